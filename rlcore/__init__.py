@@ -1,0 +1,30 @@
+"""The engine behind RL Playground: train, solve and compare reinforcement learning methods."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from rlcore.analysis.exact import Solution, solve
+from rlcore.envs.world import EnvLike, identify, open_world
+from rlcore.runs.training import Run, train
+from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.base import TrainingError
+from rlcore.spec.grid import Grid
+from rlcore.spec.worlds import WORLDS
+
+__all__ = ["Grid", "Run", "Solution", "TrainingError", "algorithms", "environments", "make", "solve", "train"]
+
+
+def algorithms() -> dict[str, str]:
+    """Each algorithm's name and description."""
+    return {name: algorithm.summary for name, algorithm in ALGORITHMS.items()}
+
+
+def environments() -> dict[str, str]:
+    """Each built-in world's name and description."""
+    return {name: world.summary for name, world in WORLDS.items()}
+
+
+def make(env: EnvLike) -> gym.Env[Any, Any]:
+    """Any world as a Gymnasium environment."""
+    return open_world(*identify(env)).make()

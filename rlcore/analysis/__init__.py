@@ -1,0 +1,1 @@
+"""Exact solutions, and what can be read from a run."""

@@ -1,0 +1,59 @@
+"""The exact answers that learners are measured against."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from rlcore.envs.table import Table
+from rlcore.envs.world import EnvLike, World, identify, open_world
+from rlcore.spec.base import TrainingError
+from rlcore.spec.presets import find_preset
+from rlcore.spec.settings import Control, FixedPolicy, Settings
+from rlcore.tabular import bellman
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    q: np.ndarray  # (states, actions); −inf for an action that a state does not have
+    v: np.ndarray  # (states,)
+    policy: np.ndarray  # (states, actions) probabilities; tied actions share theirs
+
+
+def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Solution:
+    """The optimal values and policy, or with `epsilon` those of the best ε-greedy policy.
+
+    Without `gamma`, the world's preset decides, as it does for `train`.
+    """
+    name, grid = identify(env)
+    checked = Control.checked(gamma=find_preset(name).gamma if gamma is None else gamma, epsilon=epsilon)
+    return _optimal(open_world(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
+
+
+def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
+    q = bellman.observed_optimal_q(table, gamma, epsilon)
+    policy = bellman.greedy_policy(q, epsilon)
+    return Solution(q, bellman.expectation(policy, q), policy)
+
+
+_shared_optimal = lru_cache(maxsize=16)(_optimal)  # arms and tabs often ask the same question
+
+
+def exact_answers(world: World, settings: Settings) -> dict[str, Solution]:
+    """What a learner should approach, where that exists: "exact", and "soft" for the best ε-greedy policy."""
+    answers: dict[str, Solution] = {}
+    if (table := world.table) is None:
+        return answers
+    with suppress(TrainingError):  # the values are infinite, or states that look alike have none
+        if isinstance(settings, FixedPolicy):
+            policy = bellman.fixed_policy(settings, world, table.legal)
+            by_state = policy[table.observation]
+            q = bellman.backup(table, bellman.policy_values(table, by_state, settings.gamma), settings.gamma)
+            q = bellman.as_observed(table, q, by_state, settings.gamma)
+            return {"exact": Solution(q, bellman.expectation(policy, q), policy)}
+        answers["exact"] = _shared_optimal(table, settings.gamma, 0.0)
+        if isinstance(settings, Control) and settings.exploration == "epsilon-greedy":
+            final_epsilon = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
+            answers["soft"] = _shared_optimal(table, settings.gamma, final_epsilon)
+    return answers

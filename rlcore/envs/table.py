@@ -1,0 +1,131 @@
+"""A world's exact dynamics, and the Gymnasium environment that plays them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import gymnasium as gym
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+OUTCOME = np.dtype(
+    [("probability", "f8"), ("next_state", "i8"), ("reward", "f8"), ("terminated", "?"), ("noise", "f8")], align=True
+)
+
+
+class Outcome(NamedTuple):
+    """One thing that can follow an action. The order of the fields is that of Gymnasium's `P`."""
+
+    probability: float
+    next_state: int
+    reward: float
+    terminated: bool
+    noise: float = 0.0  # the standard deviation of the reward
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    outcomes: np.ndarray  # (states, actions, most outcomes of one action), padded with probability 0
+    start: np.ndarray  # (states,) probabilities
+    legal: np.ndarray  # (observations, actions)
+    observation: np.ndarray  # (states,) what the agent sees; states may look alike
+
+    @classmethod
+    def from_lists(
+        cls,
+        choices: Sequence[Sequence[Sequence[Outcome]]],
+        start: Mapping[int, float],
+        observation: Sequence[int] | None = None,
+    ) -> Self:
+        """From `choices[state][action]`. A state may list fewer actions than others; one with none is terminal."""
+        n_states, n_actions = len(choices), max(map(len, choices))
+        seen = np.arange(n_states) if observation is None else np.array(observation)
+        outcomes = np.zeros((n_states, n_actions, max(len(each) for state in choices for each in state)), OUTCOME)
+        legal = np.ones((seen.max() + 1, n_actions), bool)
+        for state, listed in enumerate(choices):
+            legal[seen[state], len(listed) or n_actions :] = False
+            actions = listed or [[Outcome(1.0, state, 0.0, True)]]
+            for action in range(n_actions):
+                # Gymnasium's action space is the same everywhere, so surplus actions repeat the legal ones.
+                possible = actions[action % len(actions)]
+                outcomes[state, action, : len(possible)] = list(possible)
+        return cls(outcomes, np.bincount(list(start), list(start.values()), n_states), legal, seen)
+
+    @property
+    def fully_observed(self) -> bool:
+        return len(self.legal) == len(self.start)
+
+    @cached_property
+    def deterministic(self) -> bool:
+        """Whether actions alone decide which states an episode passes through."""
+        return bool(self.start.max() == 1 and (self.outcomes["probability"].max(axis=2) == 1).all())
+
+    @cached_property
+    def expected_reward(self) -> np.ndarray:
+        return (self.outcomes["probability"] * self.outcomes["reward"]).sum(axis=2)
+
+    @cached_property
+    def continuation(self) -> sparse.csr_array:
+        """The chance of going on to each state, with a row per (state, action). Endings are left out."""
+        outcomes = self.outcomes.reshape(-1, self.outcomes.shape[2])
+        pairs, which = np.nonzero((outcomes["probability"] > 0) & ~outcomes["terminated"])
+        going_on = outcomes[pairs, which]
+        return sparse.csr_array(
+            (going_on["probability"], (pairs, going_on["next_state"])), shape=(len(outcomes), len(self.start))
+        )
+
+    def chain(self, policy: np.ndarray) -> sparse.csr_array:
+        """The chance of going on from state to state under a policy shaped (states, actions)."""
+        pairs = np.flatnonzero(policy)
+        choice = sparse.csr_array(
+            (policy.ravel()[pairs], (pairs // policy.shape[1], pairs)), (len(policy), policy.size)
+        )
+        return choice @ self.continuation
+
+    @cached_property
+    def reachable(self) -> np.ndarray:
+        """The states in which an agent can ever have to act."""
+        return connected(self.chain(self.legal[self.observation].astype(float)), self.start > 0)
+
+    @cached_property
+    def endings(self) -> np.ndarray:
+        """The states in which an episode can end."""
+        outcomes = self.outcomes[self.reachable]
+        return np.unique(outcomes["next_state"][outcomes["terminated"] & (outcomes["probability"] > 0)])
+
+
+def connected(graph: sparse.csr_array, sources: np.ndarray) -> np.ndarray:
+    """Which nodes can be reached from the ones marked in `sources`."""
+    return np.isfinite(dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True))
+
+
+class TableEnv(gym.Env[int, int]):
+    """Any table as a Gymnasium environment."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.observation_space = gym.spaces.Discrete(len(table.legal))
+        self.action_space = gym.spaces.Discrete(table.legal.shape[1])
+        self._state = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._state = self._draw(self.table.start)
+        return self._observe()
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        possible = self.table.outcomes[self._state, action]
+        outcome = Outcome(*possible[self._draw(possible["probability"])].item())
+        self._state = outcome.next_state
+        observation, info = self._observe()
+        return observation, self.np_random.normal(outcome.reward, outcome.noise), outcome.terminated, False, info
+
+    def _draw(self, probabilities: np.ndarray) -> int:
+        cumulative = probabilities.cumsum()
+        return int(cumulative.searchsorted(self.np_random.random() * cumulative[-1], side="right"))
+
+    def _observe(self) -> tuple[int, dict[str, Any]]:
+        observation = int(self.table.observation[self._state])
+        return observation, {"action_mask": self.table.legal[observation].astype(np.int8)}

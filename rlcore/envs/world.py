@@ -1,0 +1,114 @@
+"""From any way of naming an environment to a `World` that learners can use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.wrappers import TimeLimit
+
+from rlcore.envs.grids import grid_table
+from rlcore.envs.known import known_axes, known_table, time_limit
+from rlcore.envs.maps import read_map
+from rlcore.envs.numbering import Axis, Numbering, discretise, number_space
+from rlcore.envs.small import SMALL_WORLDS
+from rlcore.envs.table import Table, TableEnv
+from rlcore.spec.base import unknown
+from rlcore.spec.grid import Grid
+from rlcore.spec.worlds import OWN_MAP, WORLDS
+
+Factory = Callable[[], gym.Env[Any, Any]]
+EnvLike = str | PathLike[str] | Grid | Factory
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: str
+    make: Factory
+    observation_space: gym.Space[Any]
+    action_space: gym.Space[Any]
+    time_limit: int | None
+    table: Table | None  # only where it is certain to be the true dynamics
+    axes: tuple[Axis, ...]  # how tables cut up continuous observations
+    grid: Grid | None
+
+    def numberings(self) -> tuple[Numbering, Numbering]:
+        """How a table numbers this world's observations and actions."""
+        observations = discretise(self.axes) if self.axes else number_space(self.observation_space)
+        actions = number_space(self.action_space)
+        if actions is None:
+            raise ValueError(
+                f"Tables need discrete actions, but {self.name} has {self.action_space}. "
+                "Pass a function that wraps it in gymnasium.wrappers.DiscretizeAction."
+            )
+        if observations is None:
+            raise ValueError(
+                f"Tables need discrete observations, but those of {self.name} are continuous. "
+                "Pass a function that wraps it in gymnasium.wrappers.DiscretizeObservation."
+            )
+        return observations, actions
+
+    def require_table(self, purpose: str) -> Table:
+        if self.table is None:
+            raise ValueError(
+                f"{purpose} needs the exact transition table, which is not known for {self.name} (a wrapper or "
+                "subclass hides it too). Use a method that learns from experience, such as q-learning."
+            )
+        return self.table
+
+
+def identify(env: EnvLike) -> tuple[str | Factory, Grid | None]:
+    """An experiment's `env` and `grid`, from a name, an id, a map file, a grid or a function."""
+    if isinstance(env, Grid):
+        return OWN_MAP, env
+    if callable(env):
+        return env, None
+    if not isinstance(env, str | PathLike):
+        raise ValueError(
+            f"An environment is a name, a map file or a function that makes one, not a {type(env).__name__}. "
+            "Each seed needs its own copy, so pass a function such as lambda: gymnasium.make(...)."
+        )
+    if isinstance(env, str) and env in WORLDS:
+        return env, WORLDS[env].grid
+    if isinstance(env, str) and env in gym.registry:
+        return env, None
+    path = Path(env)
+    if isinstance(env, PathLike) or path.is_file() or path.suffix.lower() in (".txt", ".map", ".csv", ".tsv"):
+        return OWN_MAP, read_map(path)
+    return env, None
+
+
+def open_world(env: str | Factory, grid: Grid | None = None) -> World:
+    return _named_world(env, grid) if isinstance(env, str) else _inspect("your environment", env, None)
+
+
+@lru_cache(maxsize=32)
+def _named_world(name: str, grid: Grid | None) -> World:
+    if grid:
+        return _inspect(name, partial(_table_env, grid_table(grid), grid.time_limit), grid)
+    if name in SMALL_WORLDS:
+        return _inspect(name, partial(_table_env, SMALL_WORLDS[name](), None), None)
+    entry = WORLDS.get(name)
+    make = partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(gym.make, name)
+    try:
+        return _inspect(name, make, None)
+    except gym.error.NameNotFound:
+        raise unknown("world, Gymnasium id or map file", name, WORLDS) from None
+    except (gym.error.Error, ImportError) as error:
+        raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from error
+
+
+def _table_env(table: Table, limit: int | None) -> gym.Env[Any, Any]:
+    return TimeLimit(TableEnv(table), limit) if limit else TableEnv(table)
+
+
+def _inspect(name: str, make: Factory, grid: Grid | None) -> World:
+    env = make()
+    if not isinstance(env, gym.Env):
+        raise ValueError(f"The environment function must return a gymnasium.Env, not a {type(env).__name__}.")
+    with env:
+        spaces = env.observation_space, env.action_space
+        return World(name, make, *spaces, time_limit(env), known_table(env), known_axes(env), grid)

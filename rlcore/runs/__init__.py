@@ -1,0 +1,1 @@
+"""Running experiments: to the end for Python, or in the background for the app."""

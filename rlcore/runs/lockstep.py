@@ -1,0 +1,94 @@
+"""All arms of an experiment on one clock, with its changes applied at their steps."""
+
+from pkgutil import resolve_name
+from time import perf_counter
+
+from rlcore.envs.world import World, open_world
+from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.experiment import Arm, Change, Experiment
+from rlcore.spec.learner import Learner
+
+
+def make_learner(world: World, arm: Arm, experiment: Experiment) -> Learner:
+    algorithm = ALGORITHMS[arm.algorithm]
+    if algorithm.family == "planning":
+        kind = algorithm.learner
+    elif world.table:
+        kind = "rlcore.tabular.simulated:SimulatedLearner"
+    else:
+        kind = "rlcore.tabular.stepped:SteppedLearner"
+    return resolve_name(kind)(world, arm, experiment.seeds, experiment.budget)
+
+
+class Lockstep:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment  # as it began, with every change: enough to replay it
+        self.current = experiment.but(changes=())  # as the changes so far have left it
+        self.world = open_world(experiment.env, experiment.grid)
+        self.learners = [make_learner(self.world, arm, experiment) for arm in experiment.arms]
+        self.clock = 0
+        self._pending = sorted(experiment.changes, key=lambda change: change.step)
+        self._chunk = 1
+
+    @property
+    def finished(self) -> bool:
+        return not self._pending and all(learner.finished for learner in self.learners)
+
+    @property
+    def progress(self) -> float:
+        return min(learner.progress for learner in self.learners)
+
+    def advance(self, steps: int) -> None:
+        end = self.clock + steps
+        while self._pending and self._pending[0].step <= end:
+            self._step_to(self._pending[0].step)
+            self._apply(self._pending.pop(0))
+        self._step_to(end)
+
+    def advance_for(self, seconds: float, at_most: float = float("inf"), to_episode_end: bool = False) -> bool:
+        """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
+        began, steps, ended = perf_counter(), int(min(self._chunk, at_most)), False
+        if to_episode_end:
+            leader = next(learner for learner in self.learners if not learner.finished)
+            steps, ended = leader.advance_episode(steps)
+            self._step_to(self.clock + steps, but=leader)
+        else:
+            self.advance(steps)
+        affordable = int(steps * seconds / max(perf_counter() - began, 1e-9))
+        self._chunk = max(1, min(affordable, 4 * steps))
+        return ended
+
+    def change(self, change: Change) -> None:
+        """Apply a change now and add it to the experiment. If any arm refuses it, none takes it."""
+        changed = self.experiment.but(changes=(*self.experiment.changes, change))
+        self._apply(change)
+        self.experiment = changed
+
+    def close(self) -> None:
+        for learner in self.learners:
+            learner.close()
+
+    def _step_to(self, clock: int, but: Learner | None = None) -> None:
+        for learner in self.learners:
+            if learner is not but:
+                learner.advance(clock - self.clock)
+        self.clock = clock
+
+    def _apply(self, change: Change) -> None:
+        if change.operation:
+            for learner in self.learners:
+                if change.operation in learner.operations:
+                    learner.operate(change.operation)
+            return
+        following = self.current.after(change)
+        world = open_world(following.env, following.grid) if change.grid else self.world
+        try:
+            self._revise(world, following)
+        except ValueError:
+            self._revise(self.world, self.current)
+            raise
+        self.world, self.current = world, following
+
+    def _revise(self, world: World, experiment: Experiment) -> None:
+        for learner, arm in zip(self.learners, experiment.arms, strict=True):
+            learner.revise(world, arm.settings, experiment.budget)

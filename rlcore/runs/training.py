@@ -1,0 +1,110 @@
+"""Training from Python: `train`, and the `Run` it returns."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlcore.envs.world import EnvLike, identify
+from rlcore.runs.lockstep import Lockstep
+from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
+from rlcore.spec.learner import Learner
+from rlcore.spec.presets import find_preset, preset_settings
+
+_CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
+
+
+class Run:
+    """One algorithm, trained on one or more seeds."""
+
+    def __init__(self, experiment: Experiment, arm: Arm, learner: Learner) -> None:
+        self.experiment, self.seeds = experiment, experiment.seeds
+        self.algorithm, self.settings = arm.algorithm, arm.settings
+        self._learner = learner
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.algorithm} on {self.experiment.env}, {len(self.seeds)} seed(s)>"
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        """A row per finished episode: seed, episode (from 0), step (taken by its end), return and length."""
+        return pd.DataFrame(self._learner.history.columns(self.seeds), copy=False)
+
+    @cached_property
+    def q(self) -> np.ndarray:
+        """Action values, shaped (seeds, states, actions)."""
+        return np.stack([agent.q for agent in self._agents()])
+
+    @cached_property
+    def v(self) -> np.ndarray:
+        """State values, shaped (seeds, states)."""
+        return np.stack([agent.v for agent in self._agents()])
+
+    def agent(self, position: int = 0) -> Any:
+        """The final agent of one seed, by its position among the seeds."""
+        if not isinstance(position, Integral) or not -len(self.seeds) <= position < len(self.seeds):
+            raise ValueError(f"There is no agent {position!r}: positions go from 0 to {len(self.seeds) - 1}.")
+        return self._learner.agent(int(position))
+
+    def evaluate(self, episodes: int = 20) -> np.ndarray:
+        """Greedy returns, shaped (seeds, episodes). An episode that loops is cut off; `rollouts` tells which."""
+        return self.rollouts(episodes)["return"].to_numpy(copy=True).reshape(len(self.seeds), -1)
+
+    def rollouts(self, episodes: int = 20) -> pd.DataFrame:
+        """A row per greedy episode: seed, return, length, and whether it arrived (ended without being cut off)."""
+        count = Budget.checked(episodes=episodes).episodes
+        returns, lengths, arrived = np.concatenate([agent.play(count) for agent in self._agents()], axis=1)
+        seeds = np.repeat(self.seeds, len(returns) // len(self.seeds))
+        return pd.DataFrame({"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0})
+
+    def _agents(self) -> Iterable[Any]:
+        return map(self._learner.agent, range(len(self.seeds)))
+
+
+def train(
+    algorithm: str,
+    env: EnvLike,
+    *,
+    seeds: int | Iterable[int] = 1,
+    episodes: int | None = None,
+    steps: int | None = None,
+    progress: Callable[[float], object] | None = None,
+    **settings: Any,
+) -> Run:
+    """Train one algorithm. The world's preset supplies whatever is not given.
+
+    `seeds=n` means 0 … n − 1. `episodes` and `steps` are per seed. `progress` is called with the share done.
+    """
+    family = find_algorithm(algorithm).family
+    name, grid = identify(env)
+    arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, name).revised(**settings))
+    if family == "planning" and episodes is not None:
+        raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
+    if episodes is None and steps is None:
+        episodes = find_preset(name).episodes
+    budget = Budget.checked(episodes=episodes, steps=steps)
+    experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
+    return run_experiment(experiment, progress)[0]
+
+
+def run_experiment(experiment: Experiment, progress: Callable[[float], object] | None = None) -> list[Run]:
+    """Train every arm to the end, replaying the experiment's changes. Gives a run per arm."""
+    with closing(Lockstep(experiment)) as lockstep:
+        while not lockstep.finished:
+            lockstep.advance_for(_CHUNK_SECONDS)
+            if progress:
+                progress(lockstep.progress)
+    return [Run(experiment, *pair) for pair in zip(lockstep.current.arms, lockstep.learners, strict=True)]
+
+
+def _seed_list(seeds: Any) -> tuple[int, ...]:
+    if isinstance(seeds, Integral) and 1 <= int(seeds) <= MAX_SEEDS:
+        return tuple(range(seeds))
+    if isinstance(seeds, Iterable) and not isinstance(seeds, str):
+        return tuple(seeds)
+    raise ValueError(f"seeds = {seeds!r} is not allowed: give a count from 1 to {MAX_SEEDS:,}, or a list of seeds.")

@@ -1,0 +1,1 @@
+"""What an experiment is: algorithms, settings, worlds and presets. Nothing here trains."""

@@ -1,0 +1,131 @@
+"""The catalogue of algorithms. Learners are named, not imported, so that listing them costs nothing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rlcore.spec import settings
+from rlcore.spec.base import unknown
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    title: str
+    family: Literal["planning", "prediction", "control"]
+    settings: type[settings.Settings]
+    learner: str  # a planner's class, or a table learner's update rule, for `pkgutil.resolve_name`
+    summary: str
+
+
+ALGORITHMS = {
+    "q-learning": Algorithm(
+        "Q-learning",
+        "control",
+        settings.Control,
+        "rlcore.tabular.rules.q_learning",
+        "Learns the values of the greedy policy, whatever it does while exploring.",
+    ),
+    "sarsa": Algorithm(
+        "SARSA",
+        "control",
+        settings.Control,
+        "rlcore.tabular.rules.sarsa",
+        "Learns the values of the policy it really follows, random moves included.",
+    ),
+    "expected-sarsa": Algorithm(
+        "Expected SARSA",
+        "control",
+        settings.Control,
+        "rlcore.tabular.rules.expected_sarsa",
+        "SARSA that averages over the next action instead of sampling it.",
+    ),
+    "double-q-learning": Algorithm(
+        "Double Q-learning",
+        "control",
+        settings.Control,
+        "rlcore.tabular.rules.double_q_learning",
+        "One table picks the next action and another prices it, so luck is not mistaken for value.",
+    ),
+    "n-step-sarsa": Algorithm(
+        "n-step SARSA",
+        "control",
+        settings.NStepSarsa,
+        "rlcore.tabular.rules.n_step_sarsa",
+        "SARSA that waits for n real rewards before it bootstraps.",
+    ),
+    "sarsa-lambda": Algorithm(
+        "SARSA(λ)",
+        "control",
+        settings.Traces,
+        "rlcore.tabular.rules.sarsa_lambda",
+        "Passes each error back along a fading trace of recent steps.",
+    ),
+    "q-lambda": Algorithm(
+        "Watkins's Q(λ)",
+        "control",
+        settings.Traces,
+        "rlcore.tabular.rules.q_lambda",
+        "Q-learning with traces, which are cut at each exploratory move.",
+    ),
+    "monte-carlo": Algorithm(
+        "Monte Carlo",
+        "control",
+        settings.MonteCarlo,
+        "rlcore.tabular.rules.monte_carlo",
+        "Waits for the episode to end, then learns from the returns that really followed.",
+    ),
+    "dyna-q": Algorithm(
+        "Dyna-Q",
+        "control",
+        settings.DynaQ,
+        "rlcore.tabular.rules.dyna_q",
+        "Q-learning that also replays each action's latest outcome, at random.",
+    ),
+    "prioritized-sweeping": Algorithm(
+        "Prioritized sweeping",
+        "control",
+        settings.PrioritizedSweeping,
+        "rlcore.tabular.rules.prioritized_sweeping",
+        "Replays the latest outcomes with the largest errors first. Made for worlds without chance.",
+    ),
+    "td-prediction": Algorithm(
+        "TD prediction",
+        "prediction",
+        settings.TDPrediction,
+        "rlcore.tabular.rules.td_prediction",
+        "Estimates a fixed policy's state values by bootstrapping: one-step, n-step or λ.",
+    ),
+    "monte-carlo-prediction": Algorithm(
+        "Monte Carlo prediction",
+        "prediction",
+        settings.MonteCarloPrediction,
+        "rlcore.tabular.rules.monte_carlo_prediction",
+        "Estimates a fixed policy's state values from whole returns, on-policy or off.",
+    ),
+    "policy-evaluation": Algorithm(
+        "Policy evaluation",
+        "planning",
+        settings.PolicyEvaluation,
+        "rlcore.tabular.planners:PolicyEvaluation",
+        "Computes a fixed policy's values from the model, one sweep at a time.",
+    ),
+    "policy-iteration": Algorithm(
+        "Policy iteration",
+        "planning",
+        settings.PolicyIteration,
+        "rlcore.tabular.planners:PolicyIteration",
+        "Evaluates a policy, makes it greedy, and repeats until nothing changes.",
+    ),
+    "value-iteration": Algorithm(
+        "Value iteration",
+        "planning",
+        settings.Planning,
+        "rlcore.tabular.planners:ValueIteration",
+        "Backs up the best action's value in every state until the values settle.",
+    ),
+}
+
+
+def find_algorithm(name: str) -> Algorithm:
+    if name not in ALGORITHMS:
+        raise unknown("algorithm", name, ALGORITHMS)
+    return ALGORITHMS[name]

@@ -1,0 +1,77 @@
+"""An experiment holds everything that decides a run's numbers."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
+
+from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.base import Model
+from rlcore.spec.grid import Grid
+from rlcore.spec.settings import Settings
+
+MAX_ARMS = 4
+MAX_SEEDS = 10_000
+MAX_SEED = 2**32 - 1
+MAX_BUDGET = 10**12
+
+
+class Arm(Model):
+    """One algorithm with its settings."""
+
+    algorithm: str
+    settings: SerializeAsAny[Settings]
+
+    @model_validator(mode="before")
+    @classmethod
+    def typed_settings(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {**fields, "settings": find_algorithm(fields["algorithm"]).settings.model_validate(fields["settings"])}
+
+
+class Budget(Model):
+    """What each seed may spend. With both, it stops at the first to run out. A planner's steps are sweeps."""
+
+    episodes: int | None = Field(None, ge=1, le=MAX_BUDGET)
+    steps: int | None = Field(None, ge=1, le=MAX_BUDGET)
+
+    @model_validator(mode="after")
+    def finite(self) -> Self:
+        if self.episodes is None and self.steps is None:
+            raise ValueError("A run needs a budget: give episodes or steps.")
+        return self
+
+
+class Change(Model):
+    """An edit made during a run. It applies to every seed once `step` steps have been taken."""
+
+    step: int = Field(ge=0)
+    label: str = ""
+    arms: tuple[Arm, ...] | None = None
+    grid: Grid | None = None
+    budget: Budget | None = None
+    operation: str | None = None  # one of a learner's manual operations
+
+
+class Experiment(Model):
+    env: str | Callable[[], Any]
+    grid: Grid | None = None  # set for every grid world of our own, and then it decides the dynamics
+    arms: tuple[Arm, ...] = Field(min_length=1, max_length=MAX_ARMS)
+    seeds: tuple[Annotated[int, Field(ge=0, le=MAX_SEED)], ...] = Field(min_length=1, max_length=MAX_SEEDS)
+    budget: Budget
+    changes: tuple[Change, ...] = ()
+
+    @field_validator("seeds")
+    @classmethod
+    def distinct(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("seeds has a repeated value; each seed may appear once.")
+        return seeds
+
+    def after(self, change: Change) -> Self:
+        """The experiment that starts where this change leaves off."""
+        return self.but(
+            arms=change.arms or self.arms,
+            grid=change.grid or self.grid,
+            budget=change.budget or self.budget,
+            changes=(),
+        )

@@ -1,0 +1,44 @@
+"""The record of finished episodes, in bounded memory."""
+
+import numpy as np
+
+MAX_ROWS = 2_500_000  # over all seeds; past this, neighbouring episodes share a row
+ROW = np.dtype([("episodes", np.int64), ("steps", np.int64), ("reward", np.float64)])
+
+
+class History:
+    """Learners add each episode's totals to `rows[seed, episode // bin_size]`."""
+
+    def __init__(self, n_seeds: int, expected_episodes: int) -> None:
+        self._max_rows = MAX_ROWS // n_seeds // 2 * 2
+        self.bin_size = -(-expected_episodes // self._max_rows)
+        self.rows = np.zeros((n_seeds, -(-expected_episodes // self.bin_size)), ROW)
+
+    @property
+    def capacity(self) -> int:
+        """The episodes that fit for each seed."""
+        return self.rows.shape[1] * self.bin_size
+
+    def grow(self) -> None:
+        """Make room for more episodes: in new rows while the cap allows, else in wider bins."""
+        n_seeds, n_rows = self.rows.shape
+        grown = np.zeros((n_seeds, min(2 * n_rows, self._max_rows)), ROW)
+        if n_rows < self._max_rows:
+            grown[:, :n_rows] = self.rows
+        else:
+            self.bin_size *= 2
+            for total in ("episodes", "steps", "reward"):
+                grown[total][:, : n_rows // 2] = self.rows[total].reshape(n_seeds, -1, 2).sum(axis=2)
+        self.rows = grown
+
+    def columns(self, seeds: tuple[int, ...]) -> dict[str, np.ndarray]:
+        """One entry per row. A binned row gives its last episode and step, and its mean return and length."""
+        filled = self.rows["episodes"] > 0
+        counts, steps = self.rows["episodes"][filled], self.rows["steps"][filled]
+        return {
+            "seed": np.repeat(seeds, filled.sum(axis=1)),
+            "episode": self.rows["episodes"].cumsum(axis=1)[filled] - 1,
+            "step": self.rows["steps"].cumsum(axis=1)[filled],
+            "return": self.rows["reward"][filled] / counts,
+            "length": steps if self.bin_size == 1 else steps / counts,
+        }

@@ -1,0 +1,64 @@
+"""What the rest of the engine may ask of any learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rlcore.spec.experiment import Budget
+from rlcore.spec.history import History
+from rlcore.spec.settings import Settings
+
+
+class Learner(ABC):
+    """One arm on all its seeds. Results never depend on how the steps are split among calls."""
+
+    history: History
+    operations: tuple[str, ...] = ()  # what `operate` accepts; each gets a button
+    unit = "episode"  # what its curves are drawn against
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether every seed has spent its budget."""
+
+    @property
+    @abstractmethod
+    def progress(self) -> float:
+        """The share of the budget that is spent, from 0 to 1."""
+
+    @abstractmethod
+    def advance(self, steps: int) -> None:
+        """Take this many more steps on every unfinished seed."""
+
+    def advance_episode(self, steps: int) -> tuple[int, bool]:
+        """As `advance`, but stop when the first seed's episode ends. Gives the steps taken and whether it did."""
+        self.advance(1)
+        return 1, True
+
+    @abstractmethod
+    def revise(self, world: Any, settings: Settings, budget: Budget) -> None:
+        """Carry on in an edited world, with other live settings or a larger budget."""
+
+    def operate(self, operation: str) -> None:
+        raise ValueError(f"This algorithm has no {operation!r} operation.")
+
+    @abstractmethod
+    def watch(self, exact: Mapping[str, np.ndarray]) -> None:
+        """Record curves from now on, with errors against these exact values. It never changes the training."""
+
+    @abstractmethod
+    def look(self) -> dict[str, Any]:
+        """Copies of what the first seed has to show. Views follow the keys that are present."""
+
+    @abstractmethod
+    def points(self) -> np.ndarray:
+        """The curve points that every seed has reached: records shaped (seeds, points), with a field `x`."""
+
+    @abstractmethod
+    def agent(self, position: int) -> Any:
+        """The agent of one seed, as it is now."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release its environments. Its agents go on working."""

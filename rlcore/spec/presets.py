@@ -1,0 +1,74 @@
+"""Settings that work, for each world."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.settings import Settings
+from rlcore.spec.worlds import OWN_MAP
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Preset:
+    episodes: int
+    gamma: float
+    control: Values = field(default_factory=dict)  # for every control method
+    tuned: dict[str, Values] = field(default_factory=dict)  # for single algorithms, on top
+    algorithm: str = "q-learning"  # the one that the world opens with
+
+
+# Where steps are costly, a plain average never forgets the first, very long, episodes.
+_FORGETFUL_MONTE_CARLO = {"monte-carlo": {"alpha": 0.03, "max_wait": 100}}
+_SETTLING = {"alpha": 0.5, "alpha_end": 0.05}
+_RANDOM_AT_FIRST = {"epsilon": 1.0, "epsilon_end": 0.1}
+_CLIFF = Preset(1000, 1.0, {"alpha": 0.1}, _FORGETFUL_MONTE_CARLO)
+_SLIPPERY = Preset(
+    10_000,
+    0.99,
+    {"alpha": 0.2, "alpha_end": 0.01, **_RANDOM_AT_FIRST},
+    {
+        # Their model holds only the latest outcome, so on ice it must be trusted little.
+        "dyna-q": {"alpha": 0.1, "alpha_end": 0.005, "planning_steps": 2},
+        "prioritized-sweeping": {"alpha": 0.1, "alpha_end": 0.005, "planning_steps": 1},
+        "monte-carlo": {"alpha": 0.05, "alpha_end": 0.005},
+    },
+)
+_FIRM = Preset(2000, 0.95, _SETTLING | _RANDOM_AT_FIRST, {"monte-carlo": {"alpha": 0.03}})
+
+PRESETS = {
+    "cliff": _CLIFF,
+    "maze": Preset(1000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
+    "windy": Preset(500, 1.0, _SETTLING, _FORGETFUL_MONTE_CARLO),
+    "dyna-maze": Preset(200, 0.95, {"alpha": 0.1}, algorithm="dyna-q"),
+    "four-rooms": Preset(1000, 1.0, _SETTLING, _FORGETFUL_MONTE_CARLO),
+    "three-routes": Preset(300, 0.9, {"alpha": 0.2}),
+    "jump-grid": Preset(500, 0.9, _SETTLING | _RANDOM_AT_FIRST, _FORGETFUL_MONTE_CARLO),
+    "corner-grid": Preset(500, 1.0, {"alpha": 0.3}, algorithm="policy-iteration"),
+    "random-walk": Preset(300, 1.0, {"gamma": 0.9}, {"td-prediction": {"alpha_end": 0.01}}, "td-prediction"),
+    "short-corridor": Preset(500, 1.0, {"exploration": "softmax", "temperature": 20.0}, algorithm="monte-carlo"),
+    "maximisation-bias": Preset(300, 1.0, {"alpha": 0.1}, algorithm="double-q-learning"),
+    "bandit": Preset(1000, 1.0, {"sample_average": True}),
+    "CliffWalking-v1": _CLIFF,
+    "FrozenLake-v1": _SLIPPERY,
+    "FrozenLake8x8-v1": _SLIPPERY,
+    "frozen-lake-firm": _FIRM,
+    "frozen-lake-8x8-firm": _FIRM,
+    "Taxi-v4": Preset(10_000, 0.99, {"alpha": 0.1}, {"monte-carlo": {"alpha": 0.05, "max_wait": 10}}),
+    "Blackjack-v1": Preset(200_000, 1.0, {"sample_average": True, "epsilon": 0.2}, algorithm="monte-carlo"),
+    "CartPole-v1": Preset(1000, 0.99, {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.02}),
+    "MountainCar-v0": Preset(2000, 1.0, {"alpha": 0.1, "alpha_end": 0.01, "epsilon": 0.0}, algorithm="sarsa-lambda"),
+    OWN_MAP: Preset(2000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
+}
+_UNKNOWN_WORLD = Preset(2000, 0.99, {"alpha": 0.2, "alpha_end": 0.02})
+
+
+def find_preset(world: object) -> Preset:
+    return PRESETS.get(world, _UNKNOWN_WORLD) if isinstance(world, str) else _UNKNOWN_WORLD
+
+
+def preset_settings(algorithm: str, world: object) -> Settings:
+    entry, preset = find_algorithm(algorithm), find_preset(world)
+    shared = preset.control if entry.family == "control" else {}
+    return entry.settings(gamma=preset.gamma).revised(**shared).revised(**preset.tuned.get(algorithm, {}))

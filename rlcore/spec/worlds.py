@@ -1,0 +1,166 @@
+"""The catalogue of worlds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlcore.spec.grid import Grid
+
+OWN_MAP = "map"  # stands for the world in an experiment whose grid came from the user
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A grid, a Gymnasium id with its options, or (with neither) one of `rlcore.envs.small`."""
+
+    title: str
+    summary: str
+    grid: Grid | None = None
+    gym_id: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def _grid(picture: str, **rules: Any) -> Grid:
+    return Grid(rows=tuple(picture.split()), **rules)
+
+
+WORLDS = {
+    "cliff": Entry(
+        "Cliff",
+        "Each step costs 1. The cliff costs 100 and sends the agent back to the start.",
+        _grid("""
+            ............
+            ............
+            ............
+            SCCCCCCCCCCG
+        """),
+    ),
+    "maze": Entry(
+        "Maze with pits",
+        "The goal pays 10, a pit costs 10 and ends the episode, and each step costs 0.1.",
+        _grid(
+            """
+            S..#....
+            .#.#.#X.
+            .#...#..
+            .X.#...#
+            ...#X..G
+            """,
+            step_reward=-0.1,
+            goal_reward=10,
+            trap_reward=-10,
+        ),
+    ),
+    "windy": Entry(
+        "Windy grid",
+        "Wind pushes the agent upwards in the middle columns. Each step costs 1.",
+        _grid(
+            """
+            ..........
+            ..........
+            ..........
+            S......G..
+            ..........
+            ..........
+            ..........
+            """,
+            wind=(0, 0, 0, 1, 1, 1, 2, 2, 1, 0),
+        ),
+    ),
+    "dyna-maze": Entry(
+        "Dyna maze",
+        "Only the goal pays, so news of it has to travel all the way back.",
+        _grid(
+            """
+            .......#G
+            ..#....#.
+            S.#....#.
+            ..#......
+            .....#...
+            .........
+            """,
+            step_reward=0,
+            goal_reward=1,
+            trap_reward=-1,
+        ),
+    ),
+    "four-rooms": Entry(
+        "Four rooms",
+        "Four rooms joined by narrow doors. Each step costs 1.",
+        _grid("""
+            S....#.....
+            .....#.....
+            ...........
+            .....#.....
+            .....#.....
+            #.####.....
+            .....###.##
+            .....#.....
+            .....#.....
+            ...........
+            .....#....G
+        """),
+    ),
+    "three-routes": Entry(
+        "Three routes",
+        "Three equally short ways to the goal (+1), past two traps (−1).",
+        _grid("S.. ... XXG", step_reward=0, goal_reward=1, trap_reward=-1),
+    ),
+    "jump-grid": Entry(
+        "Jump grid (Example 3.5)",
+        "Two cells throw the agent elsewhere and pay 10 and 5. It never ends, so it is cut every 100 steps.",
+        _grid(
+            "SSSSS " * 5,
+            step_reward=0,
+            bump_reward=-1,
+            jumps=(((0, 1), (4, 1), 10), ((0, 3), (2, 3), 5)),
+            time_limit=100,
+        ),
+    ),
+    "corner-grid": Entry(
+        "Corner grid (Figure 4.1)",
+        "Start anywhere and reach either corner. Each step costs 1.",
+        _grid("GSSS SSSS SSSS SSSG"),
+    ),
+    "random-walk": Entry(
+        "Random walk",
+        "Five states between two exits. Only the right exit pays.",
+        _grid("X..S..G", step_reward=0, goal_reward=1, trap_reward=0, sideways=True),
+    ),
+    "short-corridor": Entry(
+        "Short corridor",
+        "Three cells that look alike, with left and right swapped in the second. The best policy is random.",
+        _grid("S..G", sideways=True, swapped=((0, 1),), blind=True),
+    ),
+    "maximisation-bias": Entry(
+        "Maximisation bias",
+        "Going left leads to ten noisy actions that lose 0.1 on average, but one always looks good.",
+    ),
+    "bandit": Entry("10-armed bandit", "One state and ten levers with noisy rewards. An episode is one pull."),
+    "CliffWalking-v1": Entry("CliffWalking", "Gymnasium's own cliff.", gym_id="CliffWalking-v1"),
+    "FrozenLake-v1": Entry(
+        "FrozenLake 4×4", "Cross the ice without falling in. Two moves in three slip sideways.", gym_id="FrozenLake-v1"
+    ),
+    "FrozenLake8x8-v1": Entry(
+        "FrozenLake 8×8", "A larger lake. Two moves in three slip sideways.", gym_id="FrozenLake8x8-v1"
+    ),
+    "frozen-lake-firm": Entry(
+        "FrozenLake 4×4, not slippery",
+        "The small lake, where every move goes as meant.",
+        gym_id="FrozenLake-v1",
+        options={"is_slippery": False},
+    ),
+    "frozen-lake-8x8-firm": Entry(
+        "FrozenLake 8×8, not slippery",
+        "The large lake, where every move goes as meant.",
+        gym_id="FrozenLake8x8-v1",
+        options={"is_slippery": False},
+    ),
+    "Taxi-v4": Entry("Taxi", "Fetch the passenger and drive them to their destination.", gym_id="Taxi-v4"),
+    "Blackjack-v1": Entry("Blackjack", "Hit or stick, to beat the dealer without passing 21.", gym_id="Blackjack-v1"),
+    "CartPole-v1": Entry(
+        "CartPole", "Keep the pole upright for 500 steps. Tables see its state in coarse bins.", gym_id="CartPole-v1"
+    ),
+    "MountainCar-v0": Entry(
+        "MountainCar", "Rock a weak car out of the valley. Tables see its state in bins.", gym_id="MountainCar-v0"
+    ),
+}

@@ -1,0 +1,1 @@
+"""Dynamic programming and table learners, in NumPy and Numba."""

@@ -1,0 +1,113 @@
+"""The Bellman equations over a known table, and their exact solutions. Illegal actions are worth −inf."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from rlcore.envs.table import Table, connected
+from rlcore.envs.world import World
+from rlcore.spec.base import TrainingError
+from rlcore.spec.settings import FixedPolicy
+
+_TIE = 1e-9  # values this close, relative to their size, differ only by rounding
+_MAX_IMPROVEMENTS = 1000
+
+
+def backup(table: Table, values: np.ndarray, gamma: float) -> np.ndarray:
+    """Q(s, a) = Σ p(s′, r | s, a) [r + γ V(s′)]."""
+    q = table.expected_reward + gamma * (table.continuation @ values).reshape(table.expected_reward.shape)
+    return np.where(table.legal[table.observation], q, -np.inf)
+
+
+def expectation(policy: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """V(s) = Σ π(a | s) Q(s, a)."""
+    return np.einsum("...a,...a->...", policy, np.where(policy > 0, q, 0))
+
+
+def best_actions(q: np.ndarray) -> np.ndarray:
+    best = q.max(axis=-1, keepdims=True)
+    return q >= best - _TIE * np.abs(best)
+
+
+def shared_equally(allowed: np.ndarray) -> np.ndarray:
+    return allowed / allowed.sum(axis=-1, keepdims=True)
+
+
+def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
+    """Ties share their probability."""
+    greedy = shared_equally(best_actions(q))
+    return (1 - epsilon) * greedy + epsilon * shared_equally(q > -np.inf) if epsilon else greedy
+
+
+def policy_values(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
+    """Solve V = r + γ P V for a policy shaped (states, actions)."""
+    chain, rewards = table.chain(policy), expectation(policy, table.expected_reward)
+    solvable = _solvable_without_discount(table, policy, chain, rewards) if gamma == 1 else np.ones(len(policy), bool)
+    values = np.zeros(len(policy))
+    system = sparse.eye_array(solvable.sum()) - gamma * chain[solvable][:, solvable]
+    values[solvable] = spsolve(system.tocsc(), rewards[solvable])
+    return values
+
+
+def _solvable_without_discount(
+    table: Table, policy: np.ndarray, chain: sparse.csr_array, rewards: np.ndarray
+) -> np.ndarray:
+    """The states from which an episode can end. The others count as 0, which is right only if nothing is paid there."""
+    ending = (table.outcomes["probability"] * table.outcomes["terminated"]).sum(axis=2)
+    can_end = connected(chain.T.tocsr(), expectation(policy, ending) > 0)
+    if rewards[~can_end & table.reachable].any():
+        raise TrainingError(
+            "With gamma = 1 the values are infinite here: the policy can go on collecting rewards or costs "
+            "without the episode ever ending. Use a gamma below 1."
+        )
+    return can_end
+
+
+def optimal_q(table: Table, gamma: float, epsilon: float = 0.0) -> np.ndarray:
+    """The action values of the best ε-greedy policy, by policy iteration with exact evaluation."""
+    policy = shared_equally(table.legal[table.observation])
+    for _ in range(_MAX_IMPROVEMENTS):
+        values = policy_values(table, policy, gamma)
+        q = backup(table, values, gamma)
+        improved = greedy_policy(q, epsilon)
+        # States that never end and are never reached have no values to improve.
+        gain = (expectation(improved, q) - values)[table.reachable | (values != 0)]
+        if gain.max() <= 1e-12 * np.abs(values).max() or np.array_equal(improved, policy):
+            return q
+        policy = improved
+    raise TrainingError(f"The exact solution has not settled after {_MAX_IMPROVEMENTS} improvements. Lower gamma.")
+
+
+def as_observed(table: Table, values: np.ndarray, policy: np.ndarray, gamma: float) -> np.ndarray:
+    """Values by observation: states that look alike are averaged by how often the policy visits them."""
+    if table.fully_observed:
+        return values
+    system = sparse.eye_array(len(policy)) - min(gamma, 1 - 1e-12) * table.chain(policy).T
+    visits = np.maximum(spsolve(system.tocsc(), table.start), 1e-30)
+    weights = visits / np.bincount(table.observation, visits)[table.observation]
+    return sparse.csr_array((weights, (table.observation, np.arange(len(policy))))) @ values
+
+
+def observed_optimal_q(table: Table, gamma: float, epsilon: float = 0.0) -> np.ndarray:
+    q = optimal_q(table, gamma, epsilon)
+    observed = as_observed(table, q, greedy_policy(q, epsilon), gamma)
+    if (best_actions(observed)[table.observation] & ~best_actions(q)).any():
+        raise TrainingError(
+            "States that look alike need different actions here, so no table of values is exact. "
+            "The best policy is a random one: try softmax exploration."
+        )
+    return observed
+
+
+def fixed_policy(settings: FixedPolicy, world: World, legal: np.ndarray) -> np.ndarray:
+    """The policy that the settings name, shaped (observations, actions)."""
+    if settings.policy == "uniform":
+        return shared_equally(legal)
+    if settings.policy == "optimal":
+        return greedy_policy(observed_optimal_q(world.require_table("The optimal policy"), settings.gamma))
+    if [len(row) for row in settings.policy] != [legal.shape[1]] * len(legal):
+        raise ValueError(f"policy needs {len(legal)} rows, one per state, of {legal.shape[1]} probabilities each.")
+    policy = np.array(settings.policy)
+    if (policy < 0).any() or policy[~legal].any() or not np.allclose(policy.sum(axis=1), 1, atol=1e-6):
+        raise ValueError("Each row of policy must be probabilities that sum to 1 over that state's legal actions.")
+    return shared_equally(policy)

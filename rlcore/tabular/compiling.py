@@ -1,0 +1,50 @@
+"""How plain Python functions become machine code."""
+
+from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numba import njit, types
+from numba.extending import overload, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, and counting references to their arrays would take most of their time.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Numba's cache notices edits to a kernel's own file only. With this in its name, editing a rule recompiles it too.
+_SOURCES = blake2b(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))), digest_size=4)
+
+
+def compiled(function: Function) -> Function:
+    """Let kernels call this function. It stays ordinary Python for everyone else."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, for a function that returns records, which a real call could not."""
+    return register_jitable(inline="always", **_OPTIONS)(function)
+
+
+def kernel(function: Function, variant: str = "") -> Function:
+    """Compile an entry point, cached on disk. It releases the GIL and cannot be interrupted, so keep calls short."""
+    function.__qualname__ = f"{function.__name__}_{variant}_{_SOURCES.hexdigest()}"
+    return njit(cache=True, nogil=True, **_OPTIONS)(function)
+
+
+def of_seed(memory: Any, seed: int) -> Any:
+    """One seed's part of every array in nested tuples. For kernels only."""
+    raise TypeError("of_seed exists in compiled code only.")
+
+
+@overload(of_seed, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
+def _of_seed(memory: Any, seed: Any) -> Callable[..., Any]:
+    if isinstance(memory, types.BaseNamedTuple):
+        named = memory.instance_class
+        return lambda memory, seed: named(*of_seed(memory[:], seed))
+    if len(memory) == 0:
+        return lambda memory, seed: ()
+    if isinstance(memory[0], types.Array):
+        return lambda memory, seed: (memory[0][seed],) + of_seed(memory[1:], seed)  # noqa: RUF005
+    return lambda memory, seed: (of_seed(memory[0], seed),) + of_seed(memory[1:], seed)  # noqa: RUF005

@@ -1,0 +1,180 @@
+"""A table learner on all its seeds. `TableLearner` holds what its two ways of meeting the world share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from rlcore.envs.world import World
+from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.base import TrainingError
+from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
+from rlcore.spec.history import History
+from rlcore.spec.learner import Learner
+from rlcore.spec.settings import FixedPolicy
+from rlcore.tabular import bellman, loop
+from rlcore.tabular.agent import TableAgent
+from rlcore.tabular.records import MOVE, POINT, TRAIL_LENGTH, Records
+from rlcore.tabular.state import NOW, Agent, settings_record
+from rlcore.tabular.streams import PURPOSES
+from rlcore.tabular.traces import Traces
+
+MAX_VALUES = 50_000_000  # seeds × states × actions
+
+
+class TableLearner(Learner):
+    points_per_budget = 500
+
+    def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        settings: Any = arm.settings
+        observations, actions = world.numberings()
+        n_values = len(seeds) * max(observations.size * actions.size, getattr(settings, "max_wait", 0) // 2)
+        if n_values > MAX_VALUES:
+            raise ValueError(
+                f"{len(seeds):,} seeds on {observations.size:,} states and {actions.size:,} actions need "
+                f"{n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or a smaller world."
+            )
+        self.seeds, self.predicts = seeds, isinstance(settings, FixedPolicy)
+        self.legal = world.table.legal if world.table else np.ones((observations.size, actions.size), bool)
+        allowed = self.legal[:, :1] | True if self.predicts else self.legal
+        q = np.tile(np.where(allowed, settings.initial_value, -np.inf), (len(seeds), 1, 1))
+        self.now = np.zeros(len(seeds), NOW)
+        self.now["seed"] = seeds
+        uniform = bellman.shared_equally(self.legal)
+        self.agents = Agent(
+            q=q,
+            visits=np.zeros(q.shape, np.int64),
+            now=self.now,
+            streams=np.zeros((len(seeds), len(PURPOSES)), np.uint64),
+            chances=np.zeros((len(seeds), actions.size)),
+            uniform=uniform,
+            policy=uniform.copy(),
+            settings=settings_record(settings),
+        )
+        rule = ALGORITHMS[arm.algorithm].learner
+        self.loops = loop.loops(rule)
+        self.memory = getattr(resolve_name(rule), "remember", lambda *_: ())(q, settings)
+        self.history = History(len(seeds), min(budget.episodes or 64, budget.steps or MAX_BUDGET))
+        self.records = Records(
+            rows=self.history.rows,
+            bin_size=self.history.bin_size,
+            trail=np.zeros(TRAIL_LENGTH, MOVE),
+            points=np.zeros((len(seeds), 0), POINT),
+            stride=-(-(budget.episodes or 1) // self.points_per_budget),
+            exact=np.full((2, *q.shape[1:]), np.nan),
+            rollouts=1,
+        )
+        self._first_budget = budget  # schedules keep to it when the budget is extended
+        # A random walk needs about this long to cross a winding maze, so a longer episode is not going to end.
+        self._longest_episode = 250_000 + 2000 * observations.size
+        self.revise(world, settings, budget)
+
+    @abstractmethod
+    def _run(self, first: int, last: int, until_episode: int) -> None:
+        """Step seeds `first` … `last` − 1 until they are due, or have finished `until_episode` episodes."""
+
+    @abstractmethod
+    def _enter(self) -> None:
+        """Adopt `self.world`, and place the seeds that have not moved yet at its start."""
+
+    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+        if self.predicts:
+            self.agents.policy[:] = bellman.fixed_policy(settings, world, self.legal)
+        self.world, self.budget = world, budget
+        self.agents.settings[:] = settings_record(settings)
+        first = self._first_budget
+        rates = [1 / (settings.decay_share * total) if total else 0.0 for total in (first.episodes, first.steps)]
+        self.limits = loop.Limits(budget.episodes or MAX_BUDGET, *rates)
+        self._enter()
+        loop.prepare(self.agents, self.limits)
+
+    @property
+    def _unfinished(self) -> np.ndarray:
+        return (self.now["episode"] < self.limits.episodes) & (self.now["step"] < (self.budget.steps or MAX_BUDGET))
+
+    @property
+    def finished(self) -> bool:
+        return not self._unfinished.any()
+
+    @property
+    def progress(self) -> float:
+        spent = self.now["episode"] / self.limits.episodes, self.now["step"] / (self.budget.steps or MAX_BUDGET)
+        return float(np.maximum(*spent).mean())
+
+    def advance(self, steps: int) -> None:
+        self._advance_seeds(0, len(self.seeds), steps, self.limits.episodes)
+
+    def advance_episode(self, steps: int) -> tuple[int, bool]:
+        if not self._unfinished[0]:
+            self.advance(1)
+            return 1, True
+        step, episode = self.now[["step", "episode"]][0].item()
+        self._advance_seeds(0, 1, steps, episode + 1)
+        taken = int(self.now["step"][0]) - step
+        self._advance_seeds(1, len(self.seeds), taken, self.limits.episodes)
+        return taken, bool(self.now["episode"][0] > episode)
+
+    def _advance_seeds(self, first: int, last: int, steps: int, until_episode: int) -> None:
+        now = self.now[first:last]
+        now["due"] = np.minimum(now["step"] + steps, self.budget.steps or MAX_BUDGET)
+        while True:
+            self._run(first, last, min(until_episode, self.history.capacity))
+            self._require_health()
+            if not ((now["step"] < now["due"]) & (now["episode"] < until_episode)).any():
+                return
+            self.history.grow()
+            self.records = self.records._replace(rows=self.history.rows, bin_size=self.history.bin_size)
+
+    def _require_health(self) -> None:
+        for seed in self.now[~np.isfinite(self.now["error"])]:
+            raise TrainingError(
+                f"The values of seed {seed['seed']} grew to infinity at step {seed['step']:,}. "
+                "Lower alpha or lam, or use replacing traces."
+            )
+        if self.budget.steps is None and self.now["length"].max() > self._longest_episode:
+            raise TrainingError(
+                f"An episode has gone on for over {self._longest_episode:,} steps, so the budget of episodes may never "
+                "be spent. Give a budget in steps, explore more, or give the environment a time limit."
+            )
+
+    def watch(self, exact: Mapping[str, np.ndarray]) -> None:
+        if self.budget.episodes is None:
+            raise ValueError("A watched table learner needs a budget in episodes.")
+        for slot, name in enumerate(("exact", "soft")):
+            self.records.exact[slot] = exact.get(name, np.nan)
+        missing = -(-self.budget.episodes // self.records.stride) - self.records.points.shape[1]
+        points = np.concatenate([self.records.points, np.zeros((len(self.seeds), missing), POINT)], axis=1)
+        self.records = self.records._replace(points=points)
+
+    def points(self) -> np.ndarray:
+        if self.finished:
+            return self.records.points
+        return self.records.points[:, : self.now["episode"].min() // self.records.stride]
+
+    def look(self) -> dict[str, Any]:
+        now, agent = self.now[0], self.agent(0)
+        moves = np.arange(max(now["step"] - TRAIL_LENGTH, 0), now["step"]) % TRAIL_LENGTH
+        view = {
+            "v": agent.v,
+            "policy": agent.policy,
+            "visits": self.agents.visits[0].sum(axis=1),
+            "trail": self.records.trail[moves].view(np.float64),
+            "position": int(now["true_state"]),
+            "counters": {"episode": int(now["episode"]), "step": int(now["step"])},
+        }
+        if not self.predicts:
+            view["q"] = agent.q
+        for part in (self.memory, *self.memory) if isinstance(self.memory, tuple) else ():
+            if isinstance(part, Traces):
+                view["traces"] = part.strength[0].copy()
+        return view
+
+    def agent(self, position: int) -> TableAgent:
+        q, seed = self.agents.q[position].copy(), self.seeds[position]
+        if self.predicts:
+            return TableAgent(self.world, seed, q[:, 0], None, self.agents.policy.copy(), True)
+        chances = np.zeros(q.shape)
+        loop.fill_chances(self.agents, position, chances)
+        return TableAgent(self.world, seed, q.max(axis=1), q, chances, False)

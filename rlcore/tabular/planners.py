@@ -1,0 +1,173 @@
+"""Dynamic programming, one sweep at a time (Sutton & Barto, chapter 4). Planners use no chance, so seeds agree."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rlcore.envs.world import World
+from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.history import History
+from rlcore.spec.learner import Learner
+from rlcore.tabular import bellman
+from rlcore.tabular.agent import TableAgent
+
+MAX_SWEEPS = 1_000_000  # unless the budget gives steps
+_POINT = np.dtype([(name, "f8") for name in ("x", "change", "error", "greedy_return", "arrived")])
+
+
+class Planner(Learner):
+    unit = "sweep"
+
+    def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        self.seeds, self.history = seeds, History(len(seeds), 1)
+        self.sweeps, self.change = 0, np.inf
+        self._exact: Mapping[str, np.ndarray] | None = None
+        self._points: list[tuple[float, ...]] = []
+        self.revise(world, arm.settings, budget)
+        self.values = np.zeros(len(self.table.start))
+
+    @abstractmethod
+    def sweep(self) -> np.ndarray:
+        """The next values of all states, each computed from the current ones."""
+
+    @abstractmethod
+    def current_policy(self) -> np.ndarray: ...
+
+    def require_finite_values(self) -> None:
+        bellman.optimal_q(self.table, self.settings.gamma)
+
+    @property
+    def q(self) -> np.ndarray:
+        return bellman.backup(self.table, self.values, self.settings.gamma)
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.change < self.settings.tolerance)
+
+    @property
+    def finished(self) -> bool:
+        return self.settled or self.sweeps >= self.max_sweeps
+
+    @property
+    def progress(self) -> float:
+        """The change per sweep shrinks geometrically, so its logarithm shows how near the tolerance it is."""
+        nearness = np.log(max(self.change, 1e-300)) / np.log(self.settings.tolerance / 2)
+        return 1.0 if self.finished else float(np.clip(nearness, self.sweeps / self.max_sweeps, 1))
+
+    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+        self.table = world.require_table("Planning")
+        if not self.table.fully_observed:
+            raise ValueError(
+                f"Planning needs states that can be told apart, and in {world.name} some look alike. "
+                "Use a method that learns from experience, such as monte-carlo."
+            )
+        self.world, self.settings, self.max_sweeps = world, settings, budget.steps or MAX_SWEEPS
+        self.change = np.inf
+        if settings.gamma == 1:
+            self.require_finite_values()
+
+    def advance(self, steps: int) -> None:
+        for _ in range(steps):
+            if self.finished:
+                return
+            self.adopt(self.sweep())
+
+    def adopt(self, values: np.ndarray) -> None:
+        # A walled-off cell would count its costs for ever without a discount.
+        values = np.where(self.table.reachable | (self.settings.gamma < 1), values, 0)
+        self.change, self.values = np.abs(values - self.values).max(), values
+        self.sweeps += 1
+        if self._exact is not None and (self.finished or self.sweeps % (1 + self.sweeps // 100) == 0):
+            self._measure(self._exact.get("exact"))
+
+    def watch(self, exact: Mapping[str, np.ndarray]) -> None:
+        self._exact = exact
+
+    def _measure(self, exact: np.ndarray | None) -> None:
+        error = np.nan
+        if exact is not None:
+            error = np.sqrt(np.mean((self.values - exact.max(axis=1))[self.table.reachable] ** 2))
+        returns, _, arrived = self.agent(0).play(3 if self.table.deterministic else 20)
+        self._points.append((self.sweeps, self.change, error, returns.mean(), arrived.mean()))
+
+    def points(self) -> np.ndarray:
+        return np.array([self._points], _POINT)
+
+    def look(self) -> dict[str, Any]:
+        counters = {"sweep": self.sweeps, "change": self.change}
+        return {"q": self.q, "v": self.values, "policy": self.current_policy(), "counters": counters}
+
+    def agent(self, position: int) -> TableAgent:
+        return TableAgent(self.world, self.seeds[position], self.values, self.q, self.current_policy(), True)
+
+
+class PolicyEvaluation(Planner):
+    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+        self.policy = bellman.fixed_policy(settings, world, world.require_table("Planning").legal)
+        super().revise(world, settings, budget)
+
+    def require_finite_values(self) -> None:
+        bellman.policy_values(self.table, self.policy, self.settings.gamma)
+
+    def sweep(self) -> np.ndarray:
+        """V(s) ← Σ π(a | s) Q(s, a) (§4.1)."""
+        return bellman.expectation(self.policy, self.q)
+
+    def current_policy(self) -> np.ndarray:
+        return self.policy
+
+
+class ValueIteration(Planner):
+    def sweep(self) -> np.ndarray:
+        """V(s) ← max Q(s, a) (§4.4)."""
+        return self.q.max(axis=1)
+
+    def current_policy(self) -> np.ndarray:
+        return bellman.greedy_policy(self.q)
+
+
+class PolicyIteration(Planner):
+    """Starts from the uniform policy, and alternates evaluating it and making it greedy (§4.3)."""
+
+    operations = ("evaluate", "improve")
+
+    def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        super().__init__(world, arm, seeds, budget)
+        self.policy = bellman.shared_equally(self.table.legal)
+        self.improvements, self.improved_at = 0, 0
+
+    @property
+    def settled(self) -> bool:
+        """The values fit the policy, and no other action would do better."""
+        if not super().settled:
+            return False
+        gain = self.q.max(axis=1) - bellman.expectation(self.policy, self.q)
+        return bool(gain[self.table.reachable].max() < self.settings.tolerance)
+
+    def sweep(self) -> np.ndarray:
+        if super().settled or self.sweeps - self.improved_at >= self.settings.evaluation_sweeps:
+            self.improve()
+        return self.evaluate()
+
+    def evaluate(self) -> np.ndarray:
+        return bellman.expectation(self.policy, self.q)
+
+    def improve(self) -> None:
+        self.policy = bellman.greedy_policy(self.q)
+        self.improvements, self.improved_at, self.change = self.improvements + 1, self.sweeps, np.inf
+
+    def operate(self, operation: str) -> None:
+        if operation == "improve":
+            self.improve()
+        else:
+            self.adopt(self.evaluate())
+
+    def current_policy(self) -> np.ndarray:
+        return self.policy
+
+    def look(self) -> dict[str, Any]:
+        view = super().look()
+        view["counters"]["improvements"] = self.improvements
+        return view

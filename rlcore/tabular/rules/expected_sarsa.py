@@ -1,0 +1,12 @@
+"""Expected SARSA (van Seijen et al., 2009; §6.6)."""
+
+from rlcore.tabular.compiling import compiled
+from rlcore.tabular.exploration import expected_value
+from rlcore.tabular.state import Agent, Step, move_towards
+
+
+@compiled
+def learn(agent: Agent, memory: object, step: Step) -> float:
+    """SARSA's target, averaged over the next action. It has the same mean and less noise."""
+    target = step.reward + step.discount * expected_value(agent, step.next_state)
+    return move_towards(agent, step.state, step.action, target)

@@ -1,0 +1,96 @@
+"""The data that update rules work on."""
+
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+import numpy as np
+
+from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.settings import Settings
+from rlcore.tabular.compiling import compiled, inlined
+
+UNDECIDED = -1
+
+NOW = np.dtype(
+    [(name, "i8") for name in ("seed", "step", "episode", "due", "length", "true_state", "state", "action")]
+    + [(name, "f8") for name in ("reward", "error", "alpha", "epsilon", "temperature")]
+)
+
+
+class Agent(NamedTuple):
+    """One seed's learner. With a leading seed axis on the first five fields, all of them."""
+
+    q: np.ndarray  # (states, actions), −inf where illegal. A predictor keeps V here, as a single column.
+    visits: np.ndarray  # shaped like q
+    now: Any  # a NOW record: counters, this episode's totals, and the scheduled α, ε and τ
+    streams: np.ndarray
+    chances: np.ndarray  # (actions,) room for one state's action probabilities
+    uniform: np.ndarray  # (states, actions), equal probabilities for the legal actions
+    policy: np.ndarray  # (states, actions), the fixed policy of a predictor
+    settings: Any  # a SETTINGS record
+
+
+class Step(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    discount: float  # γ, or 0 if the episode terminated. A time limit keeps γ: the future was only cut off.
+    last: bool  # the episode is over, for either reason
+
+
+@inlined
+def agent_of(agents: Agent, index: int) -> Agent:
+    q, visits, now, streams, chances, uniform, policy, settings = agents
+    return Agent(q[index], visits[index], now[index], streams[index], chances[index], uniform, policy, settings[0])
+
+
+@compiled
+def step_size(agent: Agent, state: int, action: int) -> float:
+    return 1 / max(agent.visits[state, action], 1) if agent.settings.sample_average else agent.now.alpha
+
+
+@compiled
+def move_towards(agent: Agent, state: int, action: int, target: float) -> float:
+    """Q(s, a) ← Q(s, a) + α [target − Q(s, a)]. Returns the error in brackets."""
+    error = target - agent.q[state, action]
+    agent.q[state, action] += step_size(agent, state, action) * error
+    return error
+
+
+@compiled
+def best_value(values: np.ndarray) -> float:
+    best = values[0]
+    for index in range(1, len(values)):
+        best = max(best, values[index])
+    return best
+
+
+def _settings_fields() -> dict[str, str]:
+    """A field for every number and switch, and a switch such as `traces_replacing` for every choice."""
+    fields = {"predicts": "?"}
+    for algorithm in ALGORITHMS.values():
+        for name, field in algorithm.settings.model_fields.items():
+            if get_origin(field.annotation) is Literal:
+                fields |= {_switch(name, option): "?" for option in get_args(field.annotation)}
+            elif not isinstance(field.default, str):
+                fields[name] = {bool: "?", int: "i8"}.get(type(field.default), "f8")
+    return fields
+
+
+def _switch(name: str, option: str) -> str:
+    return f"{name}_{option}".replace("-", "_")
+
+
+SETTINGS = np.dtype(list(_settings_fields().items()), align=True)
+
+
+def settings_record(settings: Settings) -> np.ndarray:
+    record = np.zeros(1, SETTINGS)
+    for name, value in settings:
+        if name == "policy":
+            record["predicts"] = True
+        elif isinstance(value, str):
+            record[_switch(name, value)] = True
+        else:
+            record[name] = getattr(settings, name.removesuffix("_end")) if value is None else value
+    return record

@@ -1,0 +1,88 @@
+"""Learning in any other world: Python steps the real environments, and the same compiled rule learns from them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rlcore.envs.playing import LOOP_CAP, episode_seed, play
+from rlcore.spec.base import TrainingError
+from rlcore.tabular.learner import TableLearner
+from rlcore.tabular.loop import ANSWER
+from rlcore.tabular.records import ends_a_point
+
+
+class SteppedLearner(TableLearner):
+    points_per_budget = 100  # each costs a real greedy episode
+    _envs: tuple[Any, ...] = ()
+
+    def _enter(self) -> None:
+        if self._envs:
+            return
+        self._observations, self._actions = self.world.numberings()
+        self._envs = tuple(self.world.make() for _ in self.seeds)
+        if len({id(env.unwrapped) for env in self._envs}) < len(self._envs):
+            raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
+        self._latest: list[Any] = [None] * len(self.seeds)
+        self.now["state"] = self.now["true_state"] = [self._reset(index, 0) for index in range(len(self.seeds))]
+        self._observe([])  # compiles now, so that the first real step is as quick as the rest
+
+    def _run(self, first: int, last: int, until_episode: int) -> None:
+        actions, episodes = self.now["action"], self.now["episode"]
+        steps_left = dict(enumerate((self.now["due"] - self.now["step"])[first:last].tolist(), first))
+        running = [index for index, left in steps_left.items() if left > 0 and episodes[index] < until_episode]
+        taken = 0
+        while running:
+            answers = [
+                self._step(index, action) for index, action in zip(running, actions[running].tolist(), strict=True)
+            ]
+            self._observe(answers)
+            taken += 1
+            running = []
+            for index, _, _, _, over, _ in answers:
+                if over:
+                    self._require_health()
+                    self._measure(index, int(episodes[index]))
+                if taken < steps_left[index] and not (over and episodes[index] == until_episode):
+                    running.append(index)
+
+    def _step(self, index: int, action: int) -> tuple[int, int, float, bool, bool, int]:
+        """One `ANSWER`. A finished episode is followed at once by the next reset, which is not a step."""
+        observation, reward, terminated, truncated, _ = self._envs[index].step(self._actions.decode(action))
+        if not math.isfinite(reward):
+            raise TrainingError(f"The environment's step() returned a reward of {reward}. Rewards must be finite.")
+        next_state, over = self._see(index, observation), bool(terminated or truncated)
+        next_start = self._reset(index, int(self.now["episode"][index]) + 1) if over else 0
+        return index, next_state, reward, terminated, over, next_start
+
+    def _observe(self, answers: list[Any]) -> None:
+        self.loops.observe(self.agents, self.memory, self.records, self.limits, np.array(answers, ANSWER))
+
+    def _reset(self, index: int, episode: int) -> int:
+        observation, _ = self._envs[index].reset(seed=episode_seed(self.seeds[index], episode))
+        return self._see(index, observation)
+
+    def _see(self, index: int, observation: Any) -> int:
+        self._latest[index] = observation
+        try:
+            return self._observations.encode(observation)
+        except ValueError as error:
+            raise TrainingError(f"The environment returned a bad observation: {error}") from None
+
+    def _measure(self, index: int, episodes: int) -> None:
+        if not ends_a_point(self.records, episodes, self.limits.episodes):
+            return
+        point = self.records.points[index, (episodes - 1) // self.records.stride]
+        point["error"] = point["soft_error"] = point["greedy_return"] = point["arrived"] = np.nan
+        if not self.predicts:
+            with self.world.make() as env:
+                seed, cap = episode_seed(self.seeds[index], episodes, "evaluation"), self.world.time_limit or LOOP_CAP
+                point["greedy_return"], _, point["arrived"] = play(env, self.agent(index).act, seed, cap)
+
+    def look(self) -> dict[str, Any]:
+        view = super().look()
+        return view | {"observation": np.array(self._latest[0])} if self.world.axes else view
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()

@@ -1,0 +1,46 @@
+"""Steps that wait for their return: the last n of them, or a whole episode."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.tabular.compiling import compiled
+from rlcore.tabular.state import Agent, Step, move_towards
+
+_WAITING = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f8")])
+
+
+class Window(NamedTuple):
+    steps: np.ndarray  # oldest first
+    size: np.ndarray  # (1,)
+
+
+def new_window(seeds: int, capacity: int) -> Window:
+    return Window(np.zeros((seeds, capacity), _WAITING), np.zeros((seeds, 1), np.int64))
+
+
+@compiled
+def push(window: Window, state: int, action: int, reward: float) -> None:
+    slot = window.steps[window.size[0]]
+    slot.state, slot.action, slot.reward = state, action, reward
+    window.size[0] += 1
+
+
+@compiled
+def is_due(window: Window, step: Step) -> bool:
+    return window.size[0] == len(window.steps) or (step.last and window.size[0] > 0)
+
+
+@compiled
+def n_step_update(agent: Agent, window: Window, step: Step, next_value: float) -> float:
+    """Move the oldest value towards r₁ + γ r₂ + … + γⁿ next_value (§7.1). An episode's end settles them all."""
+    errors = 0.0
+    while is_due(window, step):
+        target = step.reward + step.discount * next_value
+        for index in range(window.size[0] - 2, -1, -1):
+            target = window.steps[index].reward + agent.settings.gamma * target
+        errors += abs(move_towards(agent, window.steps[0].state, window.steps[0].action, target))
+        window.size[0] -= 1
+        for index in range(window.size[0]):
+            window.steps[index] = window.steps[index + 1]
+    return errors
