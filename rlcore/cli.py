@@ -84,13 +84,13 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    given = {name: None if text.lower() == "none" else text for name, text in _given(options).items()}
+    given: dict[str, Any] = {name: None if text.lower() == "none" else text for name, text in _given(options).items()}
     preset_settings(options.algorithm, options.env).revised(**given)  # a bad setting is refused before any output
     destination = None if options.csv in (None, "-") else Path(options.csv)
     if destination and (destination.is_dir() or not os.access(destination.parent, os.W_OK)):
         raise ValueError(f"{destination} cannot be written: name a file in a folder that exists.")
 
-    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
     with tqdm(total=1.0, desc=options.algorithm, bar_format=layout, leave=False, disable=options.quiet) as bar:
         budget = {"seeds": options.seeds, "episodes": options.episodes, "steps": options.steps}
         run = train(options.algorithm, options.env, progress=lambda done: bar.update(done - bar.n), **budget, **given)

@@ -56,7 +56,7 @@ def _move(grid: Grid, letters: np.ndarray, probability: float, down: int, right:
     outcome["terminated"] = ending[landing]
     # Nothing follows an ending. Only painting can leave an agent standing on one.
     outcome["next_state"][ending], outcome["reward"][ending], outcome["terminated"][ending] = (
-        cells.flat[ending],
+        np.flatnonzero(ending),
         0,
         True,
     )

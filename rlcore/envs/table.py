@@ -101,7 +101,7 @@ def connected(graph: sparse.csr_array, sources: np.ndarray) -> np.ndarray:
     return np.isfinite(dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True))
 
 
-class TableEnv(gym.Env[int, int]):
+class TableEnv(gym.Env[Any, Any]):
     """Any table as a Gymnasium environment."""
 
     def __init__(self, table: Table) -> None:

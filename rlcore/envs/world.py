@@ -1,6 +1,7 @@
 """From any way of naming an environment to a `World` that learners can use."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from os import PathLike
@@ -109,6 +110,6 @@ def _inspect(name: str, make: Factory, grid: Grid | None) -> World:
     env = make()
     if not isinstance(env, gym.Env):
         raise ValueError(f"The environment function must return a gymnasium.Env, not a {type(env).__name__}.")
-    with env:
+    with closing(env):
         spaces = env.observation_space, env.action_space
         return World(name, make, *spaces, time_limit(env), known_table(env), known_axes(env), grid)
