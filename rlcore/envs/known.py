@@ -1,12 +1,13 @@
 """What is known for certain about particular environments: their exact tables, and bins that suit them."""
 
-from typing import Any
+from math import pi
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv, MountainCarEnv
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+from gymnasium.wrappers import FrameStackObservation, OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from rlcore.envs.blackjack import blackjack_table
 from rlcore.envs.numbering import Axis
@@ -23,13 +24,67 @@ _AXES: dict[type, tuple[Axis, ...]] = {
 }
 
 
+class Quantity(NamedTuple):
+    """One entry of an observation, and the range that it usually keeps to."""
+
+    name: str
+    low: float
+    high: float
+
+
+def _symmetric(**extents: float) -> tuple[Quantity, ...]:
+    return tuple(Quantity(name.replace("_", " "), -extent, extent) for name, extent in extents.items())
+
+
+# By class name, since importing LunarLander needs Box2D.
+_QUANTITIES = {
+    "CartPoleEnv": _symmetric(cart_position=2.4, cart_speed=2, pole_angle=0.21, pole_spin=2),
+    "MountainCarEnv": tuple(Quantity(*axis[:3]) for axis in _AXES[MountainCarEnv]),
+    "AcrobotEnv": _symmetric(
+        cos_shoulder=1, sin_shoulder=1, cos_elbow=1, sin_elbow=1, shoulder_spin=2 * pi, elbow_spin=4 * pi
+    ),
+    "PendulumEnv": _symmetric(cos_angle=1, sin_angle=1, spin=8),
+    "LunarLander": (
+        Quantity("x", -1, 1),
+        Quantity("height", -0.25, 1.5),
+        *_symmetric(sideways_speed=1, upward_speed=1, angle=1, spin=1),
+        Quantity("left leg down", 0, 1),
+        Quantity("right leg down", 0, 1),
+    ),
+}
+
+
 def time_limit(env: gym.Env[Any, Any]) -> int | None:
     return min((layer._max_episode_steps for layer in _layers(env) if isinstance(layer, TimeLimit)), default=None)
 
 
 def known_axes(env: gym.Env[Any, Any]) -> tuple[Axis, ...]:
-    same_observations = env.observation_space is env.unwrapped.observation_space
-    return _AXES.get(type(env.unwrapped), ()) if same_observations else ()
+    return _AXES.get(type(env.unwrapped), ()) if _observes_as_made(env) else ()
+
+
+def known_quantities(env: gym.Env[Any, Any]) -> tuple[Quantity, ...]:
+    kind = type(env.unwrapped)
+    is_known = kind.__module__.startswith("gymnasium.") and _observes_as_made(env)
+    return _QUANTITIES.get(kind.__name__, ()) if is_known else ()
+
+
+def known_rows(env: gym.Env[Any, Any]) -> tuple[str, ...]:
+    """The map of one of Gymnasium's grid worlds, in our letters."""
+    core = env.unwrapped
+    if type(core) is FrozenLakeEnv and _observes_as_made(env):
+        return tuple(row.tobytes().decode().replace("F", ".").replace("H", "X") for row in core.desc)
+    return ("." * 12,) * 3 + ("S" + "C" * 10 + "G",) if type(core) is CliffWalkingEnv and _observes_as_made(env) else ()
+
+
+def frame_stack(env: gym.Env[Any, Any]) -> int:
+    """How many of the latest frames make an observation, where an episode's first frame fills the gap at its start."""
+    return env.stack_size if type(env) is FrameStackObservation and env.padding_type == "reset" else 1
+
+
+def true_state(env: gym.Env[Any, Any], observed: int) -> int:
+    """The state that an environment with a table is in. It differs from the observed one where states look alike."""
+    core = env.unwrapped
+    return core._state if type(core) is TableEnv else observed
 
 
 def known_table(env: gym.Env[Any, Any]) -> Table | None:
@@ -46,6 +101,10 @@ def known_table(env: gym.Env[Any, Any]) -> Table | None:
     if type(core) in (CliffWalkingEnv, FrozenLakeEnv) or (type(core) is TaxiEnv and not core.fickle_passenger):
         return _toy_text_table(core)
     return None
+
+
+def _observes_as_made(env: gym.Env[Any, Any]) -> bool:
+    return env.observation_space is env.unwrapped.observation_space
 
 
 def _layers(env: Any) -> list[Any]:

@@ -11,15 +11,17 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.wrappers import TimeLimit
 
+from rlcore.envs.catch import Catch
+from rlcore.envs.extras import make_atari, missing_extra
 from rlcore.envs.grids import grid_table
-from rlcore.envs.known import known_axes, known_table, time_limit
+from rlcore.envs.known import Quantity, frame_stack, known_axes, known_quantities, known_rows, known_table, time_limit
 from rlcore.envs.maps import read_map
 from rlcore.envs.numbering import Axis, Numbering, discretise, number_space
 from rlcore.envs.small import SMALL_WORLDS
 from rlcore.envs.table import Table, TableEnv
 from rlcore.spec.base import unknown
 from rlcore.spec.grid import Grid
-from rlcore.spec.worlds import OWN_MAP, WORLDS
+from rlcore.spec.worlds import OWN_MAP, WORLDS, is_atari
 
 Factory = Callable[[], gym.Env[Any, Any]]
 EnvLike = str | PathLike[str] | Grid | Factory
@@ -35,6 +37,10 @@ class World:
     table: Table | None  # only where it is certain to be the true dynamics
     axes: tuple[Axis, ...]  # how tables cut up continuous observations
     grid: Grid | None
+    rows: tuple[str, ...]  # the map of any grid world, ours or Gymnasium's
+    quantities: tuple[Quantity, ...]  # what the entries of an observation are, where that is known
+    frame_stack: int
+    make_rendered: Factory | None  # as `make`, with render_mode="rgb_array", where the world can draw itself
 
     def numberings(self) -> tuple[Numbering, Numbering]:
         """How a table numbers this world's observations and actions."""
@@ -92,24 +98,46 @@ def _named_world(name: str, grid: Grid | None) -> World:
         return _inspect(name, partial(_table_env, grid_table(grid), grid.time_limit), grid)
     if name in SMALL_WORLDS:
         return _inspect(name, partial(_table_env, SMALL_WORLDS[name](), None), None)
-    entry = WORLDS.get(name)
-    make = partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(gym.make, name)
+    if advice := missing_extra(name):
+        raise ValueError(advice)
     try:
-        return _inspect(name, make, None)
+        return _inspect(name, _maker(name), None, takes_render_mode=True)
     except gym.error.NameNotFound:
         raise unknown("world, Gymnasium id or map file", name, WORLDS) from None
     except (gym.error.Error, ImportError) as error:
         raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from error
 
 
+def _maker(name: str) -> Factory:
+    if name == "catch":
+        return Catch
+    if is_atari(name):
+        return partial(make_atari, name)
+    entry = WORLDS.get(name)
+    return partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(gym.make, name)
+
+
 def _table_env(table: Table, limit: int | None) -> gym.Env[Any, Any]:
     return TimeLimit(TableEnv(table), limit) if limit else TableEnv(table)
 
 
-def _inspect(name: str, make: Factory, grid: Grid | None) -> World:
+def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, takes_render_mode: bool = False) -> World:
     env = make()
     if not isinstance(env, gym.Env):
         raise ValueError(f"The environment function must return a gymnasium.Env, not a {type(env).__name__}.")
     with closing(env):
-        spaces = env.observation_space, env.action_space
-        return World(name, make, *spaces, time_limit(env), known_table(env), known_axes(env), grid)
+        draws = takes_render_mode and "rgb_array" in env.metadata.get("render_modes", ())
+        return World(
+            name,
+            make,
+            env.observation_space,
+            env.action_space,
+            time_limit(env),
+            known_table(env),
+            known_axes(env),
+            grid,
+            rows=grid.rows if grid else known_rows(env),
+            quantities=known_quantities(env),
+            frame_stack=frame_stack(env),
+            make_rendered=partial(make, render_mode="rgb_array") if draws else None,
+        )

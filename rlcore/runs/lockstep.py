@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from time import perf_counter
 
+from rlcore.envs.pairing import require_fit
 from rlcore.envs.world import World, open_world
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm, Change, Experiment
@@ -11,7 +12,8 @@ from rlcore.spec.learner import Learner
 
 def make_learner(world: World, arm: Arm, experiment: Experiment) -> Learner:
     algorithm = ALGORITHMS[arm.algorithm]
-    if algorithm.family == "planning":
+    require_fit(arm, world)
+    if algorithm.family not in ("prediction", "control"):
         kind = algorithm.learner
     elif world.table:
         kind = "rlcore.tabular.simulated:SimulatedLearner"

@@ -1,5 +1,6 @@
 """Training from Python: `train`, and the `Run` it returns."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import cached_property
@@ -14,7 +15,7 @@ from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.spec.learner import Learner
-from rlcore.spec.presets import find_preset, preset_settings
+from rlcore.spec.presets import preset_budget, preset_settings
 
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
 
@@ -25,6 +26,7 @@ class Run:
     def __init__(self, experiment: Experiment, arm: Arm, learner: Learner) -> None:
         self.experiment, self.seeds = experiment, experiment.seeds
         self.algorithm, self.settings = arm.algorithm, arm.settings
+        self.notices = learner.notices  # why any seed stopped early
         self._learner = learner
 
     def __repr__(self) -> str:
@@ -86,10 +88,14 @@ def train(
     if family == "planning" and episodes is not None:
         raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
     if episodes is None and steps is None:
-        episodes = find_preset(name).episodes
-    budget = Budget.checked(episodes=episodes, steps=steps)
+        budget = preset_budget(algorithm, name)
+    else:
+        budget = Budget.checked(episodes=episodes, steps=steps)
     experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
-    return run_experiment(experiment, progress)[0]
+    run = run_experiment(experiment, progress)[0]
+    for notice in run.notices:
+        warnings.warn(notice, RuntimeWarning, stacklevel=2)
+    return run
 
 
 def run_experiment(experiment: Experiment, progress: Callable[[float], object] | None = None) -> list[Run]:

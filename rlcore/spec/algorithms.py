@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rlcore.spec import settings
+from rlcore.spec import deep_settings, settings
 from rlcore.spec.base import unknown
 
 
 @dataclass(frozen=True)
 class Algorithm:
     title: str
-    family: Literal["planning", "prediction", "control"]
+    family: Literal["planning", "prediction", "control", "linear", "dqn"]
     settings: type[settings.Settings]
-    learner: str  # a planner's class, or a table learner's update rule, for `pkgutil.resolve_name`
+    learner: str  # a learner's class, or a table learner's update rule, for `pkgutil.resolve_name`
     summary: str
+
+
+def _dqn(title: str, summary: str) -> Algorithm:
+    return Algorithm(title, "dqn", deep_settings.DQN, "rlcore.deep.dqn:DQNLearner", summary)
 
 
 ALGORITHMS = {
@@ -122,6 +126,20 @@ ALGORITHMS = {
         "rlcore.tabular.planners:ValueIteration",
         "Backs up the best action's value in every state until the values settle.",
     ),
+    "linear-sarsa": Algorithm(
+        "Linear SARSA",
+        "linear",
+        deep_settings.LinearSarsa,
+        "rlcore.deep.linear_sarsa:LinearSarsaLearner",
+        "SARSA on overlapping tiles, so that what it learns in one state carries over to its neighbours.",
+    ),
+    "dqn": _dqn("DQN", "Q-learning with a neural network, kept steady by replay and a target network."),
+    "double-dqn": _dqn("Double DQN", "One network picks the next action and the other prices it."),
+    "dueling-dqn": _dqn("Dueling DQN", "Learns how good a state is apart from how much each action matters."),
+    "prioritized-dqn": _dqn("Prioritized DQN", "Replays its most surprising steps most often."),
+    "noisy-dqn": _dqn("Noisy DQN", "Explores by noise in its weights, and learns how much noise it needs."),
+    "c51": _dqn("C51", "Learns the whole distribution of the return, not just its mean."),
+    "rainbow": _dqn("Rainbow", "Double, dueling, prioritized, noisy, categorical and n-step DQN in one."),
 }
 
 

@@ -28,6 +28,11 @@ class Learner(ABC):
     def progress(self) -> float:
         """The share of the budget that is spent, from 0 to 1."""
 
+    @property
+    def notices(self) -> list[str]:
+        """Plain explanations of what went wrong without ending the run, such as a seed that diverged."""
+        return []
+
     @abstractmethod
     def advance(self, steps: int) -> None:
         """Take this many more steps on every unfinished seed."""

@@ -1,13 +1,12 @@
 """Settings that work, for each world."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.deep_presets import Values, find_deep_preset
+from rlcore.spec.experiment import Budget
 from rlcore.spec.settings import Settings
 from rlcore.spec.worlds import OWN_MAP
-
-Values = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -70,5 +69,14 @@ def find_preset(world: object) -> Preset:
 
 def preset_settings(algorithm: str, world: object) -> Settings:
     entry, preset = find_algorithm(algorithm), find_preset(world)
+    if entry.family in ("linear", "dqn"):
+        return entry.settings(gamma=preset.gamma).but(**find_deep_preset(world).values(algorithm, entry.family))
     shared = preset.control if entry.family == "control" else {}
     return entry.settings(gamma=preset.gamma).revised(**shared).revised(**preset.tuned.get(algorithm, {}))
+
+
+def preset_budget(algorithm: str, world: object) -> Budget:
+    family, deep = find_algorithm(algorithm).family, find_deep_preset(world)
+    if family in ("linear", "dqn"):
+        return Budget(steps=deep.steps if family == "dqn" else deep.linear_steps)
+    return Budget(episodes=find_preset(world).episodes)

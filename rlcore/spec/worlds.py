@@ -1,7 +1,7 @@
 """The catalogue of worlds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from rlcore.spec.grid import Grid
 
@@ -10,13 +10,19 @@ OWN_MAP = "map"  # stands for the world in an experiment whose grid came from th
 
 @dataclass(frozen=True)
 class Entry:
-    """A grid, a Gymnasium id with its options, or (with neither) one of `rlcore.envs.small`."""
+    """A grid, a Gymnasium id with its options, or (with neither) Catch or one of `rlcore.envs.small`."""
 
     title: str
     summary: str
     grid: Grid | None = None
     gym_id: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    # The most that a learner is given: the exact dynamics, bins that suit a table, a few quantities, or a picture.
+    kind: Literal["table", "binned", "vector", "pixels"] = "table"
+
+
+def is_atari(name: str) -> bool:
+    return name.startswith("ALE/") or "NoFrameskip-" in name
 
 
 def _grid(picture: str, **rules: Any) -> Grid:
@@ -158,9 +164,29 @@ WORLDS = {
     "Taxi-v4": Entry("Taxi", "Fetch the passenger and drive them to their destination.", gym_id="Taxi-v4"),
     "Blackjack-v1": Entry("Blackjack", "Hit or stick, to beat the dealer without passing 21.", gym_id="Blackjack-v1"),
     "CartPole-v1": Entry(
-        "CartPole", "Keep the pole upright for 500 steps. Tables see its state in coarse bins.", gym_id="CartPole-v1"
+        "CartPole",
+        "Keep the pole upright for 500 steps. Tables see its state in coarse bins.",
+        gym_id="CartPole-v1",
+        kind="binned",
     ),
     "MountainCar-v0": Entry(
-        "MountainCar", "Rock a weak car out of the valley. Tables see its state in bins.", gym_id="MountainCar-v0"
+        "MountainCar",
+        "Rock a weak car out of the valley. Tables see its state in bins.",
+        gym_id="MountainCar-v0",
+        kind="binned",
     ),
+    "Acrobot-v1": Entry(
+        "Acrobot", "Swing a two-link arm above the line. Each step costs 1.", gym_id="Acrobot-v1", kind="vector"
+    ),
+    "Pendulum-v1": Entry(
+        "Pendulum",
+        "Swing it up and hold it there. Action values cut its torque into a few levels.",
+        gym_id="Pendulum-v1",
+        kind="vector",
+    ),
+    "LunarLander-v3": Entry(
+        "LunarLander", "Land gently between the flags. Needs the box2d extra.", gym_id="LunarLander-v3", kind="vector"
+    ),
+    "catch": Entry("Catch", "Move the paddle under the falling ball, seeing only 10×10 pixels.", kind="pixels"),
+    "ALE/Pong-v5": Entry("Pong", "Atari from its screen: hours on a GPU. Needs the atari extra.", kind="pixels"),
 }

@@ -1,0 +1,86 @@
+"""The curves of a watched run. Measuring them never changes the training."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.deep.evaluation import GreedyPlay
+from rlcore.deep.values import ActionValues
+from rlcore.envs.playing import episode_seed
+from rlcore.envs.world import World
+from rlcore.spec.experiment import Budget
+
+_MEANS = ("episode_return", "length", "loss", "td_error")  # over the episodes or updates since the last point
+_GREEDY = ("greedy_return", "arrived", "predicted_value", "obtained_value")
+POINT = np.dtype([(name, "f8") for name in ("x", "episode", "epsilon", "error", *_MEANS, *_GREEDY)])
+
+_POINTS_PER_BUDGET = 150
+_GUESSED_EPISODE_LENGTH = 50
+_EVALUATION_SHARE = 0.08  # of the work of training
+_EVALUATION_PACE = 20  # greedy steps to one of training, so that no single step keeps a pause waiting
+
+
+class Curves:
+    def __init__(
+        self, seeds: tuple[int, ...], budget: Budget, clock: int, sums: np.ndarray, counts: np.ndarray
+    ) -> None:
+        self._seeds, self._sums, self._counts = seeds, sums, counts
+        steps = budget.steps or (budget.episodes or 1) * _GUESSED_EPISODE_LENGTH
+        self._stride = -(-steps // _POINTS_PER_BUDGET)
+        self.next_x = self._after(clock)
+        self._points = np.zeros((len(seeds), 0), POINT)
+        self._world: World | None = None
+        self._envs: list[gym.Env[Any, Any]] = []
+        self._play: GreedyPlay | None = None
+        self._played_for, self._greedy_steps = 0, 0  # the point that waits for the play, and the cost of all so far
+        self._scoring = (1.0, False)
+
+    @property
+    def points(self) -> np.ndarray:
+        """Those that are complete. They never change afterwards."""
+        return self._points[:, : self._played_for] if self._play else self._points
+
+    def add(self, clock: int, sums: np.ndarray, counts: np.ndarray, **measured: np.ndarray) -> None:
+        """Add a point. `sums` and `counts` have a column for each of the means, and run from the start of training."""
+        point = np.full(len(self._seeds), np.nan, POINT)
+        new = counts - self._counts
+        means = np.divide(sums - self._sums, new, out=np.full(sums.shape, np.nan), where=new > 0)
+        for name, values in {"x": clock, **dict(zip(_MEANS, means.T, strict=True)), **measured}.items():
+            point[name] = values
+        self._points = np.concatenate([self._points, point[:, None]], axis=1)
+        self._sums, self._counts, self.next_x = sums, counts, self._after(clock)
+
+    def can_afford_play(self, work: float) -> bool:
+        """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing."""
+        return self._play is None and self._greedy_steps <= _EVALUATION_SHARE * work
+
+    def start_play(self, values: ActionValues, gamma: float, clip_rewards: bool) -> None:
+        """Begin a greedy episode on each seed, whose results will go to the latest point."""
+        if self._world is not values.interface.world:
+            self.close()
+            self._world = values.interface.world
+            self._envs = [self._world.make() for _ in self._seeds]
+        self._played_for, self._scoring = self._points.shape[1] - 1, (gamma, clip_rewards)
+        seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
+        self._play = GreedyPlay(values, self._envs, seeds)
+
+    def play_on(self, to_the_end: bool = False) -> None:
+        enough = self._greedy_steps + _EVALUATION_PACE
+        while self._play and (to_the_end or self._greedy_steps < enough):
+            self._play.step()
+            self._greedy_steps += 1
+            if self._play.finished:
+                self._points[list(_GREEDY)][:, self._played_for] = [
+                    (sum(episode.rewards), episode.arrived, *episode.predicted_and_obtained(*self._scoring))
+                    for episode in self._play.episodes
+                ]
+                self._play = None
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+    def _after(self, clock: int) -> int:
+        # Past the expected end points thin out, so that they stay few however long the run goes on.
+        return clock + max(self._stride, clock // _POINTS_PER_BUDGET)

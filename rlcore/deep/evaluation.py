@@ -1,0 +1,75 @@
+"""Greedy episodes, played side by side so that one pass of the network serves them all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.deep.returns import returns_to_go
+from rlcore.deep.values import ActionValues
+from rlcore.envs.playing import LOOP_CAP
+from rlcore.envs.world import World
+
+_MOST_BOOTSTRAPPED = 0.2  # the largest weight that the agent's own guess may have in an "obtained" return
+
+
+def step_cap(world: World) -> int:
+    """The steps after which a greedy episode counts as a loop."""
+    if world.time_limit or world.table is None:
+        return world.time_limit or LOOP_CAP
+    n_states = len(world.table.start)
+    return max(100, n_states) if world.table.deterministic else max(1000, 4 * n_states)
+
+
+@dataclass
+class Episode:
+    rewards: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)  # max Q of each state, the final one included
+    arrived: bool = False
+    over: bool = False
+
+    def predicted_and_obtained(self, gamma: float, clip_rewards: bool = False) -> tuple[float, float]:
+        """The mean of max Q along the episode, and the mean discounted return that followed the same states.
+
+        Q looks past a time limit, so a cut-off return is completed with the final state's value. States so near
+        the cut that this guess would count for much are left out, and both means are NaN if that is all of them.
+        """
+        rewards = np.clip(self.rewards, -1, 1) if clip_rewards else np.array(self.rewards)
+        obtained = returns_to_go(rewards, gamma, 0.0 if self.arrived else self.values[-1])
+        sound = self.arrived | (gamma ** np.arange(len(rewards), 0, -1) <= _MOST_BOOTSTRAPPED)
+        if not sound.any():
+            return np.nan, np.nan
+        return float(np.mean(self.values[:-1], where=sound)), float(obtained.mean(where=sound))
+
+
+class GreedyPlay:
+    """An episode in each environment. They are shared equally, in order, among the seeds of `values`."""
+
+    def __init__(self, values: ActionValues, envs: Sequence[gym.Env[Any, Any]], reset_seeds: Sequence[int]) -> None:
+        self._values, self._envs, self._cap = values, envs, step_cap(values.interface.world)
+        starts = [env.reset(seed=seed)[0] for env, seed in zip(envs, reset_seeds, strict=True)]
+        self._observations = values.interface.encoder.encode_many(starts)
+        self.episodes = [Episode() for _ in envs]
+        self._open = list(range(len(envs)))
+
+    @property
+    def finished(self) -> bool:
+        return not self._open
+
+    def step(self) -> None:
+        interface, seen = self._values.interface, self._observations
+        q = self._values.q(seen.reshape(self._values.n_seeds, -1, *seen.shape[1:])).reshape(len(seen), -1)
+        actions, rows, playing = q.argmax(axis=1).tolist(), q.tolist(), []
+        for at in self._open:
+            episode, action = self.episodes[at], actions[at]
+            episode.values.append(rows[at][action])
+            if not episode.over:
+                observation, reward, terminated, truncated, _ = self._envs[at].step(interface.actions.decode(action))
+                seen[at] = interface.encoder.encode(observation)
+                episode.rewards.append(float(reward))
+                episode.arrived = bool(terminated)
+                episode.over = terminated or truncated or len(episode.rewards) == self._cap
+                playing.append(at)
+        self._open = playing

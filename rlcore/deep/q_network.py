@@ -1,0 +1,74 @@
+"""The network of the DQN family: action values, optionally split into V and A, optionally as distributions."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rlcore.deep.hardware import torch_threads
+from rlcore.deep.layers import Layer, layers_for
+from rlcore.deep.losses import dueling_sum
+from rlcore.deep.networks import Network, Noise
+from rlcore.deep.values import ActionValues, Interface
+from rlcore.envs.encoding import States
+from rlcore.spec.deep_settings import DQN
+
+
+def q_layers(interface: Interface, settings: DQN) -> list[Layer]:
+    """A dueling network has one more output than actions: the state's value. A categorical one, atoms for each."""
+    outputs = (settings.dueling + interface.actions.size) * (settings.atoms if settings.categorical else 1)
+    return layers_for(
+        interface.encoder.input_shape,
+        [*settings.hidden, outputs],
+        one_hot=type(interface.encoder) is States,
+        noise_scale=settings.noise_scale if settings.noisy else 0.0,
+    )
+
+
+class QNetwork(ActionValues):
+    def __init__(self, interface: Interface, settings: DQN, network: Network, atoms: Tensor | None) -> None:
+        self.interface, self.settings, self.network = interface, settings, network
+        self.atoms = atoms  # (seeds, 1, atoms)
+        self.n_seeds, self._device = len(network.flat), network.flat.device
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self._device)
+
+    def inputs(self, encoded: np.ndarray) -> Tensor:
+        return self.tensor(self.interface.encoder.inputs(encoded))
+
+    def __call__(self, inputs: Tensor, noise: Noise | None = None, tracked: bool = False) -> Tensor:
+        """Q, shaped (seeds, batch, actions); if categorical, logits shaped (seeds, batch, actions, atoms)."""
+        heads = self.network(inputs, noise, tracked)
+        if self.atoms is not None:
+            heads = heads.unflatten(2, (-1, self.settings.atoms))
+        return dueling_sum(*heads.split_with_sizes([1, heads.shape[2] - 1], dim=2)) if self.settings.dueling else heads
+
+    def means(self, outputs: Tensor) -> Tensor:
+        """Q, from what a call returned."""
+        return outputs if self.atoms is None else (outputs.softmax(-1) * self.atoms[:, None]).sum(-1)
+
+    def q(self, encoded: np.ndarray, noise: Noise | None = None) -> np.ndarray:
+        with torch_threads(self.settings.threads):
+            q = self.means(self(self.inputs(encoded), noise))
+        return self.interface.legal_only(q.numpy(force=True), encoded)
+
+    def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
+        with torch_threads(self.settings.threads):
+            outputs = self(self.inputs(encoded))
+            parts = {"q": (q := self.means(outputs))}
+            if self.settings.dueling:  # advantages average to 0, so V is the mean of Q
+                parts |= {"state_value": q.mean(2), "advantage": q - q.mean(2, keepdim=True)}
+            if self.atoms is not None:
+                parts |= {"distribution": outputs.softmax(-1), "atoms": self.atoms[:, 0].clone()}
+        arrays = {name: part.numpy(force=True) for name, part in parts.items()}
+        return arrays | {"q": self.interface.legal_only(arrays["q"], encoded)}
+
+    def frozen(self, positions: Sequence[int]) -> Self:
+        rows = list(positions)
+        with torch_threads(self.settings.threads):
+            network = Network(self.network.layers, self.network.flat[rows].cpu())
+        atoms = None if self.atoms is None else self.atoms[rows].cpu()
+        return type(self)(self.interface, self.settings, network, atoms)

@@ -1,0 +1,56 @@
+"""What the first seed's replay holds and what it draws, small enough to send to a page."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from rlcore.deep.priorities import Priorities
+from rlcore.deep.replay import Replay
+
+_AGE_BINS = 64
+_RECENT_BATCHES = 50
+_MOST_SHOWN = 300
+
+
+class ReplayView:
+    def __init__(self, replay: Replay, priorities: Priorities | None, shows_observations: bool) -> None:
+        self._replay, self._priorities, self._shows_observations = replay, priorities, shows_observations
+        self._draws: deque[tuple[int, np.ndarray]] = deque(maxlen=_RECENT_BATCHES)
+        self._batch: np.ndarray | None = None
+
+    def note(self, slots: np.ndarray, observations: np.ndarray) -> None:
+        """Remember a batch that the first seed drew."""
+        self._draws.append((int(self._replay.written[0]), slots))
+        self._batch = observations
+
+    def look(self) -> dict[str, Any]:
+        """Values by age are means over equal bins, newest first. `age` is where each bin begins, in steps."""
+        replay = self._replay
+        size, written = int(replay.size[0]), int(replay.written[0])
+        edges = np.unique(np.linspace(0, size, _AGE_BINS + 1).astype(int))
+
+        def by_age(values: np.ndarray) -> np.ndarray:
+            newest_first = np.roll(values[:size], -written)[::-1]
+            return np.add.reduceat(newest_first, edges[:-1]) / np.diff(edges)
+
+        view = {"capacity": replay.capacity, "size": size, "age": edges[:-1], "sampled": self._shares_drawn(edges)}
+        view["reward"] = by_age(replay.steps["reward"][0])
+        if self._priorities:
+            view["priority"] = by_age(self._priorities.tree.priorities[0])
+        if self._shows_observations:
+            # The same slots as last time, mostly, so that the picture does not flicker.
+            shown = np.arange(0, size, 1 << (max(size - 1, 0) // _MOST_SHOWN).bit_length())
+            steps = replay.steps[0, shown]
+            view["held"] = held = replay.observations(np.array(0), steps["number"], steps["depth"])
+            view["batch"] = held[:0] if self._batch is None else self._batch[:_MOST_SHOWN].copy()
+            if self._priorities:
+                view["held_priority"] = self._priorities.tree.priorities[0, shown]
+        return view
+
+    def _shares_drawn(self, edges: np.ndarray) -> np.ndarray:
+        if not self._draws:
+            return np.zeros(len(edges) - 1)
+        written, slots = map(np.array, zip(*self._draws, strict=True))
+        ages = (written[:, None] - 1 - slots) % self._replay.capacity
+        return np.histogram(ages, edges)[0] / ages.size

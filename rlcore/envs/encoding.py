@@ -1,0 +1,182 @@
+"""From an environment's observations to the arrays that a replay keeps and a network reads.
+
+Encoding has two stages, so that the replay can hold the compact one: a number for a state, bytes for a picture.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from math import prod
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlcore.envs.numbering import Numbering, number_space
+from rlcore.envs.world import World
+from rlcore.spec.grid import CLIFF, GOAL, OPEN, START, TRAP, WALL
+
+MAX_ACTIONS = 1000
+_SMALLEST_PICTURE = 5  # pixels on a side
+_WIDEST_BOUND = 1e6  # a larger one stands for "no bound"
+_COLOURS = {OPEN: (0, 0, 0), START: (0, 0, 0), WALL: (0, 0, 0.3), GOAL: (0, 0.3, 0), TRAP: (0.3, 0, 0)}
+_COLOURS[CLIFF] = (0.3, 0.15, 0)
+
+
+class Encoder(ABC):
+    shape: tuple[int, ...]  # of one encoded observation
+    dtype: type
+    input_shape: tuple[int, ...]  # (features,), or (channels, height, width)
+    stack = 1  # above 1, an observation's first axis is its latest frames
+
+    @abstractmethod
+    def encode(self, observation: Any) -> np.ndarray:
+        """A copy, since an environment may reuse its array."""
+
+    @abstractmethod
+    def inputs(self, encoded: np.ndarray) -> np.ndarray:
+        """What a network reads, for encoded observations with any leading axes."""
+
+    def encode_many(self, observations: Iterable[Any]) -> np.ndarray:
+        return np.array([self.encode(observation) for observation in observations], self.dtype)
+
+
+class States(Encoder):
+    """Numbered states. A network reads the number as a one-hot vector."""
+
+    shape, dtype = (), np.int64
+
+    def __init__(self, numbering: Numbering) -> None:
+        self._numbering, self.input_shape = numbering, (numbering.size,)
+
+    def encode(self, observation: Any) -> np.ndarray:
+        return np.array(self._numbering.encode(observation), self.dtype)
+
+    def inputs(self, encoded: np.ndarray) -> np.ndarray:
+        return encoded
+
+
+class DrawnStates(States):
+    """A grid's states as pictures of its map, a pixel to a cell, with the agent in white."""
+
+    def __init__(self, numbering: Numbering, rows: tuple[str, ...]) -> None:
+        super().__init__(numbering)
+        self._map = np.array([_COLOURS[letter] for letter in "".join(rows)], np.float32).T
+        self.input_shape = (3, len(rows), len(rows[0]))
+
+    def inputs(self, encoded: np.ndarray) -> np.ndarray:
+        pictures = np.tile(self._map, (encoded.size, 1, 1))
+        pictures[np.arange(encoded.size), :, encoded.ravel()] = 1
+        return pictures.reshape(*encoded.shape, *self.input_shape)
+
+
+class Vectors(Encoder):
+    """Any space flattened to a vector. A network reads each bounded quantity scaled to about −1 … 1."""
+
+    dtype = np.float32
+
+    def __init__(self, world: World) -> None:
+        self._space, flat = world.observation_space, spaces.flatten_space(world.observation_space)
+        assert isinstance(flat, spaces.Box)
+        self.shape = self.input_shape = flat.shape
+        low, high = np.array([each[1:] for each in world.quantities] or np.c_[flat.low, flat.high], float).T
+        # A flag or a one-hot entry is best left at 0 and 1.
+        scaled = (np.maximum(-low, high) < _WIDEST_BOUND) & (low < high) & ~((low == 0) & (high == 1))
+        low, high = np.where(scaled, low, -1), np.where(scaled, high, 1)
+        self._centre, self._scale = ((low + high) / 2).astype(np.float32), (2 / (high - low)).astype(np.float32)
+
+    def encode(self, observation: Any) -> np.ndarray:
+        flat = observation if isinstance(self._space, spaces.Box) else spaces.flatten(self._space, observation)
+        return _shaped(np.array(flat, self.dtype).ravel(), self.shape)
+
+    def encode_many(self, observations: Iterable[Any]) -> np.ndarray:
+        if isinstance(observations, np.ndarray) and isinstance(self._space, spaces.Box):
+            rows = observations.astype(self.dtype).reshape(len(observations), -1)
+            return _shaped(rows, (len(rows), *self.shape))
+        return super().encode_many(observations)
+
+    def inputs(self, encoded: np.ndarray) -> np.ndarray:
+        return (encoded - self._centre) * self._scale
+
+
+class Pictures(Encoder):
+    """Pictures as bytes, channels first. A network reads them scaled to 0 … 1."""
+
+    dtype = np.uint8
+
+    def __init__(self, space: spaces.Box, stack: int) -> None:
+        self._given_shape, self._scale = space.shape, np.float32(1 / max(space.high.max(), 1))
+        self.shape = self.input_shape = _channels_first(space.low).shape
+        self.stack = stack if stack == space.shape[0] == self.shape[0] else 1
+
+    def encode(self, observation: Any) -> np.ndarray:
+        return _channels_first(_shaped(np.array(observation, self.dtype), self._given_shape))
+
+    def inputs(self, encoded: np.ndarray) -> np.ndarray:
+        return encoded * self._scale
+
+
+def shows_pictures(space: spaces.Space[Any]) -> bool:
+    if not isinstance(space, spaces.Box) or space.dtype != np.uint8 or len(space.shape) not in (2, 3):
+        return False
+    return min(_channels_first(space.low).shape[1:]) >= _SMALLEST_PICTURE
+
+
+def encoder_for(world: World, pixels: bool = False) -> Encoder:
+    space = world.observation_space
+    if isinstance(space, spaces.Box) and shows_pictures(space):
+        return Pictures(space, world.frame_stack)
+    if pixels and not world.rows:
+        raise ValueError(
+            f"pixels=True draws a grid world's map, and {world.name} has none. Leave it off, or pass a function "
+            "that wraps the environment in gymnasium.wrappers.AddRenderObservation."
+        )
+    if isinstance(space, spaces.Discrete) and (numbering := number_space(space)):
+        return DrawnStates(numbering, world.rows) if pixels else States(numbering)
+    if not space.is_np_flattenable:
+        raise ValueError(
+            f"The observations of {world.name} have no fixed size: {space}. "
+            "Pass a function that wraps it in gymnasium.wrappers.TransformObservation."
+        )
+    return Vectors(world)
+
+
+def number_actions(world: World, bins: int | None) -> Numbering:
+    """The world's actions as 0 … n − 1. Continuous ones are cut into `bins` levels, which include both bounds."""
+    space, numbering = world.action_space, number_space(world.action_space)
+    if isinstance(space, spaces.Box) and space.is_bounded() and bins:
+        numbering = _levels(space, bins)
+    if numbering is None:
+        raise ValueError(
+            f"Action values need discrete actions, but {world.name} has {space}. "
+            "If they have bounds, action_bins=5 cuts each into five levels."
+        )
+    if numbering.size > MAX_ACTIONS:
+        raise ValueError(
+            f"{world.name} would have {numbering.size:,} actions; the limit is {MAX_ACTIONS:,}. "
+            "Lower action_bins, or wrap it so that it has fewer."
+        )
+    return numbering
+
+
+def _levels(space: spaces.Box, bins: int) -> Numbering:
+    sizes, width = (bins,) * prod(space.shape), (space.high.astype(float) - space.low) / (bins - 1)
+
+    def encode(action: Any) -> int:
+        return int(np.ravel_multi_index(np.rint((action - space.low) / width).astype(int).ravel(), sizes))
+
+    def decode(number: int) -> np.ndarray:
+        return (space.low + width * np.reshape(np.unravel_index(number, sizes), space.shape)).astype(space.dtype)
+
+    return Numbering(prod(sizes), encode, decode)
+
+
+def _channels_first(picture: np.ndarray) -> np.ndarray:
+    if picture.ndim == 2:
+        return picture[None]
+    return picture.transpose(2, 0, 1) if picture.shape[2] < picture.shape[0] else picture
+
+
+def _shaped(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if values.shape != shape:
+        raise ValueError(f"An observation is shaped {values.shape}, but its space calls for {shape}.")
+    return values
