@@ -19,9 +19,11 @@ class Transition(NamedTuple):
     action: int
     reward: float
     next_observation: np.ndarray  # the true one, also when the episode is over
+    following: np.ndarray  # what the agent acts on next: the same, or after an ending the start of a new episode
     terminated: bool
     over: bool  # terminated, or cut off by a time limit
     depth: int  # steps into its episode, from 0
+    total: float  # the episode's return so far
 
 
 class NotFinite(Exception):
@@ -36,9 +38,8 @@ class Collector:
             raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
         self.history = History(len(seeds), 64)
         self.footprints = Footprints(world, len(seeds)) if world.table else None
-        self.steps, self.episodes = np.zeros((2, len(seeds)), np.int64)
+        self.steps, self.episodes = [0] * len(seeds), [0] * len(seeds)
         self.depths, self._returns = [0] * len(seeds), [0.0] * len(seeds)  # of the episodes under way
-        self.totals = np.zeros((len(seeds), 2))  # the returns and lengths of the finished ones, summed
         self.observations: np.ndarray = np.zeros((len(seeds), *encoder.shape), encoder.dtype)
         try:
             for seed in range(len(seeds)):
@@ -53,26 +54,27 @@ class Collector:
         reward, over = float(reward), bool(terminated or truncated)
         if not math.isfinite(reward):
             raise NotFinite(f"a reward of {reward}")
-        move = Transition(seed, action, reward, self._see(seed, observation), bool(terminated), over, self.depths[seed])
+        seen = following = self._see(seed, observation)
+        depth, total = self.depths[seed], self._returns[seed] + reward
         if self.footprints:
             self.footprints.move(seed, env, action, reward, observation, over)
         self.steps[seed] += 1
-        self.depths[seed] += 1
-        self._returns[seed] += reward
+        self.depths[seed], self._returns[seed] = depth + 1, total
         if over:
             self._note_episode(seed)
-            self._reset(seed)
-        return move
+            following = self._reset(seed)
+        return Transition(seed, action, reward, seen, following, bool(terminated), over, depth, total)
 
     def close(self) -> None:
         for env in self.envs:
             env.close()
 
-    def _reset(self, seed: int) -> None:
-        observation, _ = self.envs[seed].reset(seed=episode_seed(self.seeds[seed], int(self.episodes[seed])))
-        self._see(seed, observation)
+    def _reset(self, seed: int) -> np.ndarray:
+        observation, _ = self.envs[seed].reset(seed=episode_seed(self.seeds[seed], self.episodes[seed]))
+        seen = self._see(seed, observation)
         if self.footprints:
             self.footprints.stand(seed, self.envs[seed], observation)
+        return seen
 
     def _see(self, seed: int, observation: Any) -> np.ndarray:
         try:
@@ -91,6 +93,5 @@ class Collector:
         row["episodes"] += 1
         row["steps"] += self.depths[seed]
         row["reward"] += self._returns[seed]
-        self.totals[seed] += self._returns[seed], self.depths[seed]
         self.episodes[seed] += 1
         self.depths[seed], self._returns[seed] = 0, 0.0

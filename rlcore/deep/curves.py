@@ -1,5 +1,7 @@
 """The curves of a watched run. Measuring them never changes the training."""
 
+from collections import defaultdict
+from statistics import fmean
 from typing import Any
 
 import gymnasium as gym
@@ -22,10 +24,9 @@ _EVALUATION_PACE = 20  # greedy steps to one of training, so that no single step
 
 
 class Curves:
-    def __init__(
-        self, seeds: tuple[int, ...], budget: Budget, clock: int, sums: np.ndarray, counts: np.ndarray
-    ) -> None:
-        self._seeds, self._sums, self._counts = seeds, sums, counts
+    def __init__(self, seeds: tuple[int, ...], budget: Budget, clock: int) -> None:
+        self._seeds = seeds
+        self._noted: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
         steps = budget.steps or (budget.episodes or 1) * _GUESSED_EPISODE_LENGTH
         self._stride = -(-steps // _POINTS_PER_BUDGET)
         self.next_x = self._after(clock)
@@ -41,15 +42,20 @@ class Curves:
         """Those that are complete. They never change afterwards."""
         return self._points[:, : self._played_for] if self._play else self._points
 
-    def add(self, clock: int, sums: np.ndarray, counts: np.ndarray, **measured: np.ndarray) -> None:
-        """Add a point. `sums` and `counts` have a column for each of the means, and run from the start of training."""
+    def note(self, seed: int, **values: float) -> None:
+        """Count these towards the means of the next point."""
+        for name, value in values.items():
+            self._noted[name, seed].append(value)
+
+    def add(self, clock: int, **measured: Any) -> None:
         point = np.full(len(self._seeds), np.nan, POINT)
-        new = counts - self._counts
-        means = np.divide(sums - self._sums, new, out=np.full(sums.shape, np.nan), where=new > 0)
-        for name, values in {"x": clock, **dict(zip(_MEANS, means.T, strict=True)), **measured}.items():
+        for name, values in {"x": clock, **measured}.items():
             point[name] = values
+        for (name, seed), noted in self._noted.items():
+            point[name][seed] = fmean(noted)
+        self._noted.clear()
         self._points = np.concatenate([self._points, point[:, None]], axis=1)
-        self._sums, self._counts, self.next_x = sums, counts, self._after(clock)
+        self.next_x = self._after(clock)
 
     def can_afford_play(self, work: float) -> bool:
         """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing."""

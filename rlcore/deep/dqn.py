@@ -1,7 +1,8 @@
 """DQN (Mnih et al., 2015), with each part of Rainbow (Hessel et al., 2018) as a switch."""
 
 from collections import deque
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from rlcore.deep.hardware import find_device, torch_threads
 from rlcore.deep.learner import SteppingLearner, between
-from rlcore.deep.losses import categorical_loss, categorical_target, of_action, q_target, value_loss
+from rlcore.deep.losses import atoms_of, categorical_loss, categorical_target, double_q_target, q_target, value_loss
 from rlcore.deep.networks import Network, count_parameters
 from rlcore.deep.optimiser import Adam
 from rlcore.deep.priorities import Priorities, RankedPriorities
@@ -26,6 +27,18 @@ from rlcore.spec.experiment import Arm, Budget
 _PRIORITIES = {"proportional": Priorities, "rank": RankedPriorities}
 _BYTES_PER_PARAMETER = 4 * 8  # both networks, Adam's moments, the gradient and working space
 _TARGET_UPDATES_SHOWN = 1000
+_DIVERGED = (
+    "it diverged, and its gradient is NaN or infinite. "
+    "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
+)
+
+
+class Fit(NamedTuple):
+    """Each is shaped (seeds, batch, 1). If categorical, the first two are log chances and chances over the atoms."""
+
+    predicted: Tensor
+    target: Tensor
+    loss: Tensor
 
 
 class DQNLearner(SteppingLearner):
@@ -42,7 +55,8 @@ class DQNLearner(SteppingLearner):
         self.values = self.target = QNetwork(self.interface, settings, online, atoms)
         if settings.target_network:
             self.target = QNetwork(self.interface, settings, Network(online.layers, online.flat.clone()), atoms)
-        self.optimiser = Adam(online.flat, settings.max_gradient_norm)
+        self.optimiser = Adam(online.flat, online.gradient, settings.max_gradient_norm)
+        self.updates = self.optimiser.updates
 
         self.replay = Replay(encoder, self._capacity, self.collector.observations)
         self.priorities = None
@@ -54,107 +68,111 @@ class DQNLearner(SteppingLearner):
 
     def _step(self) -> None:
         settings, steps = self.settings, self.collector.steps
+        self._act()
+        learning = [seed for seed in self.running if steps[seed] >= settings.learning_starts]
+        due = [seed for seed in learning if steps[seed] % settings.train_every == 0]
+        for _ in range(settings.gradient_steps):
+            due = due and self._update(due)
+        copies = settings.target_network and settings.target_update == "hard"
+        if copies and (due := [seed for seed in learning if steps[seed] % settings.target_every == 0]):
+            self.target.network.move_towards(self.values.network, 1.0, due)
+            if 0 in due:
+                self._target_updates.append(steps[0])
+
+    def _act(self) -> None:
+        """Take a step on every running seed, and remember it."""
         noise = self.values.network.draw_noise(self._noise, self.running)
-        q = self.values.q(self.collector.observations[:, None], noise)[:, 0]
-        for move in self._collect(self._choose(q, self.running)):
-            if settings.clip_rewards:
+        q = self.values.q_tensor(self.collector.observations[:, None], noise).tolist()
+        for move in self._collect({seed: self._choose(seed, q[seed][0]) for seed in self.running}):
+            if self.settings.clip_rewards:
                 move = move._replace(reward=min(max(move.reward, -1.0), 1.0))
-            slot = self.replay.add(move, self.collector.observations[move.seed])
+            slot = self.replay.add(move)
             if self.priorities:
                 self.priorities.add(move.seed, slot)
             if self.support:
-                self.support.notice(move, settings.gamma)
+                self.support.notice(move, self.settings.gamma)
 
-        learning = self.running & (steps >= settings.learning_starts)
-        if (due := learning & (steps % settings.train_every == 0)).any():
-            for _ in range(settings.gradient_steps):
-                due = self._update(due)
-        copies = settings.target_network and settings.target_update == "hard"
-        if copies and (due := learning & self.running & (steps % settings.target_every == 0)).any():
-            self.target.network.move_towards(self.values.network, 1.0, due)
-            if due[0]:
-                self._target_updates.append(int(steps[0]))
-
-    def _update(self, due: np.ndarray) -> np.ndarray:
+    def _update(self, due: list[int]) -> list[int]:
         """One step of gradient descent on the seeds that are due. Gives those whose numbers stayed finite."""
         settings, online = self.settings, self.values
         slots, weights = self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
-        losses, errors = self.losses(batch, due)
-        weighted = losses if weights is None else losses * online.tensor(weights)
-        # Seeds share no parameters, so the gradient of the sum holds each seed's own.
-        gradient = online.network.gradient(weighted.sum() / slots.shape[1])
-        rate = between(settings.learning_rate, settings.learning_rate_end, self.schedule)
-        updated = self.optimiser.step(gradient, rate, due)
+        fit = self.fit(batch, due)
+        weighted = fit.loss if weights is None else fit.loss * online.tensor(weights)
+        online.network.differentiate(weighted.sum())  # seeds share no parameters, so each gets its own gradient
+        rates = {seed: between(settings.learning_rate, settings.learning_rate_end, self.schedule(seed)) for seed in due}
+        updated = self.optimiser.step(rates, batch_size=slots.shape[1])
         if settings.target_network and settings.target_update == "soft":
             self.target.network.move_towards(online.network, settings.tau, updated)
 
-        self._take_stock(due, updated, slots, losses.numpy(force=True), errors.numpy(force=True))
-        if updated[0]:
-            self._replay_view.note(slots[0], batch.observation[0])
+        for seed in due:
+            if seed not in updated:
+                self._stop(seed, _DIVERGED)
+        if self.priorities or self._curves:
+            self._take_stock(fit, slots, updated)
+        if 0 in updated:
+            self._replay_view.note(slots, batch)
         return updated
 
-    def losses(self, batch: Batch, due: np.ndarray) -> tuple[Tensor, Tensor]:
-        """The loss and the TD error of each step in the batch."""
+    def fit(self, batch: Batch, due: list[int]) -> Fit:
+        """What the network says of each step in the batch, against what it should say."""
         online, settings = self.values, self.settings
         action, reward, discount = map(online.tensor, (batch.action, batch.reward, batch.discount))
-        now, after = online.inputs(batch.observation), online.inputs(batch.next_observation)
+        inputs = self.interface.encoder.inputs(batch.observations)
+        now, after = online.tensor(inputs[0]), online.tensor(inputs[1])
 
         def run(network: QNetwork, inputs: Tensor, tracked: bool = False) -> Tensor:
             return network(inputs, network.network.draw_noise(self._noise, due), tracked)
 
-        predicted = of_action(run(online, now, tracked=True), action)
-        pricing = run(self.target, after)
-        picking = online.means(run(online, after) if settings.double else pricing)
-        if self.interface.barred is not None:
-            picking = picking + online.tensor(self.interface.barred[batch.next_observation])
+        def legal_q(outputs: Tensor) -> Tensor:
+            return online.legal_only(online.means(outputs), batch.observations[1])
 
-        if online.atoms is None:
-            target = q_target(reward, discount, picking, pricing)
-            return value_loss(predicted, target, settings.loss), target - predicted.detach()
-        target = categorical_target(reward, discount, of_action(pricing, picking.argmax(2)).softmax(-1), online.atoms)
-        log_chances = predicted.log_softmax(-1)
-        return categorical_loss(log_chances, target), ((target - log_chances.detach().exp()) * online.atoms).sum(-1)
+        predicted, target_next = run(online, now, tracked=True), run(self.target, after)
+        picking = legal_q(run(online, after) if settings.double else target_next)
+        if online.atoms is not None:
+            next_chances = atoms_of(target_next, picking.argmax(-1, keepdim=True)).softmax(-1)
+            target = categorical_target(reward, discount, next_chances, online.atoms)
+            log_chances = atoms_of(predicted, action).log_softmax(-1)
+            return Fit(log_chances, target, categorical_loss(log_chances, target))
+        if settings.double:
+            target = double_q_target(reward, discount, picking, target_next)
+        else:
+            target = q_target(reward, discount, picking)
+        q = predicted.gather(-1, action)
+        return Fit(q, target, value_loss(q, target, settings.loss))
 
-    def _sample(self, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    def _sample(self, due: list[int]) -> tuple[np.ndarray, np.ndarray | None]:
         """The slots to learn from, and their importance weights if those differ."""
         settings = self.settings
         if not settings.replay:
             return self.replay.latest(settings.train_every, settings.n_step), None
         draws = self._sampling.uniform(settings.batch_size, due)
         if self.priorities:
-            return self.priorities.sample(draws, beta=between(settings.priority_beta, 1.0, self.schedule))
+            betas = [between(settings.priority_beta, 1.0, self.schedule(seed)) for seed in range(len(draws))]
+            return self.priorities.sample(draws, betas)
         return self.replay.evenly(draws), None
 
-    def _take_stock(
-        self, due: np.ndarray, updated: np.ndarray, slots: np.ndarray, losses: np.ndarray, errors: np.ndarray
-    ) -> None:
-        self.updates += updated
-        self.loss_sum += losses.sum(axis=1, dtype=float, where=updated[:, None]) / slots.shape[1]
-        self.error_sum += np.abs(errors).sum(axis=1, dtype=float, where=updated[:, None]) / slots.shape[1]
+    def _take_stock(self, fit: Fit, slots: np.ndarray, updated: list[int]) -> None:
+        """Renew the priorities and the curves, from errors that carry no importance weights."""
+        predicted, atoms = fit.predicted.detach(), self.values.atoms
+        gap = fit.target - predicted if atoms is None else (fit.target - predicted.exp()) * atoms
+        errors, losses = np.abs(gap.cpu().numpy().sum(axis=2)), fit.loss.numpy(force=True)[..., 0]
+        if self._curves:
+            for seed in updated:
+                self._curves.note(seed, loss=fmean(losses[seed].tolist()), td_error=fmean(errors[seed].tolist()))
         if self.priorities:
-            surprises = losses if self.settings.categorical else errors  # before the importance weights
-            for seed in updated.nonzero()[0].tolist():
-                self.priorities.update(seed, slots[seed], surprises[seed])
-        for seed in (due & ~updated).nonzero()[0].tolist():
-            self._stop(
-                seed,
-                "it diverged, and its gradient is NaN or infinite. "
-                "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller",
-            )
+            for seed in updated:
+                self.priorities.update(seed, slots[seed], errors[seed] if atoms is None else losses[seed])
 
-    @property
-    def epsilon(self) -> np.ndarray:
+    def epsilon(self, seed: int) -> float:
         """Actions are random until learning starts. After that, a noisy network needs no ε."""
-        warming_up = self.collector.steps < self.settings.learning_starts
-        return np.maximum(warming_up, 0.0 if self.settings.noisy else super().epsilon)
+        if self.collector.steps[seed] < self.settings.learning_starts:
+            return 1.0
+        return 0.0 if self.settings.noisy else super().epsilon(seed)
 
     def look(self) -> dict[str, Any]:
         view = super().look() | {"target_updates": list(self._target_updates)}
         return view | {"replay": self._replay_view.look()} if self.settings.replay else view
-
-    def _shown_epsilon(self) -> np.ndarray:
-        return np.full(len(self.seeds), np.nan) if self.settings.noisy else self.epsilon
 
     def _advance(self, steps: int, until_episode: int) -> None:
         with torch_threads(self.settings.threads), torch.enable_grad():

@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,6 @@ from rlcore.deep.agent import ValueAgent
 from rlcore.deep.collection import Collector, NotFinite, Transition
 from rlcore.deep.curves import POINT, Curves
 from rlcore.deep.exploration import epsilon_greedy
-from rlcore.deep.streams import Purpose, Streams
 from rlcore.deep.values import ActionValues, Interface
 from rlcore.envs.encoding import encoder_for, number_actions
 from rlcore.envs.table import TableEnv
@@ -24,9 +25,9 @@ from rlcore.spec.learner import Learner
 _LONGEST_EPISODE = 50_000  # steps, under a budget of episodes alone
 
 
-def between(start: float, end: float | None, share: np.ndarray) -> np.ndarray:
-    """A schedule: a straight line from `start` to `end`, or constant without an end."""
-    return start + (0.0 if end is None else end - start) * share
+def between(start: float, end: float | None, share: float) -> float:
+    """A schedule: a straight line from `start` to `end` as `share` goes from 0 to 1. Without an end it is constant."""
+    return start if end is None else end + (start - end) * max(1 - share, 0.0)
 
 
 class SteppingLearner(Learner):
@@ -46,11 +47,10 @@ class SteppingLearner(Learner):
         self.collector = Collector(world, seeds, encoder, self.interface.actions)
         self.history = self.collector.history
         self.clock = 0
-        self.running, self.stopped = np.ones(len(seeds), bool), np.zeros(len(seeds), bool)
-        self.updates = np.zeros(len(seeds), np.int64)
-        self.loss_sum, self.error_sum = np.zeros((2, len(seeds)))
-        self._exploration = Streams(seeds, Purpose.EXPLORATION)
-        self._notices: list[str] = []
+        self.running = list(range(len(seeds)))  # within a learner, a seed goes by its position
+        self.updates = [0] * len(seeds)
+        self._exploration = [Random(seed) for seed in seeds]
+        self._stopped: dict[int, str] = {}
         self._curves: Curves | None = None
         self._exact: np.ndarray | None = None
 
@@ -64,35 +64,33 @@ class SteppingLearner(Learner):
 
     @property
     def finished(self) -> bool:
-        return not self.running.any()
+        return not self.running
 
     @property
     def progress(self) -> float:
-        return float(np.where(self.running, self._spent(self.budget), 1).mean())
+        return 1 - sum(1 - self._spent(seed, self.budget) for seed in self.running) / len(self.seeds)
 
     @property
     def notices(self) -> list[str]:
-        return list(self._notices)
+        return list(self._stopped.values())
 
-    @property
-    def schedule(self) -> np.ndarray:
-        """How far each seed is through its schedules, from 0 to 1."""
-        return np.minimum(self._spent(self._first_budget), 1)
+    def schedule(self, seed: int) -> float:
+        """How far a seed is through its schedules, which end at 1."""
+        return self._spent(seed, self._first_budget)
 
-    @property
-    def epsilon(self) -> np.ndarray:
-        decayed = np.minimum(self._spent(self._first_budget) / self.settings.decay_share, 1)
-        return between(self.settings.epsilon, self.settings.epsilon_end, decayed)
+    def epsilon(self, seed: int) -> float:
+        settings = self.settings
+        return between(settings.epsilon, settings.epsilon_end, self.schedule(seed) / settings.decay_share)
 
     def advance(self, steps: int) -> None:
         self._advance(steps, MAX_BUDGET)
 
     def advance_episode(self, steps: int) -> tuple[int, bool]:
-        if not self.running[0]:
+        if 0 not in self.running:
             return super().advance_episode(steps)
-        clock, episode = self.clock, int(self.collector.episodes[0])
+        clock, episode = self.clock, self.collector.episodes[0]
         self._advance(steps, episode + 1)
-        return self.clock - clock, bool(self.collector.episodes[0] > episode)
+        return self.clock - clock, self.collector.episodes[0] > episode
 
     def revise(self, world: World, settings: Any, budget: Budget) -> None:
         for name, value in settings:
@@ -105,7 +103,7 @@ class SteppingLearner(Learner):
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
         self._exact = exact.get("exact")
-        self._curves = self._curves or Curves(self.seeds, self._first_budget, self.clock, *self._tallies())
+        self._curves = self._curves or Curves(self.seeds, self._first_budget, self.clock)
 
     def points(self) -> np.ndarray:
         return self._curves.points if self._curves else np.zeros((len(self.seeds), 0), POINT)
@@ -113,37 +111,40 @@ class SteppingLearner(Learner):
     def look(self) -> dict[str, Any]:
         collector = self.collector
         counters = {"episode": collector.episodes[0], "step": collector.steps[0], "updates": self.updates[0]}
-        view: dict[str, Any] = {"counters": {name: int(count) for name, count in counters.items()}}
+        view: dict[str, Any] = {"counters": counters}
         if collector.footprints:
             agent = self.agent(0)
             view |= {"q": agent.q, "v": agent.v, "policy": agent.policy, **collector.footprints.look()}
         return view
 
     def agent(self, position: int) -> ValueAgent:
-        return ValueAgent(self.values.frozen([position]), self.seeds[position], float(self.epsilon[position]))
+        return ValueAgent(self.values.frozen([position]), self.seeds[position], self.epsilon(position))
 
     def close(self) -> None:
         self.collector.close()
         if self._curves:
             self._curves.close()
 
-    def _choose(self, q: np.ndarray, who: np.ndarray) -> np.ndarray:
-        return epsilon_greedy(q, self.epsilon, self._exploration.uniform(1 + q.shape[1], who))
+    def _choose(self, seed: int, q: list[float]) -> int:
+        return epsilon_greedy(q, self.epsilon(seed), self._exploration[seed])
 
-    def _collect(self, actions: np.ndarray) -> list[Transition]:
-        """Take these actions on the running seeds."""
-        moves, chosen = [], actions.tolist()
-        for seed in self.running.nonzero()[0].tolist():
+    def _collect(self, actions: Mapping[int, int]) -> list[Transition]:
+        """Take each running seed's action."""
+        moves = []
+        for seed in self.running:
             try:
-                moves.append(self.collector.step(seed, chosen[seed]))
+                moves.append(move := self.collector.step(seed, actions[seed]))
             except NotFinite as error:
                 self._stop(seed, f"its environment returned {error}. Fix the environment")
+                continue
+            if move.over and self._curves:
+                self._curves.note(seed, episode_return=move.total, length=move.depth + 1)
         return moves
 
     def _stop(self, seed: int, reason: str) -> None:
-        self.stopped[seed], self.running[seed] = True, False
         step = self.collector.steps[seed]
-        self._notices.append(f"Seed {self.seeds[seed]} stopped at step {step:,}: {reason}. Its history is kept.")
+        self._stopped[seed] = f"Seed {self.seeds[seed]} stopped at step {step:,}: {reason}. Its history is kept."
+        self.running = [other for other in self.running if other != seed]
 
     def _advance(self, steps: int, until_episode: int) -> None:
         for _ in range(steps):
@@ -160,12 +161,13 @@ class SteppingLearner(Learner):
                     "be spent. Give a budget in steps, explore more, or give the environment a time limit."
                 )
 
-    def _spent(self, budget: Budget) -> np.ndarray:
-        by_steps = self.collector.steps / (budget.steps or np.inf)
-        return np.maximum(by_steps, self.collector.episodes / budget.episodes) if budget.episodes else by_steps
+    def _spent(self, seed: int, budget: Budget) -> float:
+        steps, episodes = self.collector.steps[seed], self.collector.episodes[seed]
+        return max(steps / (budget.steps or inf), episodes / (budget.episodes or inf))
 
     def _mark_running(self) -> None:
-        self.running = (self._spent(self.budget) < 1) & ~self.stopped
+        seeds = range(len(self.seeds))
+        self.running = [seed for seed in seeds if self._spent(seed, self.budget) < 1 and seed not in self._stopped]
 
     def _enter(self, world: World) -> None:
         """Carry on, mid-episode, on an edited grid."""
@@ -188,24 +190,18 @@ class SteppingLearner(Learner):
                 f"free. Lower {max(needs, key=needs.__getitem__)}, or use fewer seeds."
             )
 
-    def _tallies(self) -> tuple[np.ndarray, np.ndarray]:
-        episodes = self.collector.episodes
-        sums = np.column_stack([self.collector.totals, self.loss_sum, self.error_sum])
-        return sums, np.column_stack([episodes, episodes, self.updates, self.updates])
-
     def _measure(self, curves: Curves) -> None:
         finished = self.finished
         curves.play_on(to_the_end=finished)
         if self.clock < curves.next_x and not finished:
             return
-        measured = {"episode": self.collector.episodes, "epsilon": self._shown_epsilon()}
+        measured: dict[str, Any] = {"episode": self.collector.episodes}
+        if not getattr(self.settings, "noisy", False):
+            measured["epsilon"] = [self.epsilon(seed) for seed in range(len(self.seeds))]
         if self._exact is not None and self.collector.footprints:
             measured["error"] = self.collector.footprints.value_error(self.values.table(), self._exact)
-        curves.add(self.clock, *self._tallies(), **measured)
-        if finished or curves.can_afford_play(self.clock + self.update_cost * self.updates.max()):
+        curves.add(self.clock, **measured)
+        if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
             frozen = self.values.frozen(range(len(self.seeds)))
             curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False))
             curves.play_on(to_the_end=finished)
-
-    def _shown_epsilon(self) -> np.ndarray:
-        return self.epsilon

@@ -21,39 +21,45 @@ class LinearSarsaLearner(SteppingLearner):
     def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(world, arm, seeds, budget)
         self.values = TileValues(self.interface, len(seeds), self.settings.tilings, self.settings.tiles)
-        self.loss_sum[:] = np.nan  # it has no loss to show
         # Kept from step to step, since SARSA must take the very action that it bootstrapped from.
-        self._features, _, self._actions = self._consider(self.collector.observations, self.running)
+        self._actions: dict[int, int] = {}
+        self._features: dict[int, np.ndarray] = {}
+        self._begin_episodes(self.running)
 
     def _step(self) -> None:
-        moves = self._collect(self._actions)
-        seen, over = self.collector.observations.copy(), np.zeros(len(self.seeds), bool)
+        settings, moves = self.settings, self._collect(self._actions)
+        seen = self.collector.observations.copy()
         for move in moves:
-            seen[move.seed], over[move.seed] = move.next_observation, move.over
-        next_features, next_q, next_actions = self._consider(seen, self.running)
-        alpha = between(self.settings.alpha, self.settings.alpha_end, self.schedule)
+            seen[move.seed] = move.next_observation
+        next_features, next_q = self._consider(seen)
 
-        for seed, action, reward, _, terminated, _, _ in moves:
-            weights, active = self.values.weights[seed, :, action], self._features[seed]
-            target = reward if terminated else reward + self.settings.gamma * float(next_q[seed, next_actions[seed]])
-            error = target - float(weights[active].sum())
+        for move in moves:
+            seed, next_action = move.seed, self._choose(move.seed, next_q[move.seed])
+            weights, active = self.values.weights[seed, :, move.action], self._features[seed]
+            target = move.reward + (0.0 if move.terminated else settings.gamma * next_q[seed][next_action])
+            error = target - sum(weights[active].tolist())
             if abs(error) > _LARGEST_ERROR:
                 self._stop(seed, "it diverged, and its values are about to overflow. Lower alpha or the rewards")
                 continue
-            weights[active] += alpha[seed] / len(active) * error  # the gradient is 1 on each active tile
+            alpha = between(settings.alpha, settings.alpha_end, self.schedule(seed))
+            weights[active] += alpha / len(active) * error  # the gradient is 1 on each active tile
             self.updates[seed] += 1
-            self.error_sum[seed] += abs(error)
-            self._features[seed], self._actions[seed] = next_features[seed], next_actions[seed]
+            if self._curves:
+                self._curves.note(seed, td_error=abs(error))
+            self._features[seed], self._actions[seed] = next_features[seed], next_action
 
-        if over.any():
-            features, _, actions = self._consider(self.collector.observations, over)
-            self._features[over], self._actions[over] = features[over], actions[over]
+        if ended := [move.seed for move in moves if move.over]:
+            self._begin_episodes(ended)
 
-    def _consider(self, observations: np.ndarray, who: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each seed's active features, action values and ε-greedy action."""
+    def _begin_episodes(self, seeds: list[int]) -> None:
+        features, q = self._consider(self.collector.observations)
+        for seed in seeds:
+            self._features[seed], self._actions[seed] = features[seed], self._choose(seed, q[seed])
+
+    def _consider(self, observations: np.ndarray) -> tuple[np.ndarray, list[list[float]]]:
+        """Each seed's active features and action values."""
         features = self.values.features(observations[:, None])
-        q = self.interface.legal_only(self.values.of_features(features)[:, 0], observations)
-        return features[:, 0], q, self._choose(q, who)
+        return features[:, 0], self.values.of_features(features)[:, 0].tolist()
 
     def _memory_needs(self) -> dict[str, int]:
         return {"tilings": 2 * 4 * prod(weights_shape(self.interface, self.settings.tilings))}

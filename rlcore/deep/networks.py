@@ -5,6 +5,7 @@ copies, blends or updates every parameter.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 from typing import Self
 
@@ -25,11 +26,7 @@ def count_parameters(layers: Sequence[Layer]) -> int:
 class Network:
     def __init__(self, layers: Sequence[Layer], flat: Tensor) -> None:
         self.layers, self.flat = layers, flat
-        shapes = [[parameter.shape for parameter in layer.parameters] for layer in layers]
-        pieces = iter(flat.split([prod(shape) for of_layer in shapes for shape in of_layer], dim=1))
-        self.views = [[next(pieces).unflatten(1, shape) for shape in of_layer] for of_layer in shapes]
-        # The same memory again, for the passes that autograd is to follow.
-        self._tracked = [[view.detach().requires_grad_() for view in of_layer] for of_layer in self.views]
+        self.views = self._split(flat)
         noisy = [layer for layer in layers if isinstance(layer, Dense) and layer.noise_scale]
         self._noise_sizes = [size for layer in noisy for size in (layer.inputs, layer.outputs)]
         self._no_noise: Noise = [()] * len(layers)
@@ -50,26 +47,36 @@ class Network:
             x = layer(x.relu_() if depth else x, parameters, layer_noise)
         return x
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        """The gradient of a loss made from a tracked pass, shaped like `flat`."""
+    def differentiate(self, loss: Tensor) -> None:
+        """Fill `gradient` from a loss that was made from a tracked pass."""
         parts = torch.autograd.grad(loss, [view for of_layer in self._tracked for view in of_layer])
-        return torch.cat([part.flatten(1) for part in parts], dim=1)
+        torch.cat([part.flatten(1) for part in parts], dim=1, out=self.gradient)
 
-    def draw_noise(self, streams: Streams, who: np.ndarray) -> Noise | None:
+    def draw_noise(self, streams: Streams, who: Sequence[int]) -> Noise | None:
         if not self._noise_sizes:
             return None
         normal = streams.normal(sum(self._noise_sizes), who)[:, None]
-        factors = torch.from_numpy(np.copysign(np.sqrt(np.abs(normal)), normal)).to(self.flat.device)
+        factors = torch.as_tensor(np.copysign(np.sqrt(np.abs(normal)), normal), device=self.flat.device)
         pieces = factors.split_with_sizes(self._noise_sizes, dim=2)
         pairs = [(noise_in.mT, noise_out) for noise_in, noise_out in zip(pieces[::2], pieces[1::2], strict=True)]
         return self._no_noise[len(pairs) :] + pairs  # convolutions come first, and have none
 
-    def move_towards(self, other: Self, share: float, who: np.ndarray) -> None:
-        """Blend in this share of another network's parameters, for the seeds marked in `who`."""
-        rows = rows_of(who)
-        self.flat[rows] = self.flat[rows].lerp_(other.flat[rows], share)
+    def move_towards(self, other: Self, share: float, who: Sequence[int]) -> None:
+        """Blend in this share of another network's parameters, for the seeds in `who`."""
+        for rows in [slice(None)] if len(who) == len(self.flat) else who:
+            self.flat[rows].lerp_(other.flat[rows], share)
 
+    def _split(self, flat: Tensor) -> list[list[Tensor]]:
+        """Views of each layer's arrays."""
+        shapes = [[parameter.shape for parameter in layer.parameters] for layer in self.layers]
+        pieces = iter(flat.split([prod(shape) for of_layer in shapes for shape in of_layer], dim=1))
+        return [[next(pieces).unflatten(1, shape) for shape in of_layer] for of_layer in shapes]
 
-def rows_of(who: np.ndarray) -> slice | list[int]:
-    """An index for the marked seeds. When that is all of them, it gives views and copies nothing."""
-    return slice(None) if who.all() else who.nonzero()[0].tolist()
+    @cached_property
+    def gradient(self) -> Tensor:
+        return torch.zeros_like(self.flat)
+
+    @cached_property
+    def _tracked(self) -> list[list[Tensor]]:
+        """The same memory as `views`, for the passes that autograd is to follow."""
+        return [[view.detach().requires_grad_() for view in of_layer] for of_layer in self.views]

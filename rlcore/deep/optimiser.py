@@ -1,39 +1,44 @@
 """Adam (Kingma & Ba, 2015), with a rate, a step count and a gradient limit for each seed."""
 
-import numpy as np
+import math
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from rlcore.deep.networks import rows_of
-
-_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
 class Adam:
-    def __init__(self, parameters: Tensor, max_norm: float | None) -> None:
-        self.parameters, self.max_norm = parameters, max_norm
+    """It calls the kernel behind `torch.optim.Adam(fused=True)`, whose wrapper takes ten times as long as the work."""
+
+    def __init__(self, parameters: Tensor, gradient: Tensor, max_norm: float | None) -> None:
+        self._gradient, self._max_norm = gradient, max_norm or math.inf
         self.mean, self.square = torch.zeros_like(parameters), torch.zeros_like(parameters)
-        self.steps = np.zeros(len(parameters), np.int64)
+        self.updates = [0] * len(parameters)
+        steps, divisors = parameters.new_zeros((2, len(parameters)))
+        by_seed = zip(parameters, gradient, self.mean, self.square, steps, divisors, strict=True)
+        self._rows = list(by_seed)
 
-    def step(self, gradient: Tensor, rate: np.ndarray, who: np.ndarray) -> np.ndarray:
-        """Update the seeds marked in `who` whose gradients are finite, and say which those were."""
-        norm = torch.linalg.vector_norm(gradient, dim=1).numpy(force=True)
-        who = who & np.isfinite(norm)
-        rows = rows_of(who)
-        self.steps += who
-        gradient, mean, square = gradient[rows], self.mean[rows], self.square[rows]
-        if self.max_norm:
-            gradient *= self._column(self.max_norm / np.maximum(norm[rows], self.max_norm))
-
-        mean.lerp_(gradient, 1 - _BETA_1)
-        square.lerp_(gradient.square_(), 1 - _BETA_2)
-        steps = self.steps[rows]
-        unbiased_rate = rate[rows] * np.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
-        direction = mean / square.sqrt().add_(_EPSILON)
-        moved = self.parameters[rows].addcmul_(direction, self._column(-unbiased_rate))
-        if not isinstance(rows, slice):  # these were copies
-            self.parameters[rows], self.mean[rows], self.square[rows] = moved, mean, square
-        return who
-
-    def _column(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values.astype(np.float32)[:, None]).to(self.parameters.device)
+    def step(self, rates: Mapping[int, float], batch_size: int) -> list[int]:
+        """Update the seeds that have a rate, from a gradient summed over a batch. Gives those for which it is finite."""
+        norms, updated = torch.linalg.vector_norm(self._gradient, dim=1).tolist(), []
+        for seed, rate in rates.items():
+            if math.isfinite(norms[seed]):
+                parameters, gradient, mean, square, steps, divisor = self._rows[seed]
+                self.updates[seed] += 1
+                divisor.fill_(max(batch_size, norms[seed] / self._max_norm))  # the mean, shortened to the limit
+                steps.fill_(self.updates[seed])
+                torch._fused_adam_(
+                    [parameters], [gradient], [mean], [square], [], [steps], lr=rate, grad_scale=divisor, **_ADAM
+                )
+                updated.append(seed)
+        return updated

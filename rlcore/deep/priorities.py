@@ -1,5 +1,7 @@
 """Prioritized replay (Schaul et al., 2016): steps with large errors are drawn more often, and weigh less for it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rlcore.deep.sum_tree import SumTree
@@ -15,24 +17,26 @@ class Priorities:
 
     def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
         self.tree, self.alpha = SumTree(n_seeds, capacity), alpha
-        self._highest = np.ones((n_seeds, 1))
+        self._highest = [1.0] * n_seeds
 
     def add(self, seed: int, slot: int) -> None:
         """A new step has no error yet. It gets the highest priority so far, and so is soon drawn."""
-        self.tree.set(seed, np.array([slot]), self._highest[seed])
+        self.tree.set_one(seed, slot, self._highest[seed])
 
-    def sample(self, draws: np.ndarray, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def sample(self, draws: np.ndarray, beta: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
         """Slots, one from each equal slice of the total priority, and their importance weights."""
         slots = self.tree.find((np.arange(draws.shape[1]) + draws) / draws.shape[1])
         drawn = self.tree.priorities[np.arange(len(slots))[:, None], slots]
         drawn[drawn == 0] = 1  # a seed that stopped before its first step has nothing to draw
         # (N · P)^−β over the batch's largest, so that weights only ever shrink an update. N and the total cancel.
-        return slots, ((drawn.min(axis=1, keepdims=True) / drawn) ** beta[:, None]).astype(np.float32)
+        return slots, ((drawn.min(axis=1, keepdims=True) / drawn) ** np.array(beta)[:, None]).astype(np.float32)[
+            ..., None
+        ]
 
     def update(self, seed: int, slots: np.ndarray, errors: np.ndarray) -> None:
         priorities = (np.abs(errors, dtype=float) + _FLOOR) ** self.alpha
         self.tree.set(seed, slots, priorities)
-        self._highest[seed] = max(self._highest[seed, 0], priorities.max())
+        self._highest[seed] = max(self._highest[seed], *priorities.tolist())
 
 
 class RankedPriorities(Priorities):

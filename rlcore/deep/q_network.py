@@ -34,7 +34,7 @@ class QNetwork(ActionValues):
         self.n_seeds, self._device = len(network.flat), network.flat.device
 
     def tensor(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(self._device)
+        return torch.as_tensor(values, device=self._device)
 
     def inputs(self, encoded: np.ndarray) -> Tensor:
         return self.tensor(self.interface.encoder.inputs(encoded))
@@ -50,21 +50,26 @@ class QNetwork(ActionValues):
         """Q, from what a call returned."""
         return outputs if self.atoms is None else (outputs.softmax(-1) * self.atoms[:, None]).sum(-1)
 
-    def q(self, encoded: np.ndarray, noise: Noise | None = None) -> np.ndarray:
+    def legal_only(self, q: Tensor, encoded: np.ndarray) -> Tensor:
+        return q if self.interface.barred is None else q + self.tensor(self.interface.barred[encoded])
+
+    def q_tensor(self, encoded: np.ndarray, noise: Noise | None = None) -> Tensor:
+        return self.legal_only(self.means(self(self.inputs(encoded), noise)), encoded)
+
+    def q(self, encoded: np.ndarray) -> np.ndarray:
         with torch_threads(self.settings.threads):
-            q = self.means(self(self.inputs(encoded), noise))
-        return self.interface.legal_only(q.numpy(force=True), encoded)
+            return self.q_tensor(encoded).cpu().numpy()
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         with torch_threads(self.settings.threads):
             outputs = self(self.inputs(encoded))
-            parts = {"q": (q := self.means(outputs))}
+            q = self.means(outputs)
+            parts = {"q": self.legal_only(q, encoded)}
             if self.settings.dueling:  # advantages average to 0, so V is the mean of Q
                 parts |= {"state_value": q.mean(2), "advantage": q - q.mean(2, keepdim=True)}
             if self.atoms is not None:
                 parts |= {"distribution": outputs.softmax(-1), "atoms": self.atoms[:, 0].clone()}
-        arrays = {name: part.numpy(force=True) for name, part in parts.items()}
-        return arrays | {"q": self.interface.legal_only(arrays["q"], encoded)}
+        return {name: part.cpu().numpy() for name, part in parts.items()}
 
     def frozen(self, positions: Sequence[int]) -> Self:
         rows = list(positions)

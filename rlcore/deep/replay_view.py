@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlcore.deep.priorities import Priorities
-from rlcore.deep.replay import Replay
+from rlcore.deep.replay import Batch, Replay
 
 _AGE_BINS = 64
 _RECENT_BATCHES = 50
@@ -17,17 +17,18 @@ class ReplayView:
     def __init__(self, replay: Replay, priorities: Priorities | None, shows_observations: bool) -> None:
         self._replay, self._priorities, self._shows_observations = replay, priorities, shows_observations
         self._draws: deque[tuple[int, np.ndarray]] = deque(maxlen=_RECENT_BATCHES)
-        self._batch: np.ndarray | None = None
+        self._batch: Batch | None = None
 
-    def note(self, slots: np.ndarray, observations: np.ndarray) -> None:
+    def note(self, slots: np.ndarray, batch: Batch) -> None:
         """Remember a batch that the first seed drew."""
-        self._draws.append((int(self._replay.written[0]), slots))
-        self._batch = observations
+        self._draws.append((self._replay.written.item(0), slots[0]))
+        self._batch = batch
 
     def look(self) -> dict[str, Any]:
         """Values by age are means over equal bins, newest first. `age` is where each bin begins, in steps."""
         replay = self._replay
-        size, written = int(replay.size[0]), int(replay.written[0])
+        written = int(replay.written[0])
+        size = min(written, replay.capacity)
         edges = np.unique(np.linspace(0, size, _AGE_BINS + 1).astype(int))
 
         def by_age(values: np.ndarray) -> np.ndarray:
@@ -41,9 +42,8 @@ class ReplayView:
         if self._shows_observations:
             # The same slots as last time, mostly, so that the picture does not flicker.
             shown = np.arange(0, size, 1 << (max(size - 1, 0) // _MOST_SHOWN).bit_length())
-            steps = replay.steps[0, shown]
-            view["held"] = held = replay.observations(np.array(0), steps["number"], steps["depth"])
-            view["batch"] = held[:0] if self._batch is None else self._batch[:_MOST_SHOWN].copy()
+            view["held"] = held = replay.batch(shown[None], n_step=1, gamma=1.0).observations[0, 0]
+            view["batch"] = held[:0] if self._batch is None else self._batch.observations[0, 0, :_MOST_SHOWN].copy()
             if self._priorities:
                 view["held_priority"] = self._priorities.tree.priorities[0, shown]
         return view

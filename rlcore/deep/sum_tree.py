@@ -15,6 +15,9 @@ class SumTree:
     def set(self, seed: int, slots: np.ndarray, priorities: np.ndarray) -> None:
         _set(self._nodes[seed], slots, priorities)
 
+    def set_one(self, seed: int, slot: int, priority: float) -> None:
+        _set_one(self._nodes[seed], slot, priority)
+
     def find(self, shares: np.ndarray) -> np.ndarray:
         """For each share from 0 to 1, the slot at which the running sum passes that share of the seed's total."""
         return _find(self._nodes, shares)
@@ -23,11 +26,16 @@ class SumTree:
 @njit(cache=True)
 def _set(nodes: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> None:
     for at in range(len(slots)):
-        node = len(nodes) // 2 + slots[at]
-        nodes[node] = priorities[at]
-        while node > 1:
-            node //= 2
-            nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the change instead would let errors pile up
+        _set_one(nodes, slots[at], priorities[at])
+
+
+@njit(cache=True)
+def _set_one(nodes: np.ndarray, slot: int, priority: float) -> None:
+    node = len(nodes) // 2 + slot
+    nodes[node] = priority
+    while node > 1:
+        node //= 2
+        nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the change instead would let errors pile up
 
 
 @njit(cache=True)

@@ -38,11 +38,12 @@ class TileValues(ActionValues):
         return self._first_features + (hashed & ((1 << _HASH_BITS) - 1))
 
     def of_features(self, features: np.ndarray) -> np.ndarray:
-        rows = np.arange(self.n_seeds)[:, None, None] * self.weights.shape[1] + features
-        return self.weights.reshape(-1, self.weights.shape[2]).take(rows, axis=0).sum(axis=2)
+        """Each action's value: the sum of its weights on the active features."""
+        q = self.weights[np.arange(self.n_seeds)[:, None, None], features].sum(axis=2)
+        return q if self.interface.barred is None else q + self.interface.barred[features[..., 0]]
 
     def q(self, encoded: np.ndarray) -> np.ndarray:
-        return self.interface.legal_only(self.of_features(self.features(encoded)), encoded)
+        return self.of_features(self.features(encoded))
 
     def frozen(self, positions: Sequence[int]) -> Self:
         twin = copy(self)

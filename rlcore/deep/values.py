@@ -35,9 +35,6 @@ class Interface:
         table = self.world.table
         return None if table is None or table.legal.all() else np.where(table.legal, 0, -np.inf).astype(np.float32)
 
-    def legal_only(self, q: np.ndarray, encoded: np.ndarray) -> np.ndarray:
-        return q if self.barred is None else q + self.barred[encoded]
-
 
 class ActionValues(ABC):
     """Its methods take encoded observations shaped (seeds, batch, …)."""
