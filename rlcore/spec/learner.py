@@ -56,6 +56,11 @@ class Learner(ABC):
     def points(self) -> np.ndarray:
         """The curve points that every seed has reached: records shaped (seeds, points), with a field `x`."""
 
+    @property
+    def metrics(self) -> set[str]:
+        """The fields of `points` that this learner fills in."""
+        return set(self.points().dtype.names or ())
+
     @abstractmethod
     def agent(self, position: int) -> Any:
         """The agent of one seed, as it is now."""

@@ -153,6 +153,17 @@ class TableLearner(Learner):
             return self.records.points
         return self.records.points[:, : self.now["episode"].min() // self.records.stride]
 
+    @property
+    def metrics(self) -> set[str]:
+        settings = self.agents.settings[0]
+        applies = {
+            "epsilon": settings["exploration_epsilon_greedy"],
+            "temperature": settings["exploration_softmax"],
+            "greedy_return": not self.predicts,
+            "arrived": not self.predicts,
+        }
+        return {name for name in super().metrics if applies.get(name, True)}
+
     def look(self) -> dict[str, Any]:
         now, agent = self.now[0], self.agent(0)
         moves = np.arange(max(now["step"] - TRAIL_LENGTH, 0), now["step"]) % TRAIL_LENGTH

@@ -1,0 +1,20 @@
+"""RL Playground. Start it with `rl-playground` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from rlui.chrome import set_up_page
+from rlui.serving import server_options
+
+
+def main() -> None:
+    set_up_page()
+    pages = [
+        st.Page("pages/home.py", title="RL Playground", default=True),
+        st.Page("pages/tabular.py", title="Tabular", url_path="tabular"),
+        st.Page("pages/compare.py", title="Compare", url_path="compare"),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+# Given a function, Streamlit never runs a file of pages/ by itself, not even for a deep link into a fresh server.
+app = st.App(main, **server_options())

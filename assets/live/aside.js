@@ -1,0 +1,99 @@
+// Beside a single arm: the exact answer, and the action values of one state.
+
+import { Board } from "./board.js";
+import { Surface, element, select, setText } from "./dom.js";
+import { count, number, percent } from "./format.js";
+import { Pen } from "./pen.js";
+import { stateName } from "./table.js";
+import { Scale } from "./theme.js";
+
+export class ExactCard {
+  constructor(app) {
+    this.app = app;
+    this.choice = select("Exact answer", { exact: "Optimal Q*", soft: "Best ε-greedy" }, (reference) => app.set({ reference }));
+    this.choice.title = "Q-learning approaches Q*. SARSA approaches the best policy that still explores, as α shrinks.";
+    this.board = new Board(app, "The exact solution", false);
+    this.verdict = element("p", "rl-note");
+    const header = element("header", "", {}, element("h3", "", {}, "Exact answer"), this.choice);
+    this.node = element("section", "rl-card rl-exact", {}, header, this.board.node, this.verdict);
+  }
+
+  update(arm, scale) {
+    const { run, ui, theme } = this.app;
+    const { solutions } = run.scene.arms[0];
+    const solution = solutions[ui.reference];
+    this.node.hidden = !solution;
+    if (!solution) return;
+    this.choice.hidden = !solutions.soft;
+    this.choice.value = ui.reference;
+    const { view } = arm;
+    const layers = new Set(view.q ? ["arrows", "path"] : ["numbers"]);
+    const shared = new Set(scale.stops).size > 1 ? scale : new Scale(solution.stops);
+    const [colour, position] = [theme.muted, arm.focus];
+    this.board.show({ layout: run.scene.layout, view: solution, scale: shared, colour, position, ui: { ...ui, heat: "v", layers } });
+
+    const total = (flags) => flags.reduce((sum, flag) => sum + flag, 0);
+    const wrong = view.wrong?.[ui.reference];
+    this.verdict.hidden = !wrong;
+    if (wrong) setText(this.verdict, `Wrong greedy action in ${count(total(wrong))} of ${count(total(view.known))} states seen`);
+  }
+}
+
+export class CompassCard {
+  constructor(app) {
+    this.app = app;
+    this.title = element("h3");
+    this.surface = new Surface("The action values of one state", () => this.draw());
+    this.node = element("section", "rl-card rl-compass", {}, element("header", "", {}, this.title), this.surface.node);
+  }
+
+  update(arm, scale) {
+    const { run, ui } = this.app;
+    const { layout } = run.scene;
+    const state = layout.blind ? 0 : (ui.hover?.state ?? arm.focus);
+    setText(this.title, (this.title.title = `${layout.labels ? "State:" : "Cell"} ${stateName(layout, state)}`));
+    this.shown = { layout, state, scale, view: arm.view, exact: run.scene.arms[0].solutions[ui.reference] };
+    this.draw();
+  }
+
+  draw() {
+    const context = this.shown && this.surface.begin();
+    if (!context) return;
+    const { layout, state, scale, view, exact } = this.shown;
+    const pen = new Pen(context, this.app.theme);
+    const n = layout.actions.length;
+    const row = (name, source, at) => ({ name, value: view[source][at], exact: exact?.[source][at] });
+    const actions = layout.actions.map((name, action) => {
+      const at = state * n + action;
+      return view.q && { ...row(name, "q", at), chance: view.policy[at], best: view.best[at], move: layout.moves?.[action] };
+    });
+    const rows = view.q ? actions.filter(({ value }) => value > -Infinity) : [row("V", "v", state)];
+    const compass = rows.length === 4 && rows.every(({ move }) => move);
+    const side = compass ? Math.min(this.surface.height, this.surface.width * 0.36) : 0;
+    const colourOf = (value) => (view.known[state] ? scale.colour(value) : pen.theme.empty);
+    const inkOf = (value) => (view.known[state] ? scale.ink(value) : pen.theme.muted);
+
+    const pitch = Math.min(this.surface.height / (rows.length + 1), 26);
+    const top = (this.surface.height - pitch * (rows.length + 1)) / 2;
+    for (const { value, best, move: [down, right] } of compass ? rows : []) {
+      const [x, y] = [side / 2, this.surface.height / 2];
+      const at = (along, across) => [x + (side / 2) * (right * along - down * across), y + (side / 2) * (down * along + right * across)];
+      pen.polygon([at(0.04, 0), at(1, 0.96), at(1, -0.96)], colourOf(value));
+      pen.arrow(x, y, [down, right], side * 0.2, side * (best ? 0.43 : 0.36), best ? 11 : 6, inkOf(value));
+    }
+    const left = side ? side + 10 : 0;
+    const column = (index) => left + (this.surface.width - left) * [0, 0.52, 0.76, 1][index];
+    const size = Math.min(pitch * 0.8, 13);
+    ["", "learned", exact ? "exact" : "", view.q ? "chance" : ""].forEach((words, index) => {
+      pen.text(words, column(index), top + pitch / 2, { size: Math.min(size, 11.5), align: "right" });
+    });
+    rows.forEach((each, index) => {
+      const y = top + pitch * (index + 1.5);
+      const strong = { size, weight: each.best ? 700 : 400, colour: pen.theme.text, align: "right" };
+      pen.text(each.name, column(0), y, { ...strong, align: "left" });
+      pen.text(number(each.value), column(1), y, strong);
+      if (exact) pen.text(number(each.exact), column(2), y, { size, align: "right" });
+      if (view.q) pen.text(percent(each.chance), column(3), y, { size, align: "right" });
+    });
+  }
+}

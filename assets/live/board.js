@@ -1,0 +1,84 @@
+// One world on one canvas: it draws, animates, and takes the mouse.
+
+import { Surface } from "./dom.js";
+import { Motion } from "./motion.js";
+import { Pen } from "./pen.js";
+import { barsAspect, paintBars } from "./worlds/bars.js";
+import { gridAspect, paintGrid } from "./worlds/grid.js";
+import { paintPanels, panelsAspect } from "./worlds/panels.js";
+
+const PAINTERS = { grid: paintGrid, taxi: paintGrid, panels: paintPanels, bars: paintBars };
+const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect };
+
+export const aspectOf = (layout) => ASPECTS[layout.kind](layout);
+
+export class Board {
+  /** A board that is not `alive` has no agent, and cannot be painted. */
+  constructor(app, label, alive) {
+    this.app = app;
+    this.motion = alive ? new Motion() : null;
+    this.surface = new Surface(label, () => this.draw(performance.now()));
+    this.node = this.surface.node;
+    Object.assign(this.surface.canvas, {
+      onpointerdown: (event) => this.press(event),
+      onpointermove: (event) => this.point(event),
+      onpointerup: () => this.release(),
+      onpointercancel: () => (this.stroke = null),
+      onpointerleave: () => app.set({ hover: null }),
+    });
+  }
+
+  show(scene) {
+    this.scene = scene;
+    this.stale = true;
+    this.node.classList.toggle("rl-paintable", this.canPaint);
+  }
+
+  get canPaint() {
+    return Boolean(this.motion && this.app.ui.brush && this.scene?.layout.paintable);
+  }
+
+  draw(now) {
+    const context = this.scene && this.surface.begin();
+    if (!context) return;
+    const { app, surface, motion, stroke } = this;
+    const scene = { ui: app.ui, ...this.scene, hover: app.ui.hover, motion, stroke, now };
+    this.hit = PAINTERS[scene.layout.kind](new Pen(context, app.theme), surface.width, surface.height, scene);
+    this.stale = false;
+  }
+
+  press(event) {
+    if (this.canPaint && event.button === 0) {
+      this.surface.canvas.setPointerCapture(event.pointerId);
+      const { brush } = this.app.ui;
+      this.stroke = { brush, letter: brush === "reward" ? "." : brush, cells: new Set(), at: [event.offsetX, event.offsetY] };
+    }
+    this.point(event);
+  }
+
+  point({ offsetX: x, offsetY: y }) {
+    const { stroke } = this;
+    if (stroke) {
+      // A quick hand skips pixels, and a wall must have no gaps.
+      const [fromX, fromY] = stroke.at;
+      const steps = Math.ceil(Math.hypot(x - fromX, y - fromY) / 2) + 1;
+      for (let step = 1; step <= steps; step++) {
+        const under = this.hit(fromX + ((x - fromX) * step) / steps, fromY + ((y - fromY) * step) / steps);
+        if (under && stroke.brush === "S") stroke.cells.clear();
+        if (under) stroke.cells.add(under.cell);
+      }
+      stroke.at = [x, y];
+    }
+    this.app.set({ hover: this.hit?.(x, y) });
+  }
+
+  release() {
+    const { stroke, app } = this;
+    this.stroke = null;
+    this.stale = true;
+    if (!stroke?.cells.size) return;
+    const width = this.scene.layout.rows[0].length;
+    const cells = [...stroke.cells].map((cell) => [Math.floor(cell / width), cell % width]);
+    app.send(stroke.brush === "reward" ? { kind: "reward", cells, reward: app.ui.reward } : { kind: "paint", cells, letter: stroke.brush });
+  }
+}

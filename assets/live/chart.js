@@ -1,0 +1,103 @@
+// A line chart with bands. A series is { x, band, colour, label, dash, ghost }; a band is its middle, low and high rows.
+
+import { Surface } from "./dom.js";
+import { number, ticks } from "./format.js";
+import { Pen } from "./pen.js";
+
+const MARGIN = { left: 38, right: 12, top: 8, bottom: 30 };
+
+/** [x, middle, low, high] for each measured point, averaged over `radius` neighbours on each side. */
+function pointsOf({ x, band, omit }, radius) {
+  const n = x.length;
+  const points = [];
+  for (let index = 0; index < n; index++) {
+    if (Number.isFinite(band[index]) && !omit?.[index]) points.push([x[index], band[index], band[n + index], band[2 * n + index]]);
+  }
+  const reach = Math.round((radius * points.length) / n);
+  return points.map((point, index) => {
+    const around = points.slice(index - Math.min(reach, index), index + Math.min(reach, index) + 1);
+    return point.map((value, row) => (row ? around.reduce((sum, other) => sum + other[row], 0) / around.length : value));
+  });
+}
+
+/** The range to show. With `skipStart`, the first wild episodes may run off the chart rather than flatten it. */
+function valueRange(lines, { skip_start: skipStart, from_zero: fromZero }) {
+  const values = lines.flatMap(({ points }) => points.slice(skipStart ? Math.floor(points.length * 0.1) : 0).map((point) => point[1]));
+  if (fromZero) values.push(0);
+  const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
+  const pad = (high - low) * 0.08 || Math.abs(high) * 0.2 || 1;
+  const step = 10 ** Math.floor(Math.log10(high - low + 2 * pad)) / 4; // in round steps, so that it rarely moves
+  return [fromZero ? 0 : Math.floor((low - pad) / step) * step, Math.ceil((high + pad) / step) * step];
+}
+
+export class Chart {
+  constructor(app, label) {
+    this.app = app;
+    this.surface = new Surface(label, () => this.draw());
+    const point = (x) => {
+      this.pointer = x;
+      this.draw();
+    };
+    Object.assign(this.surface.canvas, { onpointermove: (event) => point(event.offsetX), onpointerleave: () => point(undefined) });
+  }
+
+  show(content) {
+    const lines = content.series.map((series) => ({ ...series, points: pointsOf(series, series.exact ? 0 : content.radius) }));
+    this.content = { ...content, lines };
+    this.draw();
+  }
+
+  draw() {
+    const context = this.content && this.surface.begin();
+    if (!context) return;
+    const { lines, marks, unit, budget } = this.content;
+    const pen = new Pen(context, this.app.theme);
+    const { theme } = pen;
+    const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, this.surface.width - MARGIN.right, this.surface.height - MARGIN.bottom];
+    const measured = lines.filter(({ points }) => points.length);
+    const end = Math.max(budget ?? 10, ...lines.filter((line) => !line.ghost && line.x.length).map((line) => line.x.at(-1)));
+    const [low, high] = valueRange(measured, this.content);
+    const px = (x) => left + (x / end) * (right - left);
+    const py = (y) => Math.min(Math.max(bottom - ((y - low) / (high - low)) * (bottom - top), -1e4), 1e4);
+
+    for (const tick of ticks(low, high, (bottom - top) / 34)) {
+      pen.line([[left, py(tick)], [right, py(tick)]], theme.line);
+      if (measured.length) pen.text(number(tick), left - 5, py(tick), { size: 11, align: "right", fit: left - 6 });
+    }
+    pen.line([[left, bottom], [right, bottom]], theme.wall);
+    for (const tick of ticks(0, end, (right - left) / 65, 1)) pen.text(number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
+    pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
+
+    pen.clipped(left, top - 2, right - left + 2, bottom - top + 3, () => {
+      for (const { points, colour, dash, ghost } of measured) {
+        const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
+        if (!ghost) pen.faded(0.2, () => pen.polygon([...row(2), ...row(3).reverse()], colour));
+        pen.faded(ghost ? 0.45 : 1, () => pen.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
+      }
+      const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
+      looping.forEach(({ x, omit, colour }, row) => {
+        pen.context.fillStyle = colour;
+        omit.forEach((missing, index) => missing && pen.context.fillRect(px(x[index - 1] ?? 0), bottom - 4 - 4 * row, px(x[index]) - px(x[index - 1] ?? 0) + 0.5, 3));
+      });
+      if (looping.length) pen.text("▂ did not arrive", right, bottom - 11 - 4 * looping.length, { size: 11, align: "right", halo: theme.paper });
+      marks.forEach(({ x, label }, index) => {
+        pen.line([[px(x), top], [px(x), bottom]], theme.muted, 1, [2, 3]);
+        if (right - left < 200 || (marks[index + 1] && px(marks[index + 1].x) - px(x) < 12)) return;
+        pen.text(label, Math.max(px(x) - 7, left + 6), bottom - 8, { size: 11, upright: true, align: "left", halo: theme.paper, colour: theme.text, fit: bottom - top - 10 });
+      });
+    });
+    if (this.pointer >= left && this.pointer <= right) this.drawReadout(pen, measured, ((this.pointer - left) / (right - left)) * end, px, py);
+  }
+
+  drawReadout(pen, lines, x, px, py) {
+    const flip = px(x) > this.surface.width / 2;
+    const bottom = this.surface.height - MARGIN.bottom;
+    pen.line([[px(x), MARGIN.top], [px(x), bottom]], pen.theme.muted);
+    lines.filter((line) => !line.ghost && x <= line.points.at(-1)[0]).forEach(({ points, colour }, index) => {
+      const [at, value] = points.find((point) => point[0] >= x);
+      if (py(value) > 0 && py(value) <= bottom) pen.disc(px(at), py(value), 3.5, colour, pen.theme.paper);
+      const style = { weight: 700, colour, halo: pen.theme.paper, align: flip ? "right" : "left" };
+      pen.text(`${number(value)} at ${number(at)}`, px(x) + (flip ? -7 : 7), bottom - 10 - 14 * index, style);
+    });
+  }
+}

@@ -1,0 +1,86 @@
+// The row of charts. rlui/charts.py says which there are; each shows only if an arm measures what it needs.
+
+import { Chart } from "./chart.js";
+import { element, select, setText } from "./dom.js";
+
+const DASHES = [[], [5, 4]];
+const MAX_SMOOTHING = 24; // neighbours on each side, in a curve of 500 points
+
+class ChartCard {
+  /** With several `choices`, the title is a menu. */
+  constructor(app, choices) {
+    Object.assign(this, { app, choices });
+    this.title = element("h3");
+    this.menu = select("Curve", Object.fromEntries(choices.map(({ title }, index) => [index, title])), () => this.update());
+    this.key = element("div", "rl-key");
+    this.chart = new Chart(app, choices.length > 1 ? "A learning curve" : choices[0].title);
+    this.node = element("section", "rl-card rl-chart", {}, element("header", "", {}, this.title, this.menu, this.key), this.chart.surface.node);
+    this.node.style.flexGrow = choices[0].width;
+  }
+
+  update() {
+    const { run: { scene, curves, ghosts }, ui, theme } = this.app;
+    const measures = (metric) => scene.arms.some((arm) => arm.metrics.includes(metric));
+    const offered = this.choices.map(({ lines }) => Object.keys(lines).some(measures));
+    offered.forEach((possible, index) => (this.menu.options[index].hidden = !possible));
+    this.node.hidden = !offered.includes(true);
+    if (this.node.hidden) return;
+    if (!offered[this.menu.value]) this.menu.value = offered.indexOf(true);
+    const choice = this.choices[this.menu.value];
+    this.menu.hidden = offered.filter(Boolean).length < 2;
+    this.title.hidden = !this.menu.hidden;
+    setText(this.title, choice.title);
+    this.title.title = this.menu.title = choice.help;
+
+    const metrics = Object.keys(choice.lines).filter(measures);
+    const single = curves.length === 1;
+    const seriesOf = (arm, metric, style) => {
+      const judged = metric === "greedy_return" && scene.greedy_median && arm.bands.arrived;
+      const omit = judged ? Array.from(arm.bands.arrived.subarray(0, arm.x.length), (share) => share <= 0.5) : undefined;
+      return arm.bands[metric] ? [{ x: arm.x, band: arm.bands[metric], omit, exact: judged || choice.raw || scene.unit === "sweep", ...style }] : [];
+    };
+    // One arm tells its lines apart by colour. Several need their colours, so they use dashes.
+    const styleOf = (arm, line) => (single ? { colour: line ? theme.text : theme.arms[0] } : { colour: theme.arms[arm], dash: DASHES[line] });
+    const ghostly = (ghosts ?? []).flatMap((arm) => seriesOf(arm, metrics[0], { colour: theme.muted, ghost: true }));
+    const series = curves.flatMap((arm, index) => metrics.flatMap((metric, line) => seriesOf(arm, metric, styleOf(index, line))));
+    const radius = ui.smoothing * MAX_SMOOTHING * Math.min(Math.max(...curves.map((arm) => arm.x.length), 250) / 500, 1);
+    this.chart.show({ ...choice, series: [...ghostly, ...series], radius, marks: scene.marks, unit: scene.unit, budget: scene.budget });
+
+    const entries = metrics.length > 1 ? metrics.map((metric, line) => [choice.lines[metric], single ? styleOf(0, line).colour : theme.text, !single && line]) : [];
+    if (ghostly.length && choice.width > 1.5) entries.push([ghosts.length > 1 ? "last run" : `last run: ${ghosts[0].title}`, theme.muted]);
+    this.showKey(entries);
+  }
+
+  showKey(entries) {
+    if (String(entries) === this.entries) return;
+    this.entries = String(entries);
+    this.key.replaceChildren(...entries.map(([label, colour, dashed]) => {
+      const swatch = element("i");
+      swatch.style.borderTop = `2px ${dashed ? "dashed" : "solid"} ${colour}`;
+      return element("span", "", { title: label }, swatch, label);
+    }));
+  }
+}
+
+export class CurvesRow {
+  constructor(app, slots) {
+    this.app = app;
+    this.cards = slots.map((choices) => new ChartCard(app, choices));
+    this.node = element("div", "rl-charts", {}, ...this.cards.map((card) => card.node));
+    this.caption = element("span", "rl-note");
+    const oninput = (event) => app.set({ smoothing: Number(event.target.value) });
+    const slider = element("input", "", { type: "range", min: 0, max: 1, step: 0.05, value: app.ui.smoothing, oninput });
+    this.smoothing = element("label", "rl-slider", { title: "Average each curve over neighbouring points" }, "Smoothing", slider);
+  }
+
+  update() {
+    const { run, ui, theme } = this.app;
+    const inputs = [run.curves, run.scene, run.ghosts, ui.smoothing, theme];
+    if (this.inputs?.every((input, index) => input === inputs[index])) return;
+    this.inputs = inputs;
+    for (const card of this.cards) card.update();
+    const { seeds, seed, greedy_median: median } = run.scene;
+    const bands = `means of ${seeds} seeds with 95 % confidence bands${median ? " (greedy: median and quartiles)" : ""}`;
+    setText(this.caption, seeds > 1 ? `Worlds show seed ${seed}. Curves are ${bands}.` : "");
+  }
+}

@@ -1,0 +1,75 @@
+// The middle of the page: a card for each arm, on one colour scale.
+
+import { ArmCard } from "./arm.js";
+import { CompassCard, ExactCard } from "./aside.js";
+import { aspectOf } from "./board.js";
+import { element, setText } from "./dom.js";
+import { number } from "./format.js";
+import { GRADIENT, Scale } from "./theme.js";
+
+const CARD_FRAME = { width: 30, height: 84 }; // what a card needs around its world
+
+class Legend {
+  constructor() {
+    this.name = element("span");
+    this.labels = Array.from({ length: 5 }, () => element("span"));
+    const bar = element("div", "rl-gradient");
+    bar.style.background = GRADIENT;
+    const title = "Colours are spread evenly over the values that occur, so one huge cost cannot wash out the rest.";
+    this.node = element("div", "rl-legend", { title }, this.name, element("div", "", {}, bar, element("div", "rl-stops", {}, ...this.labels)));
+  }
+
+  update(name, stops) {
+    setText(this.name, name);
+    this.labels.forEach((label, index) => setText(label, stops.length ? number(stops[index * 2]) : ""));
+  }
+}
+
+export class Stage {
+  constructor(app, detailed) {
+    this.app = app;
+    this.cards = [];
+    this.legend = new Legend();
+    this.arms = element("div", "rl-arms");
+    this.asides = detailed ? [new ExactCard(app), new CompassCard(app)] : [];
+    this.node = element("div", "rl-stage", {}, this.arms);
+    if (detailed) this.node.append(element("div", "rl-aside", {}, ...this.asides.map((card) => card.node)));
+    new ResizeObserver(() => app.set({})).observe(this.node);
+  }
+
+  update(now) {
+    const { run, ui } = this.app;
+    while (this.cards.length > run.scene.arms.length) this.cards.pop().node.remove();
+    while (this.cards.length < run.scene.arms.length) {
+      this.cards.push(new ArmCard(this.app, this.cards.length));
+      this.arms.append(this.cards.at(-1).node);
+    }
+    this.arrange(aspectOf(run.scene.layout));
+
+    const byAction = ui.heat !== "v" && run.views.arms.some((view) => view.q) && (ui.heat === "table" || run.scene.layout.kind !== "panels");
+    const scale = new Scale(run.views.stops[byAction ? "q" : "v"]);
+    this.legend.update(byAction ? "Q(s, a)" : "V(s)", scale.stops);
+    for (const card of this.cards) card.update(scale, now);
+    for (const card of this.asides) card.update(this.cards[0], scale);
+  }
+
+  /** Use the number of columns that gives the largest worlds. */
+  arrange(aspect) {
+    const { length } = this.cards;
+    const key = `${length} ${aspect} ${innerWidth} ${innerHeight}`;
+    if (key === this.arranged) return;
+    this.arranged = key;
+    const { width, height } = this.arms.getBoundingClientRect();
+    const worldWidth = (columns) =>
+      Math.min(width / columns - CARD_FRAME.width, (height / Math.ceil(length / columns) - CARD_FRAME.height) * aspect);
+    const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (worldWidth(each) > worldWidth(best) ? each : best));
+    this.node.style.setProperty("--columns", columns);
+    this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), this.app.run.scene.layout.kind === "grid" ? 3 : 1.1));
+  }
+
+  animate(now) {
+    for (const { board } of [...this.cards, ...this.asides]) {
+      if (board && (board.stale || board.motion?.animating)) board.draw(now);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// The tool bar: what the worlds show, and the brushes that paint them.
+
+import { button, element } from "./dom.js";
+import { Pen } from "./pen.js";
+import { paintTerrain } from "./worlds/terrain.js";
+
+const anyArm = (key) => (run) => run.views.arms.some((view) => view[key]);
+const onGrid = (run) => Boolean(run.scene.layout.rows);
+const inCells = (run) => run.scene.layout.kind !== "bars";
+
+// Each entry: its label, its explanation, and what a run must have for it to be offered.
+const HEATS = {
+  q: ["Q", "Action values: a wedge for each action", (run) => anyArm("q")(run) && run.scene.layout.kind !== "panels"],
+  v: ["V", "State values: one colour for each state", (run) => inCells(run) || !anyArm("q")(run)],
+  table: ["Table", "The table itself, as numbers", () => true],
+};
+const LAYERS = {
+  arrows: ["Policy", "The best action in each state. Ties show them all; states with no opinion show none.", inCells],
+  chances: ["Chances", "An arrow for every action, sized by its probability while exploring", (run) => onGrid(run) && anyArm("q")(run)],
+  path: ["Path", "Where the greedy policy goes, once it gets to an ending", (run) => onGrid(run) && anyArm("path")(run)],
+  numbers: ["Numbers", "The values, where cells are large enough", () => true],
+  visits: ["Visits", "A larger disc for a more visited state", (run) => inCells(run) && anyArm("visits")(run)],
+  traces: ["Traces", "Eligibility traces: who shares in the next error", (run) => inCells(run) && anyArm("traces")(run)],
+  mistakes: ["Mistakes", "A red corner where the greedy action is not an exact best one", (run) => inCells(run) && run.views.arms.some((view) => view.wrong?.exact)],
+};
+const BRUSHES = { "#": "Wall", X: "Trap", C: "Cliff", S: "Start", G: "Goal", ".": "Erase", reward: "Reward" };
+const SWATCH = 20;
+
+export class Tools {
+  constructor(app) {
+    this.app = app;
+    const chips = (entries, choose) =>
+      Object.entries(entries).map(([key, [label, title, offered]]) => ({ key, offered, node: button(label, title, () => choose(key), "rl-chip") }));
+    this.heats = chips(HEATS, (heat) => app.set({ wantedHeat: heat }));
+    this.layers = chips(LAYERS, (layer) => {
+      const { layers } = app.ui;
+      if (!layers.delete(layer)) layers.add(layer);
+      app.set({ layers });
+    });
+    this.brushes = Object.entries(BRUSHES).map(([key, label]) => {
+      const swatch = element("canvas", "", { width: SWATCH * 2, height: SWATCH * 2 });
+      const node = button(swatch, label, () => app.set({ brush: app.ui.brush === key ? null : key }), "rl-chip rl-brush");
+      return { key, swatch, node };
+    });
+    const oninput = ({ target }) => target.value && target.validity.valid && app.set({ reward: target.valueAsNumber });
+    const limits = { type: "number", min: -1e6, max: 1e6, step: "any" };
+    this.reward = element("input", "rl-number", { ...limits, value: app.ui.reward, "aria-label": "Reward to paint", oninput });
+    const restore = button("Undo all", "Restore the map as it was before painting", () => app.send({ kind: "restore" }), "rl-chip");
+
+    const nodes = (items) => items.map((item) => item.node);
+    this.paint = element("div", "rl-group rl-paint", {}, "Paint", ...nodes(this.brushes), this.reward, restore);
+    this.node = element("div", "rl-tools", {},
+      element("div", "rl-segments", {}, ...nodes(this.heats)), element("div", "rl-group", {}, ...nodes(this.layers)), this.paint);
+  }
+
+  /** Also settles the choices that this run cannot honour. */
+  update() {
+    const { run, ui, theme } = this.app;
+    ui.heat = (HEATS[ui.wantedHeat][2](run) && ui.wantedHeat) || Object.keys(HEATS).find((heat) => HEATS[heat][2](run));
+    if (!run.scene.arms[0].solutions[ui.reference]) ui.reference = "exact";
+    const show = (items, pressed) => {
+      for (const { key, offered, node } of items) {
+        if (offered) node.hidden = !offered(run);
+        if (node.ariaPressed !== String(pressed(key))) node.ariaPressed = pressed(key);
+      }
+    };
+    show(this.heats, (key) => key === ui.heat);
+    show(this.layers, (key) => ui.layers.has(key));
+    show(this.brushes, (key) => key === ui.brush);
+    for (const { node } of this.layers) node.disabled = ui.heat === "table";
+    this.paint.hidden = !run.scene.layout.paintable || ui.heat === "table";
+    this.reward.hidden = ui.brush !== "reward";
+    if (theme !== this.theme) this.drawSwatches((this.theme = theme));
+  }
+
+  drawSwatches(theme) {
+    for (const { key, swatch } of this.brushes) {
+      const pen = new Pen(swatch.getContext("2d"), theme);
+      pen.context.lineCap = "round";
+      paintTerrain(pen, key, SWATCH, SWATCH, SWATCH * 2 + 2);
+      const letter = { S: "S", reward: "±" }[key];
+      if (letter) pen.text(letter, SWATCH, SWATCH + 1, { size: 28, weight: 700, colour: theme.text });
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// What a table says about each cell of a grid: colours, arrows and numbers.
+
+import { number } from "../format.js";
+
+const WEDGES_FROM = 13; // pixels a cell; below this, wedges and arrows are noise
+const Q_NUMBERS_FROM = 50;
+const V_NUMBERS_FROM = 26;
+
+/** `cells` lists { x, y, state } for every cell that has values, by its centre. */
+export function paintValues(pen, cells, size, { layout, view, scale, ui }) {
+  const n = layout.actions.length;
+  const half = size / 2 - (size >= WEDGES_FROM ? Math.min(1, size / 40) : -0.3);
+  const wedges = ui.heat === "q" && view.q && size >= WEDGES_FROM;
+  for (const { x, y, state } of cells) {
+    if (!view.known[state]) continue;
+    pen.context.fillStyle = scale.colour(view.v[state]);
+    pen.context.fillRect(x - half, y - half, 2 * half, 2 * half);
+    if (!wedges) continue;
+    layout.moves.forEach((move, action) => {
+      const value = view.q[state * n + action];
+      if (!move || value === view.v[state]) return;
+      const [down, right] = move;
+      const at = (along, across) => [x + half * (right * along - down * across), y + half * (down * along + right * across)];
+      const inner = n === 2 ? [at(0, -1), at(0, 1)] : [at(0, 0)];
+      pen.polygon([...inner, at(1, 1), at(1, -1)], scale.colour(value));
+    });
+  }
+}
+
+export function paintOverlays(pen, cells, size, { layout, view, ui }) {
+  const { theme } = pen;
+  if (ui.layers.has("visits") && view.visits) {
+    const most = Math.log1p(view.visits.reduce((a, b) => Math.max(a, b), 1));
+    pen.faded(0.5, () => {
+      for (const { x, y, state } of cells) {
+        if (view.visits[state]) pen.disc(x, y, (size * 0.46 * Math.log1p(view.visits[state])) / most, theme.ink, "#ffffff");
+      }
+    });
+  }
+  if (ui.layers.has("traces") && view.traces) {
+    const columns = view.traces.length / view.v.length;
+    for (const { x, y, state } of cells) {
+      for (let action = 0; action < columns; action++) {
+        const strength = Math.min(view.traces[state * columns + action], 1.5);
+        if (strength < 0.005) continue;
+        const [down, right] = (columns > 1 && layout.moves[action]) || [0, 0];
+        const radius = Math.max(size * 0.17, 3) * Math.sqrt(strength) + 1;
+        pen.disc(x + right * size * 0.32, y + down * size * 0.32, radius, theme.trace, "#ffffff");
+      }
+    }
+  }
+}
+
+export function paintChoices(pen, cells, size, scene) {
+  const { view, scale, ui } = scene;
+  const numbers = ui.layers.has("numbers") && size >= V_NUMBERS_FROM;
+  const qNumbers = numbers && ui.heat === "q" && view.q && size >= Q_NUMBERS_FROM;
+  // Arrows give way to numbers: they shrink to the middle, or move out to the edges.
+  const reach = qNumbers ? [0, 0.15] : numbers ? [0.46, 0.46] : [0, 0.33];
+  const wrong = ui.layers.has("mistakes") && view.wrong?.[ui.reference];
+  for (const cell of cells) {
+    const { x, y, state } = cell;
+    if (!view.known[state]) continue;
+    if (size >= WEDGES_FROM) paintArrows(pen, cell, size, reach, scene);
+    if (qNumbers) paintActionValues(pen, cell, size, scene);
+    else if (numbers) {
+      const [value, font] = [view.v[state], Math.min(size * 0.3, 17)];
+      const style = { size: font, weight: 600, colour: scale.ink(value), halo: scale.colour(value), fit: size * 0.62 };
+      pen.text(number(value, size < 44 ? 2 : 3), x, y, style);
+    }
+    if (wrong && wrong[state]) flagCorner(pen, x + size / 2 - 1, y - size / 2 + 1, Math.max(size * 0.26, 4));
+  }
+}
+
+export function flagCorner(pen, right, top, side) {
+  pen.polygon([[right - side - 1.5, top], [right, top], [right, top + side + 1.5]], "#ffffff");
+  pen.polygon([[right - side, top], [right, top], [right, top + side]], pen.theme.danger);
+}
+
+function paintArrows(pen, { x, y, state }, size, [start, end], { layout, view, scale, ui }) {
+  const n = layout.actions.length;
+  const chances = ui.layers.has("chances") || (!view.best && ui.layers.has("arrows"));
+  if (!chances && !ui.layers.has("arrows")) return;
+  const weights = (chances ? view.policy : view.best).subarray(state * n, (state + 1) * n);
+  const shared = !chances && weights.reduce((a, b) => a + b) > 1;
+  weights.forEach((weight, action) => {
+    if (weight < 0.004) return;
+    const strength = chances ? 0.25 + 0.75 * Math.sqrt(weight) : shared ? 0.78 : 1;
+    const ink = scale.ink(ui.heat === "q" && view.q ? view.q[state * n + action] : view.v[state]);
+    const head = Math.min(size * (end < 0.2 || start ? 0.11 : 0.17), 13) * strength;
+    const tip = size * end * (start ? 1 : strength);
+    if (layout.moves[action]) pen.arrow(x, y, layout.moves[action], size * start, tip, Math.max(head, 3), ink);
+    else if (!start) pen.disc(x, y, size * 0.11 * strength, action % 2 ? null : ink, ink, 2); // it acts on the spot
+  });
+}
+
+function paintActionValues(pen, { x, y, state }, size, { layout, view, scale }) {
+  layout.moves.forEach((move, action) => {
+    if (!move) return;
+    const value = view.q[state * layout.actions.length + action];
+    const style = { size: Math.min(size * 0.18, 14), weight: 600, colour: scale.ink(value), fit: size * 0.31 };
+    pen.text(number(value, Math.abs(value) < 1 || size < 70 ? 2 : 3), x + move[1] * size * 0.32, y + move[0] * size * 0.35, style);
+  });
+}

@@ -1,0 +1,96 @@
+// A grid world with the agent in it. Taxi is one too, showing the states of the current errand.
+
+import { signed } from "../format.js";
+import { readMoves } from "../motion.js";
+import { paintChoices, paintOverlays, paintValues } from "./cells.js";
+import { errand, paintTaxi, paintTaxiRank } from "./taxi.js";
+import { SOLID, paintLandmarks, paintTerrain, paintWind } from "./terrain.js";
+
+const MAX_CELL = 150;
+
+export const gridAspect = (layout) => layout.rows[0].length / layout.rows.length;
+
+/** Draws the world, and returns a function from a point to the cell and state under it. */
+export function paintGrid(pen, width, height, scene) {
+  const { layout, view, ui, motion, colour, now, stroke } = scene;
+  const [rows, columns] = [layout.rows.length, layout.rows[0].length];
+  const windy = layout.wind?.some(Boolean) && motion;
+  const fit = Math.min((width - (windy ? 60 : 0)) / columns, (height - (windy ? 18 : 0)) / rows, MAX_CELL);
+  const size = fit > 13 ? Math.floor(fit) : fit;
+  const left = Math.round((width - size * columns) / 2);
+  const top = Math.round((height - (windy ? 18 : 0) - size * rows) / 2);
+  const centre = (cell) => [left + ((cell % columns) + 0.5) * size, top + (Math.floor(cell / columns) + 0.5) * size];
+
+  const moving = motion?.at(now);
+  const taxi = layout.kind === "taxi" ? errand(moving?.state ?? scene.position) : null;
+  const stateOf = (cell) => (taxi ? taxi.stateOf(cell) : layout.blind ? 0 : cell);
+  const cellOf = (state) => (taxi ? taxi.cellOf(state) : state);
+  const letters = layout.rows.join("");
+  const cells = [];
+  for (let cell = 0; cell < letters.length; cell++) {
+    const [x, y] = centre(cell);
+    const open = !SOLID.includes(letters[cell]);
+    if (open) cells.push({ x, y, state: stateOf(cell) });
+    if (!open || !view.known[stateOf(cell)]) paintTerrain(pen, letters[cell], x, y, size);
+  }
+
+  /** Where a move is seen to end: a fall ends in the cliff, not back at the start. */
+  const landing = ({ state, action, next }) => {
+    const [down, right] = layout.moves[action] ?? [0, 0];
+    const ahead = layout.rows[Math.floor(state / columns) + down]?.[(state % columns) + right];
+    return centre(ahead === "C" && letters[next] === "S" ? state + down * columns + right : cellOf(next));
+  };
+  const route = (moves) => [centre(cellOf(moves[0].state)), ...moves.map(landing)];
+
+  paintValues(pen, cells, size, scene);
+  const path = ui.layers.has("path") ? readMoves(view.path?.moves) : [];
+  if (path.length && view.path.arrived) {
+    const thickness = Math.min(Math.max(size * 0.13, 2), 8);
+    pen.line(route(path), "#ffffff", thickness + Math.min(size * 0.08, 3));
+    pen.line(route(path), colour, thickness);
+  }
+  paintOverlays(pen, cells, size, scene);
+  paintChoices(pen, cells, size, scene);
+  paintLandmarks(pen, layout, centre, size);
+  if (taxi) paintTaxiRank(pen, layout, taxi, centre, size);
+  if (windy) paintWind(pen, layout.wind, left, top + rows * size + 11, size);
+  for (const cell of stroke?.cells ?? []) pen.faded(0.75, () => paintTerrain(pen, stroke.letter, ...centre(cell), size));
+  if (scene.hover?.cell !== undefined) {
+    const [x, y] = centre(scene.hover.cell);
+    pen.box(x - size / 2, y - size / 2, size, size, null, 2, pen.theme.text, 2);
+  }
+
+  if (motion?.position !== undefined) {
+    const radius = Math.max(size * 0.22, 4);
+    motion.streak.forEach((move, index, { length }) => {
+      pen.faded((0.7 * (index + 1)) / length, () => pen.disc(...landing(move), radius * 0.6, colour, "#ffffff"));
+    });
+    let [x, y] = centre(cellOf(motion.position));
+    if (moving) {
+      const [[fromX, fromY], [toX, toY]] = route([moving]);
+      const eased = motion.replay ? moving.along : moving.along ** 2 * (3 - 2 * moving.along);
+      const bump = fromX === toX && fromY === toY ? size * 0.2 * Math.sin(Math.PI * moving.along) : 0;
+      const [down, right] = layout.moves[moving.action] ?? [0, 0];
+      [x, y] = [fromX + (toX - fromX) * eased + right * bump, fromY + (toY - fromY) * eased + down * bump];
+    }
+    pen.faded(0.35, () => pen.disc(x, y + 1.5, radius + 2.5, pen.theme.ink));
+    if (taxi) paintTaxi(pen, taxi, x, y, size, colour);
+    else pen.disc(x, y, radius, colour, "#ffffff", Math.max(size * 0.05, 1.5));
+    for (const popup of motion.popups) {
+      const [popupX, popupY] = landing(popup);
+      paintReward(pen, popup, Math.min(Math.max(popupX, 20), width - 20), popupY - size * 0.3, Math.min(size * 0.34, 21));
+    }
+  }
+
+  return (x, y) => {
+    const [row, column] = [Math.floor((y - top) / size), Math.floor((x - left) / size)];
+    if (row < 0 || row >= rows || column < 0 || column >= columns) return null;
+    const cell = row * columns + column;
+    return { cell, row, column, state: SOLID.includes(letters[cell]) ? undefined : stateOf(cell) };
+  };
+}
+
+export function paintReward(pen, { reward, age }, x, y, size) {
+  const style = { size: Math.max(size, 13), weight: 700, halo: "#ffffff", colour: reward > 0 ? pen.theme.good : pen.theme.danger };
+  pen.faded(1 - age ** 3, () => pen.text(signed(reward), x, Math.max(y - 20 * age, 9), style));
+}

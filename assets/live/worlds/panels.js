@@ -1,0 +1,86 @@
+// States as matrices over two quantities (Blackjack, binned worlds), beside a picture of the world.
+
+import { number } from "../format.js";
+import { flagCorner } from "./cells.js";
+import { paintScenery } from "./scenery.js";
+
+const MARGIN = { left: 50, top: 20, bottom: 36, gap: 14 };
+
+export const panelsAspect = (layout) => layout.panels.length + 1.2;
+
+export function paintPanels(pen, width, height, scene) {
+  const { layout, view, scale, ui, motion, colour } = scene;
+  const { panels } = layout;
+  const [rows, columns] = [panels[0].states.length, panels[0].states[0].length];
+  const labelled = height > 150 && width > 300;
+  const margin = labelled ? MARGIN : { left: 0, top: 0, bottom: 0, gap: 8 };
+
+  // The picture goes on the left, or on top where the panels need the width.
+  const showScenery = motion?.position !== undefined;
+  const onTop = showScenery && width / height < panels.length + 0.6;
+  const picture = !showScenery ? [0, 0] : onTop ? [width, height * 0.33] : [width * 0.32, height];
+  if (showScenery) paintScenery(pen, ...picture, layout.scenery, { ...scene, observation: view.observation });
+  const [areaLeft, areaTop] = onTop ? [0, picture[1]] : [picture[0], 0];
+  const room = [width - areaLeft - margin.left - margin.gap * panels.length, height - areaTop - margin.top - margin.bottom];
+  const cellHeight = Math.min(room[1] / rows, room[0] / panels.length / columns);
+  const cellWidth = Math.min(room[0] / panels.length / columns, cellHeight * 1.5);
+  const [panelWidth, panelHeight] = [cellWidth * columns, cellHeight * rows];
+  const left = areaLeft + margin.left + (room[0] - panelWidth * panels.length) / 2;
+  const top = areaTop + margin.top + (room[1] - panelHeight) / 2;
+  const lefts = panels.map((_, index) => left + index * (panelWidth + margin.gap));
+
+  const n = layout.actions.length;
+  const wrong = ui.layers.has("mistakes") && view.wrong?.[ui.reference];
+  const most = view.visits && Math.log1p(view.visits.reduce((a, b) => Math.max(a, b), 1));
+  const outlines = [];
+  panels.forEach((panel, index) => {
+    panel.states.forEach((states, row) => states.forEach((state, column) => {
+      const [x, y, value] = [lefts[index] + column * cellWidth, top + row * cellHeight, view.v[state]];
+      const [middleX, middleY] = [x + cellWidth / 2, y + cellHeight / 2];
+      pen.context.fillStyle = view.known[state] ? scale.colour(value) : pen.theme.empty;
+      pen.context.fillRect(x, y, cellWidth - 0.6, cellHeight - 0.6);
+      if (state === motion?.position) outlines.push([x, y, colour]);
+      if (state === scene.hover?.state) outlines.push([x, y, pen.theme.text]);
+      if (!view.known[state]) return;
+      if (ui.layers.has("visits") && most) {
+        pen.faded(0.4, () => pen.disc(middleX, middleY, (cellHeight * 0.48 * Math.log1p(view.visits[state])) / most, pen.theme.ink));
+      }
+      if (ui.layers.has("traces") && view.traces) {
+        const each = view.traces.length / view.v.length;
+        const strength = Math.min(Math.max(...view.traces.subarray(state * each, (state + 1) * each)), 1);
+        if (strength > 0.005) pen.disc(middleX, middleY, cellHeight * 0.45 * Math.sqrt(strength), pen.theme.trace);
+      }
+      const best = view.best?.subarray(state * n, (state + 1) * n);
+      const choice = best?.indexOf(1) === best?.lastIndexOf(1) && layout.glyphs[best?.indexOf(1)];
+      const words = ui.layers.has("numbers") && cellWidth >= 20 ? number(value, 1) : ui.layers.has("arrows") && choice;
+      const style = { size: Math.min(cellHeight * 0.75, 13), weight: 600, colour: scale.ink(value), fit: cellWidth - 3 };
+      if (words && cellHeight >= 8) pen.text(words, middleX, middleY + 0.5, style);
+      if (wrong && wrong[state]) flagCorner(pen, x + cellWidth - 0.6, y, cellHeight * 0.36);
+    }));
+    if (!labelled) return;
+    pen.text(panel.title, lefts[index] + panelWidth / 2, top - 10, { weight: 600, colour: pen.theme.text, fit: panelWidth });
+    for (const [along, words] of axisLabels(layout.x)) pen.text(words, lefts[index] + along * panelWidth, top + panelHeight + 10, { size: 11 });
+    pen.text(layout.x.label, lefts[index] + panelWidth / 2, top + panelHeight + 26);
+  });
+  for (const [x, y, outline] of outlines) {
+    pen.box(x, y, cellWidth, cellHeight, null, 2, "#ffffff", 5);
+    pen.box(x, y, cellWidth, cellHeight, null, 2, outline, 2.5);
+  }
+  if (labelled) {
+    for (const [along, words] of axisLabels(layout.y)) {
+      pen.text(words, left - 5, top + (layout.y.range ? 1 - along : along) * panelHeight, { size: 11, align: "right" });
+    }
+    pen.text(layout.y.label, left - (layout.y.range ? 42 : 30), top + panelHeight / 2, { upright: true });
+  }
+
+  return (x, y) => {
+    const index = lefts.findIndex((edge) => x >= edge && x < edge + panelWidth);
+    const state = panels[index]?.states[Math.floor((y - top) / cellHeight)]?.[Math.floor((x - lefts[index]) / cellWidth)];
+    return state === undefined ? null : { state };
+  };
+}
+
+function axisLabels({ ticks, range }) {
+  if (ticks) return ticks.map((tick, index) => [(index + 0.5) / ticks.length, String(tick)]);
+  return [0.125, 0.5, 0.875].map((along) => [along, number(Number((range[0] + along * (range[1] - range[0])).toFixed(6)), 2)]);
+}

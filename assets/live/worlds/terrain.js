@@ -1,0 +1,64 @@
+// The fixed features of a grid.
+
+import { signed } from "../format.js";
+
+export const SOLID = "#GXC"; // an agent never acts in these, so they have no values
+
+export function paintTerrain(pen, letter, x, y, size) {
+  const { theme } = pen;
+  const half = size / 2 - (size >= 13 ? Math.min(1, size / 40) : -0.3);
+  pen.context.fillStyle = { "#": theme.wall, G: theme.goal, X: theme.cliff, C: theme.cliff }[letter] ?? theme.empty;
+  if (size < 13 && "XC".includes(letter)) pen.context.fillStyle = theme.danger;
+  pen.context.fillRect(x - half, y - half, 2 * half, 2 * half);
+  if (size < 13) return;
+  const at = ([right, down]) => [x + right * size, y + down * size];
+  if (letter === "G") {
+    pen.line([[-0.14, 0.27], [-0.14, -0.27]].map(at), theme.ink, Math.max(size * 0.045, 1.2));
+    pen.polygon([[-0.14, -0.28], [0.25, -0.13], [-0.14, 0.03]].map(at), theme.ink);
+  } else if (letter === "X") {
+    for (const side of [-0.17, 0.17]) pen.line([[side, -0.17], [-side, 0.17]].map(at), "#f0616a", size * 0.075);
+  } else if (letter === "C") {
+    const teeth = [[-0.42, 0.4], [-0.28, 0.02], [-0.14, 0.3], [0, -0.14], [0.14, 0.3], [0.28, 0.02], [0.42, 0.4]];
+    pen.polygon(teeth.map(at), "#b8434f");
+  }
+}
+
+function badge(pen, words, x, y, size, colour) {
+  const font = Math.min(Math.max(size * 0.19, 9), 13);
+  const width = font * (0.6 + 0.52 * words.length);
+  pen.box(x - size / 2 + 2, y, width, font + 3, colour, 3);
+  pen.text(words, x - size / 2 + 2 + width / 2, y + font / 2 + 2, { size: font, weight: 700, colour: "#ffffff" });
+}
+
+export function paintLandmarks(pen, layout, centre, size) {
+  const { theme } = pen;
+  const width = layout.rows[0].length;
+  const starts = [...layout.rows.join("")].flatMap((letter, cell) => (letter === "S" ? [cell] : []));
+  const cellAt = ([row, column]) => centre(row * width + column);
+  const price = ([x, y], reward) => {
+    const colour = reward > 0 ? theme.good : theme.danger;
+    if (size < 22) pen.disc(x, y, size * 0.3, colour, "#ffffff");
+    else badge(pen, signed(reward), x, y + size / 2 - Math.min(Math.max(size * 0.19, 9), 13) - 5, size, colour);
+  };
+  for (const [x, y] of starts.length <= 4 ? starts.map(centre) : []) {
+    if (size < 22) pen.box(x - size / 2, y - size / 2, size, size, null, 0, theme.text, 1.5);
+    else badge(pen, "S", x, y - size / 2 + 2, size, theme.ink);
+  }
+  for (const [x, y] of (layout.swapped ?? []).map(cellAt)) badge(pen, "swapped", x, y - size / 2 + 2, size, theme.ink);
+  for (const [cell, reward] of layout.cell_rewards ?? []) price(cellAt(cell), reward);
+  for (const [from, to, reward] of layout.jumps ?? []) {
+    const [[x, top], [, bottom]] = [cellAt(from), cellAt(to)];
+    pen.line([[x + size * 0.36, top], [x + size * 0.36, bottom]], theme.ink, 1.5, [3, 4]);
+    pen.arrow(x + size * 0.36, bottom, [1, 0], 6, 6, 8, theme.ink);
+    price(cellAt(from), reward);
+  }
+}
+
+export function paintWind(pen, wind, left, y, size) {
+  if (size < 12) return;
+  pen.text("wind", left - 5, y, { size: 11, align: "right" });
+  wind.forEach((push, column) => {
+    const words = push ? `${push > 0 ? "↑" : "↓"}${Math.abs(push)}` : "·";
+    pen.text(words, left + (column + 0.5) * size, y, { weight: 600, colour: push ? pen.theme.text : undefined, fit: size });
+  });
+}

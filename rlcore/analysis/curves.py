@@ -1,0 +1,57 @@
+"""Learning curves over seeds, with their uncertainty."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+_AXES = ("x", "step")
+
+
+def mean_band(samples: np.ndarray) -> np.ndarray:
+    """The mean over the first axis and its 95 % Student interval, as rows: middle, low, high."""
+    n, mean = len(samples), samples.mean(axis=0)
+    margin = stdtrit(n - 1, 0.975) * samples.std(axis=0, ddof=1) / np.sqrt(n) if n > 1 else 0.0
+    return np.stack([mean, mean - margin, mean + margin])
+
+
+def median_band(samples: np.ndarray) -> np.ndarray:
+    """The median over the first axis and its quartiles, as rows: middle, low, high."""
+    return np.quantile(samples, [0.5, 0.25, 0.75], axis=0)
+
+
+class Curves:
+    """One arm's curves. Each update works only on the points that are new."""
+
+    def __init__(self, greedy_median: bool) -> None:
+        # Without chance a greedy agent arrives or loops until it is cut off, and a mean would be mostly the cut-off.
+        self.greedy_median = greedy_median
+        self.bands: dict[str, np.ndarray] = {}
+        self.recent: dict[str, Any] = {}
+        self._reached = (0, 0.0)
+
+    def update(self, points: np.ndarray) -> None:
+        """Take in a learner's points. Arrays are replaced, never edited, so that snapshots can share them."""
+        n_points = points.shape[1]
+        if n_points == 0 or self._reached == (n_points, points["x"][0, -1]):
+            return
+        kept = max(min(self._reached[0], n_points) - 1, 0)  # the last point grows when a budget is extended
+        self._reached = n_points, points["x"][0, -1]
+        self.bands = {
+            name: np.hstack(
+                [self.bands.get(name, np.zeros((3, 0)))[:, :kept], self._band(name, points[name][:, kept:])]
+            )
+            for name in points.dtype.names or ()
+        }
+        self.recent = {name: _latest(self.bands[name]) for name in self.bands if name not in _AXES}
+        if "episode_return" in self.bands:
+            last_tenth = points["episode_return"][:, -max(n_points // 10, 1) :]
+            self.recent["episode_return"] = mean_band(last_tenth.mean(axis=1)).tolist()
+
+    def _band(self, name: str, samples: np.ndarray) -> np.ndarray:
+        return median_band(samples) if name == "greedy_return" and self.greedy_median else mean_band(samples)
+
+
+def _latest(band: np.ndarray) -> list[float] | None:
+    measured = np.flatnonzero(np.isfinite(band[0]))
+    return band[:, measured[-1]].tolist() if len(measured) else None

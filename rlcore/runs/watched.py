@@ -1,0 +1,125 @@
+"""An experiment with an audience: it keeps curves, exact answers and marks, and describes itself for a view."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcore.analysis.curves import Curves
+from rlcore.analysis.exact import Solution, exact_answers
+from rlcore.analysis.reading import colour_stops, greedy_path, preferred_actions, wrong_states
+from rlcore.runs.lockstep import Lockstep
+from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.experiment import Arm, Change, Experiment
+from rlcore.spec.learner import Learner
+from rlcore.tabular.bellman import best_actions
+
+Part = dict[str, Any]  # numbers, text, lists and arrays; never edited once made
+_MAX_MARKS = 50
+
+
+class WatchedRun(Lockstep):
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        certain = bool(self.world.table and self.world.table.deterministic and not self.world.time_limit)
+        self._curves = [Curves(greedy_median=certain) for _ in self.learners]
+        self._marks: list[Part] = []
+        # Episodes mean nothing to a learner that counts steps, but every learner that acts has steps.
+        self._by_steps = any(learner.unit == "step" for learner in self.learners)
+        self._set_scene()
+
+    def change(self, change: Change) -> None:
+        position = self._position()
+        super().change(change)
+        if not change.operation:
+            if change.label:
+                self._marks = [*self._marks[-_MAX_MARKS:], {"x": position, "label": change.label}]
+            self._set_scene()
+
+    def _position(self) -> int:
+        counters = self.learners[0].look()["counters"]
+        return self.clock if self._by_steps else counters[self.learners[0].unit]
+
+    def _set_scene(self) -> None:
+        """Work out all that stays the same until the next change."""
+        arms, budget = self.current.arms, self.current.budget
+        answers = [exact_answers(self.world, arm.settings) for arm in arms]
+        for learner, exact in zip(self.learners, answers, strict=True):
+            by_state = learner.look().get("q") is None
+            learner.watch({name: each.v[:, None] if by_state else each.q for name, each in exact.items()})
+        self._right = [{name: best_actions(each.q) for name, each in exact.items()} for exact in answers]
+        table = self.world.table
+        self._live = None if table is None else np.bincount(table.observation, table.reachable) > 0
+        units = {learner.unit for learner in self.learners}
+        self.scene: Part = {
+            "env": self.current.env,
+            "grid": self.current.grid,
+            "live": self._live,
+            "seeds": len(self.current.seeds),
+            "seed": self.current.seeds[0],
+            "unit": "step" if self._by_steps else " or ".join(sorted(units)),
+            "budget": budget.steps if self._by_steps else budget.episodes if "episode" in units else None,
+            "greedy_median": self._curves[0].greedy_median,
+            "marks": self._marks,
+            "operations": sorted({name for learner in self.learners for name in learner.operations}),
+            "arms": list(map(self._describe, arm_titles(arms), self.learners, answers)),
+        }
+
+    def _describe(self, title: str, learner: Learner, answers: dict[str, Solution]) -> Part:
+        unmeasurable = {metric for name, metric in (("exact", "error"), ("soft", "soft_error")) if name not in answers}
+        solutions = {}
+        for name, solution in answers.items():
+            view = self._read({"q": solution.q, "v": solution.v, "policy": solution.policy}, {})
+            solutions[name] = view | {"stops": colour_stops(solution.q[view["known"]].ravel())}
+        return {"title": title, "metrics": sorted(learner.metrics - unmeasurable), "solutions": solutions}
+
+    def views(self) -> Part:
+        """The first seed of every arm as it is now, and one colour scale for them all."""
+        arms = [self._read(learner.look(), right) for learner, right in zip(self.learners, self._right, strict=True)]
+        scales = {}
+        for name in ("q", "v"):
+            values = [arm.get(name, arm["v"])[arm["known"]].ravel() for arm in arms if "v" in arm]
+            scales[name] = colour_stops(np.concatenate(values)) if values else []
+        return {"arms": arms, "stops": scales}
+
+    def _read(self, view: Part, right: dict[str, np.ndarray]) -> Part:
+        if "v" not in view:
+            return view
+        known = view["visits"] > 0 if "visits" in view else np.ones(len(view["v"]), bool)
+        view["known"] = known = known if self._live is None else known & self._live
+        if "q" in view:
+            view["best"] = preferred = preferred_actions(view["q"]) & known[:, None]
+            view["wrong"] = {name: wrong_states(preferred, actions) for name, actions in right.items()}
+            if table := self.world.table:
+                start = int(table.start.argmax())
+                origin = start if table.start[start] == 1 else view.get("position", start)
+                view["path"] = greedy_path(table, view["q"], preferred, origin)
+        return view
+
+    def curves(self) -> list[Part]:
+        described = []
+        for curves, learner, arm in zip(self._curves, self.learners, self.scene["arms"], strict=True):
+            curves.update(learner.points())
+            axis = curves.bands.get("step" if self._by_steps and "step" in curves.bands else "x", np.zeros((1, 0)))
+            bands = {name: band for name, band in curves.bands.items() if name in arm["metrics"]}
+            described.append({"title": arm["title"], "x": axis[0], "bands": bands, "recent": curves.recent})
+        return described
+
+
+def arm_titles(arms: tuple[Arm, ...]) -> list[str]:
+    """Each algorithm's name. Arms of one algorithm add the settings in which they differ."""
+    titles = []
+    for arm in arms:
+        twins = [other.settings for other in arms if other.algorithm == arm.algorithm]
+        differing = [name for name, value in arm.settings if any(getattr(twin, name) != value for twin in twins)]
+        titles.append(
+            ", ".join([ALGORITHMS[arm.algorithm].title, *(describe_setting(arm, name) for name in differing)])
+        )
+    return titles
+
+
+def describe_setting(arm: Arm, name: str) -> str:
+    """Such as "α = 0.5": a title that ends in a symbol is shortened to it."""
+    title, value = str(type(arm.settings).model_fields[name].title), getattr(arm.settings, name)
+    symbol = title.split()[-1]
+    label = symbol if len(symbol) == 1 and not name.endswith("_end") else title[0].lower() + title[1:]
+    return f"{label} = {value:g}" if isinstance(value, float) else f"{label} = {str(value).lower()}"

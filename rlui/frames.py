@@ -1,0 +1,33 @@
+"""A snapshot as one binary message: a length, JSON, then the raw arrays that the JSON points to."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from rlcore.runs.runner import Snapshot
+from rlui.layouts import layout
+
+
+def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
+    """Only the parts that differ from those already sent."""
+    parts = {name: part for name, part in vars(snapshot).items() if part is not getattr(sent, name, None)}
+    if scene := parts.get("scene"):
+        env = scene["env"] if isinstance(scene["env"], str) else "your environment"
+        parts["scene"] = scene | {"env": env, "grid": None, "layout": layout(scene["env"], scene["grid"])}
+    body = bytearray()
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        compact = value.dtype in (np.bool_, np.uint8)
+        pointer = {"$array": "u8" if compact else "f32", "at": len(body), "length": value.size}
+        with np.errstate(over="ignore"):
+            body.extend(value.astype(np.uint8 if compact else "<f4").tobytes())
+        body.extend(bytes(-len(body) % 4))  # typed arrays must start at a multiple of their size
+        return pointer
+
+    header = to_json(parts, fallback=store, inf_nan_mode="null")
+    header += b" " * (-len(header) % 4)
+    return struct.pack("<I", len(header)) + header + body

@@ -1,0 +1,57 @@
+"""The live view's socket: controls come in, frames go out.
+
+The browser asks for each next frame once it has drawn the last. A slow one so skips snapshots, and
+neither slows training nor builds a queue.
+"""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from pydantic import ValidationError
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from rlcore.runs.commands import CONTROLS
+from rlcore.runs.registry import REGISTRY
+from rlcore.runs.runner import Runner
+from rlui.frames import encode_frame
+
+_READY = "ready"
+_UNKNOWN_RUN, _BAD_CONTROL = 4404, 1008
+
+
+async def live_socket(socket: WebSocket) -> None:
+    await socket.accept()
+    if (token := socket.path_params["token"]) not in REGISTRY:
+        await socket.close(_UNKNOWN_RUN)
+        return
+    fresh, ready = asyncio.Event(), asyncio.Event()
+    fresh.set()
+    ready.set()
+    with REGISTRY.viewing(token, partial(asyncio.get_running_loop().call_soon_threadsafe, fresh.set)) as runner:
+        async with asyncio.TaskGroup() as tasks:
+            sending = tasks.create_task(_send_frames(socket, runner, fresh, ready))
+            await _take_controls(socket, runner, ready)
+            sending.cancel()
+
+
+async def _take_controls(socket: WebSocket, runner: Runner, ready: asyncio.Event) -> None:
+    try:
+        async for message in socket.iter_text():
+            if message == _READY:
+                ready.set()
+            else:
+                runner.send(CONTROLS.validate_json(message))
+    except ValidationError:
+        await socket.close(_BAD_CONTROL, "That is not a control.")
+
+
+async def _send_frames(socket: WebSocket, runner: Runner, fresh: asyncio.Event, ready: asyncio.Event) -> None:
+    sent = None
+    with suppress(WebSocketDisconnect):
+        while await ready.wait() and await fresh.wait():
+            ready.clear()
+            fresh.clear()
+            snapshot = runner.snapshot
+            await socket.send_bytes(encode_frame(snapshot, sent))
+            sent = snapshot

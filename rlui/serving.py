@@ -1,0 +1,76 @@
+"""What the app adds to Streamlit's server: its files, its live socket, and checks on who is asking."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import Response
+from starlette.routing import Mount, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+import rlcore
+from rlcore.runs.registry import REGISTRY
+from rlui.live_socket import live_socket
+from rlui.locations import ASSETS, ASSETS_URL, SOCKET_URL
+
+_RECLAIM_SECONDS = 30
+
+
+def server_options() -> dict[str, Any]:
+    """Keyword arguments for `st.App`."""
+    hosts = st.get_option("server.allowedHosts")
+    return {
+        "routes": [Mount(ASSETS_URL, _Assets(directory=ASSETS)), WebSocketRoute(SOCKET_URL + "/{token}", live_socket)],
+        "middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(_SameOriginSockets)],
+        "lifespan": _lifespan,
+    }
+
+
+class _Assets(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"  # or a browser could run old scripts after an upgrade
+        return response
+
+
+class _SameOriginSockets:
+    """Browsers let any site open a socket to loopback. Streamlit would also look up our public address to judge it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "websocket":
+            headers = Headers(scope=scope)
+            if "origin" in headers and urlsplit(headers["origin"]).netloc != headers["host"]:
+                app = WebSocketClose(code=1008)
+        await app(scope, receive, send)
+
+
+@asynccontextmanager
+async def _lifespan(app: object) -> AsyncIterator[None]:
+    Thread(target=_compile_opening_demonstration, daemon=True).start()
+    reclaiming = asyncio.create_task(_reclaim_abandoned_runs())
+    yield
+    reclaiming.cancel()
+
+
+def _compile_opening_demonstration() -> None:
+    for algorithm in ("q-learning", "sarsa"):
+        rlcore.train(algorithm, "cliff", steps=1).agent(0)
+
+
+async def _reclaim_abandoned_runs() -> None:
+    while True:
+        await asyncio.sleep(_RECLAIM_SECONDS)
+        REGISTRY.reclaim()
