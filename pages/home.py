@@ -25,13 +25,13 @@ with st.container(key="home"):
 
     tabular, compare = st.columns(2, gap="medium", border=True)
     with tabular:
-        st.page_link("pages/tabular.py", label="**Study one method**", icon=":material/grid_on:")
+        st.page_link("pages/tabular.py", label="**Study one method**", icon=":material/grid_on:", width="stretch")
         st.markdown(
             "From value iteration to Dyna, step by step or flat out, with the exact answer beside the learned one. "
             "Paint walls and traps while it learns."
         )
     with compare:
-        st.page_link("pages/compare.py", label="**Compare methods**", icon=":material/compare_arrows:")
+        st.page_link("pages/compare.py", label="**Compare methods**", icon=":material/compare_arrows:", width="stretch")
         st.markdown(
             "Up to four algorithms or settings in the same world and on the same seeds, "
             "with confidence bands that tell a real difference from luck."

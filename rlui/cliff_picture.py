@@ -10,41 +10,42 @@ from rlcore.envs.grids import grid_table
 from rlcore.spec.worlds import WORLDS
 
 _CELL = 50
-_FILL = {".": "#8a94a626", "S": "#8a94a655", "C": "#2b3040", "G": "#f0c441"}
+_HEIGHT, _WIDTH = 4, 12
 
 
 @cache
 def cliff_picture() -> str:
-    grid = WORLDS["cliff"].grid
-    assert grid
-    height, width = grid.shape
+    last_row = _HEIGHT - 1
     shapes = [
-        f'<rect x="{column * _CELL + 1.5}" y="{row * _CELL + 1.5}" width="{_CELL - 3}" height="{_CELL - 3}" rx="6" '
-        f'fill="{_FILL[grid.rows[row][column]]}"/>'
-        for row, column in np.ndindex(grid.shape)
+        *(_tile(row, column, 1, "#8a94a62b") for row, column in np.ndindex(last_row, _WIDTH)),
+        _tile(last_row, 0, 1, "#cfd5df", "Start"),
+        _tile(last_row, 1, _WIDTH - 2, "#43293a", "The cliff: −100", ink="#ffffff"),
+        _tile(last_row, _WIDTH - 1, 1, "#f5c63c", "Goal"),
+        _best_path(epsilon=0.0, colour="#2f7fe0", inset=7),
+        _best_path(epsilon=0.1, colour="#e8791a", inset=-7),
     ]
-    table = grid_table(grid)
-    for epsilon, colour, shift in ((0.0, "#2f7fe0", 7), (0.1, "#e8791a", -7)):
-        q = rlcore.solve("cliff", epsilon=epsilon).q
-        path = greedy_path(table, q, preferred_actions(q), int(table.start.argmax()))
-        assert path
-        moves = path["moves"].reshape(-1, 5)
-        rows, columns = np.divmod([moves[0, 0], *moves[:, 3]], width)
-        inwards = np.where(columns < width / 2, shift, -shift)
-        points = " ".join(
-            f"{x:g},{y:g}" for x, y in zip((columns + 0.5) * _CELL + inwards, (rows + 0.35) * _CELL, strict=True)
-        )
-        shapes.append(
-            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="6" stroke-linejoin="round" '
-            'stroke-linecap="round"/>'
-        )
-    for column, text, colour in (
-        (0.5, "Start", "#7d8799"),
-        (width / 2, "The cliff: −100", "#ffffff"),
-        (width - 0.5, "Goal", "#2b3040"),
-    ):
-        shapes.append(f'<text x="{column * _CELL}" y="{(height - 0.22) * _CELL}" fill="{colour}">{text}</text>')
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width * _CELL} {height * _CELL}" text-anchor="middle" '
-        f'font-family="sans-serif" font-size="13" font-weight="600">{"".join(shapes)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH * _CELL} {_HEIGHT * _CELL}" '
+        f'text-anchor="middle" font-family="sans-serif" font-size="13" font-weight="600">{"".join(shapes)}</svg>'
     )
+
+
+def _tile(row: int, column: int, span: int, fill: str, label: str = "", ink: str = "#151b29") -> str:
+    x, y, width = column * _CELL, row * _CELL, span * _CELL
+    return (
+        f'<rect x="{x + 1.5}" y="{y + 1.5}" width="{width - 3}" height="{_CELL - 3}" rx="6" fill="{fill}"/>'
+        f'<text x="{x + width / 2}" y="{y + 0.72 * _CELL}" fill="{ink}">{label}</text>'
+    )
+
+
+def _best_path(epsilon: float, colour: str, inset: int) -> str:
+    table, q = grid_table(WORLDS["cliff"].grid), rlcore.solve("cliff", epsilon=epsilon).q
+    path = greedy_path(table, q, preferred_actions(q), int(table.start.argmax()))
+    assert path
+    moves = path["moves"].reshape(-1, 5)
+    rows, columns = np.divmod([moves[0, 0], *moves[:, 3]], _WIDTH)
+    xs = (columns + 0.5) * _CELL + np.where(columns < _WIDTH / 2, inset, -inset)
+    ys = np.minimum(rows + 0.5, _HEIGHT - 0.75) * _CELL
+    points = " ".join(f"{x:g},{y:g}" for x, y in zip(xs, ys, strict=True))
+    style = 'fill="none" stroke-width="6" stroke-linejoin="round" stroke-linecap="round"'
+    return f'<polyline points="{points}" stroke="{colour}" {style}/>'

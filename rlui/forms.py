@@ -1,6 +1,5 @@
 """Settings forms, built from each algorithm's declaration."""
 
-from collections.abc import Collection
 from typing import Any
 
 import streamlit as st
@@ -27,12 +26,18 @@ class SettingsForm:
         self._preset, self._key, self._underway = preset, key, underway
         self._schema = type(preset).model_json_schema()["properties"]
 
-    def show(self, *, main: bool, skip: Collection[str] = ()) -> None:
+    def show(self, *, main: bool) -> None:
         """Draw the settings that matter first, or the rest."""
         for name, schema in self._schema.items():
             applies = all(self._value(other) in allowed for other, allowed in schema["when"].items())
-            if schema["main"] == main and applies and name not in skip:
+            if applies and self._is_main(name) == main:
                 self._widget(name, schema)
+
+    def _is_main(self, name: str) -> bool:
+        """A switch that the preset has moved also comes first, because it explains why other settings are missing."""
+        schema = self._schema[name]
+        is_switch = any(name in other["when"] for other in self._schema.values())
+        return schema["main"] or (is_switch and getattr(self._preset, name) != schema["default"])
 
     def settings(self) -> Settings:
         return self._preset.but(**{name: self._value(name) for name in self._schema})

@@ -89,7 +89,9 @@ def _binned(world: World, scenery: str) -> Layout:
 
     def describe(state: int, count: int) -> str:
         pairs = zip(world.axes[:count], centres[state], strict=False)
-        return ", ".join(f"{axis.name} {round(value, 3) + 0:g}" for axis, value in pairs if axis.bins > 1)
+        return ", ".join(
+            f"{axis.name} {round(value, 3) + 0:g}".replace("-", "−") for axis, value in pairs if axis.bins > 1
+        )
 
     names, glyphs = (
         (["push left", "coast", "push right"], "←·→") if actions.size == 3 else (["push left", "push right"], "←→")

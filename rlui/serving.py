@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib.resources import files
 from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,8 +12,9 @@ import streamlit as st
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.responses import Response
-from starlette.routing import Mount, WebSocketRoute
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -20,7 +22,7 @@ from starlette.websockets import WebSocketClose
 import rlcore
 from rlcore.runs.registry import REGISTRY
 from rlui.live_socket import live_socket
-from rlui.locations import ASSETS, ASSETS_URL, SOCKET_URL
+from rlui.locations import APP_ROOT, ASSETS, ASSETS_URL, SOCKET_URL
 
 _RECLAIM_SECONDS = 30
 
@@ -29,10 +31,21 @@ def server_options() -> dict[str, Any]:
     """Keyword arguments for `st.App`."""
     hosts = st.get_option("server.allowedHosts")
     return {
-        "routes": [Mount(ASSETS_URL, _Assets(directory=ASSETS)), WebSocketRoute(SOCKET_URL + "/{token}", live_socket)],
+        "routes": [
+            Mount(ASSETS_URL, _Assets(directory=ASSETS)),
+            WebSocketRoute(SOCKET_URL + "/{token}", live_socket),
+            *(Route(f"/{page.stem.replace('_', '-')}", _deep_link) for page in APP_ROOT.glob("pages/[a-z]*.py")),
+        ],
         "middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(_SameOriginSockets)],
         "lifespan": _lifespan,
     }
+
+
+def _deep_link(request: Request) -> Response:
+    """Streamlit's own page, told where its server is. Left to guess, it first tries addresses that do not exist."""
+    shell = (files(st) / "static" / "index.html").read_text(encoding="utf-8")
+    hint = "<script>window.__streamlit = { BACKEND_BASE_URL: location.origin };</script>"
+    return HTMLResponse(shell.replace("</title>", "</title>" + hint), headers={"Cache-Control": "no-cache"})
 
 
 class _Assets(StaticFiles):

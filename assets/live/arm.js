@@ -3,11 +3,12 @@
 import { Board } from "./board.js";
 import { element, setText } from "./dom.js";
 import { count, number, percent } from "./format.js";
+import { readMoves } from "./motion.js";
 import { Table } from "./table.js";
 
 function counterText({ episode, step, sweep, improvements }) {
   if (sweep === undefined) return `episode ${count(episode)} · step ${count(step)}`;
-  return `sweep ${count(sweep)}${improvements === undefined ? "" : ` · ${count(improvements)} improvements`}`;
+  return `${improvements === undefined ? "" : `policy ${count(improvements + 1)} · `}sweep ${count(sweep)}`;
 }
 
 class Figure {
@@ -45,7 +46,7 @@ export class ArmCard {
     const [view, arm] = [app.run.views.arms[index], scene.arms[index]];
     setText(this.title, (this.title.title = arm.title));
     setText(this.counters, counterText(view.counters));
-    this.showFigures(arm, app.run.curves[index].recent, scene);
+    this.showFigures(arm, app.run.curves[index].recent, scene, view);
 
     const asTable = app.ui.heat === "table";
     [this.board.node.hidden, this.table.node.hidden] = [asTable, !asTable];
@@ -60,14 +61,15 @@ export class ArmCard {
     (asTable ? this.table : this.board).show(shown);
   }
 
-  showFigures({ metrics }, recent, scene) {
+  showFigures({ metrics }, recent, scene, { path }) {
     const several = scene.seeds > 1;
     const [earned, , high] = recent.episode_return ?? [];
     const margin = several && Number.isFinite(high) ? `± ${number(Number((high - earned).toPrecision(1)))}` : "";
     this.earned.show(metrics.includes("episode_return"), number(earned ?? NaN), margin);
     const [greedy, arrived] = [recent.greedy_return?.[0] ?? NaN, recent.arrived?.[0] ?? 1];
     const looped = scene.greedy_median && arrived <= 0.5;
-    const note = scene.greedy_median && several && recent.arrived ? `${percent(arrived)} arrive` : "";
+    const steps = path?.arrived && !looped ? `in ${count(readMoves(path.moves).length)} steps` : "";
+    const note = !scene.greedy_median || !recent.arrived ? "" : several ? `${percent(arrived)} arrive` : steps;
     this.greedy.show(metrics.includes("greedy_return"), looped ? "did not arrive" : number(greedy), note);
   }
 }

@@ -3,9 +3,8 @@
 import { Board } from "./board.js";
 import { Surface, element, select, setText } from "./dom.js";
 import { count, number, percent } from "./format.js";
-import { Pen } from "./pen.js";
+import { Pen, heading } from "./pen.js";
 import { stateName } from "./table.js";
-import { Scale } from "./theme.js";
 
 export class ExactCard {
   constructor(app) {
@@ -28,14 +27,13 @@ export class ExactCard {
     this.choice.value = ui.reference;
     const { view } = arm;
     const layers = new Set(view.q ? ["arrows", "path"] : ["numbers"]);
-    const shared = new Set(scale.stops).size > 1 ? scale : new Scale(solution.stops);
     const [colour, position] = [theme.muted, arm.focus];
-    this.board.show({ layout: run.scene.layout, view: solution, scale: shared, colour, position, ui: { ...ui, heat: "v", layers } });
+    this.board.show({ layout: run.scene.layout, view: solution, scale, colour, position, ui: { ...ui, heat: "v", layers } });
 
     const total = (flags) => flags.reduce((sum, flag) => sum + flag, 0);
     const wrong = view.wrong?.[ui.reference];
     this.verdict.hidden = !wrong;
-    if (wrong) setText(this.verdict, `Wrong greedy action in ${count(total(wrong))} of ${count(total(view.known))} states seen`);
+    if (wrong) setText(this.verdict, `States with a wrong greedy action: ${count(total(wrong))} of ${count(total(view.known))} seen`);
   }
 }
 
@@ -51,7 +49,9 @@ export class CompassCard {
     const { run, ui } = this.app;
     const { layout } = run.scene;
     const state = layout.blind ? 0 : (ui.hover?.state ?? arm.focus);
-    setText(this.title, (this.title.title = `${layout.labels ? "State:" : "Cell"} ${stateName(layout, state)}`));
+    const name = stateName(layout, state);
+    setText(this.title, layout.labels || layout.blind ? name[0].toUpperCase() + name.slice(1) : `Cell ${name}`);
+    this.node.hidden = layout.kind === "bars"; // the world's own bars say it all
     this.shown = { layout, state, scale, view: arm.view, exact: run.scene.arms[0].solutions[ui.reference] };
     this.draw();
   }
@@ -69,20 +69,22 @@ export class CompassCard {
     });
     const rows = view.q ? actions.filter(({ value }) => value > -Infinity) : [row("V", "v", state)];
     const compass = rows.length === 4 && rows.every(({ move }) => move);
-    const side = compass ? Math.min(this.surface.height, this.surface.width * 0.36) : 0;
+    const { width, height } = this.surface;
+    const upright = height > width * 0.9; // the compass goes above the numbers, not beside them
+    const side = !compass ? 0 : upright ? Math.min(width * 0.8, height * 0.52) : Math.min(height, width * 0.36);
     const colourOf = (value) => (view.known[state] ? scale.colour(value) : pen.theme.empty);
     const inkOf = (value) => (view.known[state] ? scale.ink(value) : pen.theme.muted);
 
-    const pitch = Math.min(this.surface.height / (rows.length + 1), 26);
-    const top = (this.surface.height - pitch * (rows.length + 1)) / 2;
-    for (const { value, best, move: [down, right] } of compass ? rows : []) {
-      const [x, y] = [side / 2, this.surface.height / 2];
-      const at = (along, across) => [x + (side / 2) * (right * along - down * across), y + (side / 2) * (down * along + right * across)];
-      pen.polygon([at(0.04, 0), at(1, 0.96), at(1, -0.96)], colourOf(value));
-      pen.arrow(x, y, [down, right], side * 0.2, side * (best ? 0.43 : 0.36), best ? 11 : 6, inkOf(value));
+    const above = upright ? side + 10 : 0;
+    const pitch = Math.min((height - above) / (rows.length + 1), 28);
+    const top = upright ? above : (height - pitch * (rows.length + 1)) / 2;
+    for (const { value, best, move } of compass ? rows : []) {
+      const [x, y] = upright ? [width / 2, side / 2 + 4] : [side / 2, height / 2];
+      pen.polygon([[0.04, 0], [1, 0.96], [1, -0.96]].map(heading(x, y, move, side / 2)), colourOf(value));
+      pen.arrow(x, y, move, side * 0.2, side * (best ? 0.43 : 0.36), best ? 11 : 6, inkOf(value));
     }
-    const left = side ? side + 10 : 0;
-    const column = (index) => left + (this.surface.width - left) * [0, 0.52, 0.76, 1][index];
+    const left = side && !upright ? side + 10 : 0;
+    const column = (index) => left + (width - left) * [0, exact ? 0.52 : 0.7, 0.75, 1][index];
     const size = Math.min(pitch * 0.8, 13);
     ["", "learned", exact ? "exact" : "", view.q ? "chance" : ""].forEach((words, index) => {
       pen.text(words, column(index), top + pitch / 2, { size: Math.min(size, 11.5), align: "right" });

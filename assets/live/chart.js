@@ -1,7 +1,7 @@
 // A line chart with bands. A series is { x, band, colour, label, dash, ghost }; a band is its middle, low and high rows.
 
 import { Surface } from "./dom.js";
-import { number, ticks } from "./format.js";
+import { compact, number, ticks } from "./format.js";
 import { Pen } from "./pen.js";
 
 const MARGIN = { left: 38, right: 12, top: 8, bottom: 30 };
@@ -57,34 +57,40 @@ export class Chart {
     const measured = lines.filter(({ points }) => points.length);
     const end = Math.max(budget ?? 10, ...lines.filter((line) => !line.ghost && line.x.length).map((line) => line.x.at(-1)));
     const [low, high] = valueRange(measured, this.content);
+    // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
+    const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
+    const floor = bottom - (looping.length ? 12 + 4 * looping.length : 0);
     const px = (x) => left + (x / end) * (right - left);
-    const py = (y) => Math.min(Math.max(bottom - ((y - low) / (high - low)) * (bottom - top), -1e4), 1e4);
+    const py = (y) => Math.min(Math.max(floor - ((y - low) / (high - low)) * (floor - top), -1e4), 1e4);
 
-    for (const tick of ticks(low, high, (bottom - top) / 34)) {
+    for (const tick of ticks(low, high, (floor - top) / 34)) {
       pen.line([[left, py(tick)], [right, py(tick)]], theme.line);
-      if (measured.length) pen.text(number(tick), left - 5, py(tick), { size: 11, align: "right", fit: left - 6 });
+      if (measured.length) pen.text(number(tick, 4), left - 5, py(tick), { size: 11, align: "right", fit: left - 6 });
     }
     pen.line([[left, bottom], [right, bottom]], theme.wall);
-    for (const tick of ticks(0, end, (right - left) / 65, 1)) pen.text(number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
+    for (const tick of ticks(0, end, (right - left) / 65, 1)) pen.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
     pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
 
-    pen.clipped(left, top - 2, right - left + 2, bottom - top + 3, () => {
+    pen.clipped(left, top - 2, right - left + 2, floor - top + 3, () => {
       for (const { points, colour, dash, ghost } of measured) {
         const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
         if (!ghost) pen.faded(0.2, () => pen.polygon([...row(2), ...row(3).reverse()], colour));
         pen.faded(ghost ? 0.45 : 1, () => pen.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
       }
-      const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
-      looping.forEach(({ x, omit, colour }, row) => {
-        pen.context.fillStyle = colour;
-        omit.forEach((missing, index) => missing && pen.context.fillRect(px(x[index - 1] ?? 0), bottom - 4 - 4 * row, px(x[index]) - px(x[index - 1] ?? 0) + 0.5, 3));
+    });
+    looping.forEach(({ x, omit, colour }, row) => {
+      context.fillStyle = colour;
+      omit.forEach((missing, index) => {
+        const from = px(x[index - 1] ?? 0);
+        if (missing) context.fillRect(from, bottom - 4 - 4 * row, px(x[index]) - from + 0.5, 3);
       });
-      if (looping.length) pen.text("▂ did not arrive", right, bottom - 11 - 4 * looping.length, { size: 11, align: "right", halo: theme.paper });
-      marks.forEach(({ x, label }, index) => {
-        pen.line([[px(x), top], [px(x), bottom]], theme.muted, 1, [2, 3]);
-        if (right - left < 200 || (marks[index + 1] && px(marks[index + 1].x) - px(x) < 12)) return;
-        pen.text(label, Math.max(px(x) - 7, left + 6), bottom - 8, { size: 11, upright: true, align: "left", halo: theme.paper, colour: theme.text, fit: bottom - top - 10 });
-      });
+    });
+    if (looping.length) pen.text("did not arrive", left, floor + 6, { size: 10.5, align: "left" });
+    marks.forEach(({ x, label }, index) => {
+      pen.line([[px(x), top], [px(x), bottom]], theme.muted, 1, [2, 3]);
+      if (right - left < 200 || (marks[index + 1] && px(marks[index + 1].x) - px(x) < 12)) return;
+      const style = { size: 12, upright: true, align: "left", halo: theme.paper, colour: theme.text, fit: floor - top - 6 };
+      pen.text(label, px(x) + (px(x) > right - 14 ? -8 : 8), floor - 4, style);
     });
     if (this.pointer >= left && this.pointer <= right) this.drawReadout(pen, measured, ((this.pointer - left) / (right - left)) * end, px, py);
   }

@@ -80,7 +80,7 @@ export class CurvesRow {
     this.inputs = inputs;
     for (const card of this.cards) card.update();
     const { seeds, seed, greedy_median: median } = run.scene;
-    const bands = `means of ${seeds} seeds with 95 % confidence bands${median ? " (greedy: median and quartiles)" : ""}`;
-    setText(this.caption, seeds > 1 ? `Worlds show seed ${seed}. Curves are ${bands}.` : "");
+    const bands = `mean of ${seeds} seeds, 95 % band${median ? " (greedy: median, quartiles)" : ""}`;
+    setText(this.caption, seeds > 1 ? `Worlds: seed ${seed}. Curves: ${bands}.` : "");
   }
 }

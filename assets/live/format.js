@@ -2,8 +2,8 @@
 
 const minus = (text) => text.replace(/^-/, "−");
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
+export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
 export const count = (value) => whole.format(value);
 export const percent = (share) => `${Math.round(share * 100)} %`;
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
@@ -12,7 +12,7 @@ export function number(value, digits = 3) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
   if (size >= 1e15 || (size < 1e-3 && size > 0)) return minus(value.toExponential(0)).replace("e-", "e−");
-  if (size >= 1e4) return minus(compact.format(value));
+  if (size >= 1e4) return minus(compact(value));
   if (size >= 10 ** digits) return minus(whole.format(value));
   return minus(String(Number(size < 1 ? value.toFixed(size < 0.01 ? 4 : digits) : value.toPrecision(digits))));
 }

@@ -1,5 +1,10 @@
 // Drawing primitives shared by every canvas.
 
+/** Turns [along, across] a direction, in units from (x, y), into a point. */
+export function heading(x, y, [down, right], unit = 1) {
+  return ([along, across]) => [x + unit * (right * along - down * across), y + unit * (down * along + right * across)];
+}
+
 export class Pen {
   constructor(context, theme) {
     Object.assign(this, { context, theme });
@@ -46,11 +51,11 @@ export class Pen {
     this.finish(fill, stroke, strokeWidth);
   }
 
-  /** An arrow along (right, down), from `start` to `end` pixels away from (x, y). */
-  arrow(x, y, [down, right], start, end, head, colour) {
-    const at = (along, across) => [x + right * along - down * across, y + down * along + right * across];
-    if (end - head > start) this.line([at(start, 0), at(end - head, 0)], colour, Math.max(head * 0.36, 1));
-    this.polygon([at(end, 0), at(end - head, head * 0.62), at(end - head, -head * 0.62)], colour);
+  /** An arrow in the direction [down, right], from `start` to `end` pixels away from (x, y). */
+  arrow(x, y, direction, start, end, head, colour) {
+    const at = heading(x, y, direction);
+    if (end - head > start) this.line([[start, 0], [end - head, 0]].map(at), colour, Math.max(head * 0.36, 1));
+    this.polygon([[end, 0], [end - head, head * 0.62], [end - head, -head * 0.62]].map(at), colour);
   }
 
   faded(opacity, draw) {

@@ -56,14 +56,20 @@ export class Stage {
   /** Use the number of columns that gives the largest worlds. */
   arrange(aspect) {
     const { length } = this.cards;
-    const key = `${length} ${aspect} ${innerWidth} ${innerHeight}`;
+    const key = `${length} ${aspect} ${innerWidth} ${innerHeight} ${Object.keys(this.app.run.scene.arms[0].solutions)}`;
     if (key === this.arranged) return;
     this.arranged = key;
+    this.node.classList.remove("rl-low");
+    // A squarish world leaves room for the exact answer at full size.
+    this.node.classList.toggle("rl-abreast", aspect < 1.55 && Boolean(this.app.run.scene.arms[0].solutions.exact));
     const { width, height } = this.arms.getBoundingClientRect();
     const worldWidth = (columns) =>
       Math.min(width / columns - CARD_FRAME.width, (height / Math.ceil(length / columns) - CARD_FRAME.height) * aspect);
     const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (worldWidth(each) > worldWidth(best) ? each : best));
     this.node.style.setProperty("--columns", columns);
+    // Worlds that are wide and low leave room that the curves can use.
+    const needed = Math.ceil(length / columns) * (worldWidth(columns) / aspect + CARD_FRAME.height);
+    this.node.classList.toggle("rl-low", !this.asides.length && needed < height * 0.78);
     this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), this.app.run.scene.layout.kind === "grid" ? 3 : 1.1));
   }
 

@@ -1,6 +1,6 @@
 // The tool bar: what the worlds show, and the brushes that paint them.
 
-import { button, element } from "./dom.js";
+import { button, element, setText } from "./dom.js";
 import { Pen } from "./pen.js";
 import { paintTerrain } from "./worlds/terrain.js";
 
@@ -47,8 +47,9 @@ export class Tools {
     this.reward = element("input", "rl-number", { ...limits, value: app.ui.reward, "aria-label": "Reward to paint", oninput });
     const restore = button("Undo all", "Restore the map as it was before painting", () => app.send({ kind: "restore" }), "rl-chip");
 
+    this.brushName = element("span");
     const nodes = (items) => items.map((item) => item.node);
-    this.paint = element("div", "rl-group rl-paint", {}, "Paint", ...nodes(this.brushes), this.reward, restore);
+    this.paint = element("div", "rl-group rl-paint", {}, this.brushName, ...nodes(this.brushes), this.reward, restore);
     this.node = element("div", "rl-tools", {},
       element("div", "rl-segments", {}, ...nodes(this.heats)), element("div", "rl-group", {}, ...nodes(this.layers)), this.paint);
   }
@@ -69,6 +70,7 @@ export class Tools {
     show(this.brushes, (key) => key === ui.brush);
     for (const { node } of this.layers) node.disabled = ui.heat === "table";
     this.paint.hidden = !run.scene.layout.paintable || ui.heat === "table";
+    setText(this.brushName, BRUSHES[ui.brush] ?? "Paint");
     this.reward.hidden = ui.brush !== "reward";
     if (theme !== this.theme) this.drawSwatches((this.theme = theme));
   }
@@ -78,6 +80,9 @@ export class Tools {
       const pen = new Pen(swatch.getContext("2d"), theme);
       pen.context.lineCap = "round";
       paintTerrain(pen, key, SWATCH, SWATCH, SWATCH * 2 + 2);
+      if (key === ".") {
+        pen.line([[12, 21], [23, 9], [33, 18], [22, 30], [21, 30], [12, 21], [8, 26], [13, 31], [32, 31]], theme.text, 2.5);
+      }
       const letter = { S: "S", reward: "±" }[key];
       if (letter) pen.text(letter, SWATCH, SWATCH + 1, { size: 28, weight: 700, colour: theme.text });
     }

@@ -63,6 +63,11 @@ class Table:
         return bool(self.start.max() == 1 and (self.outcomes["probability"].max(axis=2) == 1).all())
 
     @cached_property
+    def certain(self) -> bool:
+        """Whether actions alone decide an episode's rewards too."""
+        return self.deterministic and not self.outcomes["noise"].any()
+
+    @cached_property
     def expected_reward(self) -> np.ndarray:
         return (self.outcomes["probability"] * self.outcomes["reward"]).sum(axis=2)
 

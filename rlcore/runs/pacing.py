@@ -7,7 +7,7 @@ from rlcore.runs.commands import Speed
 from rlcore.runs.lockstep import Lockstep
 
 _SLOW_RATE, _SLOW_STEPS = 4.0, 8  # the first moves, slow enough to follow
-_CRUISE_SECONDS = 14.0  # for the whole budget, once up to speed
+_CRUISE_SECONDS = 18.0  # for the whole budget, once up to speed
 _MAX_DEBT_SECONDS = 0.25  # a run that fell behind does not race to catch up
 
 

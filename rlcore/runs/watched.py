@@ -20,7 +20,7 @@ _MAX_MARKS = 50
 class WatchedRun(Lockstep):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        certain = bool(self.world.table and self.world.table.deterministic and not self.world.time_limit)
+        certain = bool(self.world.table and self.world.table.certain and not self.world.time_limit)
         self._curves = [Curves(greedy_median=certain) for _ in self.learners]
         self._marks: list[Part] = []
         # Episodes mean nothing to a learner that counts steps, but every learner that acts has steps.
@@ -66,18 +66,17 @@ class WatchedRun(Lockstep):
 
     def _describe(self, title: str, learner: Learner, answers: dict[str, Solution]) -> Part:
         unmeasurable = {metric for name, metric in (("exact", "error"), ("soft", "soft_error")) if name not in answers}
-        solutions = {}
-        for name, solution in answers.items():
-            view = self._read({"q": solution.q, "v": solution.v, "policy": solution.policy}, {})
-            solutions[name] = view | {"stops": colour_stops(solution.q[view["known"]].ravel())}
+        solutions = {name: self._read(dict(vars(solution)), {}) for name, solution in answers.items()}
         return {"title": title, "metrics": sorted(learner.metrics - unmeasurable), "solutions": solutions}
 
     def views(self) -> Part:
         """The first seed of every arm as it is now, and one colour scale for them all."""
         arms = [self._read(learner.look(), right) for learner, right in zip(self.learners, self._right, strict=True)]
+        # A single arm has the exact answer drawn beside it, so the scale must cover that too.
+        on_scale = [*arms, *self.scene["arms"][0]["solutions"].values()] if len(arms) == 1 else arms
         scales = {}
         for name in ("q", "v"):
-            values = [arm.get(name, arm["v"])[arm["known"]].ravel() for arm in arms if "v" in arm]
+            values = [arm.get(name, arm["v"])[arm["known"]].ravel() for arm in on_scale if "v" in arm]
             scales[name] = colour_stops(np.concatenate(values)) if values else []
         return {"arms": arms, "stops": scales}
 
@@ -91,8 +90,8 @@ class WatchedRun(Lockstep):
             view["wrong"] = {name: wrong_states(preferred, actions) for name, actions in right.items()}
             if table := self.world.table:
                 start = int(table.start.argmax())
-                origin = start if table.start[start] == 1 else view.get("position", start)
-                view["path"] = greedy_path(table, view["q"], preferred, origin)
+                origin = start if table.start[start] == 1 else view.get("position")
+                view["path"] = None if origin is None else greedy_path(table, view["q"], preferred, origin)
         return view
 
     def curves(self) -> list[Part]:

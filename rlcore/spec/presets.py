@@ -56,7 +56,7 @@ PRESETS = {
     "frozen-lake-firm": _FIRM,
     "frozen-lake-8x8-firm": _FIRM,
     "Taxi-v4": Preset(10_000, 0.99, {"alpha": 0.1}, {"monte-carlo": {"alpha": 0.05, "max_wait": 10}}),
-    "Blackjack-v1": Preset(200_000, 1.0, {"sample_average": True, "epsilon": 0.2}, algorithm="monte-carlo"),
+    "Blackjack-v1": Preset(500_000, 1.0, {"sample_average": True, "epsilon": 0.2}, algorithm="monte-carlo"),
     "CartPole-v1": Preset(1000, 0.99, {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.02}),
     "MountainCar-v0": Preset(2000, 1.0, {"alpha": 0.1, "alpha_end": 0.01, "epsilon": 0.0}, algorithm="sarsa-lambda"),
     OWN_MAP: Preset(2000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),

@@ -89,7 +89,7 @@ class Planner(Learner):
         error = np.nan
         if exact is not None:
             error = np.sqrt(np.mean((self.values - exact.max(axis=1))[self.table.reachable] ** 2))
-        returns, _, arrived = self.agent(0).play(3 if self.table.deterministic else 20)
+        returns, _, arrived = self.agent(0).play(3 if self.table.certain else 20)
         self._points.append((self.sweeps, self.change, error, returns.mean(), arrived.mean()))
 
     def points(self) -> np.ndarray:

@@ -17,8 +17,7 @@ class SimulatedLearner(TableLearner):
     def _enter(self) -> None:
         table = self.world.require_table("Simulation")
         self._dynamics = dynamics_of(table, self.world.time_limit)
-        certain = table.deterministic and not table.outcomes["noise"].any()
-        self.records = self.records._replace(rollouts=1 if certain else max(2, 100 // len(self.seeds)))
+        self.records = self.records._replace(rollouts=1 if table.certain else max(2, 100 // len(self.seeds)))
         if not self.now["step"].any():
             loop.start_in_table(self.agents, self._dynamics)
             self._run(0, 0, 0)  # compiles now, so that the first real step is as quick as the rest

@@ -1,6 +1,7 @@
 // What a table says about each cell of a grid: colours, arrows and numbers.
 
 import { number } from "../format.js";
+import { heading } from "../pen.js";
 
 const WEDGES_FROM = 13; // pixels a cell; below this, wedges and arrows are noise
 const Q_NUMBERS_FROM = 50;
@@ -19,10 +20,8 @@ export function paintValues(pen, cells, size, { layout, view, scale, ui }) {
     layout.moves.forEach((move, action) => {
       const value = view.q[state * n + action];
       if (!move || value === view.v[state]) return;
-      const [down, right] = move;
-      const at = (along, across) => [x + half * (right * along - down * across), y + half * (down * along + right * across)];
-      const inner = n === 2 ? [at(0, -1), at(0, 1)] : [at(0, 0)];
-      pen.polygon([...inner, at(1, 1), at(1, -1)], scale.colour(value));
+      const inner = n === 2 ? [[0, -1], [0, 1]] : [[0, 0]];
+      pen.polygon([...inner, [1, 1], [1, -1]].map(heading(x, y, move, half)), scale.colour(value));
     });
   }
 }
@@ -51,7 +50,7 @@ export function paintOverlays(pen, cells, size, { layout, view, ui }) {
   }
 }
 
-export function paintChoices(pen, cells, size, scene) {
+export function paintChoices(pen, cells, size, scene, onPath) {
   const { view, scale, ui } = scene;
   const numbers = ui.layers.has("numbers") && size >= V_NUMBERS_FROM;
   const qNumbers = numbers && ui.heat === "q" && view.q && size >= Q_NUMBERS_FROM;
@@ -61,7 +60,7 @@ export function paintChoices(pen, cells, size, scene) {
   for (const cell of cells) {
     const { x, y, state } = cell;
     if (!view.known[state]) continue;
-    if (size >= WEDGES_FROM) paintArrows(pen, cell, size, reach, scene);
+    if (size >= WEDGES_FROM && !onPath.has(state)) paintArrows(pen, cell, size, reach, scene);
     if (qNumbers) paintActionValues(pen, cell, size, scene);
     else if (numbers) {
       const [value, font] = [view.v[state], Math.min(size * 0.3, 17)];
@@ -89,7 +88,8 @@ function paintArrows(pen, { x, y, state }, size, [start, end], { layout, view, s
     const ink = scale.ink(ui.heat === "q" && view.q ? view.q[state * n + action] : view.v[state]);
     const head = Math.min(size * (end < 0.2 || start ? 0.11 : 0.17), 13) * strength;
     const tip = size * end * (start ? 1 : strength);
-    if (layout.moves[action]) pen.arrow(x, y, layout.moves[action], size * start, tip, Math.max(head, 3), ink);
+    const back = chances || shared || start ? 0 : tip * 0.45; // a lone arrow is centred
+    if (layout.moves[action]) pen.arrow(x, y, layout.moves[action], size * start - back * 1.1, tip - back * 0.9, Math.max(head, 3), ink);
     else if (!start) pen.disc(x, y, size * 0.11 * strength, action % 2 ? null : ink, ink, 2); // it acts on the spot
   });
 }

@@ -43,14 +43,12 @@ export function paintGrid(pen, width, height, scene) {
   const route = (moves) => [centre(cellOf(moves[0].state)), ...moves.map(landing)];
 
   paintValues(pen, cells, size, scene);
-  const path = ui.layers.has("path") ? readMoves(view.path?.moves) : [];
-  if (path.length && view.path.arrived) {
-    const thickness = Math.min(Math.max(size * 0.13, 2), 8);
-    pen.line(route(path), "#ffffff", thickness + Math.min(size * 0.08, 3));
-    pen.line(route(path), colour, thickness);
-  }
+  const path = ui.layers.has("path") && view.path?.arrived ? readMoves(view.path.moves) : [];
+  const crowded = ui.layers.has("numbers") || ui.layers.has("chances");
+  if (path.length) pen.faded(crowded ? 0.55 : 1, () => paintPath(pen, route(path), size, colour));
   paintOverlays(pen, cells, size, scene);
-  paintChoices(pen, cells, size, scene);
+  // The path already shows which way its cells go.
+  paintChoices(pen, cells, size, scene, new Set(crowded || layout.wind?.some(Boolean) ? [] : path.map((move) => move.state)));
   paintLandmarks(pen, layout, centre, size);
   if (taxi) paintTaxiRank(pen, layout, taxi, centre, size);
   if (windy) paintWind(pen, layout.wind, left, top + rows * size + 11, size);
@@ -88,6 +86,20 @@ export function paintGrid(pen, width, height, scene) {
     const cell = row * columns + column;
     return { cell, row, column, state: SOLID.includes(letters[cell]) ? undefined : stateOf(cell) };
   };
+}
+
+function paintPath(pen, points, size, colour) {
+  const thickness = Math.min(Math.max(size * 0.12, 2), 7);
+  const [x, y] = points.pop();
+  const [fromX, fromY] = points.findLast(([px, py]) => px !== x || py !== y) ?? [x, y];
+  const length = Math.hypot(x - fromX, y - fromY) || 1;
+  const [down, right] = [(y - fromY) / length, (x - fromX) / length];
+  const [endX, endY] = [x - right * size * 0.55, y - down * size * 0.55];
+  for (const [ink, extra] of [["#ffffff", Math.min(size * 0.07, 3)], [colour, 0]]) {
+    pen.line([...points, [endX, endY]], ink, thickness + extra);
+    const [head, tip] = [thickness * 2.3 + extra * 1.7, thickness * 2.1 + extra];
+    pen.arrow(endX, endY, [down, right], tip, tip, head, ink);
+  }
 }
 
 export function paintReward(pen, { reward, age }, x, y, size) {

@@ -17,8 +17,8 @@ export function paintPanels(pen, width, height, scene) {
 
   // The picture goes on the left, or on top where the panels need the width.
   const showScenery = motion?.position !== undefined;
-  const onTop = showScenery && width / height < panels.length + 0.6;
-  const picture = !showScenery ? [0, 0] : onTop ? [width, height * 0.33] : [width * 0.32, height];
+  const onTop = showScenery && width / height < panels.length * (layout.scenery === "blackjack" ? 0.8 : 1.2) + 0.3;
+  const picture = !showScenery ? [0, 0] : onTop ? [width, height * 0.33] : [width * (panels.length > 1 ? 0.24 : 0.36), height];
   if (showScenery) paintScenery(pen, ...picture, layout.scenery, { ...scene, observation: view.observation });
   const [areaLeft, areaTop] = onTop ? [0, picture[1]] : [picture[0], 0];
   const room = [width - areaLeft - margin.left - margin.gap * panels.length, height - areaTop - margin.top - margin.bottom];
