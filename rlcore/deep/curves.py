@@ -49,6 +49,8 @@ class Curves:
 
     def add(self, clock: int, **measured: Any) -> None:
         point = np.full(len(self._seeds), np.nan, POINT)
+        for name in _MEANS if self._points.size else ():
+            point[name] = self._points[name][:, -1]  # where nothing new was noted, as in a long episode
         for name, values in {"x": clock, **measured}.items():
             point[name] = values
         for (name, seed), noted in self._noted.items():

@@ -55,7 +55,8 @@ class DQNLearner(SteppingLearner):
         self.values = self.target = QNetwork(self.interface, settings, online, atoms)
         if settings.target_network:
             self.target = QNetwork(self.interface, settings, Network(online.layers, online.flat.clone()), atoms)
-        self.optimiser = Adam(online.flat, online.gradient, settings.max_gradient_norm)
+        batch_size = settings.batch_size if settings.replay else settings.train_every
+        self.optimiser = Adam(online.flat, online.gradient, batch_size, settings.max_gradient_norm)
         self.updates = self.optimiser.updates
 
         self.replay = Replay(encoder, self._capacity, self.collector.observations)
@@ -101,7 +102,7 @@ class DQNLearner(SteppingLearner):
         weighted = fit.loss if weights is None else fit.loss * online.tensor(weights)
         online.network.differentiate(weighted.sum())  # seeds share no parameters, so each gets its own gradient
         rates = {seed: between(settings.learning_rate, settings.learning_rate_end, self.schedule(seed)) for seed in due}
-        updated = self.optimiser.step(rates, batch_size=slots.shape[1])
+        updated = self.optimiser.step(rates)
         if settings.target_network and settings.target_update == "soft":
             self.target.network.move_towards(online.network, settings.tau, updated)
 
@@ -169,6 +170,10 @@ class DQNLearner(SteppingLearner):
         if self.collector.steps[seed] < self.settings.learning_starts:
             return 1.0
         return 0.0 if self.settings.noisy else super().epsilon(seed)
+
+    @property
+    def metrics(self) -> set[str]:
+        return super().metrics - ({"epsilon"} if self.settings.noisy else set())
 
     def look(self) -> dict[str, Any]:
         view = super().look() | {"target_updates": list(self._target_updates)}

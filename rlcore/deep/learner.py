@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import psutil
 from rlcore.deep.agent import ValueAgent
 from rlcore.deep.collection import Collector, NotFinite, Transition
 from rlcore.deep.curves import POINT, Curves
-from rlcore.deep.exploration import epsilon_greedy
+from rlcore.deep.exploration import EpsilonGreedy
 from rlcore.deep.values import ActionValues, Interface
 from rlcore.envs.encoding import encoder_for, number_actions
 from rlcore.envs.table import TableEnv
@@ -49,7 +48,7 @@ class SteppingLearner(Learner):
         self.clock = 0
         self.running = list(range(len(seeds)))  # within a learner, a seed goes by its position
         self.updates = [0] * len(seeds)
-        self._exploration = [Random(seed) for seed in seeds]
+        self._exploration = [EpsilonGreedy(seed, getattr(self.settings, "random_hold", 1)) for seed in seeds]
         self._stopped: dict[int, str] = {}
         self._curves: Curves | None = None
         self._exact: np.ndarray | None = None
@@ -126,7 +125,7 @@ class SteppingLearner(Learner):
             self._curves.close()
 
     def _choose(self, seed: int, q: list[float]) -> int:
-        return epsilon_greedy(q, self.epsilon(seed), self._exploration[seed])
+        return self._exploration[seed].choose(q, self.epsilon(seed))
 
     def _collect(self, actions: Mapping[int, int]) -> list[Transition]:
         """Take each running seed's action."""
@@ -196,7 +195,7 @@ class SteppingLearner(Learner):
         if self.clock < curves.next_x and not finished:
             return
         measured: dict[str, Any] = {"episode": self.collector.episodes}
-        if not getattr(self.settings, "noisy", False):
+        if "epsilon" in self.metrics:
             measured["epsilon"] = [self.epsilon(seed) for seed in range(len(self.seeds))]
         if self._exact is not None and self.collector.footprints:
             measured["error"] = self.collector.footprints.value_error(self.values.table(), self._exact)

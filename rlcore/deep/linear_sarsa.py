@@ -61,5 +61,9 @@ class LinearSarsaLearner(SteppingLearner):
         features = self.values.features(observations[:, None])
         return features[:, 0], self.values.of_features(features)[:, 0].tolist()
 
+    @property
+    def metrics(self) -> set[str]:
+        return super().metrics - {"loss"}
+
     def _memory_needs(self) -> dict[str, int]:
         return {"tilings": 2 * 4 * prod(weights_shape(self.interface, self.settings.tilings))}

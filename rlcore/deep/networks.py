@@ -6,6 +6,7 @@ copies, blends or updates every parameter.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from math import prod
 from typing import Self
 
@@ -13,10 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rlcore.deep.hardware import tensor_maker
 from rlcore.deep.layers import Dense, Layer
 from rlcore.deep.streams import Streams
 
 Noise = list[tuple[Tensor, ...]]  # for each layer
+_ALIGNMENT = 64  # rows are padded to a multiple of this, so that rounding does not depend on a seed's position
 
 
 def count_parameters(layers: Sequence[Layer]) -> int:
@@ -26,7 +29,8 @@ def count_parameters(layers: Sequence[Layer]) -> int:
 class Network:
     def __init__(self, layers: Sequence[Layer], flat: Tensor) -> None:
         self.layers, self.flat = layers, flat
-        self.views = self._split(flat)
+        self.tensor = tensor_maker(flat.device)
+        self.views, self._padding = self._split(flat), flat[:, count_parameters(layers) :]  # which stays 0
         noisy = [layer for layer in layers if isinstance(layer, Dense) and layer.noise_scale]
         self._noise_sizes = [size for layer in noisy for size in (layer.inputs, layer.outputs)]
         self._no_noise: Noise = [()] * len(layers)
@@ -38,7 +42,8 @@ class Network:
             np.concatenate([random.uniform(low, high, prod(shape)) for shape, low, high in parameters], dtype="f4")
             for random in streams.generators
         ]
-        return cls(layers, torch.from_numpy(np.stack(rows)).to(device))
+        padding = -count_parameters(layers) % _ALIGNMENT
+        return cls(layers, torch.from_numpy(np.pad(rows, [(0, 0), (0, padding)])).to(device))
 
     def __call__(self, x: Tensor, noise: Noise | None = None, tracked: bool = False) -> Tensor:
         """From (seeds, batch, …) to (seeds, batch, outputs), with a ReLU between layers."""
@@ -50,13 +55,13 @@ class Network:
     def differentiate(self, loss: Tensor) -> None:
         """Fill `gradient` from a loss that was made from a tracked pass."""
         parts = torch.autograd.grad(loss, [view for of_layer in self._tracked for view in of_layer])
-        torch.cat([part.flatten(1) for part in parts], dim=1, out=self.gradient)
+        torch.cat([*(part.flatten(1) for part in parts), self._padding], dim=1, out=self.gradient)
 
     def draw_noise(self, streams: Streams, who: Sequence[int]) -> Noise | None:
         if not self._noise_sizes:
             return None
         normal = streams.normal(sum(self._noise_sizes), who)[:, None]
-        factors = torch.as_tensor(np.copysign(np.sqrt(np.abs(normal)), normal), device=self.flat.device)
+        factors = self.tensor(np.copysign(np.sqrt(np.abs(normal)), normal))
         pieces = factors.split_with_sizes(self._noise_sizes, dim=2)
         pairs = [(noise_in.mT, noise_out) for noise_in, noise_out in zip(pieces[::2], pieces[1::2], strict=True)]
         return self._no_noise[len(pairs) :] + pairs  # convolutions come first, and have none
@@ -69,7 +74,7 @@ class Network:
     def _split(self, flat: Tensor) -> list[list[Tensor]]:
         """Views of each layer's arrays."""
         shapes = [[parameter.shape for parameter in layer.parameters] for layer in self.layers]
-        pieces = iter(flat.split([prod(shape) for of_layer in shapes for shape in of_layer], dim=1))
+        pieces = iter(flat.tensor_split(list(accumulate(prod(shape) for each in shapes for shape in each)), dim=1))
         return [[next(pieces).unflatten(1, shape) for shape in of_layer] for of_layer in shapes]
 
     @cached_property

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from rlcore.deep.hardware import torch_threads
@@ -31,10 +30,7 @@ class QNetwork(ActionValues):
     def __init__(self, interface: Interface, settings: DQN, network: Network, atoms: Tensor | None) -> None:
         self.interface, self.settings, self.network = interface, settings, network
         self.atoms = atoms  # (seeds, 1, atoms)
-        self.n_seeds, self._device = len(network.flat), network.flat.device
-
-    def tensor(self, values: np.ndarray) -> Tensor:
-        return torch.as_tensor(values, device=self._device)
+        self.n_seeds, self.tensor = len(network.flat), network.tensor
 
     def inputs(self, encoded: np.ndarray) -> Tensor:
         return self.tensor(self.interface.encoder.inputs(encoded))

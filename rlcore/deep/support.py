@@ -11,7 +11,7 @@ _HEADROOM = 1.25
 
 
 class Support:
-    """An end that the settings leave empty follows each seed's rewards: it moves out whenever a return passes it."""
+    """An end that the settings leave empty follows each seed's rewards: it moves out whenever a return nears it."""
 
     def __init__(self, settings: DQN, n_seeds: int, device: torch.device) -> None:
         self._settings = settings
@@ -25,7 +25,7 @@ class Support:
         total = gamma * self._sums[move.seed] + move.reward
         self._sums[move.seed] = 0.0 if move.terminated or (move.over and gamma == 1) else total
         low, high = self._ends[move.seed]
-        if not low <= total <= high:
+        if not low <= total * _HEADROOM <= high:
             # Few large moves disturb the network less than many small ones.
             end = math.copysign(2.0 ** math.ceil(math.log2(abs(total) * _HEADROOM)), total)
             self._ends[move.seed] = min(low, end), max(high, end)

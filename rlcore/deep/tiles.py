@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from rlcore.deep.values import ActionValues, Interface
-from rlcore.envs.encoding import States
+from rlcore.envs.encoding import States, Vectors
 
 _HASH_BITS = 14  # each tiling keeps 2¹⁴ weights an action, however many tiles the space has
 
@@ -20,9 +20,10 @@ def weights_shape(interface: Interface, tilings: int) -> tuple[int, int]:
 
 class TileValues(ActionValues):
     def __init__(self, interface: Interface, n_seeds: int, tilings: int, tiles: int) -> None:
-        self.interface, self.n_seeds, self._tiles = interface, n_seeds, tiles
+        self.interface, self.n_seeds = interface, n_seeds
         self.weights = np.zeros((n_seeds, *weights_shape(interface, tilings)), np.float32)
-        dimensions = 0 if isinstance(interface.encoder, States) else interface.encoder.shape[0]
+        self._density = tiles / interface.encoder.widths if isinstance(interface.encoder, Vectors) else np.zeros(0)
+        dimensions = len(self._density)
         # Shifts of 1, 3, 5 … units along the axes keep the tilings from lining up on a diagonal.
         self._shifts = np.outer(np.arange(tilings), 2 * np.arange(dimensions) + 1) % tilings / tilings
         self._multipliers = np.random.default_rng(0).integers(2**62, size=dimensions)
@@ -32,7 +33,7 @@ class TileValues(ActionValues):
         """The active feature of each tiling, shaped (seeds, batch, tilings)."""
         if isinstance(self.interface.encoder, States):
             return encoded[..., None].copy()
-        scaled = self.interface.encoder.inputs(encoded)[..., None, :] * (self._tiles / 2)
+        scaled = self.interface.encoder.inputs(encoded)[..., None, :] * self._density
         coordinates = np.floor(scaled + self._shifts).astype(np.int64)
         hashed = (coordinates @ self._multipliers) >> 40
         return self._first_features + (hashed & ((1 << _HASH_BITS) - 1))

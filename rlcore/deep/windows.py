@@ -9,7 +9,7 @@ STEP = np.dtype(
 )
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, error_model="numpy", forceinline=True)
 def n_step_return(steps: np.ndarray, first: int, written: int, n_step: int, gamma: float) -> tuple[float, float, int]:
     """From one slot of a ring of `STEP`s: up to n discounted rewards, the discount on what follows, the last slot.
 
@@ -26,7 +26,7 @@ def n_step_return(steps: np.ndarray, first: int, written: int, n_step: int, gamm
     return total, discount, slot
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def read_windows(
     steps: np.ndarray, frames: np.ndarray, written: np.ndarray, slots: np.ndarray, n_step: int, gamma: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[tuple[int, int, int]]]:
@@ -34,26 +34,23 @@ def read_windows(
 
     `frames` is shaped (seeds, ring, numbers in a frame), and its ring is longer than that of `steps` by a stack.
     """
-    n_seeds, size = slots.shape
-    seen = np.empty((2, n_seeds, size, frames.shape[1] - steps.shape[1], frames.shape[2]), frames.dtype)
+    (n_seeds, size), stack, frame_size = slots.shape, frames.shape[1] - steps.shape[1], frames.shape[2]
+    seen = np.empty((2, n_seeds, size, stack, frame_size), frames.dtype)
     actions = np.empty((n_seeds, size, 1), np.int64)
     rewards, discounts = np.empty((n_seeds, size, 1), np.float32), np.empty((n_seeds, size, 1), np.float32)
     cut_off = []
-    for seed, at in np.ndindex(slots.shape):
-        reward, discount, last_slot = n_step_return(steps[seed], slots[seed, at], written[seed], n_step, gamma)
-        first, last = steps[seed, slots[seed, at]], steps[seed, last_slot]
-        actions[seed, at, 0], rewards[seed, at, 0], discounts[seed, at, 0] = first.action, reward, discount
-        _stack(frames[seed], first.number, first.depth, seen[0, seed, at])
-        _stack(frames[seed], last.number + 1, last.depth + 1, seen[1, seed, at])
-        if last.over and not last.terminated:
-            cut_off.append((seed, at, last_slot))
+    for seed in range(n_seeds):
+        own_steps, own_frames = steps[seed], frames[seed]
+        for at in range(size):
+            reward, discount, last_slot = n_step_return(own_steps, slots[seed, at], written[seed], n_step, gamma)
+            first, last = own_steps[slots[seed, at]], own_steps[last_slot]
+            actions[seed, at, 0], rewards[seed, at, 0], discounts[seed, at, 0] = first.action, reward, discount
+            if last.over and not last.terminated:
+                cut_off.append((seed, at, last_slot))
+            for end, number, depth in ((0, first.number, first.depth), (1, last.number + 1, last.depth + 1)):
+                for back in range(stack):
+                    # A stack repeats its episode's first frame rather than reach into the episode before.
+                    source = (number - min(back, depth)) % len(own_frames)
+                    for entry in range(frame_size):
+                        seen[end, seed, at, stack - 1 - back, entry] = own_frames[source, entry]
     return seen, actions, rewards, discounts, cut_off
-
-
-@njit(cache=True, inline="always")
-def _stack(frames: np.ndarray, number: int, depth: int, stack: np.ndarray) -> None:
-    """The frames up to this number. It repeats its episode's first frame rather than reach into the one before."""
-    for place in range(len(stack)):
-        source = (number - min(len(stack) - 1 - place, depth)) % len(frames)
-        for entry in range(stack.shape[1]):
-            stack[place, entry] = frames[source, entry]

@@ -70,7 +70,7 @@ class DrawnStates(States):
 
 
 class Vectors(Encoder):
-    """Any space flattened to a vector. A network reads each bounded quantity scaled to about −1 … 1."""
+    """Any space flattened to a vector. A network reads each bounded quantity scaled to −2 … 2, where its spread is about 1."""
 
     dtype = np.float32
 
@@ -79,10 +79,11 @@ class Vectors(Encoder):
         assert isinstance(flat, spaces.Box)
         self.shape = self.input_shape = flat.shape
         low, high = np.array([each[1:] for each in world.quantities] or np.c_[flat.low, flat.high], float).T
-        # A flag or a one-hot entry is best left at 0 and 1.
-        scaled = (np.maximum(-low, high) < _WIDEST_BOUND) & (low < high) & ~((low == 0) & (high == 1))
-        low, high = np.where(scaled, low, -1), np.where(scaled, high, 1)
-        self._centre, self._scale = ((low + high) / 2).astype(np.float32), (2 / (high - low)).astype(np.float32)
+        flags = (low == 0) & (high == 1)  # these, and one-hot entries, are best left as they are
+        scaled = (np.maximum(-low, high) < _WIDEST_BOUND) & (low < high) & ~flags
+        low, high = np.where(scaled, low, -2), np.where(scaled, high, 2)
+        self._centre, self._scale = ((low + high) / 2).astype(np.float32), (4 / (high - low)).astype(np.float32)
+        self.widths = np.where(flags, 1.0, 4.0)  # of the inputs' ranges
 
     def encode(self, observation: Any) -> np.ndarray:
         flat = observation if isinstance(self._space, spaces.Box) else spaces.flatten(self._space, observation)

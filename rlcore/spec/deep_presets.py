@@ -45,6 +45,7 @@ _ATARI = DeepPreset(
         "epsilon_end": 0.01,
         "decay_share": 0.1,
         "loss": "huber",
+        "max_gradient_norm": 10.0,
         "clip_rewards": True,
         "v_min": -10.0,
         "v_max": 10.0,

@@ -110,9 +110,9 @@ class Neural(Settings):
         "On a grid world, show a convolutional network a picture of the map in place of the cell's number.",
     )
     max_gradient_norm: float | None = setting(
-        10.0,
+        None,
         "Gradient limit",
-        "Longer gradients are shortened to this. Too high lets one batch upset the network. Empty sets no limit.",
+        "Longer gradients are shortened to this. Too low makes light of rare large errors. Empty sets no limit.",
         gt=0,
         le=1e6,
     )
@@ -161,6 +161,13 @@ class DQN(Neural, Approximation):
     )
     n_step: int = lookahead(1)
 
+    random_hold: int = setting(
+        1,
+        "Hold random actions",
+        "The steps that a random action lasts, on average. Too few only dither; too many are reckless.",
+        ge=1,
+        le=1000,
+    )
     loss: Literal["mse", "huber"] = setting(
         "mse",
         "Loss",

@@ -1,0 +1,90 @@
+"""Tiny environments whose values are known, and shorthand for building learners."""
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.envs.world import identify
+from rlcore.runs.lockstep import Lockstep
+from rlcore.spec.experiment import Arm, Budget, Experiment
+from rlcore.spec.presets import preset_settings
+
+QUICK = {"hidden": (16,), "learning_starts": 20, "batch_size": 8, "train_every": 2, "target_every": 10}
+
+
+def lockstep(algorithm, env, seeds=(0,), steps=None, episodes=None, **settings):
+    name, grid = identify(env)
+    arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, name).revised(**settings))
+    return Lockstep(
+        Experiment(env=name, grid=grid, arms=[arm], seeds=seeds, budget=Budget(steps=steps, episodes=episodes))
+    )
+
+
+def learner(*arguments, **options):
+    return lockstep(*arguments, **options).learners[0]
+
+
+def weights(learner):
+    values = learner.values
+    return (values.network.flat.numpy() if hasattr(values, "network") else values.weights).copy()
+
+
+class Fork(gym.Env):
+    """In state 0, action 0 ends with 0.5 and action 1 leads on for nothing. In state 1 they end with 1 and −1."""
+
+    observation_space, action_space = gym.spaces.Discrete(2), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.state = 0
+        return 0, {}
+
+    def step(self, action):
+        if (self.state, action) == (0, 1):
+            self.state = 1
+            return 1, 0.0, False, False, {}
+        return 0, [[0.5], [1.0, -1.0]][self.state][action], True, False, {}
+
+
+class Treadmill(gym.Env):
+    """It only ever truncates. The first step pays 0 and every later one 1, so v = γ / (1 − γ), then 1 / (1 − γ)."""
+
+    observation_space, action_space = gym.spaces.Discrete(2), gym.spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        return 1, float(self.steps > 1), False, self.steps == 3, {}
+
+
+class Counter(gym.Env):
+    """It shows and pays the count of its steps, in one array that it reuses. A reset shows the count plus a half."""
+
+    observation_space, action_space = gym.spaces.Box(-np.inf, np.inf, (1,)), gym.spaces.Discrete(2)
+
+    def __init__(self, terminates=(), truncates=()):
+        self.terminates, self.truncates, self.count, self.shown = terminates, truncates, 0, np.zeros(1, np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        self.shown[0] = self.count + 0.5
+        return self.shown, {}
+
+    def step(self, action):
+        self.shown[0] = self.count = self.count + 1
+        return self.shown, float(self.count), self.count in self.terminates, self.count in self.truncates, {}
+
+
+class Strict(gym.Env):
+    """Random observations from any space. It refuses an action that is not in its own space."""
+
+    def __init__(self, observation_space, action_space=None):
+        self.observation_space, self.action_space = observation_space, action_space or gym.spaces.Discrete(2, start=-7)
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return self.observation_space.sample(), 1.0, True, False, {}
