@@ -89,6 +89,8 @@ def _train(options: argparse.Namespace) -> None:
     destination = None if options.csv in (None, "-") else Path(options.csv)
     if destination and (destination.is_dir() or not os.access(destination.parent, os.W_OK)):
         raise ValueError(f"{destination} cannot be written: name a file in a folder that exists.")
+    if destination and destination.resolve() == Path(options.env).resolve():
+        raise ValueError(f"{destination} is the map itself: name another file for the results.")
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
     with tqdm(total=1.0, desc=options.algorithm, bar_format=layout, leave=False, disable=options.quiet) as bar:

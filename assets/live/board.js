@@ -75,7 +75,7 @@ export class Board {
   release() {
     const { stroke, app } = this;
     this.stroke = null;
-    this.stale = true;
+    app.set({});
     if (!stroke?.cells.size) return;
     const width = this.scene.layout.rows[0].length;
     const cells = [...stroke.cells].map((cell) => [Math.floor(cell / width), cell % width]);

@@ -29,7 +29,6 @@ class LiveView {
     this.node.dataset.frames = 0;
     this.checkTheme();
     this.themeTimer = setInterval(() => this.checkTheme(), THEME_CHECK_MS);
-    this.animation = requestAnimationFrame((now) => this.tick(now));
   }
 
   connect(path) {
@@ -38,11 +37,12 @@ class LiveView {
     this.connection = new Connection(path, {
       onframe: (parts) => {
         Object.assign(this.run, parts);
-        this.frameWaiting = this.dirty = true;
+        this.frameWaiting = true;
+        this.set({});
       },
       onlost: (error) => {
         this.run.status = { ...this.run.status, state: "error", error, can_reset: false };
-        this.dirty = true;
+        this.set({});
       },
     });
   }
@@ -51,9 +51,15 @@ class LiveView {
     this.connection.send(control);
   }
 
+  /** Change what is shown, and draw again. */
   set(choices) {
     Object.assign(this.ui, choices);
     this.dirty = true;
+    this.wake();
+  }
+
+  wake() {
+    this.animation ??= requestAnimationFrame((now) => this.tick(now));
   }
 
   checkTheme() {
@@ -61,18 +67,18 @@ class LiveView {
     if (theme.key === this.theme?.key) return;
     this.theme = theme;
     this.node.classList.toggle("rl-dark", theme.dark);
-    this.dirty = true;
+    this.set({});
   }
 
   tick(now) {
-    this.animation = requestAnimationFrame((next) => this.tick(next));
+    this.animation = null;
     if (this.frameWaiting) {
       this.frameWaiting = false;
       this.connection.askForNextFrame();
       this.node.dataset.frames++;
     }
     if (this.dirty) this.update(now);
-    this.stage.animate(now);
+    if (this.stage.animate(now)) this.wake();
   }
 
   update(now) {

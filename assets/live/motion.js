@@ -6,6 +6,7 @@ const FOLLOWABLE_RATE = 25; // steps a second; above it the agent becomes a stre
 const STREAK_LENGTH = 14;
 const POPUP_MS = 900;
 const REPLAY_MS = 190;
+const REPLAYS_MS = 12000;
 
 export function readMoves(flat = []) {
   return Array.from({ length: flat.length / FIELDS }, (_, index) => {
@@ -53,7 +54,9 @@ export class Motion {
     for (const popup of this.popups) popup.age = Math.max(now - popup.began, 0) / POPUP_MS;
     if (this.replay) {
       const { moves, began } = this.replay;
-      const along = (Math.max(now - began, 0) / REPLAY_MS) % (moves.length + 4);
+      const [steps, lap] = [Math.max(now - began, 0) / REPLAY_MS, moves.length + 4];
+      if (Math.floor(steps / lap) * lap * REPLAY_MS > REPLAYS_MS) this.replay = null;
+      const along = steps % lap;
       const index = Math.min(Math.floor(along), moves.length - 1);
       return { ...moves[index], along: Math.min(along - index, 1) };
     }

@@ -73,9 +73,10 @@ export class Stage {
     this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), this.app.run.scene.layout.kind === "grid" ? 3 : 1.1));
   }
 
+  /** Returns whether anything is still moving. */
   animate(now) {
-    for (const { board } of [...this.cards, ...this.asides]) {
-      if (board && (board.stale || board.motion?.animating)) board.draw(now);
-    }
+    const boards = [...this.cards, ...this.asides].map((card) => card.board).filter((board) => board?.node.offsetParent);
+    for (const board of boards) if (board.stale || board.motion?.animating) board.draw(now);
+    return boards.some((board) => board.motion?.animating);
   }
 }

@@ -118,7 +118,7 @@ class Runner:
         self._announce(replace(self.snapshot, status=self._status() | {"busy": True}))
         try:
             if self.bench is None:
-                self.bench = Bench(command.experiment)
+                self.bench, self._failure = Bench(command.experiment), None
             elif self.bench.configure(command.experiment):
                 self._mode, self._failure = "paused", None
             self._refusal = None

@@ -92,6 +92,8 @@ class WatchedRun(Lockstep):
                 start = int(table.start.argmax())
                 origin = start if table.start[start] == 1 else view.get("position")
                 view["path"] = None if origin is None else greedy_path(table, view["q"], preferred, origin)
+        if "position" in view and self.world.table and not self.world.grid:  # only a grid can show hidden states
+            view["position"] = int(self.world.table.observation[view["position"]])
         return view
 
     def curves(self) -> list[Part]:

@@ -57,8 +57,20 @@ PRESETS = {
     "frozen-lake-8x8-firm": _FIRM,
     "Taxi-v4": Preset(10_000, 0.99, {"alpha": 0.1}, {"monte-carlo": {"alpha": 0.05, "max_wait": 10}}),
     "Blackjack-v1": Preset(500_000, 1.0, {"sample_average": True, "epsilon": 0.2}, algorithm="monte-carlo"),
-    "CartPole-v1": Preset(1000, 0.99, {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.02}),
-    "MountainCar-v0": Preset(2000, 1.0, {"alpha": 0.1, "alpha_end": 0.01, "epsilon": 0.0}, algorithm="sarsa-lambda"),
+    "CartPole-v1": Preset(
+        400,
+        0.99,
+        {"alpha": 0.3, "alpha_end": 0.02, "epsilon": 0.0, "initial_value": 100},  # the value of never falling
+        {"sarsa-lambda": {"alpha": 0.1, "alpha_end": 0.005, "lam": 0.9}},
+        "sarsa-lambda",
+    ),
+    "MountainCar-v0": Preset(
+        1000,
+        0.99,
+        {"alpha": 0.5, "alpha_end": 0.05, "epsilon": 0.0},  # starting at 0 is optimistic enough to explore
+        {"sarsa-lambda": {"alpha": 0.2, "alpha_end": 0.02, "lam": 0.95}},
+        "sarsa-lambda",
+    ),
     OWN_MAP: Preset(2000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
 }
 _UNKNOWN_WORLD = Preset(2000, 0.99, {"alpha": 0.2, "alpha_end": 0.02})

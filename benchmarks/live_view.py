@@ -1,0 +1,94 @@
+"""The live view in headless Chromium: first page, update rate, blank frames, and how soon pause answers."""
+
+from statistics import median
+from time import perf_counter
+
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.tables import open_map
+from rlcore.envs.maps import format_map
+from tests.browser.driving import Tab, launch, serve
+
+WATCH = """async (seconds) => {
+  const view = document.querySelector(".rl-live"), canvas = view.querySelector(".rl-arm canvas");
+  const probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const first = +view.dataset.frames, began = performance.now();
+  let painted = 0, blank = 0;
+  while (performance.now() - began < seconds * 1000) {
+    await new Promise(requestAnimationFrame);
+    probe.clearRect(0, 0, 1, 1);
+    probe.drawImage(canvas, canvas.width / 2 - 10, canvas.height / 2 - 10, 20, 20, 0, 0, 1, 1);
+    painted++;
+    blank += !canvas.isConnected || probe.getImageData(0, 0, 1, 1).data[3] === 0;
+  }
+  return { updates: (view.dataset.frames - first) / seconds, painted: painted / seconds, blank };
+}"""
+
+TOGGLE = """async (state) => {
+  const view = document.querySelector(".rl-live"), began = performance.now();
+  view.querySelector(".rl-play").click();
+  while (view.dataset.state !== state) await new Promise(requestAnimationFrame);
+  return performance.now() - began;
+}"""
+
+
+def training_tab(browser: Browser, url: str, side: int = 0, flat_out: bool = True) -> Tab:
+    """A tab that is set to train for longer than it will be watched."""
+    tab = Tab(browser, url).until("paused")
+    if side:
+        tab.unfold("Map")
+        tab.upload(format_map(open_map(side)))
+    tab.unfold("Seeds and budget" if url.endswith("compare") else "More settings")
+    tab.type("Episodes", 10_000_000)
+    if flat_out:
+        tab.flat_out()
+    else:
+        tab.view.get_by_label("Speed", exact=True).fill("9")  # 1,000 steps a second
+    return tab
+
+
+def pause_times(tab: Tab, count: int) -> list[float]:
+    times = []
+    for _ in range(count):
+        times.append(tab.page.evaluate(TOGGLE, "paused"))
+        tab.page.evaluate(TOGGLE, "playing")
+        tab.page.wait_for_timeout(130)
+    return times
+
+
+def report(name: str, tabs: list[Tab]) -> None:
+    for tab in tabs:
+        tab.page.evaluate(TOGGLE, "playing")
+    seen = tabs[-1].page.evaluate(WATCH, 4)
+    pauses = [time for tab in tabs for time in pause_times(tab, 10 // len(tabs))]
+    rates = f"{seen['updates']:.0f} | {seen['painted']:.0f} | {seen['blank']}"
+    print(f"| {name} | {rates} | {median(pauses):.0f} / {max(pauses):.0f} |", flush=True)
+    for tab in tabs:
+        tab.close()
+
+
+def main() -> None:
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        for path in ("/", "/tabular", "/compare"):
+            with serve() as server:
+                began = perf_counter()
+                tab = Tab(browser, server.url + path)
+                tab.page.wait_for_selector(".rl-arm canvas" if path != "/" else "[data-testid=stBaseButton-primary]")
+                print(f"First page {path} of a new server is usable after {perf_counter() - began:.1f} s")
+                tab.close()
+        print("\n| Page | Updates/s | Browser frames/s | Blank or remounted | Pause, ms: median / worst |")
+        print("| --- " * 5 + "|")
+        with serve() as server:
+            tabular, compare = server.url + "/tabular", server.url + "/compare"
+            report("Tabular, cliff, 1,000 steps/s", [training_tab(browser, tabular, flat_out=False)])
+            report("Tabular, cliff", [training_tab(browser, tabular)])
+            report("Tabular, 50×50", [training_tab(browser, tabular, 50)])
+            report("Tabular, 100×100", [training_tab(browser, tabular, 100)])
+            report("Compare, cliff, 2 × 100 seeds", [training_tab(browser, compare)])
+            report("Compare, 50×50, 2 × 100 seeds", [training_tab(browser, compare, 50)])
+            report("Ten tabular tabs at once", [training_tab(browser, tabular) for _ in range(10)])
+
+
+if __name__ == "__main__":
+    main()

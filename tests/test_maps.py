@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rlcore
+from rlcore.envs.maps import MAX_BYTES, format_map, parse_map
+from rlcore.spec.worlds import WORLDS
+
+ROWS = ("S.#.", ".XC.", "...G")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"S.#.\n.XC.\n...G",
+        b"so#f\r\nohcf\r\nfffg\r\n",
+        b"S.#.\r.XC.\r...G\r",
+        b"\n\n  S . # .\n\n.\tX\tC\t.\n. . . G  \n\n",
+        b"\xef\xbb\xbfS,.,#,.\n.;X;C;.\n,,,\n.,.,.,G,\n",
+        b'"S",".","#","."\n".","X","C","."\n".",".",".","G"\n',
+        "S\t.\t#\t.\r\n.\tX\tC\t.\r\n.\t.\t.\tG\r\n".encode("utf-16"),
+        b"My first maze\n\nS.#.\n.XC.\n...G",
+        "# Labyrinthe d'été\nS.#.\n.XC.\n...G".encode("cp1252"),
+    ],
+)
+def test_files_as_people_save_them(data):
+    assert parse_map(data).rows == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("S...\n\n. ? . .\n...G", r"Line 3, column 3: '\?' is not a map letter"),
+        ("Maze\nS...\n...G", "Line 1, column 1: 'M'"),
+        ("S...\n...\n...G", "Line 2, column 4: this row has 3 cells, but the others have 4"),
+        ("S.,.,.,.\n....\n...G", "Line 1, column 8: this row has 5 cells"),
+        ("..\n.G", "no start"),
+        ("S.\n..", "no goal"),
+        ("S#G\nXC.", "No goal can be reached"),
+        (" \n,,\n", "empty"),
+        ("S" + "." * 99 + "G", "1×101; the limit is 100×100"),
+        ("." * (MAX_BYTES + 1), "over 200 kB"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals_name_the_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse_map(text.encode())
+
+
+def test_the_largest_map_trains_from_a_file(tmp_path):
+    path = tmp_path / "large.txt"
+    path.write_text("\n".join(["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"]))
+    assert rlcore.solve(path, gamma=1).v[0] == pytest.approx(-198)
+    assert rlcore.train("sarsa-lambda", str(path), episodes=3).q.shape == (1, 10_000, 4)
+
+
+def test_a_downloaded_cliff_is_the_cliff():
+    assert parse_map(format_map(WORLDS["cliff"].grid).encode()) == WORLDS["cliff"].grid
+
+
+@given(st.binary(max_size=60) | st.text("SGXC#.ofh \n\r,;é", max_size=40).map(str.encode))
+def test_any_bytes_give_a_map_that_round_trips_or_a_value_error(data):
+    try:
+        grid = parse_map(data)
+    except ValueError:
+        return
+    assert parse_map(format_map(grid).encode()) == grid

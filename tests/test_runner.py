@@ -1,0 +1,197 @@
+"""The background runner behind the live view."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+import rlcore
+from rlcore.analysis.curves import mean_band
+from rlcore.analysis.reading import colour_stops, preferred_actions, wrong_states
+from rlcore.runs.commands import CONTROLS, Configure, Operate, Paint, Press, SetReward, SetSpeed
+from rlcore.runs.registry import Registry
+from rlcore.runs.runner import Runner
+from rlcore.runs.training import run_experiment
+from rlcore.spec.experiment import Experiment
+from tests.helpers import Script, by_episode, experiment
+
+
+def tell(runner, *commands):
+    """Send each command once the one before has run its course."""
+    for command in commands:
+        if isinstance(command, Experiment):
+            command = Configure(experiment=command)
+        runner.send(Press(kind=command) if isinstance(command, str) else command)
+        assert runner.join(120)
+    return runner
+
+
+def started(plan, *commands):
+    return tell(Runner(), plan, SetSpeed(speed="max"), *commands)
+
+
+def tables(runner):
+    learners = runner.bench.run.learners
+    return np.array([[each.agent(at).q for at in range(len(each.seeds))] for each in learners])
+
+
+def test_pace_pauses_and_watching_change_no_number():
+    plan = experiment("q-learning", "sarsa", env="FrozenLake-v1", seeds=range(5), episodes=300)
+    runner = started(plan, "step", "step", "episode", SetSpeed(speed=2000))
+    runner.send(Press(kind="play"))
+    time.sleep(0.2)
+    tell(runner, "pause", "episode", SetSpeed(speed="max"), "play")
+    expected = [rlcore.train(name, "FrozenLake-v1", seeds=5, episodes=300).q for name in ("q-learning", "sarsa")]
+    assert np.array_equal(tables(runner), expected)
+
+
+def test_step_and_episode_keep_arms_in_lockstep():
+    runner = started(experiment("q-learning", "sarsa", seeds=range(3)), "step")
+    assert [arm["counters"]["step"] for arm in runner.snapshot.views["arms"]] == [1, 1]
+    first_episode = rlcore.train("q-learning", "cliff", episodes=50).episodes["length"][0]
+    first, second = tell(runner, "episode").snapshot.views["arms"]
+    assert first["counters"] == {"episode": 1, "step": first_episode}
+    assert second["counters"]["step"] == first_episode
+
+
+def test_changes_join_the_experiment_and_replay():
+    runner = started(
+        experiment("q-learning", "sarsa", seeds=range(4)),
+        "episode",
+        Paint(cells=[(1, 5), (2, 5)], letter="#"),
+        "episode",
+        experiment("q-learning", "sarsa", seeds=range(4), alpha=0.6),
+        SetReward(cells=[(0, 0)], reward=-3),
+        "play",
+        "extend",
+    )
+    assert [mark["label"] for mark in runner.snapshot.scene["marks"]] == ["map", "α = 0.6", "map"]
+    assert runner.snapshot.scene["grid"].rows[1][5] == "#"
+    stored = Experiment.model_validate_json(runner.bench.run.experiment.model_dump_json())
+    replayed = run_experiment(stored)
+    assert len(replayed[0].episodes) == 4 * 100
+    assert np.array_equal(tables(runner), [run.q for run in replayed])
+    assert np.array_equal(run_experiment(stored.but(seeds=[2]))[1].q[0], replayed[1].q[2])
+
+
+@pytest.mark.parametrize("letter", "#XCG")
+def test_painting_over_the_agent_is_harmless(letter):
+    runner = started(experiment("q-learning", env="four-rooms"), *["step"] * 30)
+    cell = divmod(runner.snapshot.views["arms"][0]["position"], 11)
+    assert tell(runner, Paint(cells=[cell], letter=letter), "play").snapshot.status["state"] == "finished"
+    assert runner.snapshot.scene["grid"].rows[cell[0]][cell[1]] == letter
+
+
+def test_a_refused_edit_says_why_and_changes_nothing():
+    runner = started(experiment("sarsa"), "episode", Paint(cells=[(2, 0)], letter="#"))
+    assert "No goal can be reached" in runner.snapshot.status["notice"]["text"]
+    assert np.array_equal(tables(tell(runner, "play"))[0], rlcore.train("sarsa", "cliff", episodes=50).q)
+
+
+def test_refused_settings_keep_the_run_until_they_are_mended():
+    good = experiment("value-iteration", env="jump-grid")
+    runner = started(good, "step", experiment("value-iteration", env="jump-grid", gamma=1))
+    assert "gamma below 1" in runner.snapshot.status["error"]
+    status = tell(runner, good).snapshot.status
+    assert (status["state"], status["clock"]) == ("paused", 1)
+
+
+def test_another_algorithm_starts_afresh_and_keeps_the_paint_and_a_ghost():
+    runner = started(experiment("q-learning"), Paint(cells=[(0, 3)], letter="X"), "play", experiment("sarsa"))
+    snapshot = runner.snapshot
+    assert (snapshot.status["clock"], snapshot.scene["grid"].rows[0][3]) == (0, "X")
+    assert [(ghost["title"], len(ghost["x"])) for ghost in snapshot.ghosts] == [("Q-learning", 50)]
+    assert tell(runner, "restore").snapshot.scene["grid"].rows[0][3] == "."
+
+
+def test_policy_iteration_by_hand():
+    runner = started(experiment("policy-iteration", env="corner-grid"), *[Operate(operation="evaluate")] * 30)
+    assert (runner.snapshot.views["arms"][0]["policy"] == 0.25).all()
+    view = tell(runner, Operate(operation="improve")).snapshot.views["arms"][0]
+    assert (view["counters"]["sweep"], list(view["policy"][1])) == (30, [0, 0, 0, 1])
+    assert not view["wrong"]["exact"].any()
+
+
+def test_curves_are_the_runs_own_numbers():
+    curves = started(experiment("q-learning", seeds=range(8), episodes=1000), "play").snapshot.curves[0]
+    run = rlcore.train("q-learning", "cliff", seeds=8, episodes=1000)
+    assert curves["x"] == approx(np.arange(2, 1001, 2))
+    assert curves["bands"]["episode_return"][0] == approx(by_episode(run).reshape(8, 500, 2).mean(axis=(0, 2)))
+    assert curves["recent"]["greedy_return"][0] == np.median(run.evaluate(1)) == -13
+
+
+def test_each_method_approaches_its_own_exact_answer():
+    plan = experiment("q-learning", "sarsa", episodes=50_000, alpha=0.2, alpha_end=0.005)
+    q_learning, sarsa = (arm["recent"] for arm in started(plan, "play").snapshot.curves)
+    assert q_learning["error"][0] < 0.1 < q_learning["soft_error"][0]
+    assert sarsa["soft_error"][0] < 1.5 < sarsa["error"][0]
+
+
+def test_an_exception_in_training_is_reported_with_its_cause():
+    runner = started(experiment("sarsa", env=lambda: Script((0, (0, 1, None)))), "play")
+    assert (runner.snapshot.status["state"], runner.snapshot.status["error"]) == (
+        "error",
+        "IndexError: pop from empty list",
+    )
+    assert tell(runner, "reset").snapshot.status["state"] == "paused"
+
+
+def test_an_exception_while_setting_up_can_be_recovered_from():
+    runner = started(experiment("sarsa", env=lambda: 1 / 0))
+    assert "ZeroDivisionError" in runner.snapshot.status["error"]
+    assert tell(runner, experiment("sarsa"), "play").snapshot.status["state"] == "finished"
+
+
+def test_ten_runs_at_once_do_not_affect_each_other():
+    runners = [started(experiment("sarsa", seeds=[seed], episodes=20_000)) for seed in range(10)]
+    for runner in runners:
+        runner.send(Press(kind="play"))
+    assert all(runner.join(120) for runner in runners)
+    assert np.array_equal(
+        [tables(runner)[0, 0] for runner in runners], rlcore.train("sarsa", "cliff", seeds=10, episodes=20_000).q
+    )
+
+
+def test_reset_leaving_and_expiry_each_end_the_thread():
+    def playing(runner):
+        runner.send(Press(kind="play"))
+        assert not runner.join(0.05)
+        return runner
+
+    registry = Registry(lease_seconds=0)
+    with registry.viewing("token", lambda: None) as runner:
+        tell(playing(tell(runner, experiment("sarsa", episodes=10**6))), "reset")
+        registry.reclaim()
+        assert "token" in registry
+        playing(runner)
+    assert runner.join(10)
+    playing(runner)
+    registry.reclaim()
+    assert "token" not in registry
+    assert runner.join(10)
+    for thread in threading.enumerate():
+        if thread.name == "rlcore-runner":
+            thread.join(10)
+            assert not thread.is_alive()
+
+
+def test_a_browser_cannot_configure():
+    with pytest.raises(ValueError, match="kind"):
+        CONTROLS.validate_json(Configure(experiment=experiment("sarsa")).model_dump_json())
+
+
+def test_confidence_band_by_hand():
+    assert mean_band(np.array([1.0, 2, 3, 4, 5])) == approx([3, 3 - 2.776 * 0.7071, 3 + 2.776 * 0.7071], abs=1e-3)
+
+
+def test_ties_and_blank_states_are_never_wrong():
+    preferred = preferred_actions(np.array([[0, 0, 0], [1, 1, 0], [1, 0, 0], [2, 2, -np.inf]]))
+    assert preferred.sum(axis=1).tolist() == [0, 2, 1, 0]
+    assert wrong_states(preferred, np.array([[False, True, False]] * 4)).tolist() == [False, False, True, False]
+
+
+def test_one_huge_cost_does_not_wash_out_the_colours():
+    stops = colour_stops(np.array([-100.0, *range(-17, -9)]))
+    assert np.diff(np.interp([-15, -13], stops, np.linspace(0, 1, len(stops))))[0] >= 0.2
