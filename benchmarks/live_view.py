@@ -11,15 +11,15 @@ from tests.browser.driving import Tab, launch, serve
 
 WATCH = """async (seconds) => {
   const view = document.querySelector(".rl-live"), canvas = view.querySelector(".rl-arm canvas");
-  const probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const probe = new OffscreenCanvas(7, 7).getContext("2d", { willReadFrequently: true });
   const first = +view.dataset.frames, began = performance.now();
   let painted = 0, blank = 0;
   while (performance.now() - began < seconds * 1000) {
     await new Promise(requestAnimationFrame);
-    probe.clearRect(0, 0, 1, 1);
-    probe.drawImage(canvas, canvas.width / 2 - 10, canvas.height / 2 - 10, 20, 20, 0, 0, 1, 1);
+    probe.clearRect(0, 0, 7, 7);
+    probe.drawImage(canvas, 0, 0, 7, 7);
     painted++;
-    blank += !canvas.isConnected || probe.getImageData(0, 0, 1, 1).data[3] === 0;
+    blank += !canvas.isConnected || !probe.getImageData(0, 0, 7, 7).data.some(Boolean);
   }
   return { updates: (view.dataset.frames - first) / seconds, painted: painted / seconds, blank };
 }"""
@@ -71,11 +71,13 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         for path in ("/", "/tabular", "/compare"):
+            launched = perf_counter()
             with serve() as server:
                 began = perf_counter()
                 tab = Tab(browser, server.url + path)
                 tab.page.wait_for_selector(".rl-arm canvas" if path != "/" else "[data-testid=stBaseButton-primary]")
-                print(f"First page {path} of a new server is usable after {perf_counter() - began:.1f} s")
+                usable = perf_counter()
+                print(f"First page {path}: {usable - began:.1f} s, after {began - launched:.1f} s to start the server")
                 tab.close()
         print("\n| Page | Updates/s | Browser frames/s | Blank or remounted | Pause, ms: median / worst |")
         print("| --- " * 5 + "|")

@@ -52,7 +52,11 @@ class SettingsForm:
         label, default = schema["title"], getattr(self._preset, name)
         kind = schema.get("anyOf", [schema])[0]
         restarts = "" if schema["live"] else " Changing it starts a new run."
-        common = {"key": self._state_key(name), "help": schema["description"] + restarts, "persist_state": "session"}
+        common: dict[str, Any] = {
+            "key": self._state_key(name),
+            "help": schema["description"] + restarts,
+            "persist_state": "session",
+        }
         st.session_state.setdefault(common["key"], default)
         if "enum" in kind:
             st.selectbox(label, kind["enum"], **common)
@@ -64,7 +68,7 @@ class SettingsForm:
             stops = sorted({float(stop) for stop in (*_STOPS[name], default) if stop or "exclusiveMinimum" not in kind})
             st.select_slider(label, stops, format_func="{:g}".format, on_change=self._hold, args=(name,), **common)
         else:
-            optional = {"value": None, "placeholder": "none"} if "anyOf" in schema else {}
+            optional: dict[str, Any] = {"value": None, "placeholder": "none"} if "anyOf" in schema else {}
             st.number_input(label, **_number_range(kind), **optional, **common)
 
     def _hold(self, name: str) -> None:

@@ -44,7 +44,7 @@ def _cliff(env: CliffWalkingEnv) -> Layout:
 
 
 def _lake(env: FrozenLakeEnv) -> Layout:
-    rows = [row.tobytes().decode().replace("F", ".").replace("H", "X") for row in env.desc]
+    rows = [row.tobytes().decode().replace("F", ".").replace("H", "X") for row in np.asarray(env.desc)]
     return _grid(rows, ("left", "down", "right", "up"))
 
 

@@ -15,7 +15,8 @@ from rlui.locations import ASSETS_URL, SOCKET_URL
 # Streamlit resends this with every rerun, so the real code is served as files.
 _LOADER = f"""
 export default ({{ parentElement, data }}) => {{
-  const view = import(location.origin + "{ASSETS_URL}/live/main.js").then((module) => module.mount(parentElement, data));
+  const loading = import(location.origin + "{ASSETS_URL}/live/main.js");
+  const view = loading.then((module) => module.mount(parentElement, data));
   return () => view.then((mounted) => mounted.close());
 }};
 """

@@ -7,7 +7,7 @@ import streamlit as st
 from rlcore.envs.world import open_world
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import MAX_ARMS, MAX_SEED, Arm, Budget, Experiment
-from rlcore.spec.presets import find_preset, preset_settings
+from rlcore.spec.presets import find_preset, preset_episodes, preset_settings
 from rlcore.spec.worlds import OWN_MAP, WORLDS
 from rlui.forms import SettingsForm
 from rlui.live import page_runner
@@ -29,7 +29,10 @@ def single_sidebar(page: str) -> Experiment | None:
         problems = st.container()
         with st.expander("More settings"):
             form.show(main=False)
-            budget, seed = _budget(page, world, [algorithm]), _seed(page, "Seed", "The same seed gives the same run.")
+            budget, seed = (
+                _budget(world_form, world, [algorithm]),
+                _seed(page, "Seed", "The same seed gives the same run."),
+            )
         return _experiment(world_form, world, {0: (algorithm, form)}, [seed], budget, problems)
 
 
@@ -58,7 +61,7 @@ def compare_sidebar(page: str) -> Experiment | None:
                 "Seeds", 1, _MAX_SEEDS, usual, help=help, key=f"{page}.{world}.seeds", persist_state="session"
             )
             first = _seed(page, "First seed", "The one whose worlds are drawn. The others follow it in order.")
-            budget = _budget(page, world, [algorithm for algorithm, _ in arms.values()])
+            budget = _budget(world_form, world, [algorithm for algorithm, _ in arms.values()])
         return _experiment(world_form, world, arms, range(first, first + n_seeds), budget, problems)
 
 
@@ -91,8 +94,8 @@ def _seed(page: str, label: str, help: str) -> int:
     return st.number_input(label, 0, MAX_SEED - _MAX_SEEDS, 0, help=help, key=f"{page}.seed", persist_state="session")
 
 
-def _budget(page: str, world: str, algorithms: Collection[str]) -> Budget:
-    episodes = find_preset(world).episodes
+def _budget(world_form: WorldForm, world: str, algorithms: Collection[str]) -> Budget:
+    page, episodes = world_form.page, preset_episodes(world, world_form.uploaded)
     if any(ALGORITHMS[name].family != "planning" for name in algorithms):
         help = "The run stops after this many, and can then be extended."
         episodes = st.number_input(
@@ -102,7 +105,7 @@ def _budget(page: str, world: str, algorithms: Collection[str]) -> Budget:
             episodes,
             100,
             help=help,
-            key=f"{page}.{world}.episodes",
+            key=f"{page}.{world}.{episodes}.episodes",
             persist_state="session",
         )
     return Budget(episodes=episodes)

@@ -20,7 +20,7 @@ class WorldForm:
     runner: Runner
 
     def choose(self, names: Sequence[str]) -> str:
-        options = [*names, OWN_MAP] if self._uploaded else list(names)
+        options = [*names, OWN_MAP] if self.uploaded else list(names)
         key = f"{self.page}.world"
         name = st.selectbox("World", options, format_func=_title, key=key, persist_state="session")
         st.caption(WORLDS[name].summary if name in WORLDS else "Read from your file. Its rewards are under “Map”.")
@@ -28,14 +28,14 @@ class WorldForm:
 
     def grid(self, name: str) -> Grid | None:
         """The world's grid with the rules that the form gives it. Painting happens in the live view."""
-        grid = self._uploaded if name == OWN_MAP else WORLDS[name].grid
+        grid = self.uploaded if name == OWN_MAP else WORLDS[name].grid
         with st.expander("Map: slip, wind, rewards, files" if grid else "Upload a map"):
             rules = self._rules(grid, f"{self.page}.{name}.{hash(grid)}") if grid else {}
             self._files(grid)
         return grid and grid.but(**rules | {"wind": _parse_wind(rules["wind"])})
 
     @property
-    def _uploaded(self) -> Grid | None:
+    def uploaded(self) -> Grid | None:
         return st.session_state.get(f"{self.page}.uploaded")
 
     def _rules(self, grid: Grid, key: str) -> dict:

@@ -19,6 +19,7 @@ ROWS = ("S.#.", ".XC.", "...G")
         b"\xef\xbb\xbfS,.,#,.\n.;X;C;.\n,,,\n.,.,.,G,\n",
         b'"S",".","#","."\n".","X","C","."\n".",".",".","G"\n',
         "S\t.\t#\t.\r\n.\tX\tC\t.\r\n.\t.\t.\tG\r\n".encode("utf-16"),
+        b"sep=;\nS;.;#;.\n.;X;C;.\n.;.;.;G",
         b"My first maze\n\nS.#.\n.XC.\n...G",
         "# Labyrinthe d'été\nS.#.\n.XC.\n...G".encode("cp1252"),
     ],
@@ -31,6 +32,7 @@ def test_files_as_people_save_them(data):
     ("text", "message"),
     [
         ("S...\n\n. ? . .\n...G", r"Line 3, column 3: '\?' is not a map letter"),
+        ("..ab.\nS...\n...G", "Line 1, column 3: 'a'"),
         ("Maze\nS...\n...G", "Line 1, column 1: 'M'"),
         ("S...\n...\n...G", "Line 2, column 4: this row has 3 cells, but the others have 4"),
         ("S.,.,.,.\n....\n...G", "Line 1, column 8: this row has 5 cells"),
@@ -53,6 +55,11 @@ def test_the_largest_map_trains_from_a_file(tmp_path):
     path.write_text("\n".join(["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"]))
     assert rlcore.solve(path, gamma=1).v[0] == pytest.approx(-198)
     assert rlcore.train("sarsa-lambda", str(path), episodes=3).q.shape == (1, 10_000, 4)
+
+
+def test_the_default_budget_learns_a_large_map():
+    rows = ["S" + "." * 39, *["." * 40] * 18, "#" * 30 + "." * 10, *["." * 40] * 19, "G" + "." * 39]
+    assert (rlcore.train("q-learning", rlcore.Grid(rows=rows), seeds=3).evaluate(1) == -(39 + 2 * 30)).all()
 
 
 def test_a_downloaded_cliff_is_the_cliff():

@@ -21,9 +21,13 @@ export class ExactCard {
     const { run, ui, theme } = this.app;
     const { solutions } = run.scene.arms[0];
     const solution = solutions[ui.reference];
-    this.node.hidden = !solution;
-    if (!solution) return;
+    this.node.hidden = !solution && !run.scene.unsolvable;
+    this.board.node.hidden = !solution;
     this.choice.hidden = !solutions.soft;
+    if (!solution) {
+      this.verdict.hidden = false;
+      return setText(this.verdict, run.scene.unsolvable ?? "");
+    }
     this.choice.value = ui.reference;
     const { view } = arm;
     const layers = new Set(view.q ? ["arrows", "path"] : ["numbers"]);

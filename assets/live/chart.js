@@ -69,6 +69,7 @@ export class Chart {
     }
     pen.line([[left, bottom], [right, bottom]], theme.wall);
     for (const tick of ticks(0, end, (right - left) / 65, 1)) pen.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
+    if (!lines.length && right - left > 200) pen.text("No data yet", (left + right) / 2, (top + bottom) / 2, { size: 13, halo: theme.paper });
     pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
 
     pen.clipped(left, top - 2, right - left + 2, floor - top + 3, () => {

@@ -10,12 +10,15 @@ import { Transport } from "./transport.js";
 
 const THEME_CHECK_MS = 300; // Streamlit does not announce a change of theme
 const NOTICE_MS = 5000;
+const LATE_MS = 20; // a browser that waits longer than this to draw is overloaded
+const MAX_REST_MS = 400;
 
 class LiveView {
   constructor(parent, { detailed, charts }) {
     const layers = new Set(["arrows", "path", "traces", ...(detailed ? ["mistakes"] : [])]);
-    this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: 10, smoothing: detailed ? 0.4 : 0.15, hover: null };
+    this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: -10, smoothing: detailed ? 0.4 : 0.15, hover: null };
     this.run = { status: { state: "preparing" } };
+    this.lateness = 0;
     this.transport = new Transport(this);
     this.tools = new Tools(this);
     this.stage = new Stage(this, detailed);
@@ -49,6 +52,8 @@ class LiveView {
 
   send(control) {
     this.connection.send(control);
+    this.controlledAt = performance.now();
+    this.connection.askForNextFrame();
   }
 
   /** Change what is shown, and draw again. */
@@ -59,7 +64,8 @@ class LiveView {
   }
 
   wake() {
-    this.animation ??= requestAnimationFrame((now) => this.tick(now));
+    const asked = performance.now();
+    this.animation ??= requestAnimationFrame((now) => this.tick(now, performance.now() - asked));
   }
 
   checkTheme() {
@@ -70,11 +76,15 @@ class LiveView {
     this.set({});
   }
 
-  tick(now) {
+  tick(now, waited) {
     this.animation = null;
     if (this.frameWaiting) {
       this.frameWaiting = false;
-      this.connection.askForNextFrame();
+      // On a machine that cannot keep up, the frame rate gives way so that the controls need not.
+      this.lateness += 0.2 * (Math.min(waited, MAX_REST_MS) - this.lateness);
+      const resting = this.lateness > LATE_MS && !(now - this.controlledAt < MAX_REST_MS);
+      if (resting) setTimeout(() => this.connection.askForNextFrame(), Math.min(this.lateness * 10, MAX_REST_MS));
+      else this.connection.askForNextFrame();
       this.node.dataset.frames++;
     }
     if (this.dirty) this.update(now);

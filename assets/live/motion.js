@@ -40,7 +40,11 @@ export class Motion {
 
     const notable = fresh.findLast((move) => move.reward && (rate <= 8 || move.last || move.reward !== usualReward));
     const crowded = this.fast && this.popups.some((popup) => now - popup.began < POPUP_MS * 0.7);
-    if (notable && !crowded && !(this.fast && notable.reward === usualReward)) this.popups.push({ ...notable, began: now });
+    if (notable && !crowded && !(this.fast && notable.reward === usualReward)) {
+      // Everyday rewards make way for the next one, so that they never pile up.
+      const kept = this.popups.filter((popup) => popup.reward !== usualReward && popup.state !== notable.state);
+      this.popups = [...kept, { ...notable, began: now }];
+    }
 
     // Once learning is over, the agent shows what it has learned.
     const finished = status.state === "finished" && view.path?.arrived;
@@ -67,6 +71,6 @@ export class Motion {
   }
 
   get animating() {
-    return Boolean(this.move || this.replay || this.popups.length);
+    return Boolean(this.move || this.replay || (this.popups.length && !this.fast));
   }
 }

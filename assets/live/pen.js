@@ -1,5 +1,7 @@
 // Drawing primitives shared by every canvas.
 
+const SCRATCH = new OffscreenCanvas(1, 1);
+
 /** Turns [along, across] a direction, in units from (x, y), into a point. */
 export function heading(x, y, [down, right], unit = 1) {
   return ([along, across]) => [x + unit * (right * along - down * across), y + unit * (down * along + right * across)];
@@ -56,6 +58,16 @@ export class Pen {
     const at = heading(x, y, direction);
     if (end - head > start) this.line([[start, 0], [end - head, 0]].map(at), colour, Math.max(head * 0.36, 1));
     this.polygon([[end, 0], [end - head, head * 0.62], [end - head, -head * 0.62]].map(at), colour);
+  }
+
+  /** A block of plain squares, drawn as one image. `colourOf(index)` gives "#rrggbb". */
+  pixels(x, y, columns, rows, size, colourOf) {
+    const image = new ImageData(columns, rows);
+    const words = new DataView(image.data.buffer);
+    for (let index = 0; index < columns * rows; index++) words.setUint32(index * 4, parseInt(colourOf(index).slice(1), 16) * 256 + 255);
+    Object.assign(SCRATCH, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+    this.context.imageSmoothingEnabled = false;
+    this.context.drawImage(SCRATCH, x, y, columns * size, rows * size);
   }
 
   faded(opacity, draw) {

@@ -20,7 +20,7 @@ const RGB = Array.from({ length: SHADES }, (_, shade) => {
   const below = Math.min(Math.floor(along), ANCHORS.length - 2);
   return ANCHORS[below].map((from, channel) => Math.round(from + (ANCHORS[below + 1][channel] - from) * (along - below)));
 });
-const COLOURS = RGB.map((rgb) => `rgb(${rgb})`);
+const COLOURS = RGB.map((rgb) => `#${rgb.map((channel) => channel.toString(16).padStart(2, "0")).join("")}`);
 export const GRADIENT = `linear-gradient(to right, ${ANCHORS.map((rgb) => `rgb(${rgb})`)})`;
 
 /** Maps values to colours, piece by piece between the stops that the engine chose. */
@@ -41,10 +41,6 @@ export class Scale {
 
   colour(value) {
     return COLOURS[this.shade(value)];
-  }
-
-  rgb(value) {
-    return RGB[this.shade(value)];
   }
 
   /** A text colour that can be read on `colour(value)`. */

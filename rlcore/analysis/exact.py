@@ -1,6 +1,5 @@
 """The exact answers that learners are measured against."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from rlcore.envs.table import Table
 from rlcore.envs.world import EnvLike, World, identify, open_world
-from rlcore.spec.base import TrainingError
 from rlcore.spec.presets import find_preset
 from rlcore.spec.settings import Control, FixedPolicy, Settings
 from rlcore.tabular import bellman
@@ -41,19 +39,20 @@ _shared_optimal = lru_cache(maxsize=16)(_optimal)  # arms and tabs often ask the
 
 
 def exact_answers(world: World, settings: Settings) -> dict[str, Solution]:
-    """What a learner should approach, where that exists: "exact", and "soft" for the best ε-greedy policy."""
-    answers: dict[str, Solution] = {}
+    """What a learner should approach: "exact", and "soft" for the best ε-greedy policy.
+
+    Raises TrainingError where the table is known and yet has no answer.
+    """
     if (table := world.table) is None:
-        return answers
-    with suppress(TrainingError):  # the values are infinite, or states that look alike have none
-        if isinstance(settings, FixedPolicy):
-            policy = bellman.fixed_policy(settings, world, table.legal)
-            by_state = policy[table.observation]
-            q = bellman.backup(table, bellman.policy_values(table, by_state, settings.gamma), settings.gamma)
-            q = bellman.as_observed(table, q, by_state, settings.gamma)
-            return {"exact": Solution(q, bellman.expectation(policy, q), policy)}
-        answers["exact"] = _shared_optimal(table, settings.gamma, 0.0)
-        if isinstance(settings, Control) and settings.exploration == "epsilon-greedy":
-            final_epsilon = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
-            answers["soft"] = _shared_optimal(table, settings.gamma, final_epsilon)
+        return {}
+    if isinstance(settings, FixedPolicy):
+        policy = bellman.fixed_policy(settings, world, table.legal)
+        by_state = policy[table.observation]
+        q = bellman.backup(table, bellman.policy_values(table, by_state, settings.gamma), settings.gamma)
+        q = bellman.as_observed(table, q, by_state, settings.gamma)
+        return {"exact": Solution(q, bellman.expectation(policy, q), policy)}
+    answers = {"exact": _shared_optimal(table, settings.gamma, 0.0)}
+    if isinstance(settings, Control) and settings.exploration == "epsilon-greedy":
+        final_epsilon = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
+        answers["soft"] = _shared_optimal(table, settings.gamma, final_epsilon)
     return answers

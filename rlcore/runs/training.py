@@ -14,7 +14,7 @@ from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.spec.learner import Learner
-from rlcore.spec.presets import find_preset, preset_settings
+from rlcore.spec.presets import preset_episodes, preset_settings
 
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
 
@@ -86,7 +86,7 @@ def train(
     if family == "planning" and episodes is not None:
         raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
     if episodes is None and steps is None:
-        episodes = find_preset(name).episodes
+        episodes = preset_episodes(name, grid)
     budget = Budget.checked(episodes=episodes, steps=steps)
     experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
     return run_experiment(experiment, progress)[0]

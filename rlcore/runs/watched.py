@@ -9,6 +9,7 @@ from rlcore.analysis.exact import Solution, exact_answers
 from rlcore.analysis.reading import colour_stops, greedy_path, preferred_actions, wrong_states
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.base import TrainingError
 from rlcore.spec.experiment import Arm, Change, Experiment
 from rlcore.spec.learner import Learner
 from rlcore.tabular.bellman import best_actions
@@ -42,7 +43,10 @@ class WatchedRun(Lockstep):
     def _set_scene(self) -> None:
         """Work out all that stays the same until the next change."""
         arms, budget = self.current.arms, self.current.budget
-        answers = [exact_answers(self.world, arm.settings) for arm in arms]
+        try:
+            answers, unsolvable = [exact_answers(self.world, arm.settings) for arm in arms], None
+        except TrainingError as error:  # learning can still be watched
+            answers, unsolvable = [{} for _ in arms], str(error)
         for learner, exact in zip(self.learners, answers, strict=True):
             by_state = learner.look().get("q") is None
             learner.watch({name: each.v[:, None] if by_state else each.q for name, each in exact.items()})
@@ -60,6 +64,7 @@ class WatchedRun(Lockstep):
             "budget": budget.steps if self._by_steps else budget.episodes if "episode" in units else None,
             "greedy_median": self._curves[0].greedy_median,
             "marks": self._marks,
+            "unsolvable": unsolvable,
             "operations": sorted({name for learner in self.learners for name in learner.operations}),
             "arms": list(map(self._describe, arm_titles(arms), self.learners, answers)),
         }
@@ -76,7 +81,7 @@ class WatchedRun(Lockstep):
         on_scale = [*arms, *self.scene["arms"][0]["solutions"].values()] if len(arms) == 1 else arms
         scales = {}
         for name in ("q", "v"):
-            values = [arm.get(name, arm["v"])[arm["known"]].ravel() for arm in on_scale if "v" in arm]
+            values = [arm[name if name in arm else "v"][arm["known"]].ravel() for arm in on_scale if "v" in arm]
             scales[name] = colour_stops(np.concatenate(values)) if values else []
         return {"arms": arms, "stops": scales}
 

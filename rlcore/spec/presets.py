@@ -1,9 +1,11 @@
 """Settings that work, for each world."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.grid import Grid
 from rlcore.spec.settings import Settings
 from rlcore.spec.worlds import OWN_MAP
 
@@ -71,9 +73,15 @@ PRESETS = {
         {"sarsa-lambda": {"alpha": 0.2, "alpha_end": 0.02, "lam": 0.95}},
         "sarsa-lambda",
     ),
-    OWN_MAP: Preset(2000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
+    OWN_MAP: Preset(1000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
 }
 _UNKNOWN_WORLD = Preset(2000, 0.99, {"alpha": 0.2, "alpha_end": 0.02})
+
+
+def preset_episodes(world: object, grid: Grid | None) -> int:
+    """News of the goal travels about a cell an episode, so a larger map needs more of them."""
+    cells = math.prod(grid.shape) if grid and world == OWN_MAP else 0
+    return max(find_preset(world).episodes, 10 * cells)
 
 
 def find_preset(world: object) -> Preset:

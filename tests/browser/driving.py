@@ -7,8 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -40,10 +41,17 @@ def serve(command=("-m", "streamlit", "run", "app.py"), cwd=ROOT, **environment)
         try:
             wait_until(lambda: process.poll() is not None or _listening(port))
             assert process.poll() is None, log.read_text()
+            assert status(port, "/_stcore/health", "localhost") == 200
             yield Server(port, process.pid, log)
         finally:
             process.terminate()
             process.wait(30)
+
+
+def status(port, path, host):
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", path, headers={"Host": host})
+        return connection.getresponse().status
 
 
 def _listening(port):

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import zipfile
-from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -11,13 +10,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.browser.driving import ROOT, serve
-
-
-def status(server, path, host):
-    connection = HTTPConnection("127.0.0.1", server.port)
-    connection.request("GET", path, headers={"Host": host})
-    return connection.getresponse().status
+from tests.browser.driving import ROOT, serve, status
 
 
 def test_it_listens_on_loopback_only(server):
@@ -27,8 +20,8 @@ def test_it_listens_on_loopback_only(server):
 
 @pytest.mark.parametrize("path", ["/", "/tabular", "/rl/assets/app.css", "/_stcore/health"])
 def test_the_host_header_is_checked(server, path):
-    assert status(server, path, f"localhost:{server.port}") == 200
-    assert status(server, path, "elsewhere.example") == 400
+    assert status(server.port, path, f"localhost:{server.port}") == 200
+    assert status(server.port, path, "elsewhere.example") == 400
 
 
 @pytest.mark.parametrize("path", ["/rl/live/token", "/_stcore/stream"])
@@ -60,6 +53,6 @@ def test_the_wheel_runs_the_whole_app_outside_the_checkout(visit, tmp_path):
         tab = visit("/", at=installed)
         tab.page.get_by_role("button", name="Watch them learn the cliff").click()
         expect(tab.until("playing").view.locator(".rl-arm")).to_have_count(2)
-        assert status(installed, "/", "elsewhere.example") == 400
+        assert status(installed.port, "/", "elsewhere.example") == 400
         assert list(site.glob("rlcore/tabular/__pycache__/*.nbi")), "the installed engine should be the one that ran"
         tab.close()

@@ -2,16 +2,17 @@
 
 import { number } from "../format.js";
 import { heading } from "../pen.js";
+import { DETAIL_FROM, halfTile } from "./terrain.js";
 
-const WEDGES_FROM = 13; // pixels a cell; below this, wedges and arrows are noise
+const FLAGS_FROM = 8; // pixels a cell
 const Q_NUMBERS_FROM = 50;
 const V_NUMBERS_FROM = 26;
 
 /** `cells` lists { x, y, state } for every cell that has values, by its centre. */
 export function paintValues(pen, cells, size, { layout, view, scale, ui }) {
   const n = layout.actions.length;
-  const half = size / 2 - (size >= WEDGES_FROM ? Math.min(1, size / 40) : -0.3);
-  const wedges = ui.heat === "q" && view.q && size >= WEDGES_FROM;
+  const half = halfTile(size);
+  const wedges = ui.heat === "q" && view.q;
   for (const { x, y, state } of cells) {
     if (!view.known[state]) continue;
     pen.context.fillStyle = scale.colour(view.v[state]);
@@ -51,6 +52,7 @@ export function paintOverlays(pen, cells, size, { layout, view, ui }) {
 }
 
 export function paintChoices(pen, cells, size, scene, onPath) {
+  if (size < FLAGS_FROM) return;
   const { view, scale, ui } = scene;
   const numbers = ui.layers.has("numbers") && size >= V_NUMBERS_FROM;
   const qNumbers = numbers && ui.heat === "q" && view.q && size >= Q_NUMBERS_FROM;
@@ -60,7 +62,7 @@ export function paintChoices(pen, cells, size, scene, onPath) {
   for (const cell of cells) {
     const { x, y, state } = cell;
     if (!view.known[state]) continue;
-    if (size >= WEDGES_FROM && !onPath.has(state)) paintArrows(pen, cell, size, reach, scene);
+    if (size >= DETAIL_FROM && !onPath.has(state)) paintArrows(pen, cell, size, reach, scene);
     if (qNumbers) paintActionValues(pen, cell, size, scene);
     else if (numbers) {
       const [value, font] = [view.v[state], Math.min(size * 0.3, 17)];

@@ -4,7 +4,7 @@ import { signed } from "../format.js";
 import { readMoves } from "../motion.js";
 import { paintChoices, paintOverlays, paintValues } from "./cells.js";
 import { errand, paintTaxi, paintTaxiRank } from "./taxi.js";
-import { SOLID, paintLandmarks, paintTerrain, paintWind } from "./terrain.js";
+import { DETAIL_FROM, SOLID, paintLandmarks, paintTerrain, paintWind, plainColour } from "./terrain.js";
 
 const MAX_CELL = 150;
 
@@ -16,7 +16,7 @@ export function paintGrid(pen, width, height, scene) {
   const [rows, columns] = [layout.rows.length, layout.rows[0].length];
   const windy = layout.wind?.some(Boolean) && motion;
   const fit = Math.min((width - (windy ? 60 : 0)) / columns, (height - (windy ? 18 : 0)) / rows, MAX_CELL);
-  const size = fit > 13 ? Math.floor(fit) : fit;
+  const size = fit > DETAIL_FROM ? Math.floor(fit) : fit;
   const left = Math.round((width - size * columns) / 2);
   const top = Math.round((height - (windy ? 18 : 0) - size * rows) / 2);
   const centre = (cell) => [left + ((cell % columns) + 0.5) * size, top + (Math.floor(cell / columns) + 0.5) * size];
@@ -31,8 +31,13 @@ export function paintGrid(pen, width, height, scene) {
     const [x, y] = centre(cell);
     const open = !SOLID.includes(letters[cell]);
     if (open) cells.push({ x, y, state: stateOf(cell) });
-    if (!open || !view.known[stateOf(cell)]) paintTerrain(pen, letters[cell], x, y, size);
+    if (size >= DETAIL_FROM && !(open && view.known[stateOf(cell)])) paintTerrain(pen, letters[cell], x, y, size);
   }
+  if (size >= DETAIL_FROM) paintValues(pen, cells, size, scene);
+  else pen.pixels(left, top, columns, rows, size, (cell) => {
+    const state = stateOf(cell);
+    return view.known[state] && !SOLID.includes(letters[cell]) ? scene.scale.colour(view.v[state]) : plainColour(pen.theme, letters[cell]);
+  });
 
   /** Where a move is seen to end: a fall ends in the cliff, not back at the start. */
   const landing = ({ state, action, next }) => {
@@ -42,7 +47,6 @@ export function paintGrid(pen, width, height, scene) {
   };
   const route = (moves) => [centre(cellOf(moves[0].state)), ...moves.map(landing)];
 
-  paintValues(pen, cells, size, scene);
   const path = ui.layers.has("path") && view.path?.arrived ? readMoves(view.path.moves) : [];
   const crowded = ui.layers.has("numbers") || ui.layers.has("chances");
   if (path.length) pen.faded(crowded ? 0.55 : 1, () => paintPath(pen, route(path), size, colour));

@@ -4,13 +4,20 @@ import { signed } from "../format.js";
 
 export const SOLID = "#GXC"; // an agent never acts in these, so they have no values
 
+export const DETAIL_FROM = 13; // pixels a cell; below this, wedges, arrows and icons are noise
+
+export const halfTile = (size) => size / 2 - Math.min(1, size / 40);
+
+/** The colour of a cell that is too small for its icon. */
+export function plainColour(theme, letter) {
+  return letter === "#" ? theme.wall : letter === "G" ? theme.goal : "XC".includes(letter) ? theme.danger : theme.empty;
+}
+
 export function paintTerrain(pen, letter, x, y, size) {
   const { theme } = pen;
-  const half = size / 2 - (size >= 13 ? Math.min(1, size / 40) : -0.3);
-  pen.context.fillStyle = { "#": theme.wall, G: theme.goal, X: theme.cliff, C: theme.cliff }[letter] ?? theme.empty;
-  if (size < 13 && "XC".includes(letter)) pen.context.fillStyle = theme.danger;
+  const half = halfTile(size);
+  pen.context.fillStyle = "XC".includes(letter) ? theme.cliff : plainColour(theme, letter);
   pen.context.fillRect(x - half, y - half, 2 * half, 2 * half);
-  if (size < 13) return;
   const at = ([right, down]) => [x + right * size, y + down * size];
   if (letter === "G") {
     pen.line([[-0.14, 0.27], [-0.14, -0.27]].map(at), theme.ink, Math.max(size * 0.045, 1.2));
