@@ -10,12 +10,15 @@ import { Transport } from "./transport.js";
 
 const THEME_CHECK_MS = 300; // Streamlit does not announce a change of theme
 const NOTICE_MS = 5000;
+const LATE_MS = 20; // a browser that waits longer than this to draw is overloaded
+const MAX_REST_MS = 400;
 
 class LiveView {
   constructor(parent, { detailed, charts }) {
     const layers = new Set(["arrows", "path", "traces", ...(detailed ? ["mistakes"] : [])]);
-    this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: 10, smoothing: detailed ? 0.4 : 0.15, hover: null };
+    this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: -10, smoothing: detailed ? 0.4 : 0.15, hover: null };
     this.run = { status: { state: "preparing" } };
+    this.lateness = 0;
     this.transport = new Transport(this);
     this.tools = new Tools(this);
     this.stage = new Stage(this, detailed);
@@ -29,7 +32,6 @@ class LiveView {
     this.node.dataset.frames = 0;
     this.checkTheme();
     this.themeTimer = setInterval(() => this.checkTheme(), THEME_CHECK_MS);
-    this.animation = requestAnimationFrame((now) => this.tick(now));
   }
 
   connect(path) {
@@ -38,22 +40,32 @@ class LiveView {
     this.connection = new Connection(path, {
       onframe: (parts) => {
         Object.assign(this.run, parts);
-        this.frameWaiting = this.dirty = true;
+        this.frameWaiting = true;
+        this.set({});
       },
       onlost: (error) => {
         this.run.status = { ...this.run.status, state: "error", error, can_reset: false };
-        this.dirty = true;
+        this.set({});
       },
     });
   }
 
   send(control) {
     this.connection.send(control);
+    this.controlledAt = performance.now();
+    this.connection.askForNextFrame();
   }
 
+  /** Change what is shown, and draw again. */
   set(choices) {
     Object.assign(this.ui, choices);
     this.dirty = true;
+    this.wake();
+  }
+
+  wake() {
+    const asked = performance.now();
+    this.animation ??= requestAnimationFrame((now) => this.tick(now, performance.now() - asked));
   }
 
   checkTheme() {
@@ -61,18 +73,22 @@ class LiveView {
     if (theme.key === this.theme?.key) return;
     this.theme = theme;
     this.node.classList.toggle("rl-dark", theme.dark);
-    this.dirty = true;
+    this.set({});
   }
 
-  tick(now) {
-    this.animation = requestAnimationFrame((next) => this.tick(next));
+  tick(now, waited) {
+    this.animation = null;
     if (this.frameWaiting) {
       this.frameWaiting = false;
-      this.connection.askForNextFrame();
+      // On a machine that cannot keep up, the frame rate gives way so that the controls need not.
+      this.lateness += 0.2 * (Math.min(waited, MAX_REST_MS) - this.lateness);
+      const resting = this.lateness > LATE_MS && !(now - this.controlledAt < MAX_REST_MS);
+      if (resting) setTimeout(() => this.connection.askForNextFrame(), Math.min(this.lateness * 10, MAX_REST_MS));
+      else this.connection.askForNextFrame();
       this.node.dataset.frames++;
     }
     if (this.dirty) this.update(now);
-    this.stage.animate(now);
+    if (this.stage.animate(now)) this.wake();
   }
 
   update(now) {

@@ -1,10 +1,12 @@
 """Settings that work, for each world."""
 
+import math
 from dataclasses import dataclass, field
 
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.deep_presets import Values, find_deep_preset
 from rlcore.spec.experiment import Budget
+from rlcore.spec.grid import Grid
 from rlcore.spec.settings import Settings
 from rlcore.spec.worlds import OWN_MAP
 
@@ -56,9 +58,21 @@ PRESETS = {
     "frozen-lake-8x8-firm": _FIRM,
     "Taxi-v4": Preset(10_000, 0.99, {"alpha": 0.1}, {"monte-carlo": {"alpha": 0.05, "max_wait": 10}}),
     "Blackjack-v1": Preset(500_000, 1.0, {"sample_average": True, "epsilon": 0.2}, algorithm="monte-carlo"),
-    "CartPole-v1": Preset(1000, 0.99, {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.02}),
-    "MountainCar-v0": Preset(2000, 1.0, {"alpha": 0.1, "alpha_end": 0.01, "epsilon": 0.0}, algorithm="sarsa-lambda"),
-    OWN_MAP: Preset(2000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
+    "CartPole-v1": Preset(
+        400,
+        0.99,
+        {"alpha": 0.3, "alpha_end": 0.02, "epsilon": 0.0, "initial_value": 100},  # the value of never falling
+        {"sarsa-lambda": {"alpha": 0.1, "alpha_end": 0.005, "lam": 0.9}},
+        "sarsa-lambda",
+    ),
+    "MountainCar-v0": Preset(
+        1000,
+        0.99,
+        {"alpha": 0.5, "alpha_end": 0.05, "epsilon": 0.0},  # starting at 0 is optimistic enough to explore
+        {"sarsa-lambda": {"alpha": 0.2, "alpha_end": 0.02, "lam": 0.95}},
+        "sarsa-lambda",
+    ),
+    OWN_MAP: Preset(1000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
 }
 _UNKNOWN_WORLD = Preset(2000, 0.99, {"alpha": 0.2, "alpha_end": 0.02})
 
@@ -75,8 +89,10 @@ def preset_settings(algorithm: str, world: object) -> Settings:
     return entry.settings(gamma=preset.gamma).revised(**shared).revised(**preset.tuned.get(algorithm, {}))
 
 
-def preset_budget(algorithm: str, world: object) -> Budget:
+def preset_budget(algorithm: str, world: object, grid: Grid | None = None) -> Budget:
     family, deep = find_algorithm(algorithm).family, find_deep_preset(world)
     if family in ("linear", "dqn"):
         return Budget(steps=deep.steps if family == "dqn" else deep.linear_steps)
-    return Budget(episodes=find_preset(world).episodes)
+    # News of the goal travels about a cell an episode, so a larger map needs more of them.
+    cells = math.prod(grid.shape) if grid and world == OWN_MAP else 0
+    return Budget(episodes=max(find_preset(world).episodes, 10 * cells))
