@@ -11,6 +11,7 @@ def main() -> None:
     pages = [
         st.Page("pages/home.py", title="RL Playground", default=True),
         st.Page("pages/tabular.py", title="Tabular", url_path="tabular"),
+        st.Page("pages/dqn.py", title="DQN", url_path="dqn"),
         st.Page("pages/compare.py", title="Compare", url_path="compare"),
     ]
     st.navigation(pages, position="top").run()

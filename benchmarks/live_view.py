@@ -5,6 +5,7 @@ from time import perf_counter
 
 from playwright.sync_api import Browser, sync_playwright
 
+import rlcore
 from benchmarks.tables import open_map
 from rlcore.envs.maps import format_map
 from tests.browser.driving import Tab, launch, serve
@@ -65,6 +66,22 @@ def report(name: str, tabs: list[Tab]) -> None:
     print(f"| {name} | {rates} | {median(pauses):.0f} / {max(pauses):.0f} |", flush=True)
     for tab in tabs:
         tab.close()
+
+
+def dqn_speed_kept(browser: Browser, url: str) -> None:
+    """DQN's whole CartPole preset, with the page open and from Python, in turns."""
+    rlcore.train("dqn", "CartPole-v1", steps=1000)
+    tab, shares = Tab(browser, url).until("paused"), []
+    for _ in range(3):
+        began = perf_counter()
+        rlcore.train("dqn", "CartPole-v1")
+        headless, began = perf_counter() - began, perf_counter()
+        tab.page.evaluate(TOGGLE, "finished")
+        shares.append(headless / (perf_counter() - began))
+        tab.press("Reset")
+        tab.until("paused")
+    tab.close()
+    print(f"\nWith the DQN page open, training keeps {median(shares):.0%} of its headless speed")
 
 
 def main() -> None:

@@ -23,12 +23,18 @@ with st.container(key="home"):
             ":orange[**orange**] is best for one that moves at random one time in ten."
         )
 
-    tabular, compare = st.columns(2, gap="medium", border=True)
+    tabular, dqn, compare = st.columns(3, gap="medium", border=True)
     with tabular:
-        st.page_link("pages/tabular.py", label="**Study one method**", icon=":material/grid_on:", width="stretch")
+        st.page_link("pages/tabular.py", label="**Tables**", icon=":material/grid_on:", width="stretch")
         st.markdown(
             "From value iteration to Dyna, step by step or flat out, with the exact answer beside the learned one. "
             "Paint walls and traps while it learns."
+        )
+    with dqn:
+        st.page_link("pages/dqn.py", label="**Deep Q-networks**", icon=":material/hub:", width="stretch")
+        st.markdown(
+            "From plain DQN to Rainbow, from vectors or pixels. Turn each improvement off and see what it was for, "
+            "while the agent plays."
         )
     with compare:
         st.page_link("pages/compare.py", label="**Compare methods**", icon=":material/compare_arrows:", width="stretch")

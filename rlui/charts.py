@@ -1,6 +1,6 @@
 """Which curves each page offers. The browser shows those that its arms measure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Chart:
     skip_start: bool = False  # the first wild episodes may run off the chart
     from_zero: bool = False
     raw: bool = False  # never smoothed
+    target_marks: bool = False  # ticks where the target network was copied
 
 
 Slots = list[list[Chart]]  # a slot with several charts has a menu
@@ -49,5 +50,26 @@ CHANGE = Chart(
     "Largest change", "The most that any value moved in a sweep.", {"change": "Δ"}, 1.45, from_zero=True, raw=True
 )
 
+PREDICTED = Chart(
+    "Value",
+    "Max Q along a greedy episode, and the discounted return that followed. Predicting more is overestimation.",
+    {"predicted_value": "predicted", "obtained_value": "obtained"},
+    1.7,
+    target_marks=True,
+)
+LOSS = Chart(
+    "Loss",
+    "What gradient descent minimises. Its targets move, so it need not fall.",
+    {"loss": "loss"},
+    1.1,
+    from_zero=True,
+)
+
+DQN: Slots = [
+    [RETURNS],
+    [PREDICTED],
+    [LOSS, TD_ERROR, LENGTH],
+    [replace(ERROR, width=1.1, lines={"error": "vs exact"}), EPSILON],
+]
 TABULAR: Slots = [[RETURNS], [ERROR], [LENGTH], [TD_ERROR], [EPSILON, TEMPERATURE], [CHANGE]]
-COMPARE: Slots = [[EXPLORING], [GREEDY], [LENGTH, ERROR, TD_ERROR, EPSILON, TEMPERATURE, CHANGE]]
+COMPARE: Slots = [[EXPLORING], [GREEDY], [LENGTH, ERROR, PREDICTED, LOSS, TD_ERROR, EPSILON, TEMPERATURE, CHANGE]]

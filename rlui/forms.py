@@ -1,5 +1,6 @@
 """Settings forms, built from each algorithm's declaration."""
 
+from collections.abc import Collection
 from typing import Any
 
 import streamlit as st
@@ -22,22 +23,23 @@ _STOPS: dict[str, list[float]] = {
 class SettingsForm:
     """The widgets for one arm. `key` must change with the preset, so that a new preset shows its own values."""
 
-    def __init__(self, preset: Settings, key: str, underway: bool) -> None:
-        self._preset, self._key, self._underway = preset, key, underway
+    def __init__(self, preset: Settings, key: str, underway: bool, idle: Collection[str]) -> None:
+        """`idle` settings mean nothing in this world."""
+        self._preset, self._key, self._underway, self._idle = preset, key, underway, idle
         self._schema = type(preset).model_json_schema()["properties"]
 
     def show(self, *, main: bool) -> None:
         """Draw the settings that matter first, or the rest."""
         for name, schema in self._schema.items():
             applies = all(self._value(other) in allowed for other, allowed in schema["when"].items())
-            if applies and self._is_main(name) == main:
+            if applies and name not in self._idle and self._is_main(name) == main:
                 self._widget(name, schema)
 
     def _is_main(self, name: str) -> bool:
         """A switch that the preset has moved also comes first, because it explains why other settings are missing."""
         schema = self._schema[name]
         is_switch = any(name in other["when"] for other in self._schema.values())
-        return schema["main"] or (is_switch and getattr(self._preset, name) != schema["default"])
+        return schema["main"] or (is_switch and not schema["when"] and getattr(self._preset, name) != schema["default"])
 
     def settings(self) -> Settings:
         return self._preset.but(**{name: self._value(name) for name in self._schema})
@@ -57,11 +59,13 @@ class SettingsForm:
             "help": schema["description"] + restarts,
             "persist_state": "session",
         }
-        st.session_state.setdefault(common["key"], default)
+        st.session_state.setdefault(common["key"], ", ".join(map(str, default)) if kind["type"] == "array" else default)
         if "enum" in kind:
             st.selectbox(label, kind["enum"], **common)
         elif kind["type"] == "boolean":
             st.toggle(label, **common)
+        elif kind["type"] == "array":
+            st.text_input(label, placeholder="none", **common)
         elif name in _STOPS and default is not None:
             if f"{name}_end" in self._schema and (end := self._value(f"{name}_end")) is not None:
                 label += f", moving to {end:g}"

@@ -7,14 +7,24 @@ from typing import Any
 
 import numpy as np
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.spaces import Box
 
 from rlcore.envs import blackjack
 from rlcore.envs.grids import DIRECTIONS, action_names
+from rlcore.envs.numbering import number_space
 from rlcore.envs.world import Factory, World, open_world
 from rlcore.spec.grid import Grid
 from rlcore.spec.worlds import WORLDS
 
 Layout = dict[str, Any]
+
+_ACTIONS = {
+    "CartPoleEnv": {"push left": "←", "push right": "→"},
+    "MountainCarEnv": {"push left": "←", "coast": "·", "push right": "→"},
+    "AcrobotEnv": {"torque −1": "−", "no torque": "·", "torque +1": "+"},
+    "LunarLander": {"coast": "·", "steer left": "←", "main engine": "↑", "steer right": "→"},
+    "Catch": {"left": "←", "stay": "·", "right": "→"},
+}
 
 
 @lru_cache(maxsize=32)
@@ -24,7 +34,9 @@ def layout(env: str | Factory, grid: Grid | None) -> Layout:
     world = open_world(env)
     core = world.make().unwrapped
     if world.axes:
-        return _binned(world, type(core).__name__)
+        return _binned(world) | _playing(core)
+    if world.table is None and number_space(world.observation_space) is None:
+        return {"kind": "playing"} | _playing(core)
     return _BY_CLASS[type(core)](core) if world.table and type(core) in _BY_CLASS else _bars(world)
 
 
@@ -80,10 +92,20 @@ def _blackjack(env: BlackjackEnv) -> Layout:
     }
 
 
-def _binned(world: World, scenery: str) -> Layout:
+def _playing(env: Any) -> Layout:
+    """The scenery to draw, and each action's name and symbol. Levels of a continuous action are named by the view."""
+    scenery, space = type(env).__name__, env.action_space
+    if isinstance(space, Box):
+        return {"scenery": scenery, "action_range": [float(space.low[0]), float(space.high[0])]}
+    names = env.get_action_meanings() if hasattr(env, "get_action_meanings") else map(str, range(space.n))
+    actions = _ACTIONS.get(scenery) or {name.lower(): str(number) for number, name in enumerate(names)}
+    return {"scenery": scenery, "actions": list(actions), "glyphs": list(actions.values())}
+
+
+def _binned(world: World) -> Layout:
     """The last two axes span each panel, and every combination of the others gets a panel."""
     *outer, across, upward = world.axes
-    observations, actions = world.numberings()
+    observations, _ = world.numberings()
     centres = np.array([observations.decode(state) for state in range(observations.size)])
     states = np.arange(observations.size).reshape(-1, across.bins, upward.bins)
 
@@ -93,14 +115,8 @@ def _binned(world: World, scenery: str) -> Layout:
             f"{axis.name} {round(value, 3) + 0:g}".replace("-", "−") for axis, value in pairs if axis.bins > 1
         )
 
-    names, glyphs = (
-        (["push left", "coast", "push right"], "←·→") if actions.size == 3 else (["push left", "push right"], "←→")
-    )
     return {
         "kind": "panels",
-        "scenery": scenery,
-        "actions": names,
-        "glyphs": list(glyphs),
         "labels": [describe(state, len(world.axes)) for state in range(observations.size)],
         "x": {"label": across.name, "range": [across.low, across.high]},
         "y": {"label": upward.name, "range": [upward.low, upward.high]},

@@ -19,9 +19,10 @@ class WorldForm:
     page: str
     runner: Runner
 
-    def choose(self, names: Sequence[str]) -> str:
+    def choose(self, names: Sequence[str], opening: str) -> str:
         options = [*names, OWN_MAP] if self.uploaded else list(names)
         key = f"{self.page}.world"
+        st.session_state.setdefault(key, opening)
         name = st.selectbox("World", options, format_func=_title, key=key, persist_state="session")
         st.caption(WORLDS[name].summary if name in WORLDS else "Read from your file. Its rewards are under “Map”.")
         return name

@@ -48,13 +48,14 @@ export class ArmCard {
     setText(this.counters, counterText(view.counters));
     this.showFigures(arm, app.run.curves[index].recent, scene, view);
 
-    const asTable = app.ui.heat === "table";
+    this.board.playback.update(app.run.clips[index], status.state);
+    const asTable = app.ui.heat === "table" && Boolean(view.v);
     [this.board.node.hidden, this.table.node.hidden] = [asTable, !asTable];
     const { motion } = this.board;
-    if (view !== this.view) motion.update((this.view = view), status, scene.layout.step_reward ?? 0, now);
+    if (view !== this.view) motion.update((this.view = view), status, Math.fround(scene.layout.step_reward ?? 0), now);
     // Flat out, the errand or state under the agent would change too fast to read.
     if (!motion.fast || !(now - this.focusedAt < 1500)) {
-      [this.focus, this.focusedAt] = [view.position ?? view.path?.moves[0] ?? view.known.indexOf(1), now];
+      [this.focus, this.focusedAt] = [view.position ?? view.path?.moves[0] ?? view.known?.indexOf(1), now];
     }
     const exact = arm.solutions[app.ui.reference] ?? arm.solutions.exact;
     const shown = { layout: scene.layout, live: scene.live, view, exact, scale, position: this.focus, colour: app.theme.arms[index] };

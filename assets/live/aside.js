@@ -52,10 +52,11 @@ export class CompassCard {
   update(arm, scale) {
     const { run, ui } = this.app;
     const { layout } = run.scene;
+    this.node.hidden = !arm.view.v || layout.kind === "bars" || Boolean(run.parts); // others say it better
+    if (this.node.hidden) return;
     const state = layout.blind ? 0 : (ui.hover?.state ?? arm.focus);
     const name = stateName(layout, state);
     setText(this.title, layout.labels || layout.blind ? name[0].toUpperCase() + name.slice(1) : `Cell ${name}`);
-    this.node.hidden = layout.kind === "bars"; // the world's own bars say it all
     this.shown = { layout, state, scale, view: arm.view, exact: run.scene.arms[0].solutions[ui.reference] };
     this.draw();
   }

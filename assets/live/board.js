@@ -3,12 +3,14 @@
 import { Surface } from "./dom.js";
 import { Motion } from "./motion.js";
 import { Pen } from "./pen.js";
+import { Playback } from "./playback.js";
 import { barsAspect, paintBars } from "./worlds/bars.js";
 import { gridAspect, paintGrid } from "./worlds/grid.js";
 import { paintPanels, panelsAspect } from "./worlds/panels.js";
+import { paintPlaying } from "./worlds/playing.js";
 
 const PAINTERS = { grid: paintGrid, taxi: paintGrid, panels: paintPanels, bars: paintBars };
-const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect };
+const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect, playing: () => 1.4 };
 
 export const aspectOf = (layout) => ASPECTS[layout.kind](layout);
 
@@ -17,6 +19,7 @@ export class Board {
   constructor(app, label, alive) {
     this.app = app;
     this.motion = alive ? new Motion() : null;
+    this.playback = new Playback();
     this.surface = new Surface(label, () => this.draw(performance.now()));
     this.node = this.surface.node;
     Object.assign(this.surface.canvas, {
@@ -34,6 +37,10 @@ export class Board {
     this.node.classList.toggle("rl-paintable", this.canPaint);
   }
 
+  get animating() {
+    return this.scene?.view.v ? this.motion?.animating : this.playback.animating;
+  }
+
   get canPaint() {
     return Boolean(this.motion && this.app.ui.brush && this.scene?.layout.paintable);
   }
@@ -42,8 +49,9 @@ export class Board {
     const context = this.scene && this.surface.begin();
     if (!context) return;
     const { app, surface, motion, stroke } = this;
-    const scene = { ui: app.ui, ...this.scene, hover: app.ui.hover, motion, stroke, now };
-    this.hit = PAINTERS[scene.layout.kind](new Pen(context, app.theme), surface.width, surface.height, scene);
+    this.moment = this.scene.view.v ? null : this.playback.at(now);
+    const scene = { ui: app.ui, ...this.scene, hover: app.ui.hover, motion, moment: this.moment, stroke, now };
+    this.hit = (this.moment ? paintPlaying : PAINTERS[scene.layout.kind])(new Pen(context, app.theme), surface.width, surface.height, scene);
     this.stale = false;
   }
 

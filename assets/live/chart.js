@@ -50,7 +50,7 @@ export class Chart {
   draw() {
     const context = this.content && this.surface.begin();
     if (!context) return;
-    const { lines, marks, unit, budget } = this.content;
+    const { lines, marks, copies, unit, budget } = this.content;
     const pen = new Pen(context, this.app.theme);
     const { theme } = pen;
     const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, this.surface.width - MARGIN.right, this.surface.height - MARGIN.bottom];
@@ -59,7 +59,7 @@ export class Chart {
     const [low, high] = valueRange(measured, this.content);
     // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
     const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
-    const floor = bottom - (looping.length ? 12 + 4 * looping.length : 0);
+    const floor = bottom - (looping.length ? 12 + 4 * looping.length : copies.length ? 17 : 0);
     const px = (x) => left + (x / end) * (right - left);
     const py = (y) => Math.min(Math.max(floor - ((y - low) / (high - low)) * (floor - top), -1e4), 1e4);
 
@@ -87,6 +87,12 @@ export class Chart {
       });
     });
     if (looping.length) pen.text("did not arrive", left, floor + 6, { size: 10.5, align: "left" });
+    if (copies.length) {
+      const every = Math.ceil(2.5 / (px(copies[1] ?? end) - px(copies[0])));
+      context.fillStyle = theme.muted;
+      copies.forEach((step, index) => index % every === 0 && context.fillRect(Math.round(px(step)), bottom - 4, 1, 4));
+      pen.text(`target updates${every > 1 ? `, 1 in ${every}` : ""}`, left, floor + 6, { size: 10.5, align: "left" });
+    }
     marks.forEach(({ x, label }, index) => {
       pen.line([[px(x), top], [px(x), bottom]], theme.muted, 1, [2, 3]);
       if (right - left < 200 || (marks[index + 1] && px(marks[index + 1].x) - px(x) < 12)) return;

@@ -2,6 +2,7 @@
 
 import { Chart } from "./chart.js";
 import { element, select, setText } from "./dom.js";
+import { ReplayCard } from "./replay.js";
 
 const DASHES = [[], [5, 4]];
 const MAX_SMOOTHING = 24; // neighbours on each side, in a curve of 500 points
@@ -11,7 +12,10 @@ class ChartCard {
   constructor(app, choices) {
     Object.assign(this, { app, choices });
     this.title = element("h3");
-    this.menu = select("Curve", Object.fromEntries(choices.map(({ title }, index) => [index, title])), () => this.update());
+    this.menu = select("Curve", Object.fromEntries(choices.map(({ title }, index) => [index, title])), (index) => {
+      this.wanted = index;
+      this.update();
+    });
     this.key = element("div", "rl-key");
     this.chart = new Chart(app, choices.length > 1 ? "A learning curve" : choices[0].title);
     this.node = element("section", "rl-card rl-chart", {}, element("header", "", {}, this.title, this.menu, this.key), this.chart.surface.node);
@@ -19,13 +23,14 @@ class ChartCard {
   }
 
   update() {
-    const { run: { scene, curves, ghosts }, ui, theme } = this.app;
+    const { run: { scene, curves, ghosts, views }, ui, theme } = this.app;
     const measures = (metric) => scene.arms.some((arm) => arm.metrics.includes(metric));
     const offered = this.choices.map(({ lines }) => Object.keys(lines).some(measures));
     offered.forEach((possible, index) => (this.menu.options[index].hidden = !possible));
     this.node.hidden = !offered.includes(true);
     if (this.node.hidden) return;
-    if (!offered[this.menu.value]) this.menu.value = offered.indexOf(true);
+    const shown = String(offered[this.wanted] ? this.wanted : offered.indexOf(true));
+    if (this.menu.value !== shown) this.menu.value = shown;
     const choice = this.choices[this.menu.value];
     this.menu.hidden = offered.filter(Boolean).length < 2;
     this.title.hidden = !this.menu.hidden;
@@ -43,11 +48,12 @@ class ChartCard {
     const styleOf = (arm, line) => (single ? { colour: line ? theme.text : theme.arms[0] } : { colour: theme.arms[arm], dash: DASHES[line] });
     const ghostly = (ghosts ?? []).flatMap((arm) => seriesOf(arm, metrics[0], { colour: theme.muted, ghost: true }));
     const series = curves.flatMap((arm, index) => metrics.flatMap((metric, line) => seriesOf(arm, metric, styleOf(index, line))));
-    const radius = ui.smoothing * MAX_SMOOTHING * Math.min(Math.max(...curves.map((arm) => arm.x.length), 250) / 500, 1);
-    this.chart.show({ ...choice, series: [...ghostly, ...series], radius, marks: scene.marks, unit: scene.unit, budget: scene.budget });
+    const radius = ui.smoothing * MAX_SMOOTHING * Math.min(Math.max(...curves.map((arm) => arm.x.length), 100) / 500, 1);
+    const copies = (choice.target_marks && single && views.arms[0].target_updates) || [];
+    this.chart.show({ ...choice, series: [...ghostly, ...series], radius, copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
 
     const entries = metrics.length > 1 ? metrics.map((metric, line) => [choice.lines[metric], single ? styleOf(0, line).colour : theme.text, !single && line]) : [];
-    if (ghostly.length && choice.width > 1.5) entries.push([ghosts.length > 1 ? "last run" : `last run: ${ghosts[0].title}`, theme.muted]);
+    if (ghostly.length && choice.width > 1.5 && !choice.target_marks) entries.push([ghosts.length > 1 ? "last run" : `last run: ${ghosts[0].title}`, theme.muted]);
     this.showKey(entries);
   }
 
@@ -63,10 +69,11 @@ class ChartCard {
 }
 
 export class CurvesRow {
-  constructor(app, slots) {
+  constructor(app, slots, detailed) {
     this.app = app;
     this.cards = slots.map((choices) => new ChartCard(app, choices));
     this.node = element("div", "rl-charts", {}, ...this.cards.map((card) => card.node));
+    if (detailed) this.node.append((this.replay = new ReplayCard(app)).node);
     this.caption = element("span", "rl-note");
     const oninput = (event) => app.set({ smoothing: Number(event.target.value) });
     const slider = element("input", "", { type: "range", min: 0, max: 1, step: 0.05, value: app.ui.smoothing, oninput });
@@ -75,6 +82,7 @@ export class CurvesRow {
 
   update() {
     const { run, ui, theme } = this.app;
+    this.replay?.update();
     const inputs = [run.curves, run.scene, run.ghosts, ui.smoothing, theme];
     if (this.inputs?.every((input, index) => input === inputs[index])) return;
     this.inputs = inputs;

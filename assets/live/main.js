@@ -15,18 +15,18 @@ const MAX_REST_MS = 400;
 
 class LiveView {
   constructor(parent, { detailed, charts }) {
-    const layers = new Set(["arrows", "path", "traces", ...(detailed ? ["mistakes"] : [])]);
+    const layers = new Set(["arrows", "path", "traces", "replay", ...(detailed ? ["mistakes"] : [])]);
     this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: -10, smoothing: detailed ? 0.4 : 0.15, hover: null };
     this.run = { status: { state: "preparing" } };
     this.lateness = 0;
     this.transport = new Transport(this);
     this.tools = new Tools(this);
     this.stage = new Stage(this, detailed);
-    this.curves = new CurvesRow(this, charts);
+    this.curves = new CurvesRow(this, charts, detailed);
     this.error = element("p", "rl-error", { role: "alert", hidden: true });
     this.notice = element("p", "rl-notice", { role: "alert", hidden: true });
     const captions = element("div", "rl-captions", {}, this.stage.legend.node, this.curves.caption, this.curves.smoothing);
-    const waiting = element("p", "rl-waiting", {}, "Preparing. The first run of an algorithm compiles it, which takes a few seconds.");
+    const waiting = element("p", "rl-waiting", {}, "Preparing. The first run of an algorithm takes a few seconds to load.");
     this.body = element("div", "rl-body", { hidden: true }, this.tools.node, this.stage.node, captions, this.curves.node);
     this.node = parent.appendChild(element("div", "rl-live", {}, this.transport.node, this.error, this.body, waiting, this.notice));
     this.node.dataset.frames = 0;
@@ -96,8 +96,10 @@ class LiveView {
     const { status, scene } = this.run;
     Object.assign(this.node.dataset, { state: status.state, clock: status.clock ?? 0 });
     this.transport.update();
-    this.error.hidden = !status.error;
-    setText(this.error, status.error ?? "");
+    const [warning, ...others] = status.warnings ?? [];
+    const problem = status.error ?? (warning && `${warning}${others.length ? ` ${others.length} more stopped too.` : ""}`);
+    this.error.hidden = !problem;
+    setText(this.error, problem ?? "");
     this.showNotice(status);
     this.body.hidden = !scene;
     if (!scene) return;

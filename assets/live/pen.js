@@ -60,14 +60,26 @@ export class Pen {
     this.polygon([[end, 0], [end - head, head * 0.62], [end - head, -head * 0.62]].map(at), colour);
   }
 
-  /** A block of plain squares, drawn as one image. `colourOf(index)` gives "#rrggbb". */
-  pixels(x, y, columns, rows, size, colourOf) {
+  /** A block of plain cells, drawn as one image. `colourOf(index)` gives "#rrggbb". */
+  pixels(x, y, columns, rows, [cellWidth, cellHeight], colourOf) {
     const image = new ImageData(columns, rows);
     const words = new DataView(image.data.buffer);
     for (let index = 0; index < columns * rows; index++) words.setUint32(index * 4, parseInt(colourOf(index).slice(1), 16) * 256 + 255);
-    Object.assign(SCRATCH, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+    this.image(image, x, y, columns * cellWidth, rows * cellHeight);
+  }
+
+  /** A picture given as red, green and blue bytes. */
+  picture(x, y, columns, rows, zoom, bytes) {
+    const image = new ImageData(columns, rows);
+    image.data.fill(255);
+    for (let at = 0; at < bytes.length; at++) image.data[at + Math.floor(at / 3)] = bytes[at];
+    this.image(image, x, y, columns * zoom, rows * zoom);
+  }
+
+  image(image, ...box) {
+    Object.assign(SCRATCH, { width: image.width, height: image.height }).getContext("2d").putImageData(image, 0, 0);
     this.context.imageSmoothingEnabled = false;
-    this.context.drawImage(SCRATCH, x, y, columns * size, rows * size);
+    this.context.drawImage(SCRATCH, ...box);
   }
 
   faded(opacity, draw) {

@@ -5,7 +5,9 @@ import { CompassCard, ExactCard } from "./aside.js";
 import { aspectOf } from "./board.js";
 import { element, setText } from "./dom.js";
 import { number } from "./format.js";
+import { MapCard } from "./map.js";
 import { GRADIENT, Scale } from "./theme.js";
+import { ValuesCard } from "./values.js";
 
 const CARD_FRAME = { width: 30, height: 84 }; // what a card needs around its world
 
@@ -31,7 +33,7 @@ export class Stage {
     this.cards = [];
     this.legend = new Legend();
     this.arms = element("div", "rl-arms");
-    this.asides = detailed ? [new ExactCard(app), new CompassCard(app)] : [];
+    this.asides = detailed ? [new ExactCard(app), new CompassCard(app), new ValuesCard(app), new MapCard(app)] : [];
     this.node = element("div", "rl-stage", {}, this.arms);
     if (detailed) this.node.append(element("div", "rl-aside", {}, ...this.asides.map((card) => card.node)));
     new ResizeObserver(() => app.set({})).observe(this.node);
@@ -44,10 +46,12 @@ export class Stage {
       this.cards.push(new ArmCard(this.app, this.cards.length));
       this.arms.append(this.cards.at(-1).node);
     }
-    this.arrange(aspectOf(run.scene.layout));
+    this.node.classList.toggle("rl-playing", run.clips.every(Boolean));
+    this.arrange(run.clips.every(Boolean) ? aspectOf({ kind: "playing" }) : aspectOf(run.scene.layout));
 
     const byAction = ui.heat !== "v" && run.views.arms.some((view) => view.q) && (ui.heat === "table" || run.scene.layout.kind !== "panels");
-    const scale = new Scale(run.views.stops[byAction ? "q" : "v"]);
+    const scale = new Scale(run.map?.stops ?? run.views.stops[byAction ? "q" : "v"]);
+    this.legend.node.hidden = !run.map && run.clips.every(Boolean);
     this.legend.update(byAction ? "Q(s, a)" : "V(s)", scale.stops);
     for (const card of this.cards) card.update(scale, now);
     for (const card of this.asides) card.update(this.cards[0], scale);
@@ -56,12 +60,13 @@ export class Stage {
   /** Use the number of columns that gives the largest worlds. */
   arrange(aspect) {
     const { length } = this.cards;
-    const key = `${length} ${aspect} ${innerWidth} ${innerHeight} ${Object.keys(this.app.run.scene.arms[0].solutions)}`;
+    const { scene, parts } = this.app.run;
+    const key = `${length} ${aspect} ${innerWidth} ${innerHeight} ${Object.keys(scene.arms[0].solutions)} ${Boolean(parts)}`;
     if (key === this.arranged) return;
     this.arranged = key;
     this.node.classList.remove("rl-low");
     // A squarish world leaves room for the exact answer at full size.
-    this.node.classList.toggle("rl-abreast", aspect < 1.55 && Boolean(this.app.run.scene.arms[0].solutions.exact));
+    this.node.classList.toggle("rl-abreast", Boolean(parts) || (aspect < 1.55 && Boolean(scene.arms[0].solutions.exact)));
     const { width, height } = this.arms.getBoundingClientRect();
     const worldWidth = (columns) =>
       Math.min(width / columns - CARD_FRAME.width, (height / Math.ceil(length / columns) - CARD_FRAME.height) * aspect);
@@ -70,13 +75,14 @@ export class Stage {
     // Worlds that are wide and low leave room that the curves can use.
     const needed = Math.ceil(length / columns) * (worldWidth(columns) / aspect + CARD_FRAME.height);
     this.node.classList.toggle("rl-low", !this.asides.length && needed < height * 0.78);
-    this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), this.app.run.scene.layout.kind === "grid" ? 3 : 1.1));
+    this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), scene.layout.kind === "grid" ? 3 : 1.2));
   }
 
   /** Returns whether anything is still moving. */
   animate(now) {
     const boards = [...this.cards, ...this.asides].map((card) => card.board).filter((board) => board?.node.offsetParent);
-    for (const board of boards) if (board.stale || board.motion?.animating) board.draw(now);
-    return boards.some((board) => board.motion?.animating);
+    for (const board of boards) if (board.stale || board.animating) board.draw(now);
+    for (const card of this.asides) card.animate?.();
+    return boards.some((board) => board.animating);
   }
 }

@@ -6,19 +6,20 @@ import { paintTerrain } from "./worlds/terrain.js";
 
 const anyArm = (key) => (run) => run.views.arms.some((view) => view[key]);
 const onGrid = (run) => Boolean(run.scene.layout.rows);
-const inCells = (run) => run.scene.layout.kind !== "bars";
+const inCells = (run) => anyArm("v")(run) && run.scene.layout.kind !== "bars";
 
 // Each entry: its label, its explanation, and what a run must have for it to be offered.
 const HEATS = {
   q: ["Q", "Action values: a wedge for each action", (run) => anyArm("q")(run) && run.scene.layout.kind !== "panels"],
-  v: ["V", "State values: one colour for each state", (run) => inCells(run) || !anyArm("q")(run)],
-  table: ["Table", "The table itself, as numbers", () => true],
+  v: ["V", "State values: one colour for each state", (run) => inCells(run) || (anyArm("v")(run) && !anyArm("q")(run))],
+  table: ["Table", "The table itself, as numbers", anyArm("v")],
 };
 const LAYERS = {
-  arrows: ["Policy", "The best action in each state. Ties show them all; states with no opinion show none.", inCells],
+  arrows: ["Policy", "The best action in each state. Ties show them all; states with no opinion show none.", (run) => inCells(run) || run.map],
+  replay: ["Replay", "On the map: dots for stored steps, larger for a higher priority, and rings for the latest batch", (run) => run.map && anyArm("replay")(run)],
   chances: ["Chances", "An arrow for every action, sized by its probability while exploring", (run) => onGrid(run) && anyArm("q")(run)],
   path: ["Path", "Where the greedy policy goes, once it gets to an ending", (run) => onGrid(run) && anyArm("path")(run)],
-  numbers: ["Numbers", "The values, where cells are large enough", () => true],
+  numbers: ["Numbers", "The values, where cells are large enough", anyArm("v")],
   visits: ["Visits", "A larger disc for a more visited state", (run) => inCells(run) && anyArm("visits")(run)],
   traces: ["Traces", "Eligibility traces: who shares in the next error", (run) => inCells(run) && anyArm("traces")(run)],
   mistakes: ["Mistakes", "A red corner where the greedy action is not an exact best one", (run) => inCells(run) && run.views.arms.some((view) => view.wrong?.exact)],
@@ -50,8 +51,8 @@ export class Tools {
     this.brushName = element("span");
     const nodes = (items) => items.map((item) => item.node);
     this.paint = element("div", "rl-group rl-paint", {}, this.brushName, ...nodes(this.brushes), this.reward, restore);
-    this.node = element("div", "rl-tools", {},
-      element("div", "rl-segments", {}, ...nodes(this.heats)), element("div", "rl-group", {}, ...nodes(this.layers)), this.paint);
+    this.segments = element("div", "rl-segments", {}, ...nodes(this.heats));
+    this.node = element("div", "rl-tools", {}, this.segments, element("div", "rl-group", {}, ...nodes(this.layers)), this.paint);
   }
 
   /** Also settles the choices that this run cannot honour. */
@@ -68,6 +69,8 @@ export class Tools {
     show(this.heats, (key) => key === ui.heat);
     show(this.layers, (key) => ui.layers.has(key));
     show(this.brushes, (key) => key === ui.brush);
+    this.segments.hidden = !ui.heat;
+    this.node.hidden = !ui.heat && !run.map;
     for (const { node } of this.layers) node.disabled = ui.heat === "table";
     this.paint.hidden = !run.scene.layout.paintable || ui.heat === "table";
     setText(this.brushName, BRUSHES[ui.brush] ?? "Paint");

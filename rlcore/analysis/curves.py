@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-_AXES = ("x", "step")
-
 
 def mean_band(samples: np.ndarray) -> np.ndarray:
     """The mean over the first axis and its 95 % Student interval, as rows: middle, low, high."""
@@ -43,7 +41,7 @@ class Curves:
             )
             for name in points.dtype.names or ()
         }
-        self.recent = {name: _latest(self.bands[name]) for name in self.bands if name not in _AXES}
+        self.recent = {name: _latest(self.bands[name]) for name in self.bands if name != "x"}
         if "episode_return" in self.bands:
             last_tenth = points["episode_return"][:, -max(n_points // 10, 1) :]
             self.recent["episode_return"] = mean_band(last_tenth.mean(axis=1)).tolist()

@@ -38,6 +38,12 @@ class SetReward(Model):
     reward: Reward
 
 
+class ChooseAxes(Model):
+    kind: Literal["axes"] = "axes"
+    across: int = Field(ge=0)
+    upward: int = Field(ge=0)
+
+
 class Configure(Model):
     """Run this experiment: as a change to the current run where that is possible, else from the start."""
 
@@ -45,6 +51,6 @@ class Configure(Model):
 
 
 # `Configure` can name any environment, so it comes from Python only, never from a browser.
-Control = Press | SetSpeed | Operate | Paint | SetReward
+Control = Press | SetSpeed | Operate | Paint | SetReward | ChooseAxes
 Command = Control | Configure
 CONTROLS: TypeAdapter[Control] = TypeAdapter(Annotated[Control, Field(discriminator="kind")])

@@ -9,13 +9,14 @@ from time import perf_counter
 from typing import Literal
 
 from rlcore.runs.bench import Bench
-from rlcore.runs.commands import Command, Configure, Control, Operate, Paint, Press, SetReward, SetSpeed
+from rlcore.runs.commands import ChooseAxes, Command, Configure, Control, Operate, Paint, Press, SetReward, SetSpeed
 from rlcore.runs.pacing import Pacer
 from rlcore.runs.scheduler import SCHEDULER
 from rlcore.runs.watched import Part
 
 CHUNK_SECONDS = 0.004
 FRAME_SECONDS = 1 / 36
+CLIP_FRAME_SECONDS = 1 / 10  # the browser plays clips smoothly by itself
 CURVE_SECONDS = 1 / 10
 
 _log = logging.getLogger(__name__)
@@ -30,6 +31,9 @@ class Snapshot:
     views: Part | None = None
     curves: list[Part] | None = None
     ghosts: list[Part] | None = None
+    clips: list[Part | None] | None = None
+    map: Part | None = None
+    parts: Part | None = None
 
 
 class Runner:
@@ -155,6 +159,8 @@ class Runner:
                     bench.edit_map(None)
                 case Paint() | SetReward():
                     bench.edit_map(command)
+                case ChooseAxes():
+                    bench.run.exhibit.choose_axes(command.across, command.upward)
                 case Operate():
                     self._mode = "paused"
                     bench.operate(command.operation)
@@ -174,6 +180,7 @@ class Runner:
             "error": error,
             "can_reset": not self._refusal,
             "notice": self._notice,
+            "warnings": [text for learner in run.learners for text in learner.notices] if run else [],
             "speed": self._pacer.speed,
             "rate": self._pacer.rate,
             "clock": run.clock if run else 0,
@@ -181,15 +188,19 @@ class Runner:
         }
 
     def _publish(self) -> None:
-        began, snapshot = perf_counter(), replace(self.snapshot, status=self._status())
+        began, snapshot, interval = perf_counter(), self.snapshot, FRAME_SECONDS
         if self.bench:
             run = self.bench.run
             if self._mode == "paused" or began >= self._next_curves or run.scene is not snapshot.scene:
                 snapshot, self._next_curves = replace(snapshot, curves=run.curves()), began + CURVE_SECONDS
+            run.exhibit.refresh(playing=self._mode != "paused")
             snapshot = replace(snapshot, scene=run.scene, views=run.views(), ghosts=self.bench.ghosts)
-        self._announce(snapshot)
+            snapshot = replace(snapshot, clips=run.exhibit.clips, map=run.exhibit.map, parts=run.exhibit.parts)
+            interval = CLIP_FRAME_SECONDS if all(run.exhibit.clips) else interval
+            self._pacer.follow(run)
+        self._announce(replace(snapshot, status=self._status()))
         # Costly snapshots come less often, so that most of the time still goes to training.
-        self._next_frame = began + max(FRAME_SECONDS, 4 * (perf_counter() - began))
+        self._next_frame = began + max(interval, 4 * (perf_counter() - began))
         self._unpublished = False
 
     def _announce(self, snapshot: Snapshot) -> None:

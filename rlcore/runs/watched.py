@@ -7,6 +7,7 @@ import numpy as np
 from rlcore.analysis.curves import Curves
 from rlcore.analysis.exact import Solution, exact_answers
 from rlcore.analysis.reading import colour_stops, greedy_path, preferred_actions, wrong_states
+from rlcore.runs.exhibit import Exhibit
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.base import TrainingError
@@ -24,9 +25,13 @@ class WatchedRun(Lockstep):
         certain = bool(self.world.table and self.world.table.certain and not self.world.time_limit)
         self._curves = [Curves(greedy_median=certain) for _ in self.learners]
         self._marks: list[Part] = []
-        # Episodes mean nothing to a learner that counts steps, but every learner that acts has steps.
         self._by_steps = any(learner.unit == "step" for learner in self.learners)
+        self.exhibit = Exhibit(self)
         self._set_scene()
+
+    def close(self) -> None:
+        super().close()
+        self.exhibit.close()
 
     def change(self, change: Change) -> None:
         position = self._position()
@@ -58,6 +63,7 @@ class WatchedRun(Lockstep):
             "env": self.current.env,
             "grid": self.current.grid,
             "live": self._live,
+            "axes": self.exhibit.state_axes and [axis._asdict() for axis in self.exhibit.state_axes.axes],
             "seeds": len(self.current.seeds),
             "seed": self.current.seeds[0],
             "unit": "step" if self._by_steps else " or ".join(sorted(units)),
@@ -86,6 +92,8 @@ class WatchedRun(Lockstep):
         return {"arms": arms, "stops": scales}
 
     def _read(self, view: Part, right: dict[str, np.ndarray]) -> Part:
+        if "held" in (replay := view.get("replay", {})) and (axes := self.exhibit.state_axes):
+            replay["held"], replay["batch"] = axes.locate(replay["held"]), axes.locate(replay["batch"])
         if "v" not in view:
             return view
         known = view["visits"] > 0 if "visits" in view else np.ones(len(view["v"]), bool)
@@ -105,7 +113,7 @@ class WatchedRun(Lockstep):
         described = []
         for curves, learner, arm in zip(self._curves, self.learners, self.scene["arms"], strict=True):
             curves.update(learner.points())
-            axis = curves.bands.get("step" if self._by_steps and "step" in curves.bands else "x", np.zeros((1, 0)))
+            axis = curves.bands.get("x", np.zeros((1, 0)))
             bands = {name: band for name, band in curves.bands.items() if name in arm["metrics"]}
             described.append({"title": arm["title"], "x": axis[0], "bands": bands, "recent": curves.recent})
         return described

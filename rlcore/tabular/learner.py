@@ -18,6 +18,7 @@ from rlcore.tabular import bellman, loop
 from rlcore.tabular.agent import TableAgent
 from rlcore.tabular.records import MOVE, POINT, TRAIL_LENGTH, Records
 from rlcore.tabular.state import NOW, Agent, settings_record
+from rlcore.tabular.step_points import StepPoints
 from rlcore.tabular.streams import PURPOSES
 from rlcore.tabular.traces import Traces
 
@@ -66,6 +67,8 @@ class TableLearner(Learner):
             exact=np.full((2, *q.shape[1:]), np.nan),
             rollouts=1,
         )
+        self.unit = "episode" if budget.episodes else "step"
+        self._step_points: StepPoints | None = None
         self._first_budget = budget  # schedules keep to it when the budget is extended
         # A random walk needs about this long to cross a winding maze, so a longer episode is not going to end.
         self._longest_episode = 250_000 + 2000 * observations.size
@@ -104,17 +107,34 @@ class TableLearner(Learner):
         return float(np.maximum(*spent).mean())
 
     def advance(self, steps: int) -> None:
-        self._advance_seeds(0, len(self.seeds), steps, self.limits.episodes)
+        while steps > 0 and not self.finished:
+            taken = self._until_next_point(steps)
+            self._advance_seeds(0, len(self.seeds), taken, self.limits.episodes)
+            self._add_point_if_due()
+            steps -= taken
 
     def advance_episode(self, steps: int) -> tuple[int, bool]:
         if not self._unfinished[0]:
             self.advance(1)
             return 1, True
         step, episode = self.now[["step", "episode"]][0].item()
-        self._advance_seeds(0, 1, steps, episode + 1)
+        self._advance_seeds(0, 1, self._until_next_point(steps), episode + 1)
         taken = int(self.now["step"][0]) - step
         self._advance_seeds(1, len(self.seeds), taken, self.limits.episodes)
+        self._add_point_if_due()
         return taken, bool(self.now["episode"][0] > episode)
+
+    def _until_next_point(self, steps: int) -> int:
+        by_step = self._step_points
+        return min(steps, by_step.stride - int(self.now["step"][0]) % by_step.stride) if by_step else steps
+
+    def _add_point_if_due(self) -> None:
+        by_step, step = self._step_points, int(self.now["step"][0])
+        if by_step and (step % by_step.stride == 0 or self.finished):
+            agents = [self.agent(position) for position in range(len(self.seeds))]
+            point = by_step.add(step, self.history, agents, self.records.rollouts)
+            point["epsilon"], point["temperature"] = self.now["epsilon"], self.now["temperature"]
+            loop.measure_errors(self.agents, self.records, point)
 
     def _advance_seeds(self, first: int, last: int, steps: int, until_episode: int) -> None:
         now = self.now[first:last]
@@ -140,15 +160,18 @@ class TableLearner(Learner):
             )
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
-        if self.budget.episodes is None:
-            raise ValueError("A watched table learner needs a budget in episodes.")
         for slot, name in enumerate(("exact", "soft")):
             self.records.exact[slot] = exact.get(name, np.nan)
+        if self.budget.episodes is None:
+            self._step_points = self._step_points or StepPoints(len(self.seeds), self.budget.steps or 1)
+            return
         missing = -(-self.budget.episodes // self.records.stride) - self.records.points.shape[1]
         points = np.concatenate([self.records.points, np.zeros((len(self.seeds), missing), POINT)], axis=1)
         self.records = self.records._replace(points=points)
 
     def points(self) -> np.ndarray:
+        if self._step_points:
+            return self._step_points.points
         if self.finished:
             return self.records.points
         return self.records.points[:, : self.now["episode"].min() // self.records.stride]
@@ -161,6 +184,7 @@ class TableLearner(Learner):
             "temperature": settings["exploration_softmax"],
             "greedy_return": not self.predicts,
             "arrived": not self.predicts,
+            "td_error": self._step_points is None,
         }
         return {name for name in super().metrics if applies.get(name, True)}
 

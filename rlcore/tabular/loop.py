@@ -162,6 +162,12 @@ def prepare(agents: Agent, limits: Limits) -> None:
 
 
 @kernel
+def measure_errors(agents: Agent, records: Records, points: np.ndarray) -> None:
+    for index in range(len(points)):
+        note_errors(records, points[index], agent_of(agents, index))
+
+
+@kernel
 def fill_chances(agents: Agent, index: int, chances: np.ndarray) -> None:
     """One seed's action probabilities in every state."""
     agent = agent_of(agents, index)

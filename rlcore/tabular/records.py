@@ -13,7 +13,7 @@ MOVE = np.dtype([(name, "f8") for name in ("state", "action", "reward", "next_st
 
 # The first row is averaged over a point's episodes; the second is measured at its end.
 POINT = np.dtype(
-    [(name, "f8") for name in ("x", "step", "episode_return", "length", "td_error", "epsilon", "temperature")]
+    [(name, "f8") for name in ("x", "episode_return", "length", "td_error", "epsilon", "temperature")]
     + [(name, "f8") for name in ("greedy_return", "arrived", "error", "soft_error")]
 )
 
@@ -44,7 +44,7 @@ def note_episode(records: Records, index: int, agent: Agent) -> None:
     row.reward += now.reward
     if records.points.shape[1] > 0:
         point, share = records.points[index, now.episode // records.stride], 1 / (now.episode % records.stride + 1)
-        point.x, point.step = now.episode + 1, now.step
+        point.x = now.episode + 1
         point.episode_return += share * (now.reward - point.episode_return)
         point.length += share * (now.length - point.length)
         point.td_error += share * (now.error / now.length - point.td_error)

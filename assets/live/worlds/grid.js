@@ -34,7 +34,7 @@ export function paintGrid(pen, width, height, scene) {
     if (size >= DETAIL_FROM && !(open && view.known[stateOf(cell)])) paintTerrain(pen, letters[cell], x, y, size);
   }
   if (size >= DETAIL_FROM) paintValues(pen, cells, size, scene);
-  else pen.pixels(left, top, columns, rows, size, (cell) => {
+  else pen.pixels(left, top, columns, rows, [size, size], (cell) => {
     const state = stateOf(cell);
     return view.known[state] && !SOLID.includes(letters[cell]) ? scene.scale.colour(view.v[state]) : plainColour(pen.theme, letters[cell]);
   });

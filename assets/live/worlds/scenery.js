@@ -31,6 +31,51 @@ function mountainCar(pen, width, height, { observation: [position], colour }) {
   pen.context.restore();
 }
 
+function acrobot(pen, width, height, { observation: [cos1, sin1, cos2, sin2], colour }) {
+  const unit = Math.min(width, height) / 4.4;
+  const shoulder = [width / 2, height / 2];
+  const elbow = [shoulder[0] + sin1 * unit, shoulder[1] + cos1 * unit];
+  const angle = Math.atan2(sin1, cos1) + Math.atan2(sin2, cos2);
+  const hand = [elbow[0] + Math.sin(angle) * unit, elbow[1] + Math.cos(angle) * unit];
+  pen.line([-2.2, 2.2].map((side) => [shoulder[0] + side * unit, shoulder[1] - unit]), pen.theme.good, 1.5, [5, 5]);
+  pen.text("goal", shoulder[0] + 2.2 * unit, shoulder[1] - unit - 9, { align: "right" });
+  pen.line([shoulder, elbow, hand], colour, unit * 0.17);
+  for (const joint of [shoulder, elbow]) pen.disc(...joint, unit * 0.06, pen.theme.paper);
+}
+
+function pendulum(pen, width, height, { observation: [cos, sin], level, colour }) {
+  const [unit, x, y] = [Math.min(width, height) / 2.4, width / 2, height / 2];
+  pen.disc(x, y, unit, null, pen.theme.line, 1.5);
+  pen.line([[x, y - unit * 1.12], [x, y - unit * 0.88]], pen.theme.good, 2);
+  pen.line([[x, y], [x - sin * unit, y - cos * unit]], colour, unit * 0.13);
+  pen.disc(x, y, unit * 0.04, pen.theme.paper);
+  if (!level) return;
+  const [radius, sweep] = [unit * 0.3, -level * 0.9];
+  const arc = Array.from({ length: 13 }, (_, index) => [x + radius * Math.sin((sweep * index) / 12), y - radius * Math.cos((sweep * index) / 12)]);
+  pen.line(arc, pen.theme.text, 2);
+  pen.arrow(...arc.at(-1), [Math.sin(sweep), Math.cos(sweep)].map((part) => part * Math.sign(sweep)), 7, 7, 8, pen.theme.text);
+}
+
+// Gymnasium's moon is 20 units wide and 13⅓ high, with the pad at a quarter of that. The ground follows the observation.
+function lander(pen, width, height, { observation, action, colour }) {
+  const [across, up, , , angle] = observation;
+  const unit = Math.min(width / 20, height / 14.4);
+  const at = (x, y) => [width / 2 + (x - 10) * unit, height / 2 + (7.2 - y) * unit];
+  const ground = Array.from(observation.subarray(8), (level, index) => at(2 * index, level));
+  pen.polygon([...ground, at(20, 0), at(0, 0)], pen.theme.empty);
+  pen.line(ground, pen.theme.wall, 2);
+  for (const x of [8, 12]) {
+    pen.line([at(x, 3.3), at(x, 4.9)], pen.theme.text, 1.5);
+    pen.polygon([at(x, 4.9), at(x + 0.8, 4.65), at(x, 4.4)], pen.theme.goal);
+  }
+  const [x, y] = [10 + across * 10, 10 / 3 + 0.6 + (up * 20) / 3];
+  const part = (points) => points.map(([right, top]) => at(x + right * Math.cos(angle) - top * Math.sin(angle), y + right * Math.sin(angle) + top * Math.cos(angle)));
+  const flame = { 1: [[0.55, 0.45], [1.35, 0.3], [0.55, 0.15]], 2: [[-0.28, -0.33], [0, -1.5], [0.28, -0.33]], 3: [[-0.55, 0.45], [-1.35, 0.3], [-0.55, 0.15]] }[action];
+  if (flame) pen.polygon(part(flame), "#f59e2c");
+  for (const side of [-1, 1]) pen.line(part([[0.45 * side, -0.2], [0.8 * side, -0.6]]), pen.theme.text, Math.max(unit * 0.12, 1.5));
+  pen.polygon(part([[-0.47, 0.57], [-0.57, 0], [-0.57, -0.33], [0.57, -0.33], [0.57, 0], [0.47, 0.57]]), colour);
+}
+
 function blackjack(pen, width, height, { layout, motion, colour }) {
   const [total, showing, ace] = layout.hands[motion.position];
   const size = Math.min(width / 4.6, height / 2.4);
@@ -43,7 +88,7 @@ function blackjack(pen, width, height, { layout, motion, colour }) {
   card(width / 2 + size * 0.85, ace ? "Agent, soft" : "Agent", total, colour, "#ffffff");
 }
 
-const SCENES = { CartPoleEnv: cartPole, MountainCarEnv: mountainCar, blackjack };
+const SCENES = { CartPoleEnv: cartPole, MountainCarEnv: mountainCar, AcrobotEnv: acrobot, PendulumEnv: pendulum, LunarLander: lander, blackjack };
 
 export function paintScenery(pen, width, height, name, scene) {
   pen.clipped(0, 0, width, height, () => SCENES[name](pen, width, height, scene));

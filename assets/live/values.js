@@ -1,0 +1,109 @@
+// The action values of the state on show: as bars, as value and advantages, or as distributions.
+
+import { Surface, element, setText } from "./dom.js";
+import { number, signed, ticks } from "./format.js";
+import { Pen } from "./pen.js";
+import { actionsOf, bestAction } from "./worlds/playing.js";
+
+const NUMBER_WIDTH = 42;
+
+/** Follows a range at once when it grows and slowly when it shrinks, so that the axis stays calm. */
+class CalmRange {
+  follow(values) {
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    if (!Number.isFinite(low + high)) return [0, 1];
+    this.low = Math.min(low, this.low + 0.01 * (low - this.low) || low);
+    this.high = Math.max(high, this.high + 0.01 * (high - this.high) || high);
+    return [this.low, this.high > this.low ? this.high : this.low + 1];
+  }
+}
+
+export class ValuesCard {
+  constructor(app) {
+    this.app = app;
+    this.title = element("h3");
+    this.note = element("span", "rl-note");
+    this.surface = new Surface("The action values of the current state", () => app.set({}));
+    this.node = element("section", "rl-card rl-values", {}, element("header", "", {}, this.title, this.note), this.surface.node);
+  }
+
+  update(arm) {
+    if (this.scene !== this.app.run.scene) this.ranges = { q: new CalmRange(), advantage: new CalmRange() };
+    [this.arm, this.scene] = [arm, this.app.run.scene];
+    const moment = this.app.run.parts ? this.momentOf(arm) : !arm.view.v && arm.board.playback.queue[0];
+    this.node.hidden = !moment;
+    if (moment) setText(this.title, moment.distribution ? "Return distributions" : "Action values");
+  }
+
+  /** On a grid, the state under the pointer or the agent. */
+  momentOf({ view: { q, v }, focus }) {
+    const { parts } = this.app.run;
+    const state = this.app.run.scene.layout.blind ? 0 : (this.app.ui.hover?.state ?? focus);
+    const slice = (all) => all?.subarray((state * all.length) / v.length, ((state + 1) * all.length) / v.length);
+    return { q: slice(q), advantage: slice(parts.advantage), distribution: slice(parts.distribution), stateValue: parts.state_value?.[state], atoms: parts.atoms };
+  }
+
+  animate() {
+    const context = !this.node.hidden && this.arm && this.surface.begin();
+    const moment = context && (this.app.run.parts ? this.momentOf(this.arm) : this.arm.board.moment);
+    if (!moment) return;
+    const pen = new Pen(context, this.app.theme);
+    const { names } = actionsOf(this.app.run.scene.layout, moment.q.length);
+    const { height } = this.surface;
+    const split = moment.advantage ? height * (moment.distribution ? 0.58 : 0.5) : height;
+    const frame = { names, best: bestAction(moment.q) };
+    setText(this.note, moment.advantage ? `V(s) = ${number(moment.stateValue)}` : "");
+    if (moment.distribution) this.drawDistributions(pen, 0, split, frame, moment);
+    else this.drawBars(pen, 0, split, frame, moment.q, this.ranges.q.follow([0, ...moment.q]), "Q(s, a)", number);
+    if (moment.advantage) {
+      const range = this.ranges.advantage.follow([...moment.advantage].flatMap((value) => [value, -value]));
+      this.drawBars(pen, split, height, frame, moment.advantage, range, "advantage: Q(s, a) − V(s)", signed);
+    }
+  }
+
+  /** Rows with names, numbers and an axis. `drawRow(action, x, y, pitch, colour)` fills in each. */
+  drawRows(pen, top, bottom, { names, best }, values, [low, high], label, format, drawRow, tallest) {
+    const { theme } = pen;
+    pen.context.font = `700 13px ${theme.font}`;
+    const nameWidth = Math.max(...names.map((name) => pen.context.measureText(name).width));
+    const [left, right] = [nameWidth + 10, this.surface.width - NUMBER_WIDTH - 6];
+    const pitch = Math.min((bottom - top - 32) / names.length, tallest);
+    const first = top + (bottom - top - 32 - pitch * names.length) / 2;
+    const axis = first + pitch * names.length;
+    const x = (value) => left + ((value - low) / (high - low)) * (right - left);
+    for (const tick of ticks(low, high, (right - left) / 55)) {
+      pen.line([[x(tick), first], [x(tick), axis]], tick ? theme.line : theme.wall);
+      pen.text(number(tick), x(tick), axis + 8, { size: 11 });
+    }
+    pen.text(label, this.surface.width / 2, axis + 22, { size: 11.5 });
+    names.forEach((name, action) => {
+      const y = first + pitch * (action + 0.5);
+      const style = { size: Math.min(13, pitch), weight: action === best ? 700 : 400, colour: theme.text };
+      pen.text(name, 0, y, { ...style, align: "left" });
+      pen.text(format(values[action]), this.surface.width, y, { ...style, align: "right", fit: NUMBER_WIDTH });
+      drawRow(action, x, y, pitch, action === best ? theme.arms[0] : theme.wall);
+    });
+  }
+
+  drawBars(pen, top, bottom, frame, values, range, label, format) {
+    const drawRow = (action, x, y, pitch, colour) => {
+      const [from, to] = [x(0), x(values[action])];
+      pen.box(Math.min(from, to), y - pitch * 0.3, Math.max(Math.abs(to - from), 1), pitch * 0.6, colour, 2);
+    };
+    this.drawRows(pen, top, bottom, frame, values, range, label, format, drawRow, 48);
+  }
+
+  drawDistributions(pen, top, bottom, frame, { q, distribution, atoms }) {
+    const likeliest = Math.max(...distribution);
+    const drawRow = (action, x, y, pitch, colour) => {
+      const [base, width] = [y + pitch * 0.45, x(atoms[1]) - x(atoms[0])];
+      pen.context.fillStyle = colour;
+      atoms.forEach((atom, index) => {
+        const height = (distribution[action * atoms.length + index] / likeliest) * pitch * 0.88;
+        pen.context.fillRect(x(atom) - width / 2, base - height, width * 0.85, height + 0.5);
+      });
+      pen.line([[x(q[action]), base], [x(q[action]), base - pitch * 0.88]], pen.theme.text, 1.2, [2, 3]);
+    };
+    this.drawRows(pen, top, bottom, frame, q, [atoms[0], atoms.at(-1)], "return (dotted: its mean, Q)", number, drawRow, 110);
+  }
+}

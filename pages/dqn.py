@@ -1,0 +1,7 @@
+"""One member of the DQN family, or linear SARSA, in detail."""
+
+from rlui import charts
+from rlui.live import live_view
+from rlui.sidebar import single_sidebar
+
+live_view("dqn", single_sidebar("dqn", ("dqn", "linear"), "CartPole-v1"), charts.DQN, detailed=True)

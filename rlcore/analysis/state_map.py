@@ -1,0 +1,50 @@
+"""A continuous state space as axes that people can read, and an agent's values over two of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rlcore.envs.known import Quantity
+
+RESOLUTION = 32
+
+
+class StateAxes:
+    """One axis for each quantity, except that an angle's cosine and sine become the angle."""
+
+    def __init__(self, quantities: Sequence[Quantity]) -> None:
+        self._size = len(quantities)
+        self._entries = [at for at, each in enumerate(quantities) if not each.name.startswith("sin ")]
+        self._angles = [quantities[at].name.startswith("cos ") for at in self._entries]
+        self.axes = [
+            Quantity(quantities[at].name.removeprefix("cos "), -np.pi, np.pi) if angle else quantities[at]
+            for at, angle in zip(self._entries, self._angles, strict=True)
+        ]
+
+    def locate(self, observations: np.ndarray) -> np.ndarray:
+        """Observations as points on the axes."""
+        columns = [
+            np.arctan2(observations[:, at + 1], observations[:, at]) if angle else observations[:, at]
+            for at, angle in zip(self._entries, self._angles, strict=True)
+        ]
+        return np.stack(columns, axis=1)
+
+    def observe(self, points: np.ndarray) -> np.ndarray:
+        """Points on the axes as observations."""
+        observations = np.zeros((len(points), self._size))
+        for column, at, angle in zip(points.T, self._entries, self._angles, strict=True):
+            observations[:, at] = np.cos(column) if angle else column
+            if angle:
+                observations[:, at + 1] = np.sin(column)
+        return observations
+
+    def survey(self, agent: Any, across: int, upward: int) -> dict[str, Any]:
+        """The agent's value and choice over two axes, top row first, with all others at 0."""
+        centres = (np.arange(RESOLUTION) + 0.5) / RESOLUTION
+        points = np.zeros((RESOLUTION, RESOLUTION, len(self.axes)))
+        for axis, along in ((across, centres), (upward, centres[::-1, None])):
+            _, low, high = self.axes[axis]
+            points[..., axis] = low + along * (high - low)
+        q = agent.explain(self.observe(points.reshape(-1, len(self.axes))))["q"]
+        return {"axes": [across, upward], "side": RESOLUTION, "value": q.max(axis=1), "action": q.argmax(axis=1)}

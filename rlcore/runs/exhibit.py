@@ -1,0 +1,72 @@
+"""What learners with no table have to show: clips of their agents at play, and a map of their values."""
+
+from time import perf_counter
+from typing import Any
+
+from rlcore.analysis.reading import colour_stops
+from rlcore.analysis.state_map import StateAxes
+from rlcore.runs.lockstep import Lockstep
+from rlcore.runs.showcase import Showcase
+
+_CLIP_SECONDS = 0.4
+_ENDING_SECONDS = 0.3  # the viewer holds an episode's last picture this long
+_MAP_SECONDS = 0.4
+_MOST_EXPLAINED_STATES = 1000
+_TELLING_AXES = {"cart position": (2, 3), "shoulder": (0, 2)}  # by a world's first axis; else its first two
+
+
+class Exhibit:
+    def __init__(self, run: Lockstep) -> None:
+        self._run = run
+        # A learner that can list its values shows them as a table, with its own training in it.
+        self._showcases = [
+            None if "v" in learner.look() else Showcase(run.world, run.current.seeds[0]) for learner in run.learners
+        ]
+        self.state_axes = StateAxes(run.world.quantities) if any(self._showcases) and run.world.quantities else None
+        self._chosen = _TELLING_AXES.get(self.state_axes.axes[0].name, (0, 1)) if self.state_axes else (0, 0)
+        self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
+        self.map: dict[str, Any] | None = None
+        self.parts: dict[str, Any] | None = None  # what the values of a table world's states are made from
+        table = run.world.table
+        explains = len(run.learners) == 1 and hasattr(run.learners[0].agent(0), "explain")
+        self._surveys = explains and (table is None or len(table.start) <= _MOST_EXPLAINED_STATES)
+        self._clip_due, self._map_due = [0.0] * len(run.learners), 0.0
+        self._clock: int | None = None
+
+    def choose_axes(self, across: int, upward: int) -> None:
+        if self.state_axes is None or across == upward or max(across, upward) >= len(self.state_axes.axes):
+            raise ValueError("The map needs two different axes of this world.")
+        self._chosen, self._map_due = (across, upward), 0.0
+
+    def refresh(self, playing: bool) -> None:
+        """Renew what is due. `clips` and `map` are replaced, never edited."""
+        now, run = perf_counter(), self._run
+        stopped, self._clock = not playing and self._clock != run.clock, run.clock
+        for index, (showcase, learner) in enumerate(zip(self._showcases, run.learners, strict=True)):
+            if showcase and (stopped or (playing and now >= self._clip_due[index])):
+                clip = self._record(showcase, learner.agent(0), playing)
+                seconds = len(clip["totals"]) / showcase.fps + _ENDING_SECONDS * clip["ends"]
+                self._clip_due[index] = max(self._clip_due[index], now - _CLIP_SECONDS / 2) + seconds if playing else 0
+                self.clips = [clip if at == index else other for at, other in enumerate(self.clips)]
+        if self._surveys and (stopped or now >= self._map_due):
+            self._survey(run.learners[0].agent(0))
+            self._map_due = now + _MAP_SECONDS
+
+    def _survey(self, agent: Any) -> None:
+        if self.state_axes:
+            survey = self.state_axes.survey(agent, *self._chosen)
+            self.map = survey | {"stops": colour_stops(survey["value"])}
+        elif self._run.world.table:
+            states = self._run.world.numberings()[0]
+            parts = agent.explain([states.decode(state) for state in range(states.size)])
+            self.parts = {name: part for name, part in parts.items() if name != "q"} or None
+            self._surveys = bool(self.parts)
+
+    def _record(self, showcase: Showcase, agent: Any, playing: bool) -> dict[str, Any]:
+        if playing:
+            return showcase.clip(agent, _CLIP_SECONDS)
+        return showcase.finale(agent) if self._run.finished else showcase.clip(agent, 0) | {"still": True}
+
+    def close(self) -> None:
+        for showcase in filter(None, self._showcases):
+            showcase.close()

@@ -1,0 +1,30 @@
+"""A table learner's curves against steps, so that it can be set beside learners that count in steps."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcore.spec.history import History
+from rlcore.tabular.records import POINT
+
+_POINTS_PER_BUDGET = 100
+
+
+class StepPoints:
+    def __init__(self, n_seeds: int, steps: int) -> None:
+        self.stride = -(-steps // _POINTS_PER_BUDGET)
+        self.points = np.zeros((n_seeds, 0), POINT)
+        self._totals = np.zeros((3, n_seeds))
+
+    def add(self, step: int, history: History, agents: list[Any], rollouts: int) -> np.ndarray:
+        """Add a point for every seed, and give it back for the learner to complete."""
+        point = self.points[:, -1].copy() if self.points.size else np.full(len(agents), np.nan, POINT)
+        totals = np.array([history.rows[name].sum(axis=1) for name in ("episodes", "steps", "reward")])
+        (episodes, steps, reward), self._totals = totals - self._totals, totals
+        # A seed that is still in the same episode keeps its last figures.
+        np.divide(reward, episodes, out=point["episode_return"], where=episodes > 0)
+        np.divide(steps, episodes, out=point["length"], where=episodes > 0)
+        point["greedy_return"], _, point["arrived"] = np.mean([agent.play(rollouts) for agent in agents], axis=2).T
+        point["x"] = step
+        self.points = np.concatenate([self.points, point[:, None]], axis=1)
+        return self.points[:, -1]
