@@ -1,5 +1,6 @@
 """The live view in headless Chromium: first page, update rate, blank frames, and how soon pause answers."""
 
+from collections.abc import Sequence
 from statistics import median
 from time import perf_counter
 
@@ -56,14 +57,17 @@ def pause_times(tab: Tab, count: int) -> list[float]:
     return times
 
 
-def report(name: str, tabs: list[Tab]) -> None:
+def report(name: str, tabs: list[Tab], background: Sequence[Tab] = ()) -> None:
+    for tab in background:
+        tab.page.evaluate(TOGGLE, "playing")
+        tab.page.evaluate("() => { window.requestAnimationFrame = () => 0 }")  # as browsers treat a hidden tab
     for tab in tabs:
         tab.page.evaluate(TOGGLE, "playing")
     seen = tabs[-1].page.evaluate(WATCH, 4)
     pauses = [time for tab in tabs for time in pause_times(tab, 10 // len(tabs))]
     rates = f"{seen['updates']:.0f} | {seen['painted']:.0f} | {seen['blank']}"
     print(f"| {name} | {rates} | {median(pauses):.0f} / {max(pauses):.0f} |", flush=True)
-    for tab in tabs:
+    for tab in (*tabs, *background):
         tab.close()
 
 
@@ -89,7 +93,9 @@ def main() -> None:
             report("Tabular, 100×100", [training_tab(browser, tabular, 100)])
             report("Compare, cliff, 2 × 100 seeds", [training_tab(browser, compare)])
             report("Compare, 50×50, 2 × 100 seeds", [training_tab(browser, compare, 50)])
-            report("Ten tabular tabs at once", [training_tab(browser, tabular) for _ in range(10)])
+            first, *others = [training_tab(browser, tabular) for _ in range(10)]
+            report("Ten tabs, one in front", [first], background=others)
+            report("Ten windows, all drawing", [training_tab(browser, tabular) for _ in range(10)])
 
 
 if __name__ == "__main__":
