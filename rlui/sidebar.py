@@ -76,7 +76,7 @@ def _choose_algorithm(
     names = [name for name in offered if fits(name, world) and not _cannot_plan(name, world)]
     default = next(names.index(name) for name in (*defaults, names[0]) if name in names)
     titles = {name: ALGORITHMS[name].title for name in names}
-    return st.selectbox(label, names, default, titles.get, key=f"{key}.algorithm", persist_state="session")
+    return st.selectbox(label, names, default, titles.__getitem__, key=f"{key}.algorithm", persist_state="session")
 
 
 def _cannot_plan(algorithm: str, world: str) -> bool:

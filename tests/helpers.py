@@ -3,6 +3,8 @@
 import gymnasium as gym
 import numpy as np
 
+from rlcore.runs.commands import Configure, Press, SetSpeed
+from rlcore.runs.runner import Runner
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm, Budget, Experiment
 from rlcore.spec.presets import preset_settings
@@ -65,3 +67,17 @@ def experiment(*algorithms, env="cliff", seeds=(0,), episodes=50, **settings):
 
 def same_numbers(first, second):
     return np.array_equal(first.v, second.v) and first.episodes.equals(second.episodes)
+
+
+def tell(runner, *commands):
+    """Send each command once the one before has run its course."""
+    for command in commands:
+        if isinstance(command, Experiment):
+            command = Configure(experiment=command)
+        runner.send(Press(kind=command) if isinstance(command, str) else command)
+        assert runner.join(120)
+    return runner
+
+
+def started(plan, *commands):
+    return tell(Runner(), plan, SetSpeed(speed="max"), *commands)

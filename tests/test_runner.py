@@ -12,24 +12,9 @@ from rlcore.analysis.curves import mean_band
 from rlcore.analysis.reading import colour_stops, preferred_actions, wrong_states
 from rlcore.runs.commands import CONTROLS, Configure, Operate, Paint, Press, SetReward, SetSpeed
 from rlcore.runs.registry import Registry
-from rlcore.runs.runner import Runner
 from rlcore.runs.training import run_experiment
 from rlcore.spec.experiment import Experiment
-from tests.helpers import Script, by_episode, experiment
-
-
-def tell(runner, *commands):
-    """Send each command once the one before has run its course."""
-    for command in commands:
-        if isinstance(command, Experiment):
-            command = Configure(experiment=command)
-        runner.send(Press(kind=command) if isinstance(command, str) else command)
-        assert runner.join(120)
-    return runner
-
-
-def started(plan, *commands):
-    return tell(Runner(), plan, SetSpeed(speed="max"), *commands)
+from tests.helpers import Script, by_episode, experiment, started, tell
 
 
 def tables(runner):

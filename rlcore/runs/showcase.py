@@ -19,6 +19,10 @@ _CLIP_IDS = count()
 class Showcase:
     """Known quantities are drawn by the viewer. Any other world sends its own frames."""
 
+    _observation: Any
+    _total: float
+    _over: bool
+
     def __init__(self, world: World, seed: int) -> None:
         self._axes = StateAxes(world.quantities) if world.quantities else None
         self._renders = world.make_rendered is not None and self._axes is None

@@ -72,6 +72,10 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=next(found, None))
 
 
+def counters(episodes, steps):
+    return f"episode {episodes:,} · step {steps:,}"
+
+
 class Tab:
     def __init__(self, browser, url, **options):
         self.page = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options).new_page()
@@ -137,6 +141,13 @@ class Tab:
 
     def pictures(self):
         return self.view.locator(".rl-arm canvas").evaluate_all("all => all.map(canvas => canvas.toDataURL())")
+
+    def start_and_reset(self):
+        before = self.until("paused").pictures()
+        self.press("Play")
+        wait_until(lambda: self.clock > 0 and all(old != new for old, new in zip(before, self.pictures(), strict=True)))
+        self.press("Reset")
+        expect(self.view).to_have_attribute("data-clock", "0")
 
     def drag(self, start, end, shape=(4, 12)):
         """Drag across the first world, from one (row, column) to another."""

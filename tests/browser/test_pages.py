@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 import rlcore
 from rlcore.spec.presets import PRESETS
 from rlcore.spec.worlds import WORLDS
-from tests.browser.driving import serve, wait_until
+from tests.browser.driving import counters, serve, wait_until
 
 
-def counters(run):
-    return f"episode {len(run.episodes):,} · step {run.episodes['step'].iloc[-1]:,}"
+def final_counters(run):
+    return counters(len(run.episodes), run.episodes["step"].iloc[-1])
 
 
 def downloaded_map(tab):
@@ -23,7 +23,12 @@ def downloaded_map(tab):
 
 @pytest.mark.parametrize(
     ("path", "text"),
-    [("/", "Watch them learn the cliff"), ("/tabular", "Exact answer"), ("/compare", "Earns while exploring")],
+    [
+        ("/", "Watch them learn the cliff"),
+        ("/tabular", "Exact answer"),
+        ("/dqn", "Action values"),
+        ("/compare", "Earns while exploring"),
+    ],
 )
 def test_deep_link_into_a_fresh_server(visit, path, text):
     with serve() as fresh:
@@ -65,7 +70,7 @@ def test_the_browser_shows_the_numbers_that_python_gives(visit):
     wait_until(lambda: tab.clock > 20)
     tab.flat_out()
     runs = [rlcore.train(algorithm, "cliff") for algorithm in ("q-learning", "sarsa")]
-    expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(list(map(counters, runs)))
+    expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(list(map(final_counters, runs)))
     edge, safe = tab.view.locator(".rl-arm").all()
     expect(edge).to_contain_text(re.compile(r"exploring−(48|49|50|51).*Greedy return−13"))
     expect(safe).to_contain_text(re.compile(r"exploring−2[12].*Greedy return−15"))
@@ -122,11 +127,7 @@ def test_every_world_starts_draws_and_resets_without_torch(visit, server):
     tab.flat_out()
     for name in [name for name in WORLDS if name in PRESETS][1:]:
         tab.choose("World", WORLDS[name].title)
-        blank = tab.until("paused").pictures()
-        tab.press("Play")
-        wait_until(lambda blank=blank: tab.clock > 0 and tab.pictures() != blank)
-        tab.press("Reset")
-        expect(tab.view).to_have_attribute("data-clock", "0")
+        tab.start_and_reset()
     imported = {line.rpartition("|")[2].strip() for line in server.log.read_text().splitlines()}
     assert "numba" in imported
     assert "torch" not in imported
@@ -177,5 +178,5 @@ def test_ten_tabs_train_at_once_and_keep_their_own_numbers(visit):
         tab.flat_out()
     for seed, tab in enumerate(tabs):
         expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(
-            counters(rlcore.train("q-learning", "cliff", seeds=[seed]))
+            final_counters(rlcore.train("q-learning", "cliff", seeds=[seed]))
         )

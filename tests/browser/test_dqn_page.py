@@ -1,0 +1,65 @@
+from playwright.sync_api import expect
+
+import rlcore
+from rlcore.envs.pairing import fits
+from rlcore.spec.worlds import WORLDS
+from tests.browser.driving import counters, wait_until
+
+
+def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
+    tab = visit("/dqn").until("paused")
+    for title in ("Action values", "Return", "Value", "Exploration ε", "Replay"):
+        expect(tab.view.get_by_role("heading", name=title, exact=True)).to_be_visible()
+    tab.unfold("More settings")
+    tab.type("Steps", 3000)
+    before = tab.pictures()
+    tab.press("Play")
+    expect(tab.until("finished").view.locator(".rl-counters")).to_contain_text("step 3,000")
+    episodes = len(rlcore.train("dqn", "CartPole-v1", steps=3000).episodes)
+    expect(tab.view.locator(".rl-counters")).to_have_text(counters(episodes, 3000))
+    after = tab.pictures()
+    assert after != before
+    wait_until(lambda: tab.pictures() != after)  # it goes on playing
+
+    picture = "canvas => canvas.toDataURL()"
+    old_map = tab.view.locator(".rl-map canvas").evaluate(picture)
+    tab.view.get_by_label("Across").select_option(label="cart speed")
+    wait_until(lambda: tab.view.locator(".rl-map canvas").evaluate(picture) != old_map)
+
+
+def test_switches_bring_their_own_views(visit):
+    tab = visit("/dqn").until("paused")
+    tab.sidebar.get_by_text("Dueling", exact=True).click()
+    expect(tab.view.locator(".rl-values")).to_contain_text("V(s) =")
+    tab.sidebar.get_by_text("Categorical (C51)").click()
+    expect(tab.view.locator(".rl-values")).to_contain_text("Return distributions")
+    tab.sidebar.get_by_text("Experience replay").click()
+    expect(tab.view.locator(".rl-replay")).to_be_hidden()
+
+
+def test_every_world_starts_draws_and_resets(visit):
+    tab = visit("/dqn").until("paused")
+    tab.flat_out()
+    for name in [name for name in WORLDS if fits("dqn", name) and name != "CartPole-v1"]:
+        tab.choose("World", WORLDS[name].title)
+        tab.start_and_reset()
+
+
+def test_a_replay_too_large_for_memory_is_refused(visit):
+    tab = visit("/dqn").until("paused")
+    tab.unfold("More settings")
+    tab.type("Replay size", 10**12)
+    expect(tab.until("error").view.get_by_role("alert")).to_contain_text("Lower buffer_size")
+
+
+def test_networks_and_tables_as_arms(visit):
+    tab = visit("/compare").until("paused")
+    tab.choose("Arm 2", "Rainbow")
+    tab.flat_out()
+    tab.start_and_reset()
+    tab.choose("World", "CartPole")
+    expect(tab.view.locator(".rl-arm h3")).to_have_text(["Q-learning", "Rainbow"])
+    tab.start_and_reset()
+    tab.choose("World", "Acrobot")
+    expect(tab.view.locator(".rl-arm h3")).to_have_text(["DQN", "Rainbow"])
+    tab.start_and_reset()
