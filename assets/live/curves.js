@@ -41,7 +41,8 @@ class ChartCard {
     const single = curves.length === 1;
     const seriesOf = (arm, metric, style) => {
       const judged = metric === "greedy_return" && scene.greedy_median && arm.bands.arrived;
-      const omit = judged ? Array.from(arm.bands.arrived.subarray(0, arm.x.length), (share) => share <= 0.5) : undefined;
+      let arrived = 1; // it holds between measurements
+      const omit = judged ? Array.from(arm.x, (_, index) => (arrived = arm.bands.arrived[index] >= 0 ? arm.bands.arrived[index] : arrived) <= 0.5) : undefined;
       return arm.bands[metric] ? [{ x: arm.x, band: arm.bands[metric], omit, exact: judged || choice.raw || scene.unit === "sweep", ...style }] : [];
     };
     // One arm tells its lines apart by colour. Several need their colours, so they use dashes.
