@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from rlcore.runs.runner import Runner
 from rlcore.spec.settings import Settings
 
 # Rates matter by their order of magnitude, so their sliders step through round numbers.
@@ -23,9 +24,9 @@ _STOPS: dict[str, list[float]] = {
 class SettingsForm:
     """The widgets for one arm. `key` must change with the preset, so that a new preset shows its own values."""
 
-    def __init__(self, preset: Settings, key: str, underway: bool, idle: Collection[str]) -> None:
+    def __init__(self, preset: Settings, key: str, runner: Runner, idle: Collection[str]) -> None:
         """`idle` settings mean nothing in this world."""
-        self._preset, self._key, self._underway, self._idle = preset, key, underway, idle
+        self._preset, self._key, self._runner, self._idle = preset, key, runner, idle
         self._schema = type(preset).model_json_schema()["properties"]
 
     def show(self, *, main: bool) -> None:
@@ -77,7 +78,8 @@ class SettingsForm:
 
     def _hold(self, name: str) -> None:
         """A rate moved during a run should be the rate in use, so its schedule ends."""
-        if self._underway and f"{name}_end" in self._schema:
+        status = self._runner.snapshot.status
+        if status.get("clock") and status["state"] != "finished" and f"{name}_end" in self._schema:
             st.session_state[self._state_key(f"{name}_end")] = None
 
 

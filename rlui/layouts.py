@@ -11,6 +11,7 @@ from gymnasium.spaces import Box
 
 from rlcore.envs import blackjack
 from rlcore.envs.grids import DIRECTIONS, action_names
+from rlcore.envs.known import known_rows
 from rlcore.envs.numbering import number_space
 from rlcore.envs.world import Factory, World, open_world
 from rlcore.spec.grid import Grid
@@ -56,8 +57,7 @@ def _cliff(env: CliffWalkingEnv) -> Layout:
 
 
 def _lake(env: FrozenLakeEnv) -> Layout:
-    rows = [row.tobytes().decode().replace("F", ".").replace("H", "X") for row in np.asarray(env.desc)]
-    return _grid(rows, ("left", "down", "right", "up"))
+    return _grid(known_rows(env), ("left", "down", "right", "up"))
 
 
 def _taxi(env: TaxiEnv) -> Layout:

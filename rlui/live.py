@@ -24,7 +24,7 @@ export default ({{ parentElement, data }}) => {{
 
 def _token(page: str) -> str:
     """This tab's secret name for its run on this page. It never appears in a link."""
-    return st.session_state.setdefault(f"token.{page}", secrets.token_urlsafe(18))
+    return st.session_state.setdefault(f"{page}.token", secrets.token_urlsafe(18))
 
 
 def page_runner(page: str) -> Runner:
@@ -32,7 +32,10 @@ def page_runner(page: str) -> Runner:
 
 
 def play_on_arrival(page: str) -> None:
-    st.session_state[f"autoplay.{page}"] = True
+    """Put the page back to its opening experiment, and start that as soon as it is shown."""
+    for key in [key for key in st.session_state if str(key).startswith(f"{page}.")]:
+        del st.session_state[key]
+    st.session_state[f"{page}.autoplay"] = True
 
 
 def live_view(page: str, experiment: Experiment | None, charts: Slots, *, detailed: bool) -> None:
@@ -43,6 +46,6 @@ def live_view(page: str, experiment: Experiment | None, charts: Slots, *, detail
         "detailed": detailed,
         "charts": [[asdict(chart) for chart in slot] for slot in charts],
         "socket": f"{SOCKET_URL}/{_token(page)}",
-        "autoplay": st.session_state.pop(f"autoplay.{page}", False),
+        "autoplay": st.session_state.pop(f"{page}.autoplay", False),
     }
     st.components.v2.component("live_view", js=_LOADER, isolate_styles=False)(key=f"live-{page}", data=data)

@@ -37,7 +37,7 @@ def single_sidebar(page: str, families: Collection[str], opening_world: str) -> 
                 _budget(world_form, world, [algorithm]),
                 _seed(page, "Seed", "The same seed gives the same run."),
             )
-        return _experiment(world_form, world, {0: (algorithm, form)}, [seed], budget, problems)
+        return _experiment(world_form, world, [(algorithm, form)], [seed], budget, problems)
 
 
 def compare_sidebar(page: str) -> Experiment | None:
@@ -48,21 +48,21 @@ def compare_sidebar(page: str) -> Experiment | None:
         n_arms = st.segmented_control(
             "Arms", range(2, MAX_ARMS + 1), default=2, required=True, key=f"{page}.arms", persist_state="session"
         )
-        arms = {}
+        arms = []
         for index in range(n_arms):
             with st.container(key=f"arm-{index}", gap="xsmall"):
-                algorithm = _choose_algorithm(
-                    f"{page}.{index}", world, ALGORITHMS, _OPENING_ARMS[index], f"Arm {index + 1}"
-                )
+                # Arms are kept from world to world, but apart for those in which tables cannot learn.
+                key = f"{page}.{index}.{_kind(world) in ('table', 'binned')}"
+                algorithm = _choose_algorithm(key, world, ALGORITHMS, _OPENING_ARMS[index], f"Arm {index + 1}")
                 form = _form(page, f"{page}.{world}.{index}", world, algorithm)
                 with st.expander("Settings", key=f"{page}.{index}.open"):
                     form.show(main=True)
                     form.show(main=False)
-            arms[index] = algorithm, form
+            arms.append((algorithm, form))
         problems = st.container()
         with st.expander("Seeds and budget"):
             help = "Curves are means over this many independent runs. More gives narrower bands."
-            algorithms = [algorithm for algorithm, _ in arms.values()]
+            algorithms = [algorithm for algorithm, _ in arms]
             compiled = _kind(world) == "table" and all(preset_budget(name, world).episodes for name in algorithms)
             n_seeds = _number(f"{page}.{world}", "Seeds", 1, _MAX_SEEDS, 100 if compiled else 4, help)
             first = _seed(page, "First seed", "The one whose worlds are drawn. The others follow it in order.")
@@ -90,11 +90,10 @@ def _kind(world: str) -> str:
 
 
 def _form(page: str, key: str, world: str, algorithm: str) -> SettingsForm:
-    status, preset = page_runner(page).snapshot.status, preset_settings(algorithm, world)
-    underway = bool(status.get("clock")) and status["state"] != "finished"
+    preset = preset_settings(algorithm, world)
     on_grid = world == OWN_MAP or (_kind(world) == "table" and open_world(world, WORLDS[world].grid).rows)
     idle = {"pixels": not on_grid, "action_bins": getattr(preset, "action_bins", None) is None}
-    return SettingsForm(preset, f"{key}.{algorithm}", underway, [name for name in idle if idle[name]])
+    return SettingsForm(preset, f"{key}.{algorithm}", page_runner(page), [name for name in idle if idle[name]])
 
 
 def _number(key: str, label: str, low: int, high: int, default: int, help: str, step: int = 1) -> int:
@@ -121,14 +120,14 @@ def _budget(world_form: WorldForm, world: str, algorithms: Collection[str]) -> B
 def _experiment(
     world_form: WorldForm,
     world: str,
-    forms: dict[int, tuple[str, SettingsForm]],
+    forms: Sequence[tuple[str, SettingsForm]],
     seeds: Sequence[int],
     budget: Budget,
     problems: st.delta_generator.DeltaGenerator,
 ) -> Experiment | None:
     try:
         grid = world_form.grid(world)
-        arms = [Arm(algorithm=algorithm, settings=form.settings()) for algorithm, form in forms.values()]
+        arms = [Arm(algorithm=algorithm, settings=form.settings()) for algorithm, form in forms]
         return Experiment.checked(env=world, grid=grid, arms=arms, seeds=seeds, budget=budget)
     except ValueError as error:
         with problems:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from rlcore.envs.maps import format_map, parse_map
+from rlcore.runs.commands import Press
 from rlcore.runs.runner import Runner
 from rlcore.spec.grid import MAX_REWARD, MAX_SIDE, MAX_WIND, Grid
 from rlcore.spec.worlds import OWN_MAP, WORLDS
@@ -80,6 +81,8 @@ class WorldForm:
             try:
                 st.session_state[f"{self.page}.uploaded"] = parse_map(file.getvalue())
                 st.session_state[f"{self.page}.world"] = OWN_MAP
+                if (scene := self.runner.snapshot.scene) and scene["env"] == OWN_MAP:
+                    self.runner.send(Press(kind="restore"))  # the same file again means the map without its paint
             except ValueError as error:
                 st.session_state[f"{self.page}.upload_problem"] = str(error)
 

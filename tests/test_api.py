@@ -137,7 +137,38 @@ def test_bad_requests_name_the_cause(algorithm, env, options, message):
         rlcore.train(algorithm, env, **options)
 
 
+def test_a_seed_that_diverges_leaves_the_others_alone():
+    unstable = {"traces": "accumulating", "lam": 1, "alpha": 0.05, "steps": 5500}
+    with pytest.warns(RuntimeWarning, match="grew to infinity"):
+        run = rlcore.train("sarsa-lambda", "cliff", seeds=12, **unstable)
+    survivors = [seed for seed in run.seeds if not any(f"Seed {seed} " in notice for notice in run.notices)]
+    assert np.array_equal(run.q[survivors], rlcore.train("sarsa-lambda", "cliff", seeds=survivors, **unstable).q)
+
+
+def test_a_function_takes_its_ids_preset_and_a_changing_world_has_no_table():
+    assert same_numbers(
+        rlcore.train("sarsa", lambda: gym.make("FrozenLake-v1")), rlcore.train("sarsa", "FrozenLake-v1")
+    )
+    with pytest.raises(ValueError, match="exact transition table"):
+        rlcore.solve(lambda: gym.make("FrozenLake-v1", map_name=None))
+
+
+def test_a_bandit_of_any_size():
+    run = rlcore.train("q-learning", rlcore.bandit([0, 3, 1]), sample_average=True, epsilon=1)
+    assert run.q[0, 0] == approx([0, 3, 1], abs=0.1)
+    assert len({run.agent(0).act(0, greedy=False) for _ in range(50)}) == 3
+
+
+@pytest.mark.parametrize(("side", "gamma"), [(50, 0.8), (100, 0.9), (100, 0.5)])
+def test_exact_values_of_large_open_maps(side, gamma):
+    grid = rlcore.Grid(rows=["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"])
+    distance = np.add.outer(*[np.arange(side)[::-1]] * 2).ravel()
+    assert rlcore.solve(grid, gamma=gamma).v == approx(-(1 - gamma**distance) / (1 - gamma), rel=1e-7)
+
+
 def test_no_exact_answer_is_made_up():
+    with pytest.raises(ValueError, match="circling is free"):
+        rlcore.solve(rlcore.Grid(rows=["S..G"], step_reward=0), gamma=1)
     with pytest.raises(ValueError, match="look alike"):
         rlcore.solve("short-corridor")
     with pytest.raises(ValueError, match="gamma below 1"):

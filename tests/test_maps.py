@@ -33,6 +33,8 @@ def test_files_as_people_save_them(data):
     [
         ("S...\n\n. ? . .\n...G", r"Line 3, column 3: '\?' is not a map letter"),
         ("..ab.\nS...\n...G", "Line 1, column 3: 'a'"),
+        ("OTTOOO\nSOOOG\nOOOOO", "Line 1, column 2: 'T'"),
+        ("S.G#S", r"cell \(0, 4\) could never finish"),
         ("Maze\nS...\n...G", "Line 1, column 1: 'M'"),
         ("S...\n...\n...G", "Line 2, column 4: this row has 3 cells, but the others have 4"),
         ("S.,.,.,.\n....\n...G", "Line 1, column 8: this row has 5 cells"),

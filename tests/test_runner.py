@@ -11,9 +11,11 @@ import rlcore
 from rlcore.analysis.curves import mean_band
 from rlcore.analysis.reading import colour_stops, preferred_actions, wrong_states
 from rlcore.runs.commands import CONTROLS, Configure, Operate, Paint, Press, SetReward, SetSpeed
+from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.registry import Registry
 from rlcore.runs.training import run_experiment
-from rlcore.spec.experiment import Experiment
+from rlcore.runs.watched import WatchedRun
+from rlcore.spec.experiment import Change, Experiment
 from tests.helpers import Script, by_episode, experiment, started, tell
 
 
@@ -67,6 +69,28 @@ def test_painting_over_the_agent_is_harmless(letter):
     cell = divmod(runner.snapshot.views["arms"][0]["position"], 11)
     assert tell(runner, Paint(cells=[cell], letter=letter), "play").snapshot.status["state"] == "finished"
     assert runner.snapshot.scene["grid"].rows[cell[0]][cell[1]] == letter
+
+
+@pytest.mark.parametrize("algorithm", ["sarsa-lambda", "dqn"])
+def test_seeds_that_are_walled_in_start_a_new_episode(algorithm):
+    lockstep = Lockstep(experiment(algorithm, seeds=range(20)))
+    lockstep.advance(30)
+    lockstep.change(Change(step=30, grid=lockstep.current.grid.painted([(1, column) for column in range(12)], "#")))
+    lockstep.advance(1)
+    assert lockstep.learners[0].history.rows["episodes"].sum() >= 3
+
+
+def test_an_extended_run_replays_with_its_curves():
+    runner = started(experiment("sarsa", seeds=range(2)), "play", "extend", "extend")
+    replay = WatchedRun(runner.bench.run.experiment)
+    replay.advance(10**6)
+    assert np.array_equal(replay.curves()[0]["bands"]["length"], runner.snapshot.curves[0]["bands"]["length"])
+
+
+def test_a_planner_without_discount_follows_a_smaller_reward():
+    plan = experiment("value-iteration", env="dyna-maze", gamma=1)
+    runner = started(plan, "play", plan.but(grid=plan.grid.but(goal_reward=0.5)), "play")
+    assert runner.snapshot.views["arms"][0]["v"][18] == 0.5
 
 
 def test_a_refused_edit_says_why_and_changes_nothing():

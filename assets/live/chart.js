@@ -93,9 +93,11 @@ export class Chart {
       copies.forEach((step, index) => index % every === 0 && context.fillRect(Math.round(px(step)), bottom - 4, 1, 4));
       pen.text(`target updates${every > 1 ? `, 1 in ${every}` : ""}`, left, floor + 6, { size: 10.5, align: "left" });
     }
-    marks.forEach(({ x, label }, index) => {
-      pen.line([[px(x), top], [px(x), bottom]], theme.muted, 1, [2, 3]);
-      if (right - left < 200 || (marks[index + 1] && px(marks[index + 1].x) - px(x) < 12)) return;
+    marks.forEach(({ x: byArm, label }, index) => {
+      const alike = byArm.every((at) => px(at) - px(Math.min(...byArm)) < 2);
+      byArm.forEach((at, arm) => pen.line([[px(at), top], [px(at), bottom]], alike ? theme.muted : theme.arms[arm], 1, [2, 3]));
+      const x = Math.max(...byArm);
+      if (right - left < 200 || (marks[index + 1] && px(Math.max(...marks[index + 1].x)) - px(x) < 12)) return;
       const style = { size: 12, upright: true, align: "left", halo: theme.paper, colour: theme.text, fit: floor - top - 6 };
       pen.text(label, px(x) + (px(x) > right - 14 ? -8 : 8), floor - 4, style);
     });

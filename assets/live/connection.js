@@ -28,7 +28,8 @@ export class Connection {
     socket.onopen = () => this.waiting.splice(0).forEach((message) => socket.send(message));
     socket.onmessage = (event) => this.onframe(decode(event.data));
     socket.onclose = ({ code }) => {
-      if (code === UNKNOWN_RUN) return this.onlost("This run has expired. Reload the page to start a new one.");
+      this.expired = code === UNKNOWN_RUN;
+      if (this.expired) return this.onlost("This run has expired. Reload the page to start a new one.");
       this.onlost("The connection to the server was lost. Trying again…");
       this.retry = setTimeout(() => this.open(), RETRY_MS);
     };

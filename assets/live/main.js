@@ -35,7 +35,7 @@ class LiveView {
   }
 
   connect(path) {
-    if (this.connection?.path === path) return;
+    if (this.connection?.path === path && !this.connection.expired) return;
     this.connection?.close();
     this.connection = new Connection(path, {
       onframe: (parts) => {

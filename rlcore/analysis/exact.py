@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from rlcore.envs.table import Table
-from rlcore.envs.world import EnvLike, World, identify, open_world
+from rlcore.envs.world import EnvLike, World, identify, open_world, preset_name
 from rlcore.spec.presets import find_preset
 from rlcore.spec.settings import Control, FixedPolicy, Settings
 from rlcore.tabular import bellman
@@ -25,7 +25,7 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
     Without `gamma`, the world's preset decides, as it does for `train`.
     """
     name, grid = identify(env)
-    checked = Control.checked(gamma=find_preset(name).gamma if gamma is None else gamma, epsilon=epsilon)
+    checked = Control.checked(gamma=find_preset(preset_name(name)).gamma if gamma is None else gamma, epsilon=epsilon)
     return _optimal(open_world(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
 
 

@@ -25,6 +25,9 @@ def grid_table(grid: Grid) -> Table:
     if grid.has(GOAL) and GOAL not in letters[table.endings]:
         blocked_by = "walls, traps, cliffs or wind" if any(grid.wind) else "walls, traps or cliffs"
         raise ValueError(f"No goal can be reached from the start: {blocked_by} block every route.")
+    if grid.time_limit is None:
+        for cell in np.flatnonzero(table.reachable & ~table.can_end(np.ones(outcomes.shape[:2]))):
+            raise ValueError(f"An agent in cell {divmod(int(cell), grid.shape[1])} could never finish its episode.")
     return table
 
 

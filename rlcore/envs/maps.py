@@ -62,7 +62,7 @@ def format_map(grid: Grid) -> str:
 def _is_title(line: _Line, width: int) -> bool:
     """Words above the map. A line as wide as the map could be a mistyped row, so it is never skipped."""
     text = "".join(letter for _, letter in line.cells)
-    wordy = sum(letter.isalpha() for _, letter in line.strangers) > max(1, text.count(OPEN))
+    wordy = len({letter.upper() for _, letter in line.strangers if letter.isalpha()}) > max(1, text.count(OPEN))
     return text == "sep=" or (wordy and len(text) != width)  # the first is Excel's hint at its separator
 
 

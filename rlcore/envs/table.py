@@ -53,6 +53,10 @@ class Table:
                 outcomes[state, action, : len(possible)] = list(possible)
         return cls(outcomes, np.bincount(list(start), list(start.values()), n_states), legal, seen)
 
+    def same_as(self, other: "Table | None") -> bool:
+        parts = ("outcomes", "start", "legal", "observation")
+        return other is not None and all(np.array_equal(getattr(self, part), getattr(other, part)) for part in parts)
+
     @property
     def fully_observed(self) -> bool:
         return len(self.legal) == len(self.start)
@@ -94,6 +98,11 @@ class Table:
         """The states in which an agent can ever have to act."""
         return connected(self.chain(self.legal[self.observation].astype(float)), self.start > 0)
 
+    def can_end(self, policy: np.ndarray) -> np.ndarray:
+        """The states from which an episode can end, under a policy shaped (states, actions)."""
+        ending = (self.outcomes["probability"] * self.outcomes["terminated"]).sum(axis=2)
+        return connected(self.chain(policy).T.tocsr(), (policy * ending).any(axis=1))
+
     @cached_property
     def endings(self) -> np.ndarray:
         """The states in which an episode can end."""
@@ -121,11 +130,14 @@ class TableEnv(gym.Env[Any, Any]):
         return self._observe()
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not 0 <= action < self.table.legal.shape[1]:
+            raise ValueError(f"{action!r} is not an action here: they go from 0 to {self.table.legal.shape[1] - 1}.")
+        stranded = not self.table.reachable[self._state]  # the table was swapped, or the episode was over
         possible = self.table.outcomes[self._state, action]
         outcome = Outcome(*possible[self._draw(possible["probability"])].item())
         self._state = outcome.next_state
         observation, info = self._observe()
-        return observation, self.np_random.normal(outcome.reward, outcome.noise), outcome.terminated, False, info
+        return observation, self.np_random.normal(outcome.reward, outcome.noise), outcome.terminated, stranded, info
 
     def _draw(self, probabilities: np.ndarray) -> int:
         cumulative = probabilities.cumsum()

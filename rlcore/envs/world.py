@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
@@ -40,6 +40,7 @@ class World:
     rows: tuple[str, ...]  # the map of any grid world, ours or Gymnasium's
     quantities: tuple[Quantity, ...]  # what the entries of an observation are, where that is known
     frame_stack: int
+    gym_id: str | None
     make_rendered: Factory | None  # as `make`, with render_mode="rgb_array", where the world can draw itself
 
     def numberings(self) -> tuple[Numbering, Numbering]:
@@ -89,7 +90,18 @@ def identify(env: EnvLike) -> tuple[str | Factory, Grid | None]:
 
 
 def open_world(env: str | Factory, grid: Grid | None = None) -> World:
-    return _named_world(env, grid) if isinstance(env, str) else _inspect("your environment", env, None)
+    if isinstance(env, str):
+        return _named_world(env, grid)
+    world = _inspect("your environment", env, None)
+    # A function may make a different world each time, such as a random lake.
+    if world.table and not world.table.same_as(_inspect(world.name, env, None).table):
+        return replace(world, table=None)
+    return world
+
+
+def preset_name(env: str | Factory) -> str | None:
+    """A function's environment takes the preset of the Gymnasium id that it was made from."""
+    return env if isinstance(env, str) else _inspect("your environment", env, None).gym_id
 
 
 @lru_cache(maxsize=32)
@@ -102,7 +114,7 @@ def _named_world(name: str, grid: Grid | None) -> World:
         raise ValueError(advice)
     try:
         return _inspect(name, _maker(name), None, takes_render_mode=True)
-    except gym.error.NameNotFound:
+    except (gym.error.NameNotFound, gym.error.NamespaceNotFound):
         raise unknown("world, Gymnasium id or map file", name, WORLDS) from None
     except (gym.error.Error, ImportError) as error:
         raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from error
@@ -139,5 +151,6 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, takes_rende
             rows=grid.rows if grid else known_rows(env),
             quantities=known_quantities(env),
             frame_stack=frame_stack(env),
+            gym_id=env.unwrapped.spec.id if env.unwrapped.spec else None,
             make_rendered=partial(make, render_mode="rgb_array") if draws else None,
         )

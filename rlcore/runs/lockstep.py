@@ -51,7 +51,8 @@ class Lockstep:
         """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
         began, steps, ended = perf_counter(), int(min(self._chunk, at_most)), False
         if to_episode_end:
-            leader = next(learner for learner in self.learners if not learner.finished)
+            unfinished = [learner for learner in self.learners if not learner.finished]
+            leader = min(unfinished, key=lambda learner: learner.unit == "sweep")  # the first that plays episodes
             steps, ended = leader.advance_episode(steps)
             self._step_to(self.clock + steps, but=leader)
         else:

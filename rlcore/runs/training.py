@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlcore.envs.world import EnvLike, identify
+from rlcore.envs.world import EnvLike, identify, preset_name
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.spec.learner import Learner
 from rlcore.spec.presets import preset_budget, preset_settings
 
+_MAX_EVALUATIONS = 10_000_000  # episodes, over all seeds
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
 
 
@@ -28,6 +29,7 @@ class Run:
         self.algorithm, self.settings = arm.algorithm, arm.settings
         self.notices = learner.notices  # why any seed stopped early
         self._learner = learner
+        self._handed_out: dict[int, Any] = {}
 
     def __repr__(self) -> str:
         return f"<Run of {self.algorithm} on {self.experiment.env}, {len(self.seeds)} seed(s)>"
@@ -51,7 +53,10 @@ class Run:
         """The final agent of one seed, by its position among the seeds."""
         if not isinstance(position, Integral) or not -len(self.seeds) <= position < len(self.seeds):
             raise ValueError(f"There is no agent {position!r}: positions go from 0 to {len(self.seeds) - 1}.")
-        return self._learner.agent(int(position))
+        position = int(position) % len(self.seeds)
+        if position not in self._handed_out:  # the same one again, so that its random choices move on
+            self._handed_out[position] = self._learner.agent(position)
+        return self._handed_out[position]
 
     def evaluate(self, episodes: int = 20) -> np.ndarray:
         """Greedy returns, shaped (seeds, episodes). An episode that loops is cut off; `rollouts` tells which."""
@@ -59,8 +64,11 @@ class Run:
 
     def rollouts(self, episodes: int = 20) -> pd.DataFrame:
         """A row per greedy episode: seed, return, length, and whether it arrived (ended without being cut off)."""
-        count = Budget.checked(episodes=episodes).episodes
-        returns, lengths, arrived = np.concatenate([agent.play(count) for agent in self._agents()], axis=1)
+        if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):
+            raise ValueError(
+                f"episodes = {episodes!r} is not allowed: give 1 to {_MAX_EVALUATIONS // len(self.seeds):,}."
+            )
+        returns, lengths, arrived = np.concatenate([agent.play(int(episodes)) for agent in self._agents()], axis=1)
         seeds = np.repeat(self.seeds, len(returns) // len(self.seeds))
         return pd.DataFrame({"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0})
 
@@ -84,11 +92,12 @@ def train(
     """
     family = find_algorithm(algorithm).family
     name, grid = identify(env)
-    arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, name).revised(**settings))
+    preset = preset_name(name)
+    arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, preset).revised(**settings))
     if family == "planning" and episodes is not None:
         raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
     if episodes is None and steps is None:
-        budget = preset_budget(algorithm, name, grid)
+        budget = preset_budget(algorithm, preset, grid)
     else:
         budget = Budget.checked(episodes=episodes, steps=steps)
     experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)

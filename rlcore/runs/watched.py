@@ -34,16 +34,18 @@ class WatchedRun(Lockstep):
         self.exhibit.close()
 
     def change(self, change: Change) -> None:
-        position = self._position()
+        positions = [self._position(learner) for learner in self.learners]
         super().change(change)
         if not change.operation:
             if change.label:
-                self._marks = [*self._marks[-_MAX_MARKS:], {"x": position, "label": change.label}]
+                self._marks = [*self._marks[-_MAX_MARKS:], {"x": positions, "label": change.label}]
             self._set_scene()
 
-    def _position(self) -> int:
-        counters = self.learners[0].look()["counters"]
-        return self.clock if self._by_steps else counters[self.learners[0].unit]
+    def _position(self, learner: Learner) -> float:
+        """Where an arm is along its curves. Seeds differ in the episodes they have finished, so take their mean."""
+        if learner.unit == "episode":
+            return learner.progress * (self.current.budget.episodes or 0)
+        return learner.look()["counters"][learner.unit]
 
     def _set_scene(self) -> None:
         """Work out all that stays the same until the next change."""

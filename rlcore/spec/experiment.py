@@ -69,9 +69,15 @@ class Experiment(Model):
 
     def after(self, change: Change) -> Self:
         """The experiment that starts where this change leaves off."""
+        if change.grid and _frame(change.grid) != (self.grid and _frame(self.grid)):
+            raise ValueError("A grid's size, actions and time limit cannot change during a run: start a new one.")
         return self.but(
             arms=change.arms or self.arms,
             grid=change.grid or self.grid,
             budget=change.budget or self.budget,
             changes=(),
         )
+
+
+def _frame(grid: Grid) -> tuple[object, ...]:
+    return grid.shape, grid.sideways, grid.blind, grid.time_limit

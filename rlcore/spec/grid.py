@@ -33,7 +33,7 @@ class Grid(Model):
     sideways: bool = False  # only left and right
     swapped: tuple[Cell, ...] = ()  # cells in which every action does its opposite
     blind: bool = False  # all cells look alike
-    time_limit: int | None = Field(None, ge=1)
+    time_limit: int | None = Field(None, ge=1, le=10**9)
 
     @model_validator(mode="after")
     def well_formed(self) -> Self:

@@ -74,7 +74,7 @@ PRESETS = {
     ),
     OWN_MAP: Preset(1000, 0.99, _SETTLING, _FORGETFUL_MONTE_CARLO),
 }
-_UNKNOWN_WORLD = Preset(2000, 0.99, {"alpha": 0.2, "alpha_end": 0.02})
+_UNKNOWN_WORLD = Preset(5000, 0.99, {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.05})
 
 
 def find_preset(world: object) -> Preset:

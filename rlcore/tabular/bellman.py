@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from rlcore.envs.table import Table, connected
+from rlcore.envs.table import Table
 from rlcore.envs.world import World
 from rlcore.spec.base import TrainingError
 from rlcore.spec.settings import FixedPolicy
@@ -42,19 +42,16 @@ def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
 def policy_values(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
     """Solve V = r + γ P V for a policy shaped (states, actions)."""
     chain, rewards = table.chain(policy), expectation(policy, table.expected_reward)
-    solvable = _solvable_without_discount(table, policy, chain, rewards) if gamma == 1 else np.ones(len(policy), bool)
+    solvable = _solvable_without_discount(table, policy, rewards) if gamma == 1 else np.ones(len(policy), bool)
     values = np.zeros(len(policy))
     system = sparse.eye_array(solvable.sum()) - gamma * chain[solvable][:, solvable]
     values[solvable] = spsolve(system.tocsc(), rewards[solvable])
     return values
 
 
-def _solvable_without_discount(
-    table: Table, policy: np.ndarray, chain: sparse.csr_array, rewards: np.ndarray
-) -> np.ndarray:
+def _solvable_without_discount(table: Table, policy: np.ndarray, rewards: np.ndarray) -> np.ndarray:
     """The states from which an episode can end. The others count as 0, which is right only if nothing is paid there."""
-    ending = (table.outcomes["probability"] * table.outcomes["terminated"]).sum(axis=2)
-    can_end = connected(chain.T.tocsr(), expectation(policy, ending) > 0)
+    can_end = table.can_end(policy)
     if rewards[~can_end & table.reachable].any():
         raise TrainingError(
             "With gamma = 1 the values are infinite here: the policy can go on collecting rewards or costs "
@@ -70,12 +67,29 @@ def optimal_q(table: Table, gamma: float, epsilon: float = 0.0) -> np.ndarray:
         values = policy_values(table, policy, gamma)
         q = backup(table, values, gamma)
         improved = greedy_policy(q, epsilon)
+        rounding = 2 * _TIE * np.abs(values) + 1e-14 * np.abs(values).max()
         # States that never end and are never reached have no values to improve.
-        gain = (expectation(improved, q) - values)[table.reachable | (values != 0)]
-        if gain.max() <= 1e-12 * np.abs(values).max() or np.array_equal(improved, policy):
+        gains = (expectation(improved, q) - values > rounding) & (table.reachable | (values != 0))
+        if not gains.any() or np.array_equal(improved, policy):
+            if gamma == 1 and epsilon == 0:
+                _require_worth_ending(table, values < -rounding)
             return q
         policy = improved
-    raise TrainingError(f"The exact solution has not settled after {_MAX_IMPROVEMENTS} improvements. Lower gamma.")
+    raise TrainingError(f"The exact solution has not settled after {_MAX_IMPROVEMENTS} improvements.")
+
+
+def _require_worth_ending(table: Table, losing: np.ndarray) -> None:
+    """Policy iteration finds the best way to end. That is not the best there is if circling for ever is free."""
+    circling = losing & table.reachable
+    while circling.any():
+        stays = np.isclose(table.continuation @ circling, 1).reshape(table.expected_reward.shape)
+        still_circling = circling & (stays & (table.expected_reward == 0)).any(axis=1)
+        if np.array_equal(still_circling, circling):
+            raise TrainingError(
+                "With gamma = 1 the best policy here never ends, because circling is free and ending costs. "
+                "Use a gamma below 1, or make the goal pay."
+            )
+        circling = still_circling
 
 
 def as_observed(table: Table, values: np.ndarray, policy: np.ndarray, gamma: float) -> np.ndarray:

@@ -39,7 +39,7 @@ class TableLearner(Learner):
             )
         self.seeds, self.predicts = seeds, isinstance(settings, FixedPolicy)
         self.legal = world.table.legal if world.table else np.ones((observations.size, actions.size), bool)
-        allowed = self.legal[:, :1] | True if self.predicts else self.legal
+        allowed = np.ones((observations.size, 1), bool) if self.predicts else self.legal
         q = np.tile(np.where(allowed, settings.initial_value, -np.inf), (len(seeds), 1, 1))
         self.now = np.zeros(len(seeds), NOW)
         self.now["seed"] = seeds
@@ -90,12 +90,27 @@ class TableLearner(Learner):
         first = self._first_budget
         rates = [1 / (settings.decay_share * total) if total else 0.0 for total in (first.episodes, first.steps)]
         self.limits = loop.Limits(budget.episodes or MAX_BUDGET, *rates)
+        if self.records.points.size:
+            self._make_room_for_points()
         self._enter()
         loop.prepare(self.agents, self.limits)
 
     @property
     def _unfinished(self) -> np.ndarray:
-        return (self.now["episode"] < self.limits.episodes) & (self.now["step"] < (self.budget.steps or MAX_BUDGET))
+        has_steps = self.now["step"] < (self.budget.steps or MAX_BUDGET)
+        return (self.now["episode"] < self.limits.episodes) & has_steps & self._healthy
+
+    @property
+    def _healthy(self) -> np.ndarray:
+        return np.isfinite(self.now["error"])
+
+    @property
+    def notices(self) -> list[str]:
+        return [
+            f"Seed {seed['seed']} stopped at step {seed['step']:,}: its values grew to infinity. "
+            "Lower alpha or lam, or use replacing traces."
+            for seed in self.now[~self._healthy]
+        ]
 
     @property
     def finished(self) -> bool:
@@ -104,7 +119,7 @@ class TableLearner(Learner):
     @property
     def progress(self) -> float:
         spent = self.now["episode"] / self.limits.episodes, self.now["step"] / (self.budget.steps or MAX_BUDGET)
-        return float(np.maximum(*spent).mean())
+        return float(np.where(self._healthy, np.maximum(*spent), 1).mean())
 
     def advance(self, steps: int) -> None:
         while steps > 0 and not self.finished:
@@ -126,10 +141,10 @@ class TableLearner(Learner):
 
     def _until_next_point(self, steps: int) -> int:
         by_step = self._step_points
-        return min(steps, by_step.stride - int(self.now["step"][0]) % by_step.stride) if by_step else steps
+        return min(steps, by_step.stride - int(self.now["step"].max()) % by_step.stride) if by_step else steps
 
     def _add_point_if_due(self) -> None:
-        by_step, step = self._step_points, int(self.now["step"][0])
+        by_step, step = self._step_points, int(self.now["step"].max())
         if by_step and (step % by_step.stride == 0 or self.finished):
             agents = [self.agent(position) for position in range(len(self.seeds))]
             point = by_step.add(step, self.history, agents, self.records.rollouts)
@@ -142,21 +157,18 @@ class TableLearner(Learner):
         while True:
             self._run(first, last, min(until_episode, self.history.capacity))
             self._require_health()
-            if not ((now["step"] < now["due"]) & (now["episode"] < until_episode)).any():
+            if not ((now["step"] < now["due"]) & (now["episode"] < until_episode) & self._healthy[first:last]).any():
                 return
             self.history.grow()
             self.records = self.records._replace(rows=self.history.rows, bin_size=self.history.bin_size)
 
     def _require_health(self) -> None:
-        for seed in self.now[~np.isfinite(self.now["error"])]:
-            raise TrainingError(
-                f"The values of seed {seed['seed']} grew to infinity at step {seed['step']:,}. "
-                "Lower alpha or lam, or use replacing traces."
-            )
+        if not self._healthy.any():
+            raise TrainingError(self.notices[0])
         if self.budget.steps is None and self.now["length"].max() > self._longest_episode:
             raise TrainingError(
                 f"An episode has gone on for over {self._longest_episode:,} steps, so the budget of episodes may never "
-                "be spent. Give a budget in steps, explore more, or give the environment a time limit."
+                "be spent. Explore more, make endless wandering cost more than ending, or give a budget in steps."
             )
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
@@ -164,17 +176,20 @@ class TableLearner(Learner):
             self.records.exact[slot] = exact.get(name, np.nan)
         if self.budget.episodes is None:
             self._step_points = self._step_points or StepPoints(len(self.seeds), self.budget.steps or 1)
-            return
-        missing = -(-self.budget.episodes // self.records.stride) - self.records.points.shape[1]
+        else:
+            self._make_room_for_points()
+
+    def _make_room_for_points(self) -> None:
+        missing = max(-(-self.limits.episodes // self.records.stride) - self.records.points.shape[1], 0)
         points = np.concatenate([self.records.points, np.zeros((len(self.seeds), missing), POINT)], axis=1)
         self.records = self.records._replace(points=points)
 
     def points(self) -> np.ndarray:
-        if self._step_points:
-            return self._step_points.points
-        if self.finished:
-            return self.records.points
-        return self.records.points[:, : self.now["episode"].min() // self.records.stride]
+        healthy = self._healthy
+        points = self._step_points.points if self._step_points else self.records.points
+        if not (self._step_points or self.finished):
+            points = points[:, : self.now["episode"][healthy].min() // self.records.stride]
+        return points if healthy.all() else points[healthy]
 
     @property
     def metrics(self) -> set[str]:

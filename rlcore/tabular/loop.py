@@ -54,7 +54,7 @@ def loops(rule: str) -> Loops:
             now = agent.now
             while now.step < now.due and now.episode < until_episode and math.isfinite(now.error):
                 landing, reward, terminated = draw_outcome(dynamics, agent.streams, WORLD, now.true_state, now.action)
-                over = terminated or now.length + 1 == dynamics.time_limit
+                over = terminated or now.length + 1 == dynamics.time_limit or now.stranded > 0
                 step = _take(agent, records, index, reward, landing, dynamics.observation[landing], terminated, over)
                 if _settle(agent, records, index, step, learn(agent, memory, step)):
                     if ends_a_point(records, now.episode, limits.episodes):
@@ -125,7 +125,7 @@ def _follow_schedules(agent: Agent, limits: Limits) -> None:
 @compiled
 def _start_in_table(agent: Agent, dynamics: Dynamics) -> None:
     restart(agent.streams, WORLD, agent.now.seed, agent.now.episode)
-    agent.now.true_state = draw_start(dynamics, agent.streams, WORLD)
+    agent.now.true_state, agent.now.stranded = draw_start(dynamics, agent.streams, WORLD), 0
     agent.now.state = dynamics.observation[agent.now.true_state]
 
 

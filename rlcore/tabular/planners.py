@@ -24,9 +24,10 @@ class Planner(Learner):
         self.seeds, self.history = seeds, History(len(seeds), 1)
         self.sweeps, self.change = 0, np.inf
         self._exact: Mapping[str, np.ndarray] | None = None
+        self._problem: object = None
         self._points: list[tuple[float, ...]] = []
+        self.values = np.zeros(len(world.require_table("Planning").start))
         self.revise(world, arm.settings, budget)
-        self.values = np.zeros(len(self.table.start))
 
     @abstractmethod
     def sweep(self) -> np.ndarray:
@@ -64,9 +65,12 @@ class Planner(Learner):
                 "Use a method that learns from experience, such as monte-carlo."
             )
         self.world, self.settings, self.max_sweeps = world, settings, budget.steps or MAX_SWEEPS
-        self.change = np.inf
         if settings.gamma == 1:
             self.require_finite_values()
+        if (problem := (self.table, settings.gamma)) != self._problem:
+            self._problem, self.change = problem, np.inf
+            if settings.gamma == 1:  # a loop that costs nothing would keep its old value for ever
+                self.values = np.zeros(len(self.values))
 
     def advance(self, steps: int) -> None:
         for _ in range(steps):
@@ -89,7 +93,8 @@ class Planner(Learner):
         error = np.nan
         if exact is not None:
             error = np.sqrt(np.mean((self.values - exact.max(axis=1))[self.table.reachable] ** 2))
-        returns, _, arrived = self.agent(0).play(3 if self.table.certain else 20)
+        greedy = TableAgent(self.world, self.seeds[0], self.values, self.q, self.current_policy(), False)
+        returns, _, arrived = greedy.play(1 if self.table.certain else 20)
         self._points.append((self.sweeps, self.change, error, returns.mean(), arrived.mean()))
 
     def points(self) -> np.ndarray:
@@ -100,7 +105,9 @@ class Planner(Learner):
         return {"q": self.q, "v": self.values, "policy": self.current_policy(), "counters": counters}
 
     def agent(self, position: int) -> TableAgent:
-        return TableAgent(self.world, self.seeds[position], self.values, self.q, self.current_policy(), True)
+        return TableAgent(
+            self.world, self.seeds[position], self.values.copy(), self.q, self.current_policy().copy(), True
+        )
 
 
 class PolicyEvaluation(Planner):

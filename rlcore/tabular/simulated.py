@@ -18,6 +18,8 @@ class SimulatedLearner(TableLearner):
         table = self.world.require_table("Simulation")
         self._dynamics = dynamics_of(table, self.world.time_limit)
         self.records = self.records._replace(rollouts=1 if table.certain else max(2, 100 // len(self.seeds)))
+        # Painting can wall a seed in. Its next step then ends the episode, as a time limit would.
+        self.now["stranded"] = ~table.reachable[self.now["true_state"]]
         if not self.now["step"].any():
             loop.start_in_table(self.agents, self._dynamics)
             self._run(0, 0, 0)  # compiles now, so that the first real step is as quick as the rest

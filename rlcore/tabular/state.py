@@ -11,7 +11,7 @@ from rlcore.tabular.compiling import compiled, inlined
 UNDECIDED = -1
 
 NOW = np.dtype(
-    [(name, "i8") for name in ("seed", "step", "episode", "due", "length", "true_state", "state", "action")]
+    [(name, "i8") for name in ("seed", "step", "episode", "due", "length", "true_state", "state", "action", "stranded")]
     + [(name, "f8") for name in ("reward", "error", "alpha", "epsilon", "temperature")]
 )
 

@@ -28,11 +28,11 @@ class SteppedLearner(TableLearner):
         self._observe([])  # compiles now, so that the first real step is as quick as the rest
 
     def _run(self, first: int, last: int, until_episode: int) -> None:
-        actions, episodes = self.now["action"], self.now["episode"]
+        actions, episodes, errors = self.now["action"], self.now["episode"], self.now["error"]
         steps_left = dict(enumerate((self.now["due"] - self.now["step"])[first:last].tolist(), first))
         running = [index for index, left in steps_left.items() if left > 0 and episodes[index] < until_episode]
         taken = 0
-        while running:
+        while running := [index for index in running if math.isfinite(errors[index])]:
             answers = [
                 self._step(index, action) for index, action in zip(running, actions[running].tolist(), strict=True)
             ]
@@ -40,8 +40,7 @@ class SteppedLearner(TableLearner):
             taken += 1
             running = []
             for index, _, _, _, over, _ in answers:
-                if over:
-                    self._require_health()
+                if over and math.isfinite(errors[index]):
                     self._measure(index, int(episodes[index]))
                 if taken < steps_left[index] and not (over and episodes[index] == until_episode):
                     running.append(index)
@@ -49,8 +48,8 @@ class SteppedLearner(TableLearner):
     def _step(self, index: int, action: int) -> tuple[int, int, float, bool, bool, int]:
         """One `ANSWER`. A finished episode is followed at once by the next reset, which is not a step."""
         observation, reward, terminated, truncated, _ = self._envs[index].step(self._actions.decode(action))
-        if not math.isfinite(reward):
-            raise TrainingError(f"The environment's step() returned a reward of {reward}. Rewards must be finite.")
+        if getattr(reward, "ndim", 0) or reward is None or not math.isfinite(reward):
+            raise TrainingError(f"The environment's step() returned a reward of {reward}. It must be a finite number.")
         next_state, over = self._see(index, observation), bool(terminated or truncated)
         next_start = self._reset(index, int(self.now["episode"][index]) + 1) if over else 0
         return index, next_state, reward, terminated, over, next_start

@@ -94,6 +94,31 @@ def test_a_slider_moves_during_a_run_without_restarting_or_remounting_it(visit):
     expect(tab.view).to_have_attribute("data-original", "yes")
 
 
+def test_a_rate_moved_during_a_run_ends_its_schedule(visit):
+    tab = visit("/tabular").until("paused")
+    tab.choose("World", "Maze with pits")
+    tab.slide("Step size α", "ArrowRight")
+    expect(tab.sidebar).to_contain_text("moving to 0.05")
+    tab.press("Step")
+    expect(tab.view).to_have_attribute("data-clock", "1")
+    tab.slide("Step size α", "ArrowRight")
+    expect(tab.sidebar).not_to_contain_text("moving to")
+
+
+def test_a_run_survives_a_visit_elsewhere_but_the_home_button_always_shows_the_cliff(visit):
+    tab = visit("/compare").until("paused")
+    tab.choose("World", "Windy grid")
+    tab.choose("Arm 1", "Value iteration")
+    tab.press("Step")
+    expect(tab.view).to_have_attribute("data-clock", "1")
+    for page, text in (("Tabular", "Exact answer"), ("Compare", "sweep 1"), ("RL Playground", "Watch them learn")):
+        tab.page.get_by_role("link", name=page, exact=True).click()
+        expect(tab.page.get_by_text(text).first).to_be_visible()
+    tab.page.get_by_role("button", name="Watch them learn the cliff").click()
+    expect(tab.until("playing").view.locator(".rl-arm h3")).to_have_text(["Q-learning", "SARSA"])
+    expect(tab.sidebar).to_contain_text("The cliff costs 100")
+
+
 def test_maps_upload_and_bad_ones_are_refused_as_text(visit):
     tab = visit("/tabular").until("paused")
     tab.unfold("Map")
