@@ -86,7 +86,8 @@ class WatchedRun(Lockstep):
         """The first seed of every arm as it is now, and one colour scale for them all."""
         arms = [self._read(learner.look(), right) for learner, right in zip(self.learners, self._right, strict=True)]
         # A single arm has the exact answer drawn beside it, so the scale must cover that too.
-        on_scale = [*arms, *self.scene["arms"][0]["solutions"].values()] if len(arms) == 1 else arms
+        exact = self.scene["arms"][0]["solutions"].get("exact")
+        on_scale = [*arms, exact] if exact and len(arms) == 1 else arms
         scales = {}
         for name in ("q", "v"):
             values = [arm[name if name in arm else "v"][arm["known"]].ravel() for arm in on_scale if "v" in arm]

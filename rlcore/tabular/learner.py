@@ -185,10 +185,10 @@ class TableLearner(Learner):
         self.records = self.records._replace(points=points)
 
     def points(self) -> np.ndarray:
-        healthy = self._healthy
+        healthy = self._healthy | ~self._healthy.any()  # a diverged seed is left out, unless all are
         points = self._step_points.points if self._step_points else self.records.points
-        if not (self._step_points or self.finished):
-            points = points[:, : self.now["episode"][healthy].min() // self.records.stride]
+        if not self._step_points and (reached := self.now["episode"][healthy].min()) < self.limits.episodes:
+            points = points[:, : reached // self.records.stride]
         return points if healthy.all() else points[healthy]
 
     @property

@@ -61,5 +61,5 @@ def test_networks_and_tables_as_arms(visit):
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["Q-learning", "Rainbow"])
     tab.start_and_reset()
     tab.choose("World", "Acrobot")
-    expect(tab.view.locator(".rl-arm h3")).to_have_text(["DQN", "Rainbow"])
+    expect(tab.view.locator(".rl-arm h3")).to_have_text(["DQN", "Double DQN"])
     tab.start_and_reset()

@@ -191,7 +191,7 @@ def test_closing_or_leaving_stops_the_training(visit, server, leave):
 
 
 def test_ten_tabs_train_at_once_and_keep_their_own_numbers(visit):
-    tabs = [visit("/tabular").until("paused") for _ in range(10)]
+    tabs = [visit("/tabular", viewport={"width": 800, "height": 500}).until("paused") for _ in range(10)]
     for seed, tab in enumerate(tabs):
         tab.unfold("More settings")
         tab.type("Seed", seed)
