@@ -191,16 +191,15 @@ def test_closing_or_leaving_stops_the_training(visit, server, leave):
 
 
 def test_ten_tabs_train_at_once_and_keep_their_own_numbers(visit):
-    tabs = [visit("/tabular", viewport={"width": 800, "height": 500}).until("paused") for _ in range(10)]
+    tabs = [visit("/tabular").until("paused") for _ in range(10)]
     for seed, tab in enumerate(tabs):
         tab.unfold("More settings")
         tab.type("Seed", seed)
-        tab.view.get_by_label("Speed", exact=True).press("Home")
+        tab.view.get_by_label("Speed", exact=True).fill("6")  # 60 steps a second, so that all ten overlap
+    for tab in tabs:
         tab.press("Play")
     for tab in tabs:
-        tab.until("playing")
-    for tab in tabs:
-        tab.flat_out()
+        tab.until("playing").flat_out()
     for seed, tab in enumerate(tabs):
         expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(
             final_counters(rlcore.train("q-learning", "cliff", seeds=[seed]))
