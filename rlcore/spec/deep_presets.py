@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from rlcore.spec.worlds import OWN_MAP, WORLDS, is_atari
+from rlcore.spec.worlds import is_atari
 
 Values = dict[str, Any]
 
@@ -31,7 +31,19 @@ class DeepPreset:
         return shared | SWITCHES.get(algorithm, {}) | self.tuned.get(algorithm, {})
 
 
-_SMALL = DeepPreset(20_000, linear_steps=30_000)
+_ONE_WIDE_LAYER = {"hidden": (256,), "train_every": 8, "batch_size": 128}
+_AS_A_TABLE = {"hidden": (128,), "learning_rate": 5e-3, "target_every": 100, "decay_share": 0.5, "epsilon_end": 0.1}
+_RANDOM_AT_FIRST = {"epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.2, "alpha_end": 0.01}
+
+
+def _numbered(steps: int, linear: Values | None = None, **dqn: Any) -> DeepPreset:
+    """For a world of numbered states."""
+    return DeepPreset(steps, _AS_A_TABLE | dqn, linear or {}, linear_steps=2 * steps)
+
+
+# Where falls are frequent, returns while exploring are far below any that matter, so C51 is told its range.
+_CLIFF = _numbered(20_000, loss="huber", target_every=50, random_hold=2, learning_rate=1e-2, v_min=-120.0, v_max=0.0)
+_LAKE = _numbered(40_000, _RANDOM_AT_FIRST, v_min=0.0, v_max=1.0)
 _ATARI = DeepPreset(
     2_000_000,
     {
@@ -56,14 +68,63 @@ _ATARI = DeepPreset(
 _UNKNOWN_WORLD = DeepPreset(50_000)
 
 DEEP_PRESETS = {
-    **{name: _SMALL for name, entry in WORLDS.items() if entry.kind == "table"},
-    OWN_MAP: _UNKNOWN_WORLD,
-    "CartPole-v1": DeepPreset(40_000),
-    "Acrobot-v1": DeepPreset(40_000),
-    "MountainCar-v0": DeepPreset(80_000),
-    "Pendulum-v1": DeepPreset(30_000, {"action_bins": 5}, {"action_bins": 3}),
-    "LunarLander-v3": DeepPreset(150_000),
-    "catch": DeepPreset(15_000),
+    "cliff": _CLIFF,
+    "maze": _numbered(20_000, random_hold=2),
+    "windy": _numbered(20_000, v_min=-50.0, v_max=0.0),
+    "dyna-maze": _numbered(15_000),
+    "four-rooms": _numbered(20_000, v_min=-50.0, v_max=0.0),
+    "CliffWalking-v1": _CLIFF,
+    "FrozenLake-v1": _LAKE,
+    "Taxi-v4": _numbered(60_000, v_min=-30.0, v_max=20.0),
+    "CartPole-v1": DeepPreset(
+        20_000,
+        _ONE_WIDE_LAYER
+        | {"learning_rate": 8e-3, "target_every": 32, "epsilon_end": 0.2, "atoms": 21, "v_min": 0.0, "v_max": 100.0},
+    ),
+    "Acrobot-v1": DeepPreset(
+        40_000,
+        {"random_hold": 4, "decay_share": 0.4, "learning_starts": 2000, "atoms": 21, "v_min": -100.0, "v_max": 0.0},
+        tuned={"rainbow": {"train_every": 8}},
+    ),
+    "MountainCar-v0": DeepPreset(
+        50_000,
+        {
+            "random_hold": 20,
+            "learning_starts": 3000,
+            "decay_share": 0.5,
+            "epsilon_end": 0.02,
+            "learning_rate": 5e-3,
+            "train_every": 8,
+            "batch_size": 128,
+            "n_step": 4,
+            "v_min": -100.0,
+            "v_max": 0.0,
+        },
+    ),
+    "Pendulum-v1": DeepPreset(
+        20_000, {"action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100}, {"action_bins": 3}
+    ),
+    "LunarLander-v3": DeepPreset(
+        150_000,
+        {
+            "hidden": (128, 128),
+            "gamma": 0.995,
+            "n_step": 5,
+            "loss": "huber",
+            "train_every": 8,
+            "batch_size": 128,
+            "target_every": 250,
+            "learning_starts": 2000,
+            "random_hold": 4,
+            "epsilon": 0.5,
+            "epsilon_end": 0.1,
+            "decay_share": 0.5,
+            "v_min": -200.0,
+            "v_max": 200.0,
+        },
+        tuned={"dueling-dqn": {"double": True}},
+    ),
+    "catch": DeepPreset(12_000, {"hidden": (64,), "gamma": 0.9, "learning_rate": 4e-3, "target_every": 100}),
 }
 
 
