@@ -6,6 +6,7 @@ const FOLLOWABLE_RATE = 25; // steps a second; above it the agent becomes a stre
 const STREAK_LENGTH = 14;
 const POPUP_MS = 900;
 const REPLAY_MS = 190;
+const REPLAYS_MS = 12000;
 
 export function readMoves(flat = []) {
   return Array.from({ length: flat.length / FIELDS }, (_, index) => {
@@ -39,7 +40,11 @@ export class Motion {
 
     const notable = fresh.findLast((move) => move.reward && (rate <= 8 || move.last || move.reward !== usualReward));
     const crowded = this.fast && this.popups.some((popup) => now - popup.began < POPUP_MS * 0.7);
-    if (notable && !crowded && !(this.fast && notable.reward === usualReward)) this.popups.push({ ...notable, began: now });
+    if (notable && !crowded && !(this.fast && notable.reward === usualReward)) {
+      // Everyday rewards make way for the next one, so that they never pile up.
+      const kept = this.popups.filter((popup) => popup.reward !== usualReward && popup.state !== notable.state);
+      this.popups = [...kept, { ...notable, began: now }];
+    }
 
     // Once learning is over, the agent shows what it has learned.
     const finished = status.state === "finished" && view.path?.arrived;
@@ -53,7 +58,9 @@ export class Motion {
     for (const popup of this.popups) popup.age = Math.max(now - popup.began, 0) / POPUP_MS;
     if (this.replay) {
       const { moves, began } = this.replay;
-      const along = (Math.max(now - began, 0) / REPLAY_MS) % (moves.length + 4);
+      const [steps, lap] = [Math.max(now - began, 0) / REPLAY_MS, moves.length + 4];
+      if (Math.floor(steps / lap) * lap * REPLAY_MS > REPLAYS_MS) this.replay = null;
+      const along = steps % lap;
       const index = Math.min(Math.floor(along), moves.length - 1);
       return { ...moves[index], along: Math.min(along - index, 1) };
     }
@@ -64,6 +71,6 @@ export class Motion {
   }
 
   get animating() {
-    return Boolean(this.move || this.replay || this.popups.length);
+    return Boolean(this.move || this.replay || (this.popups.length && !this.fast));
   }
 }

@@ -88,7 +88,7 @@ def train(
     if family == "planning" and episodes is not None:
         raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
     if episodes is None and steps is None:
-        budget = preset_budget(algorithm, name)
+        budget = preset_budget(algorithm, name, grid)
     else:
         budget = Budget.checked(episodes=episodes, steps=steps)
     experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)

@@ -31,7 +31,7 @@ class DeepPreset:
         return shared | SWITCHES.get(algorithm, {}) | self.tuned.get(algorithm, {})
 
 
-_ONE_WIDE_LAYER = {"hidden": (256,), "train_every": 8, "batch_size": 128}
+_SHORT_SIGHTED = {"gamma": 0.99, "v_max": 100.0, "learning_rate": 8e-3}
 _AS_A_TABLE = {"hidden": (128,), "learning_rate": 5e-3, "target_every": 100, "decay_share": 0.5, "epsilon_end": 0.1}
 _RANDOM_AT_FIRST = {"epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.2, "alpha_end": 0.01}
 
@@ -78,8 +78,27 @@ DEEP_PRESETS = {
     "Taxi-v4": _numbered(60_000, v_min=-30.0, v_max=20.0),
     "CartPole-v1": DeepPreset(
         20_000,
-        _ONE_WIDE_LAYER
-        | {"learning_rate": 8e-3, "target_every": 32, "epsilon_end": 0.2, "atoms": 21, "v_min": 0.0, "v_max": 100.0},
+        {
+            "hidden": (256,),
+            "gamma": 0.995,
+            "n_step": 3,  # with 1, about half of the seeds end up drifting off the track
+            "learning_rate": 1.5e-2,
+            "train_every": 8,
+            "batch_size": 128,
+            "target_every": 32,
+            "epsilon_end": 0.2,
+            "priority_alpha": 0.3,
+            "noise_scale": 0.3,
+            "atoms": 21,
+            "v_min": 0.0,
+            "v_max": 200.0,
+        },
+        linear_steps=50_000,
+        tuned={
+            "noisy-dqn": {"learning_starts": 2000},
+            "c51": _SHORT_SIGHTED,
+            "rainbow": _SHORT_SIGHTED | {"priority_alpha": 0.5, "noise_scale": 0.5},
+        },
     ),
     "Acrobot-v1": DeepPreset(
         40_000,
