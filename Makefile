@@ -18,6 +18,7 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.tables
 	$(BIN)/python -m benchmarks.live_view
+	$(BIN)/python -m benchmarks.dqn
 
 docs: .venv/.app
 	$(BIN)/python -m docs.reference

@@ -66,11 +66,11 @@ class ValueAgent:
         """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes)."""
         results = []
         with ExitStack() as stack:
-            envs = [stack.enter_context(self._interface.world.make()) for _ in range(min(episodes, _SIDE_BY_SIDE))]
+            made = [stack.enter_context(self._interface.world.make()) for _ in range(min(episodes, _SIDE_BY_SIDE))]
+            envs = list({id(env.unwrapped): env for env in made}.values())  # a function may return the same one again
             for first in range(0, episodes, len(envs)):
-                seeds = [
-                    episode_seed(self._seed, number, "evaluation") for number in range(episodes)[first:][: len(envs)]
-                ]
+                numbers = range(first, min(first + len(envs), episodes))
+                seeds = [episode_seed(self._seed, number, "evaluation") for number in numbers]
                 play = GreedyPlay(self._values, envs[: len(seeds)], seeds)
                 while not play.finished:
                     play.step()

@@ -172,6 +172,15 @@ class DQNLearner(SteppingLearner):
         return 0.0 if self.settings.noisy else super().epsilon(seed)
 
     @property
+    def notices(self) -> list[str]:
+        if self.finished and not any(self.updates) and not super().notices:
+            starts = self.settings.learning_starts
+            return [
+                f"The run ended before its first update. Give a larger budget, or lower learning_starts ({starts:,})."
+            ]
+        return super().notices
+
+    @property
     def metrics(self) -> set[str]:
         return super().metrics - ({"epsilon"} if self.settings.noisy else set())
 

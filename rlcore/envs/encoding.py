@@ -18,8 +18,14 @@ from rlcore.spec.grid import CLIFF, GOAL, OPEN, START, TRAP, WALL
 MAX_ACTIONS = 1000
 _SMALLEST_PICTURE = 5  # pixels on a side
 _WIDEST_BOUND = 1e6  # a larger one stands for "no bound"
-_COLOURS = {OPEN: (0, 0, 0), START: (0, 0, 0), WALL: (0, 0, 0.3), GOAL: (0, 0.3, 0), TRAP: (0.3, 0, 0)}
-_COLOURS[CLIFF] = (0.3, 0.15, 0)
+_COLOURS = {
+    OPEN: (0, 0, 0),
+    START: (0, 0, 0),
+    WALL: (0, 0, 0.3),
+    GOAL: (0, 0.3, 0),
+    TRAP: (0.3, 0, 0),
+    CLIFF: (0.3, 0.15, 0),
+}
 
 
 class Encoder(ABC):
@@ -70,7 +76,7 @@ class DrawnStates(States):
 
 
 class Vectors(Encoder):
-    """Any space flattened to a vector. A network reads each bounded quantity scaled to −2 … 2, where its spread is about 1."""
+    """Any space flattened to a vector. A network reads each bounded quantity scaled to −2 … 2."""
 
     dtype = np.float32
 

@@ -26,7 +26,7 @@ class Run:
     def __init__(self, experiment: Experiment, arm: Arm, learner: Learner) -> None:
         self.experiment, self.seeds = experiment, experiment.seeds
         self.algorithm, self.settings = arm.algorithm, arm.settings
-        self.notices = learner.notices  # why any seed stopped early
+        self.notices = learner.notices  # what went wrong without ending the run
         self._learner = learner
 
     def __repr__(self) -> str:

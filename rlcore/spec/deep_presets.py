@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from rlcore.spec.worlds import is_atari
+from rlcore.spec.worlds import OWN_MAP, WORLDS, is_atari
 
 Values = dict[str, Any]
 
@@ -65,6 +65,7 @@ _ATARI = DeepPreset(
         "threads": None,
     },
 )
+_OTHER_NUMBERED = _numbered(30_000, random_hold=2)
 _UNKNOWN_WORLD = DeepPreset(50_000)
 
 DEEP_PRESETS = {
@@ -102,7 +103,15 @@ DEEP_PRESETS = {
     ),
     "Acrobot-v1": DeepPreset(
         40_000,
-        {"random_hold": 4, "decay_share": 0.4, "learning_starts": 2000, "atoms": 21, "v_min": -100.0, "v_max": 0.0},
+        {
+            "n_step": 3,
+            "random_hold": 4,
+            "decay_share": 0.4,
+            "learning_starts": 2000,
+            "atoms": 21,
+            "v_min": -100.0,
+            "v_max": 0.0,
+        },
         tuned={"rainbow": {"train_every": 8}},
     ),
     "MountainCar-v0": DeepPreset(
@@ -150,4 +159,5 @@ DEEP_PRESETS = {
 def find_deep_preset(world: object) -> DeepPreset:
     if not isinstance(world, str):
         return _UNKNOWN_WORLD
-    return _ATARI if is_atari(world) else DEEP_PRESETS.get(world, _UNKNOWN_WORLD)
+    numbered = world == OWN_MAP or (world in WORLDS and WORLDS[world].kind == "table")
+    return DEEP_PRESETS.get(world, _ATARI if is_atari(world) else _OTHER_NUMBERED if numbered else _UNKNOWN_WORLD)

@@ -155,6 +155,11 @@ def test_a_diverged_seed_stops_with_its_history_and_the_others_go_on(algorithm, 
     assert np.array_equal(run.agent(0).q_values(np.zeros(4)), healthy.agent(0).q_values(np.zeros(4)))
 
 
+def test_a_run_too_short_to_learn_says_so():
+    with pytest.warns(RuntimeWarning, match="before its first update"):
+        rlcore.train("dqn", "CartPole-v1", steps=10, learning_starts=100)
+
+
 def test_a_budget_of_episodes_that_never_end_is_given_up():
     with pytest.raises(rlcore.TrainingError, match="Give a budget in steps"):
         rlcore.train("linear-sarsa", Counter, episodes=1)
@@ -176,6 +181,16 @@ def test_side_by_side_evaluation_matches_one_episode_at_a_time():
     agent = rlcore.train("dqn", "CartPole-v1", seeds=[7], steps=300, **QUICK).agent()
     alone = [play(gym.make("CartPole-v1"), agent.act, episode_seed(7, n, "evaluation"), 500) for n in range(30)]
     assert np.array_equal(agent.play(30).T, alone)
+
+
+def test_one_environment_cannot_serve_two_seeds_or_two_episodes_at_once():
+    env = gym.make("CartPole-v1")
+    shared, separate = (
+        rlcore.train("dqn", make, steps=50, **QUICK) for make in (lambda: env, lambda: gym.make(env.spec))
+    )
+    assert np.array_equal(shared.evaluate(5), separate.evaluate(5))
+    with pytest.raises(ValueError, match="cannot share one"):
+        rlcore.train("dqn", lambda: env, seeds=2)
 
 
 def test_curves_and_views_on_a_grid():

@@ -62,7 +62,7 @@ def test_continuous_actions_are_cut_into_levels_that_reach_both_bounds():
     levels = [actions.decode(number).tolist() for number in range(actions.size)]
     assert levels == [[first, second] for first in (0, 0.5, 1) for second in (-3, 1, 5)]
     assert [actions.encode(np.array(level)) for level in levels] == list(range(9))
-    torque = rlcore.train("dqn", "Pendulum-v1", steps=1).agent().act([1, 0, 0])
+    torque = rlcore.train("dqn", "Pendulum-v1", steps=20, **QUICK).agent().act([1, 0, 0])
     assert gym.make("Pendulum-v1").action_space.contains(torque)
 
 

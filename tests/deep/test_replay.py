@@ -46,7 +46,8 @@ def test_a_window_stops_at_the_write_position_of_a_full_ring():
 
 def test_clipping_changes_what_is_learned_but_not_what_is_reported():
     assert [window[1] for window in windows(Counter, 3, 1, clip_rewards=True)] == [1, 1, 1]
-    assert rlcore.train("dqn", lambda: Counter({3}), steps=3, clip_rewards=True).episodes["return"].tolist() == [6]
+    run = rlcore.train("dqn", lambda: Counter({3}), steps=20, clip_rewards=True, **QUICK)
+    assert run.episodes["return"].tolist() == [6]
 
 
 def test_without_replay_each_step_is_learned_from_once(monkeypatch):
@@ -73,7 +74,7 @@ class Log(gym.Wrapper):
 
 
 @pytest.mark.parametrize("limit", [6, 20])
-def test_stacks_are_rebuilt_from_single_frames_exactly_as_gymnasium_made_them(limit, monkeypatch):
+def test_stacks_are_rebuilt_from_single_frames_exactly_as_gymnasium_made_them(limit):
     def stacked():
         flat = gym.wrappers.ReshapeObservation(rlcore.make("catch"), (10, 10))
         return gym.wrappers.FrameStackObservation(gym.wrappers.TimeLimit(flat, limit), 4)
