@@ -41,7 +41,7 @@ def training_tab(browser: Browser, url: str, side: int = 0, flat_out: bool = Tru
         tab.unfold("Map")
         tab.upload(format_map(open_map(side)))
     tab.unfold("Seeds and budget" if url.endswith("compare") else "More settings")
-    tab.type("Episodes", 10_000_000)
+    tab.type("Steps" if url.endswith("dqn") else "Episodes", 10_000_000)
     if flat_out:
         tab.flat_out()
     else:
@@ -110,9 +110,11 @@ def main() -> None:
             report("Tabular, 100×100", [training_tab(browser, tabular, 100)])
             report("Compare, cliff, 2 × 100 seeds", [training_tab(browser, compare)])
             report("Compare, 50×50, 2 × 100 seeds", [training_tab(browser, compare, 50)])
+            report("DQN, CartPole", [training_tab(browser, server.url + "/dqn")])
             first, *others = [training_tab(browser, tabular) for _ in range(10)]
             report("Ten tabs, one in front", [first], background=others)
             report("Ten windows, all drawing", [training_tab(browser, tabular) for _ in range(10)])
+            dqn_speed_kept(browser, server.url + "/dqn")
 
 
 if __name__ == "__main__":
