@@ -14,6 +14,7 @@ from tests.browser.driving import Tab, launch, serve
 WATCH = """async (seconds) => {
   const view = document.querySelector(".rl-live"), canvas = view.querySelector(".rl-arm canvas");
   const probe = new OffscreenCanvas(7, 7).getContext("2d", { willReadFrequently: true });
+  probe.imageSmoothingQuality = "high";
   const first = +view.dataset.frames, began = performance.now();
   let painted = 0, blank = 0;
   while (performance.now() - began < seconds * 1000) {

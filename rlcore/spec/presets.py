@@ -93,4 +93,6 @@ def preset_budget(algorithm: str, world: object, grid: Grid | None = None) -> Bu
     family, deep = find_algorithm(algorithm).family, find_deep_preset(world)
     if family in ("linear", "dqn"):
         return Budget(steps=deep.steps if family == "dqn" else deep.linear_steps)
-    return Budget(episodes=preset_episodes(world, grid))
+    # News of the goal travels about a cell an episode, so a larger map needs more of them.
+    cells = math.prod(grid.shape) if grid and world == OWN_MAP else 0
+    return Budget(episodes=max(find_preset(world).episodes, 10 * cells))
