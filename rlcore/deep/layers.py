@@ -74,7 +74,9 @@ class Convolution:
 
     def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
         by_seed = zip(x.reshape(*x.shape[:2], *self.picture), *parameters, strict=True)
-        return torch.stack([conv2d(*one_seed, self.stride, self.padding).flatten(1) for one_seed in by_seed])
+        return torch.stack(
+            [conv2d(pictures, weight, bias, self.stride, self.padding).flatten(1) for pictures, weight, bias in by_seed]
+        )
 
 
 Layer = Dense | Convolution

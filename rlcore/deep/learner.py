@@ -33,11 +33,12 @@ class SteppingLearner(Learner):
     """A seed that has spent its budget, or has been stopped, is masked: nothing of it changes."""
 
     unit = "step"
+    settings: Any
     values: ActionValues
     update_cost = 0.0  # about how many steps of playing take as long as one update
 
     def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        self.settings: Any = arm.settings
+        self.settings = arm.settings
         self.seeds, self.budget = seeds, budget
         self._first_budget = budget  # schedules keep to it when the budget is extended
         encoder = encoder_for(world, getattr(self.settings, "pixels", False))

@@ -9,7 +9,7 @@ SIDE = 10
 _ZOOM = 24  # screen pixels to a cell
 
 
-class Catch(gym.Env[np.ndarray, int]):
+class Catch(gym.Env[Any, Any]):
     """A ball falls straight down. Move the paddle left, not at all, or right: a catch pays 1 and a miss −1."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012

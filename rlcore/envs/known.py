@@ -72,7 +72,7 @@ def known_rows(env: gym.Env[Any, Any]) -> tuple[str, ...]:
     """The map of one of Gymnasium's grid worlds, in our letters."""
     core = env.unwrapped
     if type(core) is FrozenLakeEnv and _observes_as_made(env):
-        return tuple(row.tobytes().decode().replace("F", ".").replace("H", "X") for row in core.desc)
+        return tuple(np.asarray(row).tobytes().decode().replace("F", ".").replace("H", "X") for row in core.desc)
     return ("." * 12,) * 3 + ("S" + "C" * 10 + "G",) if type(core) is CliffWalkingEnv and _observes_as_made(env) else ()
 
 
