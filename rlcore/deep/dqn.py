@@ -58,6 +58,7 @@ class DQNLearner(SteppingLearner):
         batch_size = settings.batch_size if settings.replay else settings.train_every
         self.optimiser = Adam(online.flat, online.gradient, batch_size, settings.max_gradient_norm)
         self.updates = self.optimiser.updates
+        self._even_weights = online.flat.new_ones((len(seeds), batch_size, 1))
 
         self.replay = Replay(encoder, self._capacity, self.collector.observations)
         self.priorities = None
@@ -99,8 +100,8 @@ class DQNLearner(SteppingLearner):
         slots, weights = self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
         fit = self.fit(batch, due)
-        weighted = fit.loss if weights is None else fit.loss * online.tensor(weights)
-        online.network.differentiate(weighted.sum())  # seeds share no parameters, so each gets its own gradient
+        # Seeds share no parameters, so each gets its own gradient.
+        online.network.differentiate(fit.loss, self._even_weights if weights is None else online.tensor(weights))
         rates = {seed: between(settings.learning_rate, settings.learning_rate_end, self.schedule(seed)) for seed in due}
         updated = self.optimiser.step(rates)
         if settings.target_network and settings.target_update == "soft":

@@ -6,9 +6,9 @@ copies, blends or updates every parameter.
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import prod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from rlcore.deep.streams import Streams
 
 Noise = list[tuple[Tensor, ...]]  # for each layer
 _ALIGNMENT = 64  # rows are padded to a multiple of this, so that rounding does not depend on a seed's position
+_AUTOGRAD: Any = torch.autograd.Variable._execution_engine
 
 
 def count_parameters(layers: Sequence[Layer]) -> int:
@@ -30,7 +31,7 @@ class Network:
     def __init__(self, layers: Sequence[Layer], flat: Tensor) -> None:
         self.layers, self.flat = layers, flat
         self.tensor = tensor_maker(flat.device)
-        self.views, self._padding = self._split(flat), flat[:, count_parameters(layers) :]  # which stays 0
+        self.views = self._split(flat)
         noisy = [layer for layer in layers if isinstance(layer, Dense) and layer.noise_scale]
         self._noise_sizes = [size for layer in noisy for size in (layer.inputs, layer.outputs)]
         self._no_noise: Noise = [()] * len(layers)
@@ -52,10 +53,12 @@ class Network:
             x = layer(x.relu_() if depth else x, parameters, layer_noise)
         return x
 
-    def differentiate(self, loss: Tensor) -> None:
-        """Fill `gradient` from a loss that was made from a tracked pass."""
-        parts = torch.autograd.grad(loss, [view for of_layer in self._tracked for view in of_layer])
-        torch.cat([*(part.flatten(1) for part in parts), self._padding], dim=1, out=self.gradient)
+    def differentiate(self, losses: Tensor, weights: Tensor) -> None:
+        """Fill `gradient` with that of Σ weights × losses, which were made from a tracked pass."""
+        inputs, destinations = self._gradient_route
+        # This is `torch.autograd.grad` without its checks in Python, which take a tenth of a whole update.
+        parts = _AUTOGRAD.run_backward((losses,), (weights,), False, False, inputs, False, accumulate_grad=False)
+        torch._foreach_copy_(destinations, parts)
 
     def draw_noise(self, streams: Streams, who: Sequence[int]) -> Noise | None:
         if not self._noise_sizes:
@@ -85,3 +88,8 @@ class Network:
     def _tracked(self) -> list[list[Tensor]]:
         """The same memory as `views`, for the passes that autograd is to follow."""
         return [[view.detach().requires_grad_() for view in of_layer] for of_layer in self.views]
+
+    @cached_property
+    def _gradient_route(self) -> tuple[tuple[Tensor, ...], list[Tensor]]:
+        """Every tracked array, and where in `gradient` its derivative goes."""
+        return tuple(chain(*self._tracked)), list(chain(*self._split(self.gradient)))

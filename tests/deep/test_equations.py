@@ -98,7 +98,8 @@ def test_updates_match_a_torch_module_and_optimiser_for_each_seed(limit):
     random = torch.Generator().manual_seed(0)
     for rates in [{0: 0.1, 1: 0.1}] * 3 + [{1: 0.05}] * 2 + [{0: 0.1, 1: 0.1}, {0: 0.01, 1: 0.1}]:
         x = torch.randn(2, 4, 3, generator=random) * torch.tensor([1, 10]).view(2, 1, 1)
-        ours.differentiate(ours(x, tracked=True).square().sum())
+        losses = ours(x, tracked=True).square()
+        ours.differentiate(losses, torch.ones_like(losses))
         optimiser.step(rates)
         for seed, rate in rates.items():
             twin, adam = twins[seed]
