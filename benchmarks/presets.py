@@ -21,6 +21,7 @@ HEADER = [
     "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |",
 ]
 EPISODES = 100
+FIRST_SEED = 1000  # presets are tuned on lower ones
 GOALS = {"CartPole-v1": 475, "Acrobot-v1": -100, "MountainCar-v0": -120, "Pendulum-v1": -200, "LunarLander-v3": 200}
 GOALS |= {"catch": 0.9}  # 95 % caught
 
@@ -35,12 +36,12 @@ def rows() -> list[tuple[str, str]]:
 
 
 def measure(world: str, algorithm: str) -> str:
-    seeds = 10 if world == "CartPole-v1" else 3  # from 0; tuning used seeds from 100
+    seeds = 10 if world == "CartPole-v1" else 3
     rlcore.train(
         algorithm, world, steps=2, **({} if algorithm == "linear-sarsa" else {"learning_starts": 0, "train_every": 1})
     )
     began = process_time()  # with imports and compiling done
-    run = rlcore.train(algorithm, world, seeds=seeds)
+    run = rlcore.train(algorithm, world, seeds=range(FIRST_SEED, FIRST_SEED + seeds))
     seconds = (process_time() - began) / seeds
     scores = run.evaluate(EPISODES).mean(axis=1)
     goal = GOALS[world] if world in GOALS else best_score(world)

@@ -170,7 +170,7 @@ class DQNLearner(SteppingLearner):
         """Actions are random until learning starts. After that, a noisy network needs no ε."""
         if self.collector.steps[seed] < self.settings.learning_starts:
             return 1.0
-        return 0.0 if self.settings.noisy else super().epsilon(seed)
+        return super().epsilon(seed) if self._uses_epsilon else 0.0
 
     @property
     def notices(self) -> list[str]:
@@ -183,7 +183,11 @@ class DQNLearner(SteppingLearner):
 
     @property
     def metrics(self) -> set[str]:
-        return super().metrics - ({"epsilon"} if self.settings.noisy else set())
+        return super().metrics - (set() if self._uses_epsilon else {"epsilon"})
+
+    @property
+    def _uses_epsilon(self) -> bool:
+        return not self.settings.noisy or self.settings.noisy_epsilon
 
     def look(self) -> dict[str, Any]:
         view = super().look() | {"target_updates": list(self._target_updates)}

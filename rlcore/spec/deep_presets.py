@@ -38,7 +38,9 @@ _RANDOM_AT_FIRST = {"epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alp
 
 def _numbered(steps: int, linear: Values | None = None, **dqn: Any) -> DeepPreset:
     """For a world of numbered states."""
-    return DeepPreset(steps, _AS_A_TABLE | dqn, linear or {}, linear_steps=2 * steps)
+    return DeepPreset(
+        steps, _AS_A_TABLE | {"noisy_epsilon": True} | dqn, linear or {}, linear_steps=min(2 * steps, 120_000)
+    )
 
 
 # Where falls are frequent, returns while exploring are far below any that matter, so C51 is told its range.
@@ -66,7 +68,7 @@ _ATARI = DeepPreset(
     },
 )
 _OTHER_NUMBERED = _numbered(30_000, random_hold=2)
-_UNKNOWN_WORLD = DeepPreset(50_000)
+_UNKNOWN_WORLD = DeepPreset(50_000, {"random_hold": 4})
 
 DEEP_PRESETS = {
     "cliff": _CLIFF,
@@ -76,7 +78,17 @@ DEEP_PRESETS = {
     "four-rooms": _numbered(20_000, v_min=-50.0, v_max=0.0),
     "CliffWalking-v1": _CLIFF,
     "FrozenLake-v1": _LAKE,
-    "Taxi-v4": _numbered(60_000, v_min=-30.0, v_max=20.0),
+    "Taxi-v4": _numbered(
+        150_000,
+        gamma=0.95,
+        loss="huber",
+        learning_rate=1e-2,
+        train_every=8,
+        batch_size=128,
+        target_every=250,
+        v_min=-30.0,
+        v_max=20.0,
+    ),
     "CartPole-v1": DeepPreset(
         20_000,
         {
@@ -102,17 +114,22 @@ DEEP_PRESETS = {
         },
     ),
     "Acrobot-v1": DeepPreset(
-        40_000,
+        80_000,
         {
             "n_step": 3,
             "random_hold": 4,
-            "decay_share": 0.4,
+            "decay_share": 0.2,
+            "epsilon_end": 0.02,
+            "learning_rate": 4e-3,
+            "train_every": 8,
+            "batch_size": 128,
             "learning_starts": 2000,
             "atoms": 21,
             "v_min": -100.0,
             "v_max": 0.0,
         },
-        tuned={"rainbow": {"train_every": 8}},
+        {"tiles": 3},  # over six quantities, finer tiles are hardly ever met twice
+        tuned={"rainbow": {"batch_size": 64, "learning_rate": 2e-3}},
     ),
     "MountainCar-v0": DeepPreset(
         50_000,

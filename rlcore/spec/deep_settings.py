@@ -253,6 +253,12 @@ class DQN(Neural, Approximation):
         gt=0,
         le=10,
     )
+    noisy_epsilon: bool = setting(
+        False,
+        "Keep ε with the noise",
+        "Also act at random, on ε's schedule. Noise alone seldom gets past pits to a distant goal.",
+        when={"noisy": [True]},
+    )
     atoms: int = setting(
         51,
         "Atoms",
