@@ -33,10 +33,8 @@ def single_sidebar(page: str, families: Collection[str], opening_world: str) -> 
         problems = st.container()
         with st.expander("More settings"):
             form.show(main=False)
-            budget, seed = (
-                _budget(world_form, world, [algorithm]),
-                _seed(page, "Seed", "The same seed gives the same run."),
-            )
+            budget = _budget(world_form, world, [algorithm])
+            seed = _seed(page, "Seed", "The same seed gives the same run.")
         return _experiment(world_form, world, [(algorithm, form)], [seed], budget, problems)
 
 

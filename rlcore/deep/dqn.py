@@ -102,7 +102,7 @@ class DQNLearner(SteppingLearner):
         fit = self.fit(batch, due)
         # Seeds share no parameters, so each gets its own gradient.
         online.network.differentiate(fit.loss, self._even_weights if weights is None else online.tensor(weights))
-        rates = {seed: between(settings.learning_rate, settings.learning_rate_end, self.schedule(seed)) for seed in due}
+        rates = {seed: self._learning_rate(seed) for seed in due}
         updated = self.optimiser.step(rates)
         if settings.target_network and settings.target_update == "soft":
             self.target.network.move_towards(online.network, settings.tau, updated)
@@ -115,6 +115,11 @@ class DQNLearner(SteppingLearner):
         if 0 in updated:
             self._replay_view.note(slots, batch)
         return updated
+
+    def _learning_rate(self, seed: int) -> float:
+        start, share = self.settings.learning_rate, self.schedule(seed)
+        rate = between(start, self.settings.learning_rate_end, share)
+        return rate if share <= 1 else max(rate, start / 10)  # an extended run must still be able to learn
 
     def fit(self, batch: Batch, due: list[int]) -> Fit:
         """What the network says of each step in the batch, against what it should say."""

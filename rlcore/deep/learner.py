@@ -171,11 +171,7 @@ class SteppingLearner(Learner):
 
     def _enter(self, world: World) -> None:
         """Carry on, mid-episode, on an edited grid."""
-        old, table = self.interface.world, world.require_table("Editing a world")
-        if any(
-            getattr(world, name) != getattr(old, name) for name in ("observation_space", "action_space", "time_limit")
-        ):
-            raise ValueError("A grid's size, actions and time limit cannot change during a run: start a new one.")
+        table = world.require_table("Editing a world")
         for env in self.collector.envs:
             assert isinstance(env.unwrapped, TableEnv)
             env.unwrapped.table = table

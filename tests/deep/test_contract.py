@@ -92,6 +92,16 @@ def test_an_extended_budget_is_spent_and_replays(algorithm, settings):
     assert np.array_equal(replayed.agent(1).q_values(np.zeros(4)), run.learners[0].agent(1).q_values(np.zeros(4)))
 
 
+def test_an_extended_run_still_learns_after_its_rate_fell_to_zero():
+    run = lockstep("dqn", "CartPole-v1", steps=100, **QUICK)
+    assert run.experiment.arms[0].settings.learning_rate_end == 0
+    run.advance(100)
+    before = weights(run.learners[0])
+    run.change(Change(step=100, budget=Budget(steps=200)))
+    run.advance(100)
+    assert weights(run.learners[0]) != pytest.approx(before, abs=1e-4)
+
+
 def test_live_settings_take_effect_and_others_are_refused():
     run = lockstep("dqn", "CartPole-v1", steps=200, **QUICK)
     subject, arm = run.learners[0], run.experiment.arms[0]

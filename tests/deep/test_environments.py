@@ -108,7 +108,7 @@ def test_atari_keeps_each_frame_once_as_bytes():
 @pytest.mark.parametrize(("name", "extra"), [("BipedalWalker-v3", "box2d"), ("ALE/Breakout-v5", "atari")])
 def test_a_missing_extra_gives_its_install_command(name, extra, monkeypatch):
     monkeypatch.setattr("rlcore.envs.extras.find_spec", lambda module: None)
-    with pytest.raises(ValueError, match=rf'pip install "rl-playground\[{extra}\]"'):
+    with pytest.raises(ValueError, match=rf'pip install "\.\[{extra}\]"'):
         rlcore.train("dqn", name)
 
 
