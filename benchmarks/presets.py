@@ -36,7 +36,7 @@ def rows() -> list[tuple[str, str]]:
 
 
 def measure(world: str, algorithm: str) -> str:
-    seeds = 10 if world == "CartPole-v1" else 3
+    seeds = 10 if world == "CartPole-v1" or (world, algorithm) == ("Acrobot-v1", "dqn") else 3  # its seeds vary most
     rlcore.train(
         algorithm, world, steps=2, **({} if algorithm == "linear-sarsa" else {"learning_starts": 0, "train_every": 1})
     )
