@@ -131,6 +131,13 @@ def test_curves_are_the_runs_own_numbers():
     assert curves["recent"]["greedy_return"][0] == np.median(run.evaluate(1)) == -13
 
 
+def test_the_headline_of_a_game_of_chance_is_not_one_lucky_evaluation():
+    recent = started(experiment("monte-carlo", env="Blackjack-v1", episodes=200_000), "play").snapshot.curves[0][
+        "recent"
+    ]
+    assert recent["greedy_return"][0] == approx(-0.045, abs=0.04)
+
+
 def test_each_method_approaches_its_own_exact_answer():
     plan = experiment("q-learning", "sarsa", episodes=50_000, alpha=0.2, alpha_end=0.005)
     q_learning, sarsa = (arm["recent"] for arm in started(plan, "play").snapshot.curves)

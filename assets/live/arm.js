@@ -31,7 +31,7 @@ export class ArmCard {
     this.title = element("h3");
     this.counters = element("span", "rl-counters");
     this.earned = new Figure("Earns while exploring", "The mean return over the latest tenth of the run, random moves included.");
-    this.greedy = new Figure("Greedy return", "What it earns with exploration switched off.");
+    this.greedy = new Figure("Greedy return", "What it earns with exploration switched off. With chance, the mean over the latest tenth of the run.");
     this.board = new Board(app, `The world of arm ${index + 1}`, true);
     this.table = new Table();
     const header = element("header", "", {}, this.title, this.counters);

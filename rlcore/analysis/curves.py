@@ -42,9 +42,11 @@ class Curves:
             for name in points.dtype.names or ()
         }
         self.recent = {name: _latest(self.bands[name]) for name in self.bands if name != "x"}
-        if "episode_return" in self.bands:
-            last_tenth = points["episode_return"][:, -max(n_points // 10, 1) :]
-            self.recent["episode_return"] = mean_band(last_tenth.mean(axis=1)).tolist()
+        # Where chance plays a part, one point is too noisy for a headline.
+        last_tenth = points[:, -max(n_points // 10, 1) :]
+        for name in ("episode_return",) if self.greedy_median else ("episode_return", "greedy_return"):
+            if name in self.bands and (measured := np.isfinite(last_tenth[name]).all(axis=0)).any():
+                self.recent[name] = mean_band(last_tenth[name][:, measured].mean(axis=1)).tolist()
 
     def _band(self, name: str, samples: np.ndarray) -> np.ndarray:
         return median_band(samples) if name == "greedy_return" and self.greedy_median else mean_band(samples)
