@@ -31,7 +31,7 @@ export function paintOverlays(pen, cells, size, { layout, view, ui }) {
   const { theme } = pen;
   if (ui.layers.has("visits") && view.visits) {
     const most = Math.log1p(view.visits.reduce((a, b) => Math.max(a, b), 1));
-    pen.faded(0.5, () => {
+    pen.faded(0.26, () => {
       for (const { x, y, state } of cells) {
         if (view.visits[state]) pen.disc(x, y, (size * 0.46 * Math.log1p(view.visits[state])) / most, theme.ink, "#ffffff");
       }
