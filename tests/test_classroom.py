@@ -139,7 +139,7 @@ def test_a_run_too_large_for_a_visitor_is_refused_and_the_one_before_stays():
 
 
 def test_memory_is_taken_back_only_from_the_visitors_own_unwatched_runs():
-    size = bytes_to_keep(ENDLESS, WatchedRun(ENDLESS).learners)
+    size = bytes_to_keep(ENDLESS, WatchedRun(ENDLESS))
     registry = Registry(room=Room(Limits(memory=3.5 * size, memory_per_visitor=2.5 * size)))
 
     def error(token, visitor):

@@ -1,16 +1,16 @@
 """Roughly how much memory a run takes, so that one too large can be refused before it takes any."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
 from typing import Any
 
 from rlcore.envs.world import World, open_world
 from rlcore.runs import rewind
+from rlcore.runs.lockstep import Lockstep
+from rlcore.runs.watched import WatchedRun
 from rlcore.spec import history
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm, Experiment
-from rlcore.spec.learner import Learner
 from rlcore.spec.worlds import is_atari
 
 _BYTES_PER_POINT = 80
@@ -19,25 +19,22 @@ _PASSES = 8  # arrays of each layer's size that an update holds at once
 
 def bytes_to_build(experiment: Experiment) -> int:
     """For its learners as they begin. A replay or a rollout takes no memory until it fills."""
-    return len(experiment.seeds) * _bytes_per_seed(experiment)
+    world = open_world(experiment.env, experiment.grid)
+    return len(experiment.seeds) * sum(_bytes_of_arm(arm, world) for arm in experiment.arms)
 
 
-def bytes_to_keep(experiment: Experiment, learners: Sequence[Learner]) -> int:
+def bytes_to_keep(experiment: Experiment, run: Lockstep) -> int:
     """With its replays, its history and its timeline full, and its workers running."""
-    seeds, budget, per_seed = len(experiment.seeds), experiment.budget, _bytes_per_seed(experiment)
+    seeds, budget = len(experiment.seeds), experiment.budget
     rows = min(seeds * (budget.episodes or budget.steps or 0), history.MAX_ROWS)
-    growing = sum(learner.memory_bytes + _bytes_of_history(learner.history, rows) for learner in learners)
-    return seeds * per_seed + growing + min(rewind.MAX_CHECKPOINTS * per_seed, rewind.MAX_BYTES)
+    growing = sum(learner.memory_bytes + _bytes_of_history(learner.history, rows) for learner in run.learners)
+    timeline = rewind.bytes_when_full(run) if isinstance(run, WatchedRun) else 0
+    return bytes_to_build(experiment) + growing + timeline
 
 
 def _bytes_of_history(kept: history.History, rows: int) -> int:
     """Once its episodes share rows, it grows no more."""
     return kept.rows.nbytes if kept.bin_size > 1 else rows * history.ROW.itemsize
-
-
-def _bytes_per_seed(experiment: Experiment) -> int:
-    world = open_world(experiment.env, experiment.grid)
-    return sum(_bytes_of_arm(arm, world) for arm in experiment.arms)
 
 
 def _bytes_of_arm(arm: Arm, world: World) -> int:
@@ -46,7 +43,8 @@ def _bytes_of_arm(arm: Arm, world: World) -> int:
         return 0
     if family in ("prediction", "control"):
         values = prod(numbering.size for numbering in world.numberings())
-        return values * (64 if "planning_steps" in settings else 24) + 500 * _BYTES_PER_POINT
+        tables = values * (72 if "planning_steps" in settings else 32) + 16 * settings.get("max_wait", 0)
+        return tables + 500 * _BYTES_PER_POINT + (0 if world.table else _bytes_of_environment(world))
     inputs = len(world.table.legal) if world.table else 1
     actions = getattr(world.action_space, "n", 2)
     widths = [*settings.get("hidden", ()), int(actions) * (settings["atoms"] if settings.get("categorical") else 1)]

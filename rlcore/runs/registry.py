@@ -6,6 +6,7 @@ from functools import partial
 from threading import RLock
 from time import monotonic
 
+from rlcore.runs import heap
 from rlcore.runs.commands import Close, Press
 from rlcore.runs.room import ROOM, Room, Seat
 from rlcore.runs.runner import Runner
@@ -63,6 +64,7 @@ class Registry:
             for token, runner in self._unwatched():
                 if self._expires[runner] <= monotonic():
                     self.release(token)
+        heap.trim()  # what runs that have since closed, sweeps and exports have left
 
     def _release_oldest(self, visitor: str, spared: str) -> bool:
         with self._lock:

@@ -1,11 +1,12 @@
 """Earlier moments of a run's first seed: thinned checkpoints, and copies that replay the changes from there."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from time import perf_counter, thread_time
 from typing import Any
 
+from rlcore.runs.heap import sizes_in
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.experiment import Change
 from rlcore.spec.learner import Learner
@@ -13,6 +14,7 @@ from rlcore.spec.learner import Learner
 MAX_CHECKPOINTS = 500
 MAX_BYTES = 64_000_000  # but the first and the latest are always kept
 _MOST_STEPS_REPLAYED, _MOST_SWEEPS_REPLAYED = 2_000_000, 2000
+_LATER_BYTES = 24_000  # of a still, that a new run has yet to show, such as a sample of its replay
 _TIME_SHARE = 0.02  # of the time goes to keeping them,
 _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget
 
@@ -61,7 +63,7 @@ class Rewind:
         self.clocks: list[int] = []
         self._kept: list[Replica] = []
         self._sizes: list[int] = []  # the bytes that each does not share with the one before
-        self._latest_arrays: dict[int, int] = {}
+        self._latest_parts: dict[int, int] = {}
         self._due = self._due_training = self._due_progress = 0.0
         self._add()
         stills = [isinstance(learner, Still) for learner in self._kept[0].learners]
@@ -113,10 +115,10 @@ class Rewind:
 
     def _add(self) -> None:
         checkpoint = Replica(self._run)
-        counted = {id(kept.world) for kept in self._kept[-1:]}  # most of the objects, and seldom new
-        arrays = dict(_arrays_in(checkpoint.learners, counted))
-        self._sizes.append(sum(size for array, size in arrays.items() if array not in self._latest_arrays))
-        self._latest_arrays = arrays
+        counted = [kept.world for kept in self._kept[-1:]]  # most of the objects, and seldom new
+        parts = sizes_in(checkpoint.learners, but=counted)
+        self._sizes.append(sum(size for part, size in parts.items() if part not in self._latest_parts))
+        self._latest_parts = parts
         self._kept.append(checkpoint)
         self.clocks.append(checkpoint.clock)
         while len(self._kept) > 2 and (len(self._kept) > MAX_CHECKPOINTS or self.bytes > MAX_BYTES):
@@ -127,15 +129,11 @@ class Rewind:
             del self._kept[index], self.clocks[index], self._sizes[index]
 
 
-def _arrays_in(thing: Any, seen: set[int]) -> Iterator[tuple[int, int]]:
-    """The identity and size of every array and tensor that can be reached through our own objects."""
-    if isinstance(thing, int | float | str) or id(thing) in seen:
-        return
-    seen.add(id(thing))
-    if isinstance(size := getattr(thing, "nbytes", None), int):
-        yield id(thing), size
-    elif isinstance(thing, dict | list | tuple):
-        for part in thing.values() if isinstance(thing, dict) else thing:
-            yield from _arrays_in(part, seen)
-    elif type(thing).__module__.startswith(("rlcore", "torch.nn")):
-        yield from _arrays_in(getattr(thing, "__dict__", 0), seen)
+def bytes_when_full(run: Lockstep) -> int:
+    """The most that a run's checkpoints should come to, judged by one of the present."""
+    shared, total = sizes_in(run.world), 0
+    for learner in Replica(run).learners:
+        size = sum(size for part, size in sizes_in(learner, but=[run.world]).items() if part not in shared)
+        # A table's later copies each bring another, from before their latest update.
+        total += size + (_LATER_BYTES if isinstance(learner, Still) else size)
+    return min(MAX_CHECKPOINTS * total, max(MAX_BYTES, 2 * total))

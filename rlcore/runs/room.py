@@ -144,4 +144,4 @@ class Seat:
 
     def keep(self, run: Lockstep, experiment: Experiment) -> None:
         """Set aside all that a run may come to, by the end of this experiment's budget."""
-        self.room.set_aside(self, bytes_to_keep(experiment, run.learners))
+        self.room.set_aside(self, bytes_to_keep(experiment, run))

@@ -12,6 +12,7 @@ from threading import Condition, Thread
 from time import perf_counter, thread_time
 from typing import TypeVar
 
+from rlcore.runs import heap
 from rlcore.runs.bench import Bench
 from rlcore.runs.commands import Branch, Close, Command, Configure, Press, Seek, SetSpeed
 from rlcore.runs.desk import Desk, Refusal
@@ -174,6 +175,7 @@ class Runner:
                     self._ticket.spend(partial(self._advance, desk, due))
                 if granted and self._frame_is_due:
                     self._publish()
+        heap.trim()
         if run.clock - clock >= due:
             self._idle(self._frame_seconds / 4)
 
