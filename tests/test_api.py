@@ -175,6 +175,7 @@ def test_no_exact_answer_is_made_up():
         rlcore.solve(rlcore.Grid(rows=["S.G"]).rewarded([(0, 1)], 5), gamma=1)
 
 
-def test_tables_import_neither_torch_nor_streamlit():
-    program = "import sys, rlcore; rlcore.train('sarsa', 'cliff'); print({'torch', 'streamlit'} & set(sys.modules))"
+def test_training_a_table_imports_neither_torch_nor_streamlit_nor_pandas():
+    program = "import sys, rlcore; rlcore.train('sarsa', 'cliff').evaluate()\n"
+    program += "print({'torch', 'streamlit', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -120,6 +120,14 @@ def test_lessons_fail_on_a_false_claim_or_a_broken_file(tmp_path, capsys):
     assert "broken.toml: title: This is missing." in printed.err
 
 
-def test_listing_loads_no_learner():
-    script = "import sys, rlcore.cli; rlcore.cli.main(['list']); print({'numba', 'pandas', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "set()"
+def test_a_command_loads_only_the_libraries_that_it_needs(empty_store):
+    rlcore.train("sarsa", "cliff", episodes=2).save()
+    script = """
+import sys, rlcore.cli
+for command in ("list", "runs", "train sarsa cliff --save"):
+    assert rlcore.cli.main(command.split()) == 0
+    print("loaded", *sorted({"numba", "pandas", "torch"} & set(sys.modules)))
+"""
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert [line.split()[1:] for line in lines if line.startswith("loaded")] == [[], [], ["numba"]]
+    assert any(line.startswith("1 saved run ") for line in lines)

@@ -1,6 +1,8 @@
 """The `rlcore` command."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,7 +18,7 @@ _COMMANDS = {
     "run": ("train:add_run", "train every arm of an experiment file"),
     "sweep": ("sweep:add_sweep", "score algorithms at many values of one or two settings"),
     "runs": ("saved:add_runs", "list the saved runs and checkpoints"),
-    "continue": ("saved:add_continue", "train a saved run on, and save the result"),
+    "continue": ("train:add_continue", "train a saved run on, and save the result"),
     "delete": ("saved:add_delete", "delete saved runs"),
     "export": ("export:add_export", "write saved runs as a report, figure, table, film or policy"),
     "lessons": ("lessons:add_lessons", "rerun lessons on fresh seeds, and check their claims"),
@@ -50,6 +52,9 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         parser, command = _parser(chosen)
         options, strays = parser.parse_known_args(rest)
         vars(options).update(names)
+    if arguments is None and not (names or any(loaded)):
+        # Collecting Numba's objects on the way out takes a fifth of a short command. A user's code may have files open.
+        atexit.register(gc.freeze)
     if strays:
         raise unknown("option", strays[0], command._option_string_actions)
     return options

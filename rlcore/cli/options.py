@@ -5,15 +5,15 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from tqdm import tqdm
 
-from rlcore.runs.exports.files import write_file
-from rlcore.runs.exports.tables import csv_bytes
 from rlcore.spec.algorithms import ALGORITHMS, find_algorithm
 from rlcore.spec.typed import flag, typed_values
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PREFIX = "setting."
 
@@ -70,8 +70,11 @@ def require_unused(path: Path, overwrite: bool) -> None:
         raise ValueError(f"{path} exists already. Name another file, or add --overwrite.")
 
 
-def write_csv(table: pd.DataFrame, path: Path | None) -> None:
+def write_csv(table: "pd.DataFrame", path: Path | None) -> None:
     """Whole or not at all, and as a spreadsheet reads it. Without a path it goes to stdout, as plain text."""
+    from rlcore.runs.exports.files import write_file  # the exports load pandas, which only a table needs
+    from rlcore.runs.exports.tables import csv_bytes
+
     if path:
         write_file(path, csv_bytes(table))
     else:

@@ -1,11 +1,10 @@
-"""`rlcore train` and `rlcore run`."""
+"""`rlcore train`, `rlcore run` and `rlcore continue`."""
 
 import argparse
 import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from rlcore.cli.options import (
     add_budget,
@@ -16,10 +15,11 @@ from rlcore.cli.options import (
     progress_bar,
     write_csv,
 )
-from rlcore.runs.storage import store
+from rlcore.cli.saved import printable, saved_path
+from rlcore.runs.storage import files, store
 from rlcore.runs.storage.about import Label
 from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.training import Run, run, save, train
+from rlcore.runs.training import Run, load, resume, run, save, train
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.presets import preset_settings
 
@@ -31,17 +31,25 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env", help="a world's name, a Gymnasium id, or a map or MDP file")
     add_budget(parser)
     add_settings(parser)
-    add_outputs(parser, _SAVING)
+    _add_outputs(parser, _SAVING)
     parser.set_defaults(command=_train)
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="TOML, such as the app's Share menu gives")
-    add_outputs(parser, _SAVING)
+    _add_outputs(parser, _SAVING)
     parser.set_defaults(command=_run)
 
 
-def add_outputs(parser: argparse.ArgumentParser, saving: str) -> None:
+def add_continue(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", help=f"an id from `rlcore runs`, or a {SUFFIX} file")
+    parser.add_argument("--episodes", type=int, help="add so many to its budget")
+    parser.add_argument("--steps", type=int, help="likewise")
+    _add_outputs(parser, "save the result to this file; by default it is a new saved run")
+    parser.set_defaults(command=_continue, save="")
+
+
+def _add_outputs(parser: argparse.ArgumentParser, saving: str) -> None:
     parser.add_argument("--csv", metavar="FILE", help="write the episodes (a planner's values) here; - for stdout")
     parser.add_argument("--save", metavar=f"FILE{SUFFIX}", nargs="?", const="", help=saving)
     parser.add_argument("--name", help="save it under this name")
@@ -50,7 +58,7 @@ def add_outputs(parser: argparse.ArgumentParser, saving: str) -> None:
     parser.add_argument("--quiet", action="store_true", help="no progress bar or summary")
 
 
-class Outputs:
+class _Outputs:
     """Where the results go. Making one checks that they can, before any work is done."""
 
     def __init__(self, options: argparse.Namespace, source: str) -> None:
@@ -73,9 +81,7 @@ class Outputs:
                     print(f"saved as {self._saved}", file=talk)
         finally:  # the results are not lost with the file
             if options.csv:
-                tables = {arm: _whole_numbers_kept(_table(each)) for arm, each in enumerate(runs, 1)}
-                joined = pd.concat(tables, names=["arm"]).reset_index("arm") if len(runs) > 1 else tables[1]
-                write_csv(joined, self._csv)
+                _write_table(runs, self._csv)
             for each in [] if options.quiet else runs:
                 print(_summary(each, world), file=talk)
 
@@ -83,7 +89,7 @@ class Outputs:
 def _train(options: argparse.Namespace) -> None:
     given = given_settings(options, options.algorithm)
     preset_settings(options.algorithm, options.env).revised(**given)  # a bad setting is refused before any output
-    outputs = Outputs(options, options.env)
+    outputs = _Outputs(options, options.env)
     with progress_bar(options.algorithm, options.quiet) as progress:
         budget = {"seeds": options.seeds, "episodes": options.episodes, "steps": options.steps}
         trained = train(options.algorithm, options.env, progress=progress, curves=outputs.saves, **budget, **given)
@@ -91,30 +97,44 @@ def _train(options: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    outputs = Outputs(options, options.file)
+    outputs = _Outputs(options, options.file)
     with progress_bar(Path(options.file).name, options.quiet) as progress:
         runs = run(options.file, progress=progress, curves=outputs.saves)
     outputs.write(runs, str(runs[0].experiment.env))
 
 
-def _table(run: Run) -> pd.DataFrame:
-    plans = find_algorithm(run.algorithm).family == "planning"
-    return pd.DataFrame({"state": np.arange(run.v.shape[1]), "value": run.v[0]}) if plans else run.episodes
+def _continue(options: argparse.Namespace) -> None:
+    path = saved_path(options.run)
+    with files.opened(path) as saved:
+        about = saved.about
+    options.name = about.name if options.name is None else options.name
+    options.note = about.note if options.note is None else options.note
+    outputs, loaded = _Outputs(options, str(path)), load(path)
+    with progress_bar(printable(about.title), options.quiet) as progress:
+        runs = resume(loaded, episodes=options.episodes, steps=options.steps, progress=progress)
+    outputs.write(runs, str(runs[0].experiment.env))
 
 
-def _whole_numbers_kept(table: pd.DataFrame) -> pd.DataFrame:
-    """A planner and a learner leave each other's columns empty, which would turn seed 0 into 0.0."""
-    return table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+def _write_table(runs: list[Run], path: Path | None) -> None:
+    import pandas as pd
+
+    tables = {}
+    for arm, each in enumerate(runs, 1):
+        plans = find_algorithm(each.algorithm).family == "planning"
+        table = pd.DataFrame({"state": np.arange(each.v.shape[1]), "value": each.v[0]}) if plans else each.episodes
+        # A planner and a learner leave each other's columns empty, which would turn seed 0 into 0.0.
+        tables[arm] = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+    write_csv(pd.concat(tables, names=["arm"]).reset_index("arm") if len(runs) > 1 else tables[1], path)
 
 
 def _summary(run: Run, env: str) -> str:
     lines = [f"{run.algorithm} on {env}, {len(run.seeds):,} seed{'s' * (len(run.seeds) > 1)}"]
-    if len(run.episodes):
-        score = np.nanmean(run._learner.history.scores())
+    if (history := run._learner.history).rows["episodes"].any():
+        score = np.nanmean(history.scores())
         lines.append(f"return while learning, last tenth of episodes: {score:.2f}")
-    played = run.rollouts(20)
+    played = run._play(20)
     lines.append(
         f"return of the final policy, 20 episodes a seed: mean {played['return'].mean():.2f}, "
-        f"median {played['return'].median():.2f}; {1 - played['arrived'].mean():.0%} were cut off"
+        f"median {np.median(played['return']):.2f}; {1 - played['arrived'].mean():.0%} were cut off"
     )
     return "\n  ".join(lines)

@@ -8,14 +8,12 @@ from functools import cached_property
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from rlcore.envs.world import EnvLike, identify, preset_name
 from rlcore.own.catalogue import name_of
-from rlcore.runs import exports
 from rlcore.runs.documents import from_document
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.sharing import read_toml
@@ -27,6 +25,9 @@ from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.spec.learner import Learner
 from rlcore.spec.presets import preset_budget, preset_settings
+
+if TYPE_CHECKING:  # pandas, and the exports that need it, load on first use: they take a third of a second
+    import pandas as pd
 
 Progress = Callable[[float], object] | None  # called with the share done
 File = str | PathLike[str]
@@ -59,9 +60,9 @@ class Run:
         return f"<Run of {self.algorithm} on {self.experiment.env}, {len(self.seeds)} seed(s)>"
 
     @cached_property
-    def episodes(self) -> pd.DataFrame:
+    def episodes(self) -> "pd.DataFrame":
         """A row per finished episode: seed, episode (from 0), step (taken by its end), return and length."""
-        return pd.DataFrame(self._learner.history.columns(self.seeds), copy=False)
+        return _data_frame(self._learner.history.columns(self.seeds))
 
     @cached_property
     def q(self) -> np.ndarray:
@@ -84,25 +85,23 @@ class Run:
 
     def evaluate(self, episodes: int = 20) -> np.ndarray:
         """Greedy returns, shaped (seeds, episodes). An episode that loops is cut off; `rollouts` tells which."""
-        return self.rollouts(episodes)["return"].to_numpy(copy=True).reshape(len(self.seeds), -1)
+        return self._play(episodes)["return"].reshape(len(self.seeds), -1)
 
-    def rollouts(self, episodes: int = 20) -> pd.DataFrame:
+    def rollouts(self, episodes: int = 20) -> "pd.DataFrame":
         """A row per greedy episode: seed, return, length, and whether it arrived (ended without being cut off)."""
-        if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):
-            raise ValueError(
-                f"episodes = {episodes!r} is not allowed: give 1 to {_MAX_EVALUATIONS // len(self.seeds):,}."
-            )
-        returns, lengths, arrived = np.concatenate([agent.play(int(episodes)) for agent in self._agents()], axis=1)
-        seeds = np.repeat(self.seeds, len(returns) // len(self.seeds))
-        return pd.DataFrame({"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0})
+        return _data_frame(self._play(episodes))
 
     def plot(self, kind: str = "returns") -> Any:
         """Its learning curve as a Plotly figure: "returns", or episode "lengths"."""
-        return exports.plot(self, kind)
+        from rlcore.runs.exports import plot
+
+        return plot(self, kind)
 
     def export(self, path: File, kind: str | None = None, **options: Any) -> Path:
         """Write a table, a figure, a film or a policy, as `rlcore.export` does."""
-        return exports.export(self, path, kind, **options)
+        from rlcore.runs.exports import export
+
+        return export(self, path, kind, **options)
 
     def save(self, path: File | None = None, *, name: str = "", note: str = "") -> Path:
         """Write it to a file, or without a path among the app's saved runs. Gives the path."""
@@ -111,6 +110,15 @@ class Run:
     def resume(self, *, episodes: int | None = None, steps: int | None = None, progress: Progress = None) -> "Run":
         """A new run that goes on from this one, to the end of its budget plus these episodes or steps."""
         return resume([self], episodes=episodes, steps=steps, progress=progress)[0]
+
+    def _play(self, episodes: int) -> dict[str, np.ndarray]:
+        if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):
+            raise ValueError(
+                f"episodes = {episodes!r} is not allowed: give 1 to {_MAX_EVALUATIONS // len(self.seeds):,}."
+            )
+        returns, lengths, arrived = np.concatenate([agent.play(int(episodes)) for agent in self._agents()], axis=1)
+        seeds = np.repeat(self.seeds, len(returns) // len(self.seeds))
+        return {"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0}
 
     def _agents(self) -> Iterable[Any]:
         return map(self._agent_at, range(len(self.seeds)))
@@ -144,13 +152,13 @@ def train(
     else:
         budget = Budget.checked(episodes=episodes, steps=steps)
     experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
-    return _finish(_start(experiment, curves), progress)[0]
+    return _warned(run_experiment(experiment, progress, curves))[0]
 
 
 def run(experiment: File | Mapping[str, Any], *, progress: Progress = None, curves: bool = False) -> list[Run]:
     """Train every arm of an experiment: a TOML file, or a dictionary with the same keys. Gives a run for each."""
     plan = from_document(experiment) if isinstance(experiment, Mapping) else read_toml(Path(experiment))
-    return _finish(_start(plan, curves), progress)
+    return _warned(run_experiment(plan, progress, curves))
 
 
 def save(runs: Iterable[Run], path: File | None = None, *, name: str = "", note: str = "") -> Path:
@@ -180,40 +188,41 @@ def resume(
         lockstep.close()
         raise ValueError("This run has spent its budget. Give further episodes or steps.")
     state.carry_on(lockstep, more)
-    return _finish(lockstep, progress)
+    return _warned(_finish(lockstep, progress))
 
 
-def run_experiment(experiment: Experiment, progress: Progress = None) -> list[Run]:
-    """Train every arm to the end, replaying the experiment's changes. Gives a run per arm, and makes no checkpoints."""
-    return _drive(Lockstep(experiment), progress, lambda _: None)
-
-
-def _start(experiment: Experiment, curves: bool) -> Lockstep:
-    return WatchedRun(experiment, draws=False) if curves else Lockstep(experiment)
+def run_experiment(experiment: Experiment, progress: Progress = None, curves: bool = False) -> list[Run]:
+    """Train every arm to the end, replaying the experiment's changes. Gives a run per arm."""
+    return _finish(WatchedRun(experiment, draws=False) if curves else Lockstep(experiment), progress)
 
 
 def _finish(lockstep: Lockstep, progress: Progress) -> list[Run]:
-    saver = Autosaver()
-    try:
-        runs = _drive(lockstep, progress, saver)
-    finally:
-        saver.close()
-        if saver.path and saver.path.exists() and not lockstep.finished:
-            logging.getLogger(__name__).warning("Training stopped. Its latest checkpoint is %s", saver.path)
+    with closing(lockstep):
+        saver = Autosaver()
+        try:
+            while not lockstep.finished:
+                lockstep.advance_for(_CHUNK_SECONDS)
+                saver(lockstep)
+                if progress:
+                    progress(lockstep.progress)
+            state.pack_workers(lockstep)
+        finally:
+            saver.close()
+            if saver.path and saver.path.exists() and not lockstep.finished:
+                logging.getLogger(__name__).warning("Training stopped. Its latest checkpoint is %s", saver.path)
+    return _runs_of(lockstep)
+
+
+def _warned(runs: list[Run]) -> list[Run]:
     for notice in (notice for each in runs for notice in each.notices):
         warnings.warn(notice, RuntimeWarning, stacklevel=3)
     return runs
 
 
-def _drive(lockstep: Lockstep, progress: Progress, after_chunk: Callable[[Lockstep], None]) -> list[Run]:
-    with closing(lockstep):
-        while not lockstep.finished:
-            lockstep.advance_for(_CHUNK_SECONDS)
-            after_chunk(lockstep)
-            if progress:
-                progress(lockstep.progress)
-        state.pack_workers(lockstep)
-    return _runs_of(lockstep)
+def _data_frame(columns: dict[str, np.ndarray]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(columns, copy=False)
 
 
 def _runs_of(lockstep: Lockstep) -> list[Run]:

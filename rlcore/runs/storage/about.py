@@ -13,7 +13,6 @@ from pydantic import AwareDatetime, Field
 
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.storage.archive import Damaged
-from rlcore.runs.watched import arm_titles
 from rlcore.spec.base import Model
 from rlcore.spec.experiment import MAX_ARMS
 from rlcore.spec.history import History
@@ -57,6 +56,8 @@ class About(Label):
 
     @classmethod
     def of(cls, run: Lockstep, arms: Sequence[int] | None = None, **fields: Any) -> Self:
+        from rlcore.runs.watched import arm_titles  # which a listing need not load
+
         titles, env = arm_titles(run.current.arms), run.current.env
         chosen = [(titles[arm], run.learners[arm]) for arm in (range(len(titles)) if arms is None else arms)]
         finished = not run._pending and all(learner.finished for _, learner in chosen)

@@ -24,6 +24,15 @@ class Damaged(ValueError):
         super().__init__(f"This is not a saved run, or it is damaged: {cause}. Use another copy, if there is one.")
 
 
+def open_file(path: Path) -> IO[bytes]:
+    try:
+        if path.exists() and not path.is_file():
+            raise ValueError(f"{path} is not a file.")
+        return path.open("rb")
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once all of it is on the disk."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlcore.runs.storage.ledger import Ledger
 from rlcore.spec.history import History
@@ -86,8 +85,9 @@ def _points(history: History, edges: np.ndarray, unit: str, dtype: Any) -> np.nd
     """One between each pair of edges. A seed that ended no episode there keeps its last figures."""
     totals, points = totals_at(history, edges, unit), np.full((len(history.rows), len(edges) - 1), np.nan, dtype)
     episodes, steps, reward = np.diff(totals)
+    latest = np.maximum.accumulate(np.where(episodes > 0, np.arange(episodes.shape[1]), 0), axis=1)
     for name, total in {"episode_return": reward, "length": steps}.items():
-        points[name] = pd.DataFrame(total / np.where(episodes > 0, episodes, np.nan)).ffill(axis=1)
+        points[name] = np.take_along_axis(total / np.where(episodes > 0, episodes, np.nan), latest, axis=1)
     points["x"] = edges[1:]
     if "episode" in dtype.names:
         points["episode"] = totals[0, :, 1:]

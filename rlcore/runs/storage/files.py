@@ -12,7 +12,7 @@ from rlcore.runs.documents import from_document, to_document
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.memory import bytes_to_build
 from rlcore.runs.storage.about import About, Label
-from rlcore.runs.storage.archive import Archive, write
+from rlcore.runs.storage.archive import Archive, open_file, write
 from rlcore.runs.storage.ledger import Ledger, keep_history
 from rlcore.runs.storage.state import State, capture, restore
 from rlcore.spec.experiment import Change, Experiment
@@ -82,13 +82,7 @@ class SavedRun:
 
 @contextmanager
 def opened(path: Path) -> Iterator[SavedRun]:
-    try:
-        if path.exists() and not path.is_file():
-            raise ValueError(f"{path} is not a file.")
-        file = path.open("rb")
-    except OSError as error:
-        raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
-    with file:
+    with open_file(path) as file:
         yield SavedRun(file)
 
 

@@ -1,6 +1,7 @@
 """The user's saved runs: a folder of files that the app, the command line and Python share.
 
 In a classroom each visitor has a folder of their own inside it, of limited size. No visitor means the user.
+Listing them loads no learner, which would take a second, so `files.py` is imported where it is used.
 """
 
 import os
@@ -16,8 +17,7 @@ from typing import IO
 from platformdirs import user_data_path
 
 from rlcore.runs.storage.about import About, Label
-from rlcore.runs.storage.archive import SUFFIX, replacing
-from rlcore.runs.storage.files import SavedRun, opened
+from rlcore.runs.storage.archive import SUFFIX, Archive, open_file, replacing
 from rlcore.spec.base import unknown
 
 MAX_UPLOAD_BYTES, MAX_UPLOAD_MEMORY = 200_000_000, 2_000_000_000
@@ -106,8 +106,8 @@ def entries(kinds: tuple[bool, ...] = (False, True), visitor: str = "") -> list[
 @lru_cache(maxsize=4096)
 def _entry(path: Path, size: int, modified: float, automatic: bool, visitor: str) -> Entry:
     try:
-        with opened(path) as saved:
-            return Entry(path, size, modified, automatic, visitor, saved.about, "")
+        with open_file(path) as file:
+            return Entry(path, size, modified, automatic, visitor, About.read(Archive(file).document("run")), "")
     except ValueError as error:
         return Entry(path, size, modified, automatic, visitor, None, str(error))
 
@@ -123,6 +123,8 @@ def find(id: str) -> Entry:
 
 def add(file: IO[bytes], visitor: str = "") -> Path:
     """Take in an uploaded run, once it has been opened whole."""
+    from rlcore.runs.storage.files import SavedRun
+
     if (size := file.seek(0, os.SEEK_END)) > MAX_UPLOAD_BYTES:
         raise ValueError(
             f"This file has {size / 1e6:,.0f} MB, and the limit is {MAX_UPLOAD_BYTES / 1e6:,.0f}. "
@@ -137,6 +139,8 @@ def add(file: IO[bytes], visitor: str = "") -> Path:
 
 def rename(entry: Entry, label: Label) -> Path:
     """A checkpoint that is given a name becomes a saved run."""
+    from rlcore.runs.storage.files import opened
+
     target = adding(entry.visitor) if entry.automatic else nullcontext(new_path(visitor=entry.visitor))
     with target as path, opened(entry.path) as saved:
         saved.copy_to(path, label)
