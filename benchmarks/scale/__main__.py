@@ -26,8 +26,9 @@ OPENING = """# Cost at ten times the size
 
 Each job is timed at a usual size, and again with one thing ten times as large. Times are wall-clock milliseconds, with
 the ratio to the usual time in brackets: at 10× or less, cost grows no faster than the job. A job of under a quarter of
-a second is the best of up to five runs, except in a browser; any other is run once, and so also pays for memory that
-is touched for the first time, which can double it.
+a second is the best of up to five runs. Any other is run once, and so also pays for memory that the machine has never
+touched, which can double it. So where a ratio is over 10×, both sizes are timed up to twice more, and the best time of
+each counts. Commands and pages are always timed once.
 
 `python -m benchmarks.scale` writes this page, and `python -m benchmarks.scale PART` one section of it. The parts, in
 order: {parts}.

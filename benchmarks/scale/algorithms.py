@@ -5,7 +5,7 @@ from functools import partial
 
 import rlcore
 from benchmarks.maps import open_map
-from benchmarks.scale.timing import Row, row, seconds, table
+from benchmarks.scale.timing import Row, row, table, timed
 from rlcore.spec.algorithms import ALGORITHMS
 
 SMALL_MAP, LARGE_MAP = open_map(32), open_map(100)
@@ -14,18 +14,23 @@ _STEPS = {"continuous": 300, "genetic": 3000}
 
 def tables() -> Iterator[str]:
     yield "`rlcore.train` with the preset: one seed and 100,000 steps on an open 32×32 map. The larger map is 100×100."
-    yield "Seeds share the cores. A planner runs until it settles, and news of the goal moves a cell a sweep, so the"
-    yield "larger map takes three times the sweeps too. `tests/test_scale.py` counts the entries that a step touches."
-    rows = (_table_row(name) for name, algorithm in ALGORITHMS.items() if algorithm.tabular)
+    yield "Seeds share the cores. `tests/test_scale.py` counts the entries that a step touches. A planner runs until it"
+    yield "settles. News of the goal moves a cell a sweep, so the larger map can take three times the sweeps as well:"
+    yield "each planner's second row is its time divided by its sweeps."
+    rows = (each for name, algorithm in ALGORITHMS.items() if algorithm.tabular for each in _table_rows(name))
     yield from table(["Algorithm", "Usual", "Cells", "Seeds", "Steps"], rows)
 
 
-def _table_row(name: str) -> Row:
+def _table_rows(name: str) -> Iterator[Row]:
     plans = ALGORITHMS[name].family == "planning"
     train = partial(rlcore.train, name, env=SMALL_MAP, steps=None if plans else 100_000)
-    train()
-    larger = [{"env": LARGE_MAP}, *([None, None] if plans else [{"seeds": 10}, {"steps": 1_000_000}])]
-    return row(f"`{name}`", seconds(train), *(each and seconds(partial(train, **each)) for each in larger))
+    first, on_more_cells = train(), partial(train, env=LARGE_MAP)
+    if not plans:
+        yield row(f"`{name}`", *timed(train, on_more_cells, partial(train, seeds=10), partial(train, steps=1_000_000)))
+        return
+    (usual, large), (few, many) = timed(train, on_more_cells), (run._learner.clock for run in (first, on_more_cells()))
+    yield row(f"`{name}`, {few:,} and {many:,} sweeps", usual, large, None, None)
+    yield row(f"`{name}`, for 100 of them", 100 * usual / few, 100 * large / many, None, None)
 
 
 def networks() -> Iterator[str]:
@@ -43,4 +48,4 @@ def _network_row(name: str) -> Row:
     train = partial(rlcore.train, name, env, steps=steps, **settings)
     if family != "parallel":
         train()  # for its imports
-    return row(f"`{name}`", *map(seconds, [train, partial(train, seeds=10), partial(train, steps=10 * steps)]))
+    return row(f"`{name}`", *timed(train, partial(train, seeds=10), partial(train, steps=10 * steps)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import rlcore
 from benchmarks.scale.algorithms import LARGE_MAP, SMALL_MAP
-from benchmarks.scale.timing import Row, row, seconds, table
+from benchmarks.scale.timing import Row, row, table, timed
 from rlcore.runs.exports.formats import FORMATS, Format
 from rlcore.runs.storage import store
 
@@ -56,4 +56,4 @@ def _export(format: Format, runs: Runs, path: Path) -> None:
 def _row(name: str, job: Job, sizes: list[Runs | None]) -> Row:
     jobs = [runs and partial(job, runs, store.folder() / f"{number}.rlrun") for number, runs in enumerate(sizes)]
     jobs[0]()  # for its imports
-    return row(name, *(each and seconds(each) for each in jobs))
+    return row(name, *timed(*jobs))

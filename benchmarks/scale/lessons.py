@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import rlcore
-from benchmarks.scale.timing import Row, row, seconds, table
+from benchmarks.scale.timing import Row, row, table, timed
 from rlcore.runs.lessons import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.lesson import Lesson
@@ -23,4 +23,4 @@ def _row(lesson: Lesson) -> Row:
         run_part(part, range(2))  # loads its kernels
         count = part.seeds
     jobs = [partial(run_part, part, range(OPENING_SEED, OPENING_SEED + seeds)) for seeds in (count, 10 * count)]
-    return row(f"{lesson.name}, {count} seeds", *map(seconds, jobs))
+    return row(f"{lesson.name}, {count} seeds", *timed(*jobs))

@@ -1,7 +1,9 @@
 """Episodes, values and statistics as CSV that a spreadsheet can open safely."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -93,5 +95,6 @@ def _stacked(lineup: Lineup, rows: Callable[[Entrant], pd.DataFrame]) -> pd.Data
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     """Excel reads UTF-8 only after a byte order mark, which plain ASCII can do without."""
-    text = table.to_csv(index=False, lineterminator="\r\n")
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    table.to_csv(file := BytesIO(), index=False, lineterminator="\r\n")
+    data = file.getvalue()
+    return data if data.isascii() else BOM_UTF8 + data
