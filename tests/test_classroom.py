@@ -14,7 +14,7 @@ from rlcore.runs import scheduler
 from rlcore.runs.commands import Configure, Press, SetSpeed
 from rlcore.runs.memory import bytes_to_keep
 from rlcore.runs.registry import Registry
-from rlcore.runs.room import CLASSROOM, Limits, Room, Seat
+from rlcore.runs.room import CLASSROOM, Crowded, Limits, Room, Seat
 from rlcore.runs.runner import Runner
 from rlcore.runs.scheduler import Scheduler, Ticket
 from rlcore.runs.storage import checkpoints, files, store
@@ -24,7 +24,7 @@ from rlcore.spec.experiment import Budget
 from rlui import launcher
 from rlui.frames import encode_frame
 from tests.browser.driving import wait_until
-from tests.helpers import experiment, started, tell
+from tests.helpers import Script, experiment, started, tell
 
 ENDLESS = experiment("sarsa", episodes=10**7)
 
@@ -136,6 +136,32 @@ def test_a_run_too_large_for_a_visitor_is_refused_and_the_one_before_stays():
     assert "a visitor may use 2 GB" in tell(runner, large).snapshot.status["error"]
     assert (runner.bench.run.clock, runner.seat.bytes) == (1, before)
     assert tell(runner, experiment("sarsa"), "step").snapshot.status["clock"] == 2
+
+
+def test_nobody_can_take_the_memory_of_a_run_while_its_successor_is_being_built():
+    size = bytes_to_keep(ENDLESS, WatchedRun(ENDLESS))
+    mine, other = seats(room := Room(Limits(memory=1.5 * size)), "me", "other")
+    mine.build(ENDLESS, lambda: WatchedRun(ENDLESS))
+
+    def interrupted():
+        with pytest.raises(Crowded):
+            room.set_aside(other, size)
+        return WatchedRun(ENDLESS)
+
+    mine.build(ENDLESS, interrupted)
+    assert (mine.bytes, other.bytes) == (pytest.approx(size, rel=0.05), 0)
+
+
+def test_an_environment_that_exits_stops_its_run_with_an_error_and_frees_its_place():
+    class Quitter(Script):
+        def step(self, action):
+            raise SystemExit("the window was closed")
+
+    room, plan = Room(CLASSROOM), experiment("sarsa").but(env=lambda: Quitter([0]), grid=None)
+    runner = tell(Runner(Seat("me", room)), plan, "play")
+    assert (runner.snapshot.status["error"], room.training) == ("SystemExit: the window was closed", 0)
+    with pytest.raises(ValueError, match="window was closed"):
+        runner.ask(lambda bench: bench.run.advance(1))
 
 
 def test_memory_is_taken_back_only_from_the_visitors_own_unwatched_runs():

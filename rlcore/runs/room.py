@@ -131,7 +131,7 @@ class Seat:
         """Make the experiment's run, in place of the one before. A refusal leaves the seat as it was."""
         before, run = self.bytes, None
         try:
-            self.room.set_aside(self, bytes_to_build(experiment))
+            self.room.set_aside(self, max(before, bytes_to_build(experiment)))  # the one before is still there
             run = make()
             self.keep(run, run.current)
         except Exception:

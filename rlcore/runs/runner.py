@@ -32,6 +32,7 @@ _LINE_SECONDS = 0.1  # how often a waiting run asks for a place
 _CROWD = 10  # runs, beside which a long update takes a second or more to pay back
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
+_FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
 _INTERRUPTIONS = (Close(), Press(kind="pause"), Press(kind="reset"))
 
 Answer = TypeVar("Answer")
@@ -96,8 +97,8 @@ class Runner:
                 if self.bench is None:
                     raise ValueError("There is no run yet. Choose settings that can run, and wait for them to load.")
                 answer.set_result(question(self.bench))
-            except Exception as error:
-                answer.set_exception(error)
+            except _FAULTS as error:
+                answer.set_exception(error if isinstance(error, Exception) else ValueError(explain(error)))
 
         self.send(reply)
         return answer.result()
@@ -138,7 +139,7 @@ class Runner:
                     self._publish()
                 elif self._has_a_place():
                     self._train()
-            except Exception as error:  # whatever went wrong, the page must say so
+            except _FAULTS as error:  # whatever went wrong, the page must say so
                 if not isinstance(error, ValueError):
                     _log.exception("Training failed")
                 self._pause()

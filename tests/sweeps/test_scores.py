@@ -132,6 +132,18 @@ def test_a_pages_sweep_waits_for_memory_and_loses_no_job():
     assert runner.results.table().equals(run_sweep(Plan(small())).table())
 
 
+def test_a_pages_sweep_gives_up_its_place_while_it_waits_for_memory():
+    seat = Seat("me", room := Room(Limits(tables=1, memory=1)))
+    assert seat.waiting() is None  # as after a job
+    runner = SweepRunner(small(), lambda: seat)
+    runner.start()
+    wait_until(lambda: runner.waiting == "Waiting for memory, which other runs hold.")
+    others_wait = Seat("other", room).waiting()
+    runner.stop()
+    wait_until(lambda: "rlcore-sweep" not in [thread.name for thread in threading.enumerate()])
+    assert others_wait is None
+
+
 def test_a_pages_sweep_waits_its_turn_stops_and_carries_on():
     other = Seat("other", room := Room(Limits(tables=1)))
     other.waiting()

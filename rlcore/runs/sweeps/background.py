@@ -70,6 +70,8 @@ class SweepRunner:
                 try:
                     return seat.build(experiment, partial(Lockstep, experiment))
                 except Crowded:
+                    seat.rest()  # or it would keep its last job's place for as long as it waits
+                    seat.bytes = 0
                     self.waiting = "Waiting for memory, which other runs hold."
                     stopped.wait(_MEMORY_SECONDS)
             raise Stopped
