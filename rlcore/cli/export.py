@@ -8,7 +8,7 @@ from rlcore.cli.saved import saved_path
 from rlcore.runs.exports import export
 from rlcore.runs.exports.formats import FORMATS
 from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.training import Run, load
+from rlcore.runs.training import load_arms
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
@@ -28,15 +28,10 @@ def add_export(parser: argparse.ArgumentParser) -> None:
 
 def _export(options: argparse.Namespace) -> None:
     require_unused(Path(options.file).expanduser(), options.overwrite)
-    runs = [run for name in options.runs for run in _arms(name)]
+    runs = [run for name in options.runs for run in load_arms(saved_path(name))]
     if options.arm is not None:
         if not 1 <= options.arm <= len(runs):
             raise ValueError(f"There is no arm {options.arm}: the arms go from 1 to {len(runs)}.")
         runs = [runs[options.arm - 1]]
     chosen = {name: getattr(options, name) for name in ("kind", "seed", "target", "title", "note")}
     print(f"wrote {export(runs, options.file, **chosen)}")
-
-
-def _arms(name: str) -> list[Run]:
-    loaded = load(saved_path(name))
-    return loaded if isinstance(loaded, list) else [loaded]

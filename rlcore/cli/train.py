@@ -19,7 +19,7 @@ from rlcore.cli.saved import printable, saved_path
 from rlcore.runs.storage import files, store
 from rlcore.runs.storage.about import Label
 from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.training import Run, load, resume, run, save, train
+from rlcore.runs.training import Run, load_arms, resume, run, save, train
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.presets import preset_settings
 
@@ -109,7 +109,7 @@ def _continue(options: argparse.Namespace) -> None:
         about = saved.about
     options.name = about.name if options.name is None else options.name
     options.note = about.note if options.note is None else options.note
-    outputs, loaded = _Outputs(options, str(path)), load(path)
+    outputs, loaded = _Outputs(options, str(path)), load_arms(path)
     with progress_bar(printable(about.title), options.quiet) as progress:
         runs = resume(loaded, episodes=options.episodes, steps=options.steps, progress=progress)
     outputs.write(runs, str(runs[0].experiment.env))

@@ -1,5 +1,6 @@
 """All arms of an experiment on one clock, with its changes applied at their steps."""
 
+from collections.abc import Iterable
 from pkgutil import resolve_name
 from time import perf_counter
 
@@ -22,6 +23,11 @@ def make_learner(world: World, arm: Arm, experiment: Experiment) -> Learner:
     return resolve_name(kind)(world, arm, experiment.seeds, experiment.budget)
 
 
+def in_order(changes: Iterable[Change]) -> list[Change]:
+    """As a run meets them."""
+    return sorted(changes, key=lambda change: change.step)
+
+
 def takes(learner: Learner, change: Change) -> bool:
     """Whether a change concerns this learner. Operations and moves are for those that have them."""
     return change.operation in learner.operations if change.operation else change.move is None or learner.steerable
@@ -41,7 +47,7 @@ class Lockstep:
             raise ValueError(f"No algorithm here has an operation called {min(strays)!r}.")
         self.clock = 0
         self.applied = 0  # changes so far
-        self._pending = sorted(experiment.changes, key=lambda change: change.step)
+        self._pending = in_order(experiment.changes)
         self._chunk = 1
 
     @property
@@ -90,7 +96,7 @@ class Lockstep:
 
     def change(self, change: Change) -> None:
         """Apply a change now, in place of any still to come. If any arm refuses it, none takes it."""
-        made = sorted(self.experiment.changes, key=lambda change: change.step)[: self.applied]
+        made = in_order(self.experiment.changes)[: self.applied]
         changed = self.experiment.but(changes=(*made, change))
         self._apply(change)
         self.experiment, self._pending = changed, []

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from rlcore.runs.storage import files, state
-from rlcore.runs.training import Run, load
+from rlcore.runs.training import Run, load_arms
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.experiment import Experiment
 
@@ -19,22 +19,17 @@ def preview(path: Path) -> list[Run]:
         made = saved.changes_made(experiment)
         troubled = [number for number, arm in enumerate(saved.about.arms) if arm.has_notices]
         histories = [saved.history(arm, len(experiment.seeds)) for arm in range(len(experiment.arms))]
-    whole, runs = cache(partial(load, path)), []
+    whole, runs = cache(partial(load_arms, path)), []
     for number, arm in enumerate(reduce(Experiment.after, made, experiment).arms):
         agent = partial(_agent, whole, number)
-        notices = _arm(whole, number).notices if number in troubled else ()  # they decide where curves are cut
+        notices = whole()[number].notices if number in troubled else ()  # they decide where curves are cut
         stand_in: Any = SimpleNamespace(history=histories[number], notices=notices, interruptions=(), agent=agent)
         runs.append(Run(experiment.but(changes=made), arm, stand_in))
     return runs
 
 
-def _arm(whole: Callable[[], Run | list[Run]], arm: int) -> Run:
-    runs = whole()
-    return runs[arm] if isinstance(runs, list) else runs
-
-
-def _agent(whole: Callable[[], Run | list[Run]], arm: int, position: int) -> Any:
-    return _arm(whole, arm).agent(position)
+def _agent(whole: Callable[[], list[Run]], arm: int, position: int) -> Any:
+    return whole()[arm].agent(position)
 
 
 def reopen(path: Path, go_on: bool = False) -> WatchedRun:

@@ -7,7 +7,7 @@ from time import perf_counter, thread_time
 from typing import Any
 
 from rlcore.runs.heap import sizes_in
-from rlcore.runs.lockstep import Lockstep
+from rlcore.runs.lockstep import Lockstep, in_order
 from rlcore.spec.experiment import Change
 from rlcore.spec.learner import Learner
 
@@ -54,7 +54,7 @@ class Replica(Lockstep):
     def __init__(self, source: Lockstep, changes: Sequence[Change] = ()) -> None:
         self.world, self.current, self.clock, self.applied = source.world, source.current, source.clock, source.applied
         self.learners = [learner.twin() or Still(learner) for learner in source.learners]  # type: ignore[misc]
-        self._pending = sorted(changes, key=lambda change: change.step)[source.applied :]
+        self._pending = in_order(changes)[source.applied :]
 
 
 class Rewind:

@@ -171,11 +171,15 @@ def save(runs: Iterable[Run], path: File | None = None, *, name: str = "", note:
 
 def load(path: File, env: EnvLike | None = None) -> Any:
     """A saved `Run`, or a list with one for each arm if it has several. `env` is the function that made its world."""
+    runs = load_arms(path, env)
+    return runs if len(runs) > 1 else runs[0]
+
+
+def load_arms(path: File, env: EnvLike | None = None) -> list[Run]:
     with files.opened(Path(path).expanduser()) as saved:
         lockstep = saved.restore(None if env is None else identify(env)[0])
     lockstep.close()
-    runs = _runs_of(lockstep)
-    return runs if len(runs) > 1 else runs[0]
+    return _runs_of(lockstep)
 
 
 def resume(

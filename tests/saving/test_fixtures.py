@@ -23,7 +23,11 @@ def test_it_opens_as_it_was_saved_and_goes_on(path):
             assert found["episodes"] == saved["episodes"]
             for name, numbers in saved["readings"].items():
                 assert found["readings"][name] == pytest.approx(numbers, rel=1e-3, abs=1e-4)
-        assert len(run.curves()) == len(run.views()["arms"]) == len(expected["saved"])
+        assert (
+            len(run.curves())
+            == len(run.reading.views([each.look() for each in run.learners])["arms"])
+            == len(expected["saved"])
+        )
 
         updates = [getattr(learner, "updates", [0])[0] for learner in run.learners]
         run.advance(BUDGET - SAVED_AT)

@@ -13,6 +13,7 @@ from rlcore.analysis.figures import ARM_COLOURS, Chart, Curve
 from rlcore.analysis.scores import Record, episode_ends
 from rlcore.analysis.verdicts import listed
 from rlcore.envs.world import World, open_world
+from rlcore.runs.lockstep import in_order
 from rlcore.runs.watched import arm_titles
 from rlcore.spec.algorithms import Algorithm, find_algorithm
 from rlcore.spec.base import unknown
@@ -36,8 +37,7 @@ class Entrant:
     @cached_property
     def setting(self) -> Experiment:
         """The experiment as the changes made during the run have left it."""
-        experiment = self.run.experiment
-        return reduce(Experiment.after, sorted(experiment.changes, key=lambda change: change.step), experiment)
+        return reduce(Experiment.after, in_order(self.run.experiment.changes), self.run.experiment)
 
     @cached_property
     def world(self) -> World:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcore.runs.lockstep import Lockstep, takes
+from rlcore.runs.lockstep import Lockstep, in_order, takes
 from rlcore.runs.storage.curves import draw_from_history, keep_curves, totals_at
 from rlcore.runs.storage.episodes import rejoin_table, say_so
 from rlcore.runs.storage.ledger import MAX_COUNT, Arrays, Ledger, keep_history
@@ -52,8 +52,8 @@ def restore(state: State, watch: bool = False) -> Lockstep:
     was_watched, clock = bool(ledger.number("watched", False)), ledger.number("clock", 0)
     made = experiment.changes[: ledger.number("changes_made", 0, below=len(experiment.changes) + 1)]
     pending = list(experiment.changes[len(made) :])
-    in_order = all(each.step <= clock for each in made) and all(each.step >= clock for each in pending)
-    ledger.require(in_order, "clock does not match the changes")
+    agrees = all(each.step <= clock for each in made) and all(each.step >= clock for each in pending)
+    ledger.require(agrees, "clock does not match the changes")
     run = WatchedRun(experiment, draws=watch) if watch or was_watched else Lockstep(experiment)
     try:
         _catch_up(run, made)
@@ -214,7 +214,7 @@ def _restore_marks(ledger: Ledger, run: WatchedRun, made: Sequence[Change], was_
 
 def _only(run: Lockstep, arms: Sequence[int]) -> tuple[Experiment, int]:
     """The experiment of these arms, with the changes that concern them in order, and how many of those were made."""
-    ordered = sorted(run.experiment.changes, key=lambda change: change.step)
+    ordered = in_order(run.experiment.changes)
     concern = [any(takes(run.learners[arm], change) for arm in arms) for change in ordered]
     changes = [
         each.but(arms=[each.arms[arm] for arm in arms]) if each.arms else each for each in compress(ordered, concern)
