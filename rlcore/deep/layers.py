@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import conv2d
 
+from rlcore.deep.quick import affine
+
 # Channels, kernel, stride and padding.
 _FOR_SCREENS = ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0))  # Mnih et al., 2015
 _FOR_SMALL_PICTURES = ((8, 3, 1, 1),)
@@ -49,7 +51,7 @@ class Dense:
             bias = torch.addcmul(bias, sigmas[1], noise_out)
         if self.one_hot:  # multiplying by a one-hot vector picks a row
             return weight.gather(1, x[..., None].expand(-1, -1, self.outputs)) + bias
-        return torch.baddbmm(bias, x, weight)
+        return affine(x, weight, bias)
 
 
 @dataclass(frozen=True)

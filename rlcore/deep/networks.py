@@ -16,11 +16,11 @@ from torch import Tensor
 
 from rlcore.deep.hardware import tensor_maker
 from rlcore.deep.layers import Dense, Layer, Parameter
+from rlcore.deep.quick import NARROW
 from rlcore.deep.streams import Streams
 
 Activation = Callable[[Tensor], Tensor]
 _ALIGNMENT = 64  # rows are padded to a multiple of this, so that rounding does not depend on a seed's position
-_NARROW = 6  # columns
 _AUTOGRAD: Any = torch.autograd.Variable._execution_engine
 
 
@@ -114,7 +114,7 @@ class Network:
 
 def _is_narrow(shape: tuple[int, ...]) -> bool:
     """Such a matrix is stored column by column, which makes products with it up to three times quicker."""
-    return len(shape) == 2 and shape[1] <= _NARROW
+    return len(shape) == 2 and shape[1] <= NARROW
 
 
 def _drawn(parameter: Parameter, random: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,7 @@ tensor that is changed in place. And it never reads a tensor's numbers into Pyth
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ import torch
 from torch import Tensor, UntypedStorage
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from rlcore.deep.kernels import kernel_of
 from rlcore.deep.layers import Dense
 from rlcore.deep.networks import Network
 
@@ -29,7 +30,6 @@ Scratch = dict[int, list[UntypedStorage]]  # by size
 MOST_TAPES = 8  # of one learner
 _MOST_ACTIVATIONS = 2**18  # in one pass; beyond that the arithmetic is the cost, and a tape would only hold memory
 _ARRAYS = (np.ndarray, Tensor)
-_ZEROS = {"aten::zeros", "aten::new_zeros", "aten::zeros_like"}
 _NO_WORK = {"aten::_unsafe_view", "aten::scalar_tensor"}  # a view that is not declared as one, and a constant
 _RECORDING = Lock()  # torch keeps one flag for all threads, to say that some mode is on
 
@@ -105,44 +105,13 @@ class Tape(TorchDispatchMode):
         if not (operator.is_view or operator.name() in _NO_WORK):
             args, outputs = _with_each(Tensor.detach, (args, result))  # the same memory, which autograd does not follow
             made = [] if operator._schema.is_mutable else _arrays_in([outputs])
-            self._kernels.append(_kernel(operator, args, kwargs, made))
+            self._kernels.append(kernel_of(operator, args, kwargs, made))
             self._uses.append(Use(_arrays_in(args), made))
         return result
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # or torch would spend a second importing its compiler
-
-
-def _kernel(operator: Any, args: Any, kwargs: dict[str, Any], outputs: list[Tensor]) -> Callable[[], object]:
-    """A call that does an operator's work again, into the tensors that it gave the first time."""
-    schema = operator._schema
-    if args and getattr(args[0], "dtype", None) == torch.float32:  # a number in a tensor's place is slow to convert
-        args = [
-            args[0].new_tensor(each) if isinstance(each, int | float) and str(declared.type) == "Tensor" else each
-            for each, declared in zip(args, schema.arguments, strict=False)
-        ]
-    if schema.is_mutable:
-        return partial(operator.op, *args, **kwargs)
-    if schema.name in _ZEROS:
-        return outputs[0].zero_
-    if writer := _writing_form(operator):
-        names = [each.name for each in writer._schema.arguments if each.is_out]
-        return partial(writer.op, *args, **kwargs, **dict(zip(names, outputs, strict=True)))
-    if len(outputs) != 1:
-        raise TypeError(f"{operator} cannot be taped. Read numbers from the function's result, not inside it.")
-    return lambda: outputs[0].copy_(operator(*args, **kwargs))
-
-
-@cache
-def _writing_form(operator: Any) -> Any:
-    """The overload with the same arguments and an `out`, if torch has one."""
-
-    def inputs(overload: Any) -> list[str]:
-        return [f"{each.type} {each.name}" for each in overload._schema.arguments if not each.is_out]
-
-    overloads = [getattr(operator.overloadpacket, name) for name in operator.overloadpacket.overloads()]
-    return next((each for each in overloads if each._schema.is_mutable and inputs(each) == inputs(operator)), None)
 
 
 def _reuse_memory(uses: list[Use], results: list[Tensor], scratch: Scratch) -> None:

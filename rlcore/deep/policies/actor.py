@@ -15,12 +15,13 @@ from rlcore.deep.player import LEVELS, Interface, Policy
 from rlcore.deep.policies.distributions import Distribution, Gaussian, Softmax, sample
 from rlcore.deep.policies.heads import LOG_STD_RANGE, actor_layers, critic_layers
 from rlcore.deep.policies.moments import Moments
+from rlcore.deep.quick import tanh_
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.bounds import Bounds
 from rlcore.spec.policy_settings import Actor
 
 Rows = list[int] | None  # the seeds along an array's first axis; None for all
-_ACTIVATIONS = {"tanh": torch.tanh_, "relu": torch.relu_}
+_ACTIVATIONS = {"tanh": tanh_, "relu": torch.relu_}
 _FURTHEST = np.float32(5)  # spreads from the mean, for a normalised observation
 _NEVER = -1e9  # the preference for an illegal action: finite, so that 0 × log 0 comes out as 0
 
