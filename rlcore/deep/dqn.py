@@ -199,7 +199,7 @@ class DQNLearner(ValueLearner):
         return not self.settings.noisy or self.settings.noisy_epsilon
 
     def look(self) -> dict[str, Any]:
-        view = super().look() | {"target_updates": list(self._target_updates)}
+        view = super().look() | {"target_updates": np.array(self._target_updates, np.int64)}
         return view | {"replay": self._replay_view.look()} if self.settings.replay else view
 
     def last_update(self) -> Update | None:

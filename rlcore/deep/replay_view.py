@@ -42,7 +42,7 @@ class ReplayView:
         if self._shows_observations:
             # The same slots as last time, mostly, so that the picture does not flicker.
             shown = np.arange(0, size, 1 << (max(size - 1, 0) // _MOST_SHOWN).bit_length())
-            view["held"] = held = replay.batch(shown[None], n_step=1, gamma=1.0).observations[0, 0]
+            view["held"] = held = replay.batch(shown[None], n_step=1, gamma=1.0).observations[0, 0].copy()
             view["batch"] = held[:0] if self._batch is None else self._batch.observations[0, 0, :_MOST_SHOWN].copy()
             if self._priorities:
                 view["held_priority"] = self._priorities.tree.priorities[0, shown]

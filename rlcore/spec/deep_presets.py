@@ -109,7 +109,8 @@ DEEP_PRESETS = {
         },
         linear_steps=50_000,
         tuned={
-            "noisy-dqn": {"learning_starts": 2000},
+            # With a long replay, a seed in four drifts off the track.
+            "noisy-dqn": {"learning_starts": 2000, "buffer_size": 3000, "n_step": 5},
             "c51": _SHORT_SIGHTED,
             "rainbow": _SHORT_SIGHTED | {"priority_alpha": 0.5, "noise_scale": 0.5},
         },

@@ -218,7 +218,7 @@ def test_curves_and_views_on_a_grid():
     assert last["obtained_value"] == pytest.approx(np.mean(0.9 ** np.arange(4)))
     assert last["predicted_value"] == pytest.approx(last["obtained_value"], abs=0.1)
     assert view["counters"] == {"episode": last["episode"], "step": 3000, "updates": (3000 - 500) // 4 + 1}
-    assert view["target_updates"] == list(range(500, 3001, 50))
+    assert view["target_updates"].tolist() == list(range(500, 3001, 50))
     assert view["visits"].sum() == 3000
     assert view["trail"].shape == (64 * 5,)
     assert view["policy"].max(axis=1) == pytest.approx(0.5 + 0.5 / 4)
