@@ -69,10 +69,6 @@ class WatchedRun(Lockstep):
         }
         self.scene = self.reading.staged(scene)
 
-    def views(self) -> Part:
-        """The first seed of every arm as it is now."""
-        return self.reading.views([learner.look() for learner in self.learners])
-
     def curves(self) -> list[Part]:
         described = []
         for curves, learner, arm in zip(self._curves, self.learners, self.scene["arms"], strict=True):
