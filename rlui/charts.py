@@ -11,6 +11,7 @@ class Chart:
     width: float = 1.0
     skip_start: bool = False  # the first wild episodes may run off the chart
     from_zero: bool = False
+    may_be_log: bool = False  # where one line would flatten another, the scale is logarithmic
     raw: bool = False  # never smoothed
     target_marks: bool = False  # ticks where the target network was copied
 
@@ -83,6 +84,7 @@ KL = Chart(
     {"kl": "taken", "proposed_kl": "proposed"},
     1.1,
     from_zero=True,
+    may_be_log=True,
 )
 CLIPPED = Chart(
     "Clipped share", "The share of samples whose ratio left the clip range.", {"clipped": "share"}, from_zero=True
@@ -101,6 +103,7 @@ GRADIENT_VARIANCE = Chart(
     "How much the policy's gradient differs from sample to sample. Baselines and critics exist to lower it.",
     {"gradient_variance": "variance"},
     from_zero=True,
+    may_be_log=True,
 )
 ENTROPY_WEIGHT = Chart(
     "Temperature α", "What a nat of randomness is worth, in reward.", {"entropy_weight": "α"}, from_zero=True, raw=True

@@ -6,25 +6,25 @@ import streamlit as st
 
 from rlcore.runs.lessons import Shelf
 from rlcore.spec.lesson import Lesson
-from rlui.text import show_problem
+from rlui.text import plain, show_problem
 from rlui.verdict_cards import paragraph
 
 
 def choose_lesson(shelf: Shelf) -> Lesson:
     """The address names the lesson, so that it can be linked to."""
     names = list(shelf.lessons)
-    titles = {name: f"{number}. {shelf.lessons[name].title}" for number, name in enumerate(names, 1)}
+    titles = {name: f"{number}\\. {plain(shelf.lessons[name].title)}" for number, name in enumerate(names, 1)}
     wanted = st.query_params.get("lesson", names[0])
-    st.session_state["lesson"] = name = wanted if wanted in names else names[0]
+    name = wanted if wanted in names else names[0]
     at = names.index(name)
     with st.container(horizontal=True, gap="xxsmall", key="lesson-picker"):
-        st.selectbox(
-            "Lesson",
+        st.menu_button(
+            f"Lesson {at + 1} of {len(names)}",
             names,
             format_func=titles.__getitem__,
             key="lesson",
-            on_change=lambda: _go_to(st.session_state["lesson"]),
-            label_visibility="collapsed",
+            on_click=lambda: _go_to(st.session_state["lesson"]),
+            width="stretch",
         )
         for label, icon, neighbour in (("Previous", "chevron_left", at - 1), ("Next", "chevron_right", at + 1)):
             st.button(

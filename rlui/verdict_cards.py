@@ -24,10 +24,11 @@ def headline(part: Part, guess: str | None, found: list[Verdict], ran: Experimen
         words = "The verdict comes when the run ends." if guess else "Your choice starts the experiment."
     else:
         label = f"Verdict at 95 %, seeds {ran.seeds[0]}–{ran.seeds[-1]}"
-        words = mark_prediction(part.prediction, guess, found[0])
+        mark = mark_prediction(part.prediction, guess, found[0])
         if ran != planned:
-            words = "You changed the experiment, so this is about your version."
-    return f"<p class='lesson-headline' role='status'><span class='lesson-label'>{label}</span> {escape(words)}</p>"
+            mark = "You changed the experiment, so this is about your version."
+        words = f"{_unbroken(part.prediction.ask)} <strong>{escape(mark)}</strong>"  # the claims answer this question
+    return f"<p class='lesson-headline' role='status'><span class='lesson-label'>{label}</span> {words}</p>"
 
 
 def mark_prediction(prediction: Prediction, guess: str | None, verdict: Verdict) -> str:
@@ -52,6 +53,8 @@ def _card(verdict: Verdict) -> str:
         evidence = paragraph(verdict.obstacle, "lesson-evidence")
     else:
         measured = f"{verdict.measured[0].upper()}{verdict.measured[1:]}: <b>{verdict.figures}</b>"
+        if verdict.claim.by == "ratio":  # they lie below the curves, which are ordinary means
+            measured += " <small>(geometric means)</small>"
         evidence = (
             f"<p class='lesson-evidence'>{measured}</p>"
             f"<p class='lesson-evidence lesson-difference'>{verdict.interval.capitalize()}{_bar(verdict)}</p>"

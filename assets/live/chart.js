@@ -1,14 +1,13 @@
 // A line chart with bands. A series is { x, band, colour, name, dash, ghost }; a band is its middle, low and high rows.
 
+import { axisFor } from "./axis.js";
 import { Surface } from "./dom.js";
 import { compact, count, number, ticks } from "./format.js";
 import { Pen } from "./pen.js";
 import { legible } from "./theme.js";
 
 const MARGIN = { left: 38, right: 12, top: 8, bottom: 30 };
-
-/** The smallest difference that an axis's three digits can show. */
-const finest = (low, high) => 10 ** (Math.floor(Math.log10(Math.max(-low, high))) - 2);
+const FEW_POINTS = 8; // up to which each is marked, so that the line between them is not taken for a measurement
 
 /** [x, middle, low, high] for each measured point, averaged over `radius` neighbours on each side. */
 function pointsOf({ x, band, omit }, radius) {
@@ -30,16 +29,6 @@ function pointsOf({ x, band, omit }, radius) {
 function describeLine({ name, points }, unit) {
   const [[, first], [at, last]] = [points[0], points.at(-1)];
   return `${name}: from ${number(first)} to ${number(last)} at ${unit} ${count(at)}`;
-}
-
-/** The range to show. With `skipStart`, the first wild episodes may run off the chart rather than flatten it. */
-function valueRange(lines, { skip_start: skipStart, from_zero: fromZero }) {
-  const values = lines.flatMap(({ points }) => points.slice(skipStart ? Math.floor(points.length * 0.1) : 0).map((point) => point[1]));
-  if (fromZero) values.push(0);
-  const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
-  const pad = Math.max((high - low) * 0.08 || Math.abs(high) * 0.2 || 1, finest(low, high));
-  const step = 10 ** Math.floor(Math.log10(high - low + 2 * pad)) / 4; // in round steps, so that it rarely moves
-  return [fromZero ? 0 : Math.floor((low - pad) / step) * step, Math.ceil((high + pad) / step) * step];
 }
 
 export class Chart {
@@ -76,27 +65,28 @@ export class Chart {
     const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, this.surface.width - MARGIN.right, this.surface.height - MARGIN.bottom];
     const measured = lines.filter(({ points }) => points.length);
     const end = Math.max(budget ?? 10, ...lines.filter((line) => !line.ghost && line.x.length).map((line) => line.x.at(-1)));
-    const [low, high] = valueRange(measured, this.content);
+    const axis = axisFor(measured.map(({ points }) => points.map((point) => point[1])), this.content);
     // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
     const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
     const floor = bottom - (looping.length ? 12 + 4 * looping.length : copies.length ? 17 : 0);
     const px = (x) => left + (x / end) * (right - left);
-    const py = (y) => Math.min(Math.max(floor - ((y - low) / (high - low)) * (floor - top), -1e4), 1e4);
+    const py = (y) => Math.min(Math.max(floor - axis.share(y) * (floor - top), -1e4), 1e4);
 
-    for (const tick of ticks(low, high, Math.max((floor - top) / 34, 2.5), finest(low, high))) {
+    for (const [tick, label] of axis.labels(Math.max((floor - top) / 34, 2.5))) {
       pen.line([[left, py(tick)], [right, py(tick)]], theme.line);
-      if (measured.length) pen.text(number(tick, Math.abs(tick) < 1000 ? 4 : 3), left - 5, py(tick), { size: 11, align: "right", fit: left - 6 });
+      if (measured.length) pen.text(label, left - 5, py(tick), { size: 11, align: "right", fit: left - 6 });
     }
     pen.line([[left, bottom], [right, bottom]], theme.wall);
     const along = ticks(0, end, (right - left) / 65, 1);
     for (const tick of along.length > 1 ? along : [0, end]) pen.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
     if (!measured.length && !looping.length) this.drawExcuse(pen, (left + right) / 2, (top + bottom) / 2, right - left);
     pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
+    if (axis.logarithmic) pen.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 
-    pen.clipped(left, top - 2, right - left + 2, floor - top + 3, () => {
+    pen.clipped(left - 3, top - 2, right - left + 7, floor - top + 3, () => {
       for (const { points, colour, dash, ghost } of measured) {
         const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
-        if (points.length === 1) pen.disc(Math.max(px(points[0][0]), left + 3), py(points[0][1]), 3, colour);
+        if (points.length <= (ghost ? 1 : FEW_POINTS)) for (const point of row(1)) pen.disc(...point, 3, colour);
         if (!ghost && points.some((point) => point[3] > point[2])) pen.faded(0.2, () => pen.polygon([...row(2), ...row(3).reverse()], colour));
         pen.faded(ghost ? 0.45 : 1, () => pen.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
       }

@@ -65,7 +65,8 @@ export class CurvesRow {
   constructor(app, slots, detailed) {
     this.app = app;
     this.cards = slots.map((choices) => new ChartCard(app, choices));
-    this.node = element("div", "rl-charts", {}, ...this.cards.map((card) => card.node));
+    this.armsKey = new Key(); // for a narrow page, where the arms' cards have scrolled away
+    this.node = element("div", "rl-charts", {}, this.armsKey.node, ...this.cards.map((card) => card.node));
     this.mechanisms = detailed ? [ReplayCard, RatiosCard, TrustCard, WorkersCard].map((Card) => new Card(app)) : [];
     this.node.append(...this.mechanisms.map((card) => card.node));
     this.caption = element("span", "rl-note");
@@ -82,6 +83,7 @@ export class CurvesRow {
     this.inputs = inputs;
     for (const card of this.cards) card.update();
     const { seeds, seed, arms } = run.scene;
+    this.armsKey.show(arms.length > 1 ? arms.map(({ title }, index) => [title, theme.arms[index]]) : []);
     const median = run.scene.greedy_median && arms.some(({ metrics }) => metrics.includes("greedy_return"));
     const bands = `mean of ${seeds} seeds, 95 % band${median ? " (greedy: median, quartiles)" : ""}`;
     setText(this.caption, seeds > 1 ? `Worlds: seed ${seed}. Curves: ${bands}.` : "");

@@ -22,7 +22,9 @@ export class Legend {
     [this.scale.hidden, this.key.node.hidden] = [Boolean(swatches), !swatches];
     this.node.title = gradient === GRADIENT && !swatches ? BY_RANK : "";
     if (gradient !== this.gradient) this.bar.style.background = this.gradient = gradient;
-    this.labels.forEach((label, index) => setText(label, stops.length ? number(stops[index * 2]) : { 0: "low", 4: "high" }[index] ?? ""));
+    const texts = stops.length ? this.labels.map((_, index) => number(stops[index * 2])) : ["low", "", "", "", "high"];
+    const repeated = (index) => index > 0 && index < 4 && (texts[index] === texts[index - 1] || texts[index] === texts[4]);
+    this.labels.forEach((label, index) => setText(label, repeated(index) ? "" : texts[index]));
     if (swatches) this.key.show(swatches.map((swatch) => [...swatch, "area"]));
   }
 }

@@ -10,8 +10,10 @@ import { shadingOf } from "./shading.js";
 import { Scale } from "./theme.js";
 import { ValuesCard } from "./values.js";
 import { aspectOf } from "./worlds/painters.js";
+import { sceneryAspect } from "./worlds/scenery.js";
 
 const CARD_FRAME = { width: 30, height: 84 }; // what a card needs around its world
+const ROW_COST = 1.3; // a further row of cards must make the worlds this much wider
 
 export class Stage {
   constructor(app, detailed) {
@@ -35,19 +37,20 @@ export class Stage {
     const playing = run.views.arms.every((view) => !view.v);
     this.node.classList.toggle("rl-playing", playing);
     this.app.body.classList.toggle("rl-mapped", playing && Boolean(run.map));
-    this.arrange(playing ? aspectOf({ kind: "playing" }) : aspectOf(run.scene.layout));
+    this.arrange((playing ? sceneryAspect : aspectOf)(run.scene.layout), playing);
 
     const byAction = ui.heat !== "v" && run.views.arms.some((view) => view.q) && (ui.heat === "table" || run.scene.layout.kind !== "panels");
     const scale = new Scale(run.views.stops[byAction ? "q" : "v"]);
-    const unvalued = run.views.arms.every((view) => view.actor) && !scale.stops.length;
+    const criticless = run.views.arms.every((view) => view.actor && !view.v?.some(Number.isFinite));
+    const unvalued = criticless && !(this.asides.length && scale.stops.length); // an exact answer has values all the same
     this.legend.node.hidden = !run.map && (playing || unvalued);
     this.legend.update(run.map ? shadingOf(run.map, run.scene.layout, ui.heat).legend : { name: byAction ? "Q(s, a)" : "V(s)", stops: scale.stops });
     for (const card of this.cards) card.update(scale, now);
     for (const card of this.asides) card.update(this.cards[0], scale);
   }
 
-  /** Use the number of columns that gives the largest worlds. */
-  arrange(aspect) {
+  /** Use the number of columns that gives large worlds in few rows. */
+  arrange(aspect, playing) {
     const { length } = this.cards;
     const { scene, parts } = this.app.run;
     const key = `${length} ${aspect} ${innerWidth} ${innerHeight} ${Object.keys(scene.arms[0].solutions)} ${Boolean(parts)}`;
@@ -59,13 +62,14 @@ export class Stage {
     const { width, height } = this.arms.getBoundingClientRect();
     const worldWidth = (columns) =>
       Math.min(width / columns - CARD_FRAME.width, (height / Math.ceil(length / columns) - CARD_FRAME.height) * aspect);
-    const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (worldWidth(each) > worldWidth(best) ? each : best));
+    const merit = (columns) => worldWidth(columns) / ROW_COST ** Math.ceil(length / columns);
+    const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (merit(each) > merit(best) ? each : best));
     this.node.style.setProperty("--columns", columns);
     this.app.body.classList.toggle("rl-many", length > 2);
     // Worlds that are wide and low leave room that the curves can use.
     const needed = Math.ceil(length / columns) * (worldWidth(columns) / aspect + CARD_FRAME.height);
     this.node.classList.toggle("rl-low", !this.asides.length && needed < height * 0.78);
-    this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), scene.layout.kind === "grid" ? 3 : 1.2));
+    this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), playing || scene.layout.kind === "grid" ? 4 : 1.2));
   }
 
   /** Returns whether anything is still moving. */

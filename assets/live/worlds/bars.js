@@ -9,7 +9,7 @@ export const barsAspect = () => 2.4;
 export function paintBars(pen, width, height, { layout, view, exact, scale, ui, motion, colour, now, hover }) {
   const n = layout.actions.length;
   const valuesOf = (source, { state, actions }) => actions.map((_, action) => source?.[view.actor ? "policy" : "q"]?.[state * n + action] ?? source?.v[state]);
-  const all = layout.groups.flatMap((group) => [...valuesOf(view, group), ...valuesOf(exact, group)]).filter(Number.isFinite);
+  const all = layout.groups.flatMap((group) => [...valuesOf(view, group), ...valuesOf(exact, group)]).concat(scale.stops).filter(Number.isFinite); // the stops span all arms
   const extent = Math.ceil(Math.max(...all.map(Math.abs), 0.5) * 2) / 2;
   // A small card keeps the scale and the actions' names, and gives up the chances and the axis title.
   const roomy = height > 170 && width > 300;

@@ -7,6 +7,6 @@ import { gridAspect, paintGrid } from "./grid.js";
 import { paintPanels, panelsAspect } from "./panels.js";
 
 export const PAINTERS = { grid: paintGrid, taxi: paintGrid, panels: paintPanels, bars: paintBars, graph: paintGraph };
-const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect, graph: graphAspect, playing: () => 1.4 };
+const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect, graph: graphAspect };
 
 export const aspectOf = (layout) => ASPECTS[layout.kind](layout);

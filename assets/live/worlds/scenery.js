@@ -13,7 +13,8 @@ function puck(pen, width, height, { observation: [position], amounts: [push] = [
   pen.line([[x(0), y - unit * 0.5], [x(0), y + unit * 0.5]], pen.theme.good, 2, [5, 4]);
   pen.text("the mark", x(0), y + unit * 0.5 + 11);
   pen.disc(x(position), y, unit * 0.24, colour, "#ffffff", 2);
-  paintPush(pen, x(position), y - unit * 0.62, push, unit);
+  const reach = Math.min(unit, (push > 0 ? width - x(position) : x(position)) - 9);
+  paintPush(pen, x(position), y - unit * 0.62, push, reach);
 }
 
 function cartPole(pen, width, height, { observation: [position, , angle], colour }) {
@@ -118,6 +119,9 @@ const SCENES = {
   Puck: puck,
   blackjack,
 };
+
+/** The width over the height of the box that suits a world at play. A track needs little height. */
+export const sceneryAspect = ({ scenery }) => ([cartPole, puck].includes(SCENES[scenery]) ? 2.4 : 1.4);
 
 export function paintScenery(pen, width, height, name, scene) {
   pen.clipped(0, 0, width, height, () => SCENES[name](pen, width, height, scene));

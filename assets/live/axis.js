@@ -1,0 +1,44 @@
+// The upright axis of a chart: `share(value)` says how far up a value lies, and `labels(count)` gives [value, text] pairs.
+
+import { compact, number, ticks } from "./format.js";
+
+const DWARFED = 30; // a line that stays this many times below another's peak would lie flat along the floor
+
+/** The smallest difference that three digits can show. */
+const finest = (low, high) => 10 ** (Math.floor(Math.log10(Math.max(-low, high))) - 2);
+const span = (values) => Math.max(...values) - Math.min(...values);
+
+/** Each line is a list of values. The options are those of a chart in rlui/charts.py. */
+export function axisFor(lines, { skip_start: skipStart, from_zero: fromZero, may_be_log: mayBeLog }) {
+  const positive = lines.map((values) => values.filter((value) => value > 0)).filter((values) => values.length);
+  const peaks = positive.map((values) => Math.max(...values));
+  if (mayBeLog && Math.max(...peaks) > DWARFED * Math.min(...peaks)) return logAxis(positive.flat());
+  const [all, later] = [0, 0.1].map((start) => lines.flatMap((values) => values.slice(Math.floor(values.length * start))));
+  // The first wild episodes may run off the chart, if they would flatten the rest.
+  return linearAxis(skipStart && span(all) > 2 * span(later) ? later : all, fromZero);
+}
+
+function linearAxis(values, fromZero) {
+  const [least, most] = values.length ? [Math.min(...values, fromZero ? 0 : Infinity), Math.max(...values)] : [0, 1];
+  const pad = Math.max((most - least) * 0.08 || Math.abs(most) * 0.2 || 1, finest(least, most));
+  const step = 10 ** Math.floor(Math.log10(most - least + 2 * pad)) / 4; // in round steps, so that it rarely moves
+  const [low, high] = [fromZero ? 0 : Math.floor((least - pad) / step) * step, Math.ceil((most + pad) / step) * step];
+  const text = (tick) => (Math.max(-low, high) >= 1e4 && Math.abs(tick) < 1e4 ? compact(tick).replace("-", "−") : number(tick, Math.abs(tick) < 1000 ? 4 : 3));
+  const labels = (count) => {
+    const found = ticks(low, high, count, finest(low, high));
+    return (found.length > 1 ? found : ticks(low, high, 2 * count, finest(low, high))).map((tick) => [tick, text(tick)]);
+  };
+  return { share: (value) => (value - low) / (high - low), labels };
+}
+
+/** From one power of ten to another. The smallest twentieth of the values may run off it. */
+function logAxis(values) {
+  const powers = values.map(Math.log10).sort((a, b) => a - b);
+  const high = Math.ceil(powers.at(-1));
+  const low = Math.min(Math.floor(powers[Math.floor(powers.length / 20)]), high - 2);
+  return {
+    logarithmic: true,
+    share: (value) => (value > 0 ? (Math.log10(value) - low) / (high - low) : -1),
+    labels: (count) => ticks(low, high, Math.max(count, 4), 1).map((power) => [10 ** power, number(Number(`1e${power}`))]),
+  };
+}
