@@ -1,50 +1,93 @@
-"""Every pairing of algorithm and world that a page offers, started, drawn and reset in Chromium.
+"""The algorithms and worlds that the pages offer, started, drawn and reset in Chromium.
 
-Name some worlds to check only those: `python -m benchmarks.pairings cliff CartPole-v1`.
+Name some worlds, or a page, to check only those: `python -m benchmarks.pairings cliff CartPole-v1 --page compare`.
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import permutations
 
 from playwright.sync_api import BrowserContext, Error, expect, sync_playwright
 
 from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.experiment import MAX_ARMS
 from rlcore.spec.worlds import WORLDS
 from rlui.opening import PLAYGROUNDS, Playground, offered
 from tests.browser.driving import Tab, launch, serve
 
+Lineup = tuple[tuple[str, ...], str]  # the algorithm of each arm, and their world
 
-def pairings(playground: Playground, worlds: Collection[str]) -> list[tuple[str, str]]:
+
+def pairings(playground: Playground, worlds: Collection[str]) -> list[Lineup]:
     return [
-        (algorithm, world)
+        ((algorithm,), world)
         for world in playground.worlds
         for algorithm in playground.algorithms
         if world in worlds and offered(algorithm, world, WORLDS[world].grid)
     ]
 
 
-def check(tab: Tab, algorithm: str, world: str) -> None:
-    """Choose the pairing in the sidebar, play until its picture changes, and reset it."""
-    title = ALGORITHMS[algorithm].title
+def comparisons(worlds: Collection[str]) -> list[Lineup]:
+    """Compare offers millions of lineups. These few bring every family that fits to each world.
+
+    Families that have not yet stood side by side are preferred, and then the algorithms that were used least.
+    """
+    family = {name: algorithm.family for name, algorithm in ALGORITHMS.items()}
+    met: set[tuple[str, ...]] = set()
+    uses: Counter[str] = Counter()
+    found = []
+    for world, entry in WORLDS.items():
+        fitting = [name for name in ALGORITHMS if offered(name, world, entry.grid)]
+        absent = {family[name] for name in fitting}
+        while absent:
+            arms: list[str] = []
+            for _ in range(MAX_ARMS):
+                ranked = [
+                    (
+                        family[name] not in absent,
+                        sum((family[name], family[arm]) in met for arm in arms),
+                        uses[name],
+                        name,
+                    )
+                    for name in fitting
+                    if name not in arms
+                ]
+                arms.append(min(ranked)[-1])
+                absent.discard(family[arms[-1]])
+            met.update(permutations((family[arm] for arm in arms), 2))
+            uses.update(arms)
+            found.append((tuple(arms), world))
+    return [(arms, world) for arms, world in found if world in worlds]
+
+
+def check(tab: Tab, arms: tuple[str, ...], world: str) -> None:
+    """Choose the lineup in the sidebar, play until its pictures change, and reset it."""
+    titles, cards = [ALGORITHMS[arm].title for arm in arms], tab.view.locator(".rl-arm h3")
+    if cards.count() != len(arms):
+        with tab.rerunning():
+            tab.sidebar.get_by_role("radio", name=str(len(arms)), exact=True).click()
     tab.choose("World", WORLDS[world].title)
-    tab.choose("Algorithm", title)
+    for number, title in enumerate(titles, 1):
+        tab.choose(f"Arm {number}" if len(arms) > 1 else "Algorithm", title)
     expect(tab.view).to_have_attribute("data-world", world)
-    expect(tab.view.locator(".rl-arm h3")).to_have_text(title)
+    expect(cards).to_have_text(titles)
     # A lever's value is its mean reward, which a planner has before its first sweep.
-    tab.start_and_reset(redraws=(ALGORITHMS[algorithm].family, world) != ("planning", "bandit"))
+    planners = [place for place, arm in enumerate(arms) if ALGORITHMS[arm].family == "planning"]
+    tab.start_and_reset(unchanging=planners if world == "bandit" else ())
     assert tab.errors == [], tab.errors
     assert not tab.page.locator("[data-testid=stException], [data-testid=stAlert]").count(), "The page shows an error."
 
 
-def problems(profile: BrowserContext, url: str, chosen: list[tuple[str, str]]) -> Iterator[str | None]:
-    """What went wrong with each pairing, if anything. A tab that had a problem is not used again."""
+def problems(profile: BrowserContext, url: str, chosen: list[Lineup]) -> Iterator[str | None]:
+    """What went wrong with each lineup, if anything. A tab that had a problem is not used again."""
     tab = None
-    for algorithm, world in chosen:
+    for arms, world in chosen:
         if not tab:
             tab = Tab(profile, url).until("paused")
             tab.flat_out()
         try:
-            check(tab, algorithm, world)
+            check(tab, arms, world)
             yield None
         except (AssertionError, Error) as error:
             yield " ".join([*tab.view.locator(".rl-error").all_inner_texts(), str(error).partition("\n")[0]])
@@ -57,19 +100,22 @@ def problems(profile: BrowserContext, url: str, chosen: list[tuple[str, str]]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", metavar="WORLD")
-    worlds = parser.parse_args().worlds or list(WORLDS)
+    parser.add_argument("--page", choices=[*(playground.page for playground in PLAYGROUNDS), "compare"])
+    asked = parser.parse_args()
+    worlds = asked.worlds or list(WORLDS)
     if unknown := set(worlds) - set(WORLDS):
         parser.error(f"There is no world {min(unknown)!r}. The worlds are {', '.join(WORLDS)}.")
+    pages = {each.page: pairings(each, worlds) for each in PLAYGROUNDS} | {"compare": comparisons(worlds)}
     checked = failed = 0
     with serve() as server, sync_playwright() as playwright:
         profile = launch(playwright, "--disable-gpu").new_context()
-        for playground in PLAYGROUNDS:
-            url, chosen = f"{server.url}/{playground.page.replace('_', '-')}", pairings(playground, worlds)
-            for (algorithm, world), problem in zip(chosen, problems(profile, url, chosen), strict=True):
-                print(f"{playground.page:16}{world:26}{algorithm:24}{problem or 'ok'}", flush=True)
+        for page in [asked.page] if asked.page else pages:
+            url, chosen = f"{server.url}/{page.replace('_', '-')}", pages[page]
+            for (arms, world), problem in zip(chosen, problems(profile, url, chosen), strict=True):
+                print(f"{page:16}{world:26}{', '.join(arms):23} {problem or 'ok'}", flush=True)
                 checked, failed = checked + 1, failed + bool(problem)
         log = server.log.read_text()
-    print(f"{checked - failed} of {checked} pairings start, draw and reset.")
+    print(f"{checked - failed} of {checked} lineups start, draw and reset.")
     if failed or "Traceback" in log:
         raise SystemExit(log or 1)
 

@@ -182,12 +182,13 @@ class Tab:
     def pictures(self):
         return self.view.locator(".rl-arm canvas").evaluate_all("all => all.map(canvas => canvas.toDataURL())")
 
-    def start_and_reset(self, redraws=True):
+    def start_and_reset(self, unchanging=()):
+        """The picture of every arm must change, except those at these places."""
         before = self.until("paused").pictures()
         self.press("Play")
         wait_until(lambda: self.clock > 0)
-        if redraws:
-            wait_until(lambda: all(old != new for old, new in zip(before, self.pictures(), strict=True)))
+        watched = [place for place in range(len(before)) if place not in unchanging]
+        wait_until(lambda: (now := self.pictures()) and all(now[place] != before[place] for place in watched))
         self.press("Reset")
         expect(self.view).to_have_attribute("data-clock", "0")
 
