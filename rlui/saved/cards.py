@@ -16,15 +16,16 @@ from rlcore.spec.experiment import Arm
 SCORE = "Mean return of the last tenth of the episodes, while exploring"
 
 
-def card(entry: Entry) -> str:
+def card(entry: Entry, lit: bool) -> str:
+    opening = f'<div class="rl-saved" aria-current="{str(lit).lower()}">'
     about, title = entry.about, f"<strong>{escape(entry.title)}</strong>"
     if about is None:
-        return f'<div class="rl-saved"><div>{title}<small><mark class="bad">Cannot be opened</mark></small></div></div>'
+        return f'{opening}<div>{title}<small><mark class="bad">Cannot be opened</mark></small></div></div>'
     scores = "".join(_score(arm.score, position) for position, arm in enumerate(about.arms))
     facts = [" vs ".join(arm.title for arm in about.arms), about.world] if about.name.strip() else []
     line = escape(" · ".join([f"{about.saved.astimezone():%d %b, %H:%M}".lstrip("0"), *facts]))
     words = f"<div>{title}<small>{_badges(entry, about)}{line}</small></div>"
-    return f'<div class="rl-saved">{words}{_sketch(about)}<span class="scores" title="{SCORE}">{scores}</span></div>'
+    return f'{opening}{words}{_sketch(about)}<span class="scores" title="{SCORE}">{scores}</span></div>'
 
 
 def heading(entry: Entry) -> str:
@@ -55,6 +56,12 @@ def settings_table(columns: dict[str, tuple[Run, float | None]]) -> str:
         body.append(f'</tr><tr class="{"differs" * (len(set(cells)) > 1)}"><th>{escape(title)}</th>')
         body += [f"<td>{escape(cell)}</td>" for cell in cells]
     return f'<div class="rl-run-settings"><table><tr><th></th>{head}</tr>{"".join(body)}</tr></table></div>'
+
+
+def curves_in_words(columns: dict[str, tuple[Run, float | None]]) -> str:
+    """The text alternative of their plot."""
+    endings = (f"{name} ends at {number(score)}." for name, (_, score) in columns.items() if score is not None)
+    return " ".join(["Learning curves.", *endings])
 
 
 def _settings(run: Run) -> dict[str, str]:

@@ -17,7 +17,7 @@ from rlcore.runs.training import Run
 from rlui.export_menu import export_menu
 from rlui.opening import open_in_playground
 from rlui.save_form import label_fields
-from rlui.saved.cards import heading, settings_table
+from rlui.saved.cards import curves_in_words, heading, settings_table
 from rlui.saved.shelf import show
 from rlui.text import plain, show_problem
 from rlui.who_won import who_won
@@ -41,17 +41,17 @@ def show_run(entry: Entry) -> None:
         columns, problem = _columns([entry]), ""
     except ValueError as error:
         columns, problem = {}, str(error)
-    actions = st.container(horizontal=True, key="run-actions", gap="xsmall", vertical_alignment="center")
+    uses, upkeep = _button_rows()
     refusals = st.empty()
-    with actions:
-        if columns:
+    if columns:
+        with uses:
             try:
                 _playback(entry)
             except ValueError as error:
                 refusals.error(plain(str(error)))
-            with st.container(width=112):
+            with st.container(width=100):
                 export_menu(partial(_runs, columns), entry.title, key="runs.export", title=entry.title)
-        st.space("stretch")
+    with upkeep:
         _housekeeping(entry)
     show_problem(problem) if problem else _results(columns)
     if entry.about:
@@ -66,16 +66,23 @@ def show_overlay(entries: list[Entry]) -> None:
     except ValueError as error:
         show_problem(str(error))
         return
-    with st.container(horizontal=True, key="run-actions", gap="xsmall", vertical_alignment="center"):
+    uses, upkeep = _button_rows()
+    with uses:
         with st.container(width=130):
             who_won(partial(_runs, columns))
-        with st.container(width=112):
+        with st.container(width=100):
             export_menu(partial(_runs, columns), "saved runs", key="runs.export")
-        st.space("stretch")
+    with upkeep:
         st.button("Untick all", type="tertiary", on_click=show, args=(entries[-1].id,))
         if st.button("Delete all", type="tertiary", icon=":material/delete:"):
             _confirm_deleting(entries)
     _results(columns)
+
+
+def _button_rows() -> list[st.delta_generator.DeltaGenerator]:
+    """Two groups, side by side where there is room. Each wraps as a whole."""
+    both = st.container(horizontal=True, key="run-actions", gap="xsmall", horizontal_alignment="distribute")
+    return [both.container(horizontal=True, key=key, gap="xsmall", width="content") for key in ("uses", "upkeep")]
 
 
 def _playback(entry: Entry) -> None:
@@ -104,7 +111,7 @@ def _housekeeping(entry: Entry) -> None:
 def _results(columns: Columns) -> None:
     try:
         figure = plot(_runs(columns)).update_layout(_IN_EITHER_THEME, showlegend=len(columns) > 1)
-        st.plotly_chart(figure, config={"displayModeBar": False}, key="runs.figure")
+        st.plotly_chart(figure, config={"displayModeBar": False}, key="runs.figure", alt=curves_in_words(columns))
     except ValueError as error:
         st.info(plain(str(error)))
     st.html(settings_table(columns))

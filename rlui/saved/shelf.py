@@ -1,5 +1,7 @@
 """The list of saved runs, with its search and its upload."""
 
+import re
+
 import streamlit as st
 
 from rlcore.runs.storage import store
@@ -91,19 +93,20 @@ def uploader() -> None:
 
 
 def _row(entry: Entry, number: int, ticked: bool, lit: bool) -> None:
-    """Its button is invisible, and covers the card."""
-    with st.container(key=f"saved-{'lit-' * lit}{number}", horizontal=True, vertical_alignment="center", gap=None):
+    """Its button is invisible, and covers the card. The keys stay the same when it is lit, so the focus stays too."""
+    with st.container(key=f"saved-{number}", horizontal=True, vertical_alignment="center", gap=None):
         title, key = plain(" ".join(entry.title.split())), f"{entry.id}.{entry.automatic}"
+        spoken = " ".join(re.findall(r"[^\W_]+", entry.title))  # a hidden label is read out with its escapes
         st.session_state[f"runs.tick.{key}"] = ticked
         st.checkbox(
-            f"Overlay {title}",
+            f"Overlay {spoken}",
             key=f"runs.tick.{key}",
             on_change=_tick,
             args=(entry.id,),
             label_visibility="collapsed",
             disabled=not entry.about,
         )
-        st.html(card(entry))
+        st.html(card(entry, lit))
         st.button(title, key=f"runs.show.{key}", on_click=show, args=(entry.id,))
 
 

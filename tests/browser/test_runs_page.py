@@ -44,6 +44,9 @@ def test_upload_continue_save_overlay_download_and_delete(visit, empty_store, tm
 
         page.get_by_role("button", name="longer", exact=True).click()
         expect(page.get_by_role("heading", name="longer")).to_be_visible()
+        expect(page.locator(".rl-saved[aria-current=true]")).to_have_count(1)
+        expect(page.get_by_role("button", name="longer", exact=True)).to_be_focused()
+        expect(page.get_by_label("Learning curves. SARSA ends at")).to_be_visible()
         with page.expect_download() as download:
             press("Download")
         assert same_numbers(rlcore.load(download.value.path()), longer)
