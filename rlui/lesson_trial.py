@@ -140,7 +140,6 @@ def _ask(trial: Trial) -> None:
         for choice in trial.part.prediction.choices:
             st.button(
                 plain(choice),
-                type="primary" if choice == trial.guess else "secondary",
                 disabled=trial.guess not in (None, choice),
                 on_click=trial.predict,
                 args=[choice],

@@ -7,7 +7,7 @@ import { Pen } from "./pen.js";
 import { legible } from "./theme.js";
 
 const MARGIN = { left: 38, right: 12, top: 8, bottom: 30 };
-const FEW_POINTS = 8; // up to which each is marked, so that the line between them is not taken for a measurement
+const FEW_POINTS = 12; // of a line that is seldom measured, each is marked, so that the gaps are not taken for a trend
 
 /** [x, middle, low, high] for each measured point, averaged over `radius` neighbours on each side. */
 function pointsOf({ x, band, omit }, radius) {
@@ -84,9 +84,10 @@ export class Chart {
     if (axis.logarithmic) pen.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 
     pen.clipped(left - 3, top - 2, right - left + 7, floor - top + 3, () => {
-      for (const { points, colour, dash, ghost } of measured) {
+      for (const { x, points, colour, dash, ghost } of measured) {
         const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
-        if (points.length <= (ghost ? 1 : FEW_POINTS)) for (const point of row(1)) pen.disc(...point, 3, colour);
+        const sparse = !ghost && points.length <= Math.min(FEW_POINTS, x.length / 4);
+        if (sparse || points.length === 1) for (const point of row(1)) pen.disc(...point, 3, colour);
         if (!ghost && points.some((point) => point[3] > point[2])) pen.faded(0.2, () => pen.polygon([...row(2), ...row(3).reverse()], colour));
         pen.faded(ghost ? 0.45 : 1, () => pen.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
       }

@@ -4,9 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from rlcore.runs.lessons import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
+from rlui.locations import ASSETS_URL
 from tests.browser.driving import serve
 
 MARKUP = "![x](x.png) <img src=x.png>"
+AXIS = """async ([assets, lines, options]) => {
+  const axis = (await import(`${assets}/live/axis.js`)).axisFor(lines, options);
+  return { labels: axis.labels(2.5).map(([, text]) => text), first: axis.share(lines[0][0]) };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +38,10 @@ def test_from_a_prediction_to_its_verdict_and_on_to_the_playground(visit):
     expect(tab.page.locator(".katex-display")).to_be_visible()
     click(tab, "Q-learning")
     tab.until("playing")
+    expect(headline).to_contain_text("Your prediction")
+    expect(tab.page.get_by_role("button", name="Q-learning")).to_be_focused()
     click(tab, "Skip to the verdict")
-    expect(headline).to_contain_text("You said “Q-learning”. The run says “SARSA”.")
+    expect(headline).to_contain_text("while it still explores? You said “Q-learning”. The run says “SARSA”.")
     part = read_folder(COURSE_FOLDER).find("cliff").parts[0]
     for index, verdict in enumerate(run_part(part, range(OPENING_SEED, OPENING_SEED + part.seeds))):
         expect(cards.nth(index)).to_contain_text(verdict.interval.capitalize())
@@ -65,6 +72,22 @@ def test_each_part_keeps_its_verdict_and_lessons_have_addresses(visit):
     click(tab, "Next lesson")
     expect(tab.page).to_have_url(re.compile("lesson=04-cliff"))
     expect(tab.page.locator("h1")).to_contain_text("Is the best path")
+    click(tab, "Lesson 4 of")
+    tab.page.get_by_role("menuitem", name="2. Knowing the model: value and policy iteration").click()
+    expect(tab.page).to_have_url(re.compile("lesson=02-planning"))
+
+
+def test_an_axis_shows_every_line_and_at_least_two_labels(visit):
+    page = visit("/lessons").page
+
+    def axis(lines, **options):
+        return page.evaluate(AXIS, [ASSETS_URL, lines, options])
+
+    assert axis([[0.01, 0.02], [2, 5]], may_be_log=True)["labels"] == ["0.01", "0.1", "1", "10"]
+    assert axis([[1, 2], [2, 5]], may_be_log=True, from_zero=True)["labels"][0] == "0"
+    assert axis([[0.1] + [0.5] * 4 + [1] * 5], skip_start=True)["first"] > 0
+    assert axis([[-900] + [-50] * 4 + [-20] * 5], skip_start=True)["first"] < 0
+    assert len(axis([[0.6, 1.37]])["labels"]) > 1
 
 
 def test_a_teachers_lesson_stays_text_and_is_judged_like_any_other(visit):

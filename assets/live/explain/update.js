@@ -7,7 +7,8 @@ import { ROLES, maths } from "./equation.js";
 import { ArmPane } from "./pane.js";
 
 const DIGITS = 4;
-const precise = (value) => (Number.isFinite(value) ? String(Number(value.toPrecision(Math.abs(value) < 1e4 ? DIGITS : 12))).replaceAll("-", "−") : "–");
+const rounded = (value) => (Math.abs(value) < 1e4 ? Number(value.toFixed(12)).toPrecision(DIGITS) : value.toFixed(0)); // as its operands are
+const precise = (value) => (Number.isFinite(value) ? String(Number(rounded(value))).replaceAll("-", "−") : "–");
 const vector = (values) => (values.length === 1 ? number(values[0], 2) : `(${values.map((value) => number(value, 2)).join(", ")})`);
 
 export class UpdatePane extends ArmPane {

@@ -11,7 +11,7 @@ export function describeWorld({ layout, view, moment }) {
   const { rows } = layout;
   const [place, path] = [layout.kind === "grid" ? cellName : stateName, rows && view.path];
   return [
-    view.v && (layout.kind === "grid" ? `A grid of ${rows.length} by ${rows[0].length} cells` : `${count(view.v.length)} states`),
+    view.v && (layout.kind === "grid" ? `A grid of ${rows.length} by ${rows[0].length} cells` : `${count(view.v.length)} state${view.v.length > 1 ? "s" : ""}`),
     view.v && view.position !== undefined && `The agent is at ${place(layout, view.position)}`,
     path && (path.arrived ? `The greedy path ends after ${count(readMoves(path.moves).length)} steps` : "The greedy path does not arrive"),
     view.v && layout.kind === "bars" && layout.groups.map(({ state, title }) => `${title}: ${describeValues(layout, view, state)}`).join(". "),
