@@ -13,3 +13,5 @@ def set_up_page() -> None:
     st.logo(str(ASSETS / "icon.svg"), size="large")
     imports = (f'@import url("{ASSETS_URL}/{sheet.relative_to(ASSETS).as_posix()}");' for sheet in _STYLE_SHEETS)
     st.html(f"<style>{''.join(imports)}</style>")
+    with st.container(key="scripts"):
+        st.html(f'<script>import("{ASSETS_URL}/clipboard.js")</script>', unsafe_allow_javascript=True)

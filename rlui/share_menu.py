@@ -35,7 +35,10 @@ def _dialog(page: str) -> None:
         if link := to_link(experiment):
             st.markdown("The address bar holds this experiment, with all that you changed while it ran.")
             st.code(f"{st.context.url}?{PARAMETER}={link}", language=None)
-            st.caption("It gives the same numbers on any server, after that server's own address.")
+            st.caption(
+                "It opens on any server, after that server's own address. Tables give the same numbers there. "
+                "Networks may not, since another processor rounds differently."
+            )
         else:
             st.info("This experiment is too large for a link. Share it as a file.")
             _download(to_toml(experiment), "experiment.toml", "in place of a link")

@@ -69,3 +69,19 @@ def test_a_file_opens_on_the_page_that_suits_it_and_comes_back_the_same(visit):
     with tab.page.expect_download() as download:
         tab.page.get_by_role("button", name="Download experiment.toml").first.click()
     assert from_toml(download.value.path().read_bytes()) == plan
+
+
+def test_a_link_is_copied_where_the_browser_offers_no_clipboard(visit):
+    tab = visit("/tabular").until("paused")
+    tab.page.add_init_script("delete Navigator.prototype.clipboard")  # as over plain HTTP from another machine
+    tab.page.reload()
+    tab.until("paused").sidebar.get_by_role("button", name="Share").click()
+    code = tab.page.get_by_role("dialog").get_by_test_id("stCode").first
+    expect(code).to_contain_text("/tabular?")
+    tab.page.wait_for_function("navigator.clipboard")
+    tab.page.evaluate(
+        "addEventListener('copy', (event) => (window.copied = event.clipboardData.getData('text/plain')))"
+    )
+    code.hover()
+    code.get_by_role("button", name="Copy to clipboard").click()
+    assert tab.page.evaluate("window.copied") == code.locator("code").inner_text()
