@@ -5,6 +5,7 @@ neither slows training nor builds a queue.
 """
 
 import asyncio
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 
@@ -36,9 +37,15 @@ async def live_socket(socket: WebSocket) -> None:
             sending.cancel()
 
 
+async def texts(socket: WebSocket) -> AsyncIterator[str]:
+    """What the browser sends, until it leaves. A binary message counts as empty."""
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        yield message.get("text") or ""
+
+
 async def _take_controls(socket: WebSocket, runner: Runner, ready: asyncio.Event) -> None:
     try:
-        async for message in socket.iter_text():
+        async for message in texts(socket):
             if message == _READY:
                 ready.set()
             else:

@@ -9,6 +9,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from rlcore.runs.runner import Snapshot
 from rlcore.runs.sweeps.background import SweepRunner
 from rlui.frames import encode_frame
+from rlui.live_socket import texts
 from rlui.sweeps.picture import outline, scores
 
 SWEEP_SOCKET_URL = "/rl/sweep"
@@ -29,7 +30,7 @@ async def sweep_socket(socket: WebSocket) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             sending = tasks.create_task(_send_frames(socket, runner, ready))
-            async for message in socket.iter_text():
+            async for message in texts(socket):
                 if message in controls:
                     controls[message]()
             sending.cancel()

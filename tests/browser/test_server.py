@@ -12,6 +12,12 @@ from websockets.sync.client import connect
 
 from tests.browser.driving import ROOT, serve, status
 
+SEND_BINARY = """({ parentElement: { liveView } }) => new Promise((resolve) => {
+  const socket = new WebSocket(`ws://${location.host}${liveView.connection.path}`);
+  socket.onopen = () => socket.send(new Uint8Array(1));
+  socket.onclose = ({ code }) => resolve(code);
+})"""
+
 
 def test_it_listens_on_loopback_only(server):
     listening = [each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"]
@@ -56,3 +62,8 @@ def test_the_wheel_runs_the_whole_app_outside_the_checkout(visit, tmp_path):
         assert status(installed.port, "/", "elsewhere.example") == 400
         assert list(site.glob("rlcore/tabular/__pycache__/*.nbi")), "the installed engine should be the one that ran"
         tab.close()
+
+
+def test_a_binary_message_closes_the_live_socket_cleanly(visit):
+    tab = visit("/tabular").until("paused")
+    assert tab.view.evaluate(SEND_BINARY) == 1008
