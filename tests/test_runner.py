@@ -44,6 +44,29 @@ def test_step_and_episode_keep_arms_in_lockstep():
     assert second["counters"]["step"] == first_episode
 
 
+@pytest.mark.parametrize(("seconds_a_step", "settles_at"), [(2**-12, 256), (2**-5, 8), (1, 1)])
+def test_a_chunk_is_stretched_for_workers_only_while_a_pause_could_wait_for_it(seconds_a_step, settles_at, monkeypatch):
+    run = Lockstep(experiment("sarsa", episodes=500))
+    run.learners[0].least_chunk = 256
+    monkeypatch.setattr("rlcore.runs.lockstep.perf_counter", lambda: run.clock * seconds_a_step)
+    clocks = [0]
+    for _ in range(8):
+        run.advance_for(0.004)
+        clocks.append(run.clock)
+    chunks = np.diff(clocks)
+    assert (chunks[0], chunks.max(), chunks[-1]) == (1, settles_at, settles_at)
+
+
+def test_the_page_is_told_while_workers_start(monkeypatch):
+    runner, told = started(experiment("sarsa", episodes=5), SetSpeed(speed="max")), []
+    kind = type(runner.bench.run.learners[0])
+    monkeypatch.setattr(kind, "is_warm", property(lambda _: bool(told)))
+    monkeypatch.setattr(kind, "warm_up", lambda _: told.append(runner.snapshot.status["waiting"]))
+    status = tell(runner, "play").snapshot.status
+    assert told == ["Starting the worker processes, and their environments."]
+    assert (status["state"], status["waiting"]) == ("finished", None)
+
+
 def test_changes_join_the_experiment_and_replay():
     runner = started(
         experiment("q-learning", "sarsa", seeds=range(4)),

@@ -10,6 +10,8 @@ from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm, Change, Experiment
 from rlcore.spec.learner import Learner
 
+_LONGEST_SECONDS = 0.25  # of a chunk that is stretched to suit workers, since a pause has to wait for it
+
 
 def make_learner(world: World, arm: Arm, experiment: Experiment) -> Learner:
     algorithm = ALGORITHMS[arm.algorithm]
@@ -48,7 +50,7 @@ class Lockstep:
         self.clock = 0
         self.applied = 0  # changes so far
         self._pending = in_order(experiment.changes)
-        self._chunk = 1
+        self._chunk = self._longest_chunk = 1
 
     @property
     def replaying(self) -> bool:
@@ -81,7 +83,8 @@ class Lockstep:
 
     def advance_for(self, seconds: float, at_most: float = float("inf"), to_episode_end: bool = False) -> bool:
         """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
-        chunk = max(self._chunk, *(learner.least_chunk for learner in self.learners))
+        worthwhile = max(learner.least_chunk for learner in self.learners)
+        chunk = max(self._chunk, min(worthwhile, self._longest_chunk))
         began, steps, ended = perf_counter(), int(min(chunk, at_most)), False
         if to_episode_end:
             leader = self.leader
@@ -91,7 +94,9 @@ class Lockstep:
             self.advance(steps)
         spent = max(perf_counter() - began, 1e-9)
         self.seconds += spent
-        self._chunk = max(1, min(int(steps * seconds / spent), 4 * steps))
+        self._chunk, self._longest_chunk = (
+            max(1, min(int(steps * lasting / spent), 4 * steps)) for lasting in (seconds, _LONGEST_SECONDS)
+        )
         return ended
 
     def change(self, change: Change) -> None:

@@ -31,6 +31,7 @@ CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 7, 0.005  # frames come less 
 _LINE_SECONDS = 0.1  # how often a waiting run asks for a place
 _CROWD = 10  # runs, beside which a long update takes a second or more to pay back
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
+_WARMING_UP = "Starting the worker processes, and their environments."
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
 _FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
 _INTERRUPTIONS = (Close(), Press(kind="pause"), Press(kind="reset"))
@@ -166,9 +167,11 @@ class Runner:
         desk, run = self._desk, self._desk.bench.run
         due = float("inf") if desk.goal else self._pacer.steps_due(run)
         clock = run.clock
-        if due:
+        if due and not all(learner.is_warm for learner in run.learners):
+            self._announce(replace(self.snapshot, status=self._status() | {"waiting": _WARMING_UP}))
             for learner in run.learners:
                 learner.warm_up()  # outside the turn, where it holds up nobody else
+            self._publish()
         if due or self._frame_is_due:
             # A control does not queue: it is answered, and the run then joins the back of the queue again.
             with SCHEDULER.turn(self._ticket, give_up=lambda: self._commands) as granted:

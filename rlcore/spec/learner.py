@@ -40,8 +40,12 @@ class Learner(ABC):
         """Plain explanations of what went wrong without ending the run, such as a seed that diverged."""
         return []
 
+    @property
+    def is_warm(self) -> bool:
+        return True
+
     def warm_up(self) -> None:  # noqa: B027
-        """Do any slow preparation now, such as starting processes. After the first time it returns at once."""
+        """Do any slow preparation now, such as starting processes. Once it `is_warm`, this returns at once."""
 
     @abstractmethod
     def advance(self, steps: int) -> None:

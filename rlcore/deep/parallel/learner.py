@@ -55,6 +55,10 @@ class ParallelLearner(RolloutLearner):
     def _catch_up(self) -> None:
         """The clock has reached the workers: bring the networks up to date."""
 
+    @property
+    def is_warm(self) -> bool:
+        return self.crew is not None
+
     def warm_up(self) -> None:
         if self._ended:
             raise TrainingError(self._ended)
