@@ -69,6 +69,7 @@ _LANDER = _layered(
     _for("actor-critic", steps=100_000),
     _for(_EPOCHS, n_envs=16, rollout_steps=128, epochs=6, batch_size=512, learning_rate=3e-3),
     _for(_PROXIMAL, entropy_bonus=0.01, critic_rate_factor=1),
+    _for("ppo", steps=450_000),  # at 300,000 it is still improving
     _for("genetic", hidden=(), trials=2, max_wait=400),
 )
 _ATARI = _layered(
