@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -102,6 +101,8 @@ class DQNLearner(ValueLearner):
         settings, online = self.settings, self.player
         slots, weights = self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
+        if 0 not in due and self._latest:  # the tape is about to overwrite it
+            self._latest = self._latest[0], kept(self._latest[1]), self._latest[2]
         fit = self.fit(batch, due, weights)
         rates = {seed: self.learning_rate(seed) for seed in due}
         updated = self.optimiser.step(rates)
@@ -115,8 +116,9 @@ class DQNLearner(ValueLearner):
             self._take_stock(fit, slots, updated)
         if 0 in updated:
             self._replay_view.note(slots, batch)
-            if self._curves:
-                self._latest = batch, kept(fit), None if online.atoms is None else online.atoms.clone()
+        if 0 in due and self._curves:
+            atoms = None if online.atoms is None else online.atoms.clone()
+            self._latest = (batch, fit, atoms) if 0 in updated else None
         return updated
 
     def fit(self, batch: Batch, due: list[int], weights: np.ndarray | None = None) -> Fit:
@@ -165,12 +167,15 @@ class DQNLearner(ValueLearner):
 
     def _take_stock(self, fit: Fit, slots: np.ndarray, updated: list[int]) -> None:
         """Renew the priorities and the curves, from errors that carry no importance weights."""
-        predicted, atoms = fit.predicted.detach(), self.player.atoms
-        gap = fit.target - predicted if atoms is None else (fit.target - predicted.exp()) * atoms
-        errors, losses = np.abs(gap.cpu().numpy().sum(axis=2)), fit.loss.numpy(force=True)[..., 0]
+        atoms, losses = self.player.atoms, fit.loss.numpy(force=True)[..., 0]
+        if atoms is None:
+            errors = np.abs(fit.target.numpy(force=True) - fit.predicted.numpy(force=True))[..., 0]
+        else:
+            errors = np.abs(((fit.target - fit.predicted.exp()) * atoms).numpy(force=True).sum(axis=2))
         if self._curves:
+            loss, error = (each.sum(axis=1, dtype=float).tolist() for each in (losses, errors))
             for seed in updated:
-                self._curves.note(seed, loss=fmean(losses[seed].tolist()), td_error=fmean(errors[seed].tolist()))
+                self._curves.note(seed, loss=loss[seed] / slots.shape[1], td_error=error[seed] / slots.shape[1])
         if self.priorities:
             for seed in updated:
                 self.priorities.update(seed, slots[seed], errors[seed] if atoms is None else losses[seed])

@@ -137,6 +137,17 @@ def test_what_was_shown_is_kept_while_the_tape_runs_on(algorithm, as_written):
     assert taped[1].lines != taped[2].lines
 
 
+def test_the_first_seeds_last_update_outlasts_the_updates_of_the_others():
+    subject = Lockstep(brief("dqn", changes=[], steps=200)).learners[0]
+    subject.watch({})
+    subject.advance(60)
+    lines, updates = subject.last_update().lines, list(subject.updates)
+    subject._stop(0, "the test says so")
+    subject.advance(60)
+    assert subject.updates[1] > updates[1]
+    assert subject.last_update().lines == lines
+
+
 def test_runs_in_threads_do_not_get_onto_each_others_tapes(as_written):
     often = [{"step": step, "arms": [{"gamma": step / 100}]} for step in range(25, 60, 10)]  # each records anew
     experiments = [brief(algorithm, changes=often) for algorithm in ("dqn", "ppo", "td3", "sac")]
