@@ -63,7 +63,7 @@ def test_the_page_is_told_while_workers_start(monkeypatch):
     monkeypatch.setattr(kind, "is_warm", property(lambda _: bool(told)))
     monkeypatch.setattr(kind, "warm_up", lambda _: told.append(runner.snapshot.status["waiting"]))
     status = tell(runner, "play").snapshot.status
-    assert told == ["Starting the worker processes, and their environments."]
+    assert told == ["Starting the worker processes…"]
     assert (status["state"], status["waiting"]) == ("finished", None)
 
 

@@ -48,7 +48,8 @@ def worked_example(settings: DQN, batch: Batch, fit: Fit, atoms: Tensor | None) 
         notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
     state, next_state = (seen if seen.ndim else int(seen) for seen in batch.observations[:, 0, at])
     ended = discount == 0 and settings.gamma > 0
-    experience = Experience(state, action, reward, next_state, None if ended else best, ended)
+    following = (None, None) if ended else (next_state, best)  # past an ending the replay has the next episode
+    experience = Experience(state, action, reward, *following, ended)
     return Update(experience, tuple(lines), " ".join(notes))
 
 

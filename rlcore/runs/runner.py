@@ -31,7 +31,7 @@ CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 7, 0.005  # frames come less 
 _LINE_SECONDS = 0.1  # how often a waiting run asks for a place
 _CROWD = 10  # runs, beside which a long update takes a second or more to pay back
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
-_WARMING_UP = "Starting the worker processes, and their environments."
+_WARMING_UP = "Starting the worker processes…"
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
 _FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
 _INTERRUPTIONS = (Close(), Press(kind="pause"), Press(kind="reset"))

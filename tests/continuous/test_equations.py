@@ -169,6 +169,7 @@ def test_the_worked_update_is_true_arithmetic(algorithm, env, n_step):
             assert eval(sum_) == pytest.approx(each.value, rel=0.01, abs=0.02), each
     assert update.lines[-1].name == "Loss"
     assert update.experience.terminated == (env is Target)
+    assert (update.experience.next_state is None) == (env is Target)
     if env is Target:
         assert update.experience.reward == pytest.approx(Target().step(update.experience.action.astype("f4"))[1], 1e-3)
     assert all(code.__doc__ for code in subject.update_code)

@@ -45,3 +45,11 @@ def test_linear_sarsas_result_is_its_new_value(world):
     update = subject.last_update()
     state, action, *_ = update.experience
     assert subject.agent(0).q_values(state)[action] == pytest.approx(update.lines[-1].value, 1e-5)
+
+
+def test_dqn_does_not_show_the_next_episodes_start_as_where_an_ending_led():
+    subject = learner("dqn", "bandit", steps=60, **QUICK)  # every step ends its episode
+    subject.watch({})
+    subject.advance(60)
+    step = subject.last_update().experience
+    assert (step.next_state, step.next_action, step.terminated) == (None, None, True)
