@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 Scratch = dict[int, list[UntypedStorage]]  # by size
 
 MOST_TAPES = 8  # of one learner
-_MOST_ACTIVATIONS = 2**18  # in one pass; beyond that the arithmetic is the cost, and a tape would only hold memory
+_MOST_ACTIVATIONS = 2**19  # in one pass; beyond that the arithmetic is the cost, and a tape would only hold memory
 _ARRAYS = (np.ndarray, Tensor)
 _NO_WORK = {"aten::_unsafe_view", "aten::scalar_tensor"}  # a view that is not declared as one, and a constant
 _RECORDING = Lock()  # torch keeps one flag for all threads, to say that some mode is on
