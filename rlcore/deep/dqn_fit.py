@@ -48,8 +48,9 @@ def worked_example(settings: DQN, batch: Batch, fit: Fit, atoms: Tensor | None) 
         notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
     state, next_state = (seen if seen.ndim else int(seen) for seen in batch.observations[:, 0, at])
     ended = discount == 0 and settings.gamma > 0
-    following = (None, None) if ended else (next_state, best)  # past an ending the replay has the next episode
-    experience = Experience(state, action, reward, *following, ended)
+    experience = Experience(state, action, reward, terminated=ended)
+    if not ended:  # past an ending, the replay has the next episode
+        experience = experience._replace(next_state=next_state, next_action=best)
     return Update(experience, tuple(lines), " ".join(notes))
 
 

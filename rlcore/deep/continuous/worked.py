@@ -56,9 +56,9 @@ def work_through(fit: Fit, interface: Interface, n_step: int, steadied: bool) ->
 
     state, next_state = batch.observations[:, 0, 0].copy()
     action, next_action = map(interface.actions.scale, (batch.action[0, 0], aim.next_action[0, 0].cpu().numpy()))
-    ended = discount == 0 < fit.gamma
-    following = (None, None) if ended else (next_state, next_action)  # past an ending the replay has the next episode
-    experience = Experience(state, action, reward, *following, ended)
+    experience = Experience(state, action, reward, terminated=discount == 0 < fit.gamma)
+    if not experience.terminated:  # past an ending, the replay has the next episode
+        experience = experience._replace(next_state=next_state, next_action=next_action)
     size = batch.reward.shape[1]
     note = f"One of the {size:,} steps drawn from the replay" if steadied else "The latest step, which is used once"
     note += "." if n_step == 1 else f"; R sums k ≤ {n_step} discounted rewards, and s′ is k steps on."

@@ -52,7 +52,7 @@ class OnPolicyLearner(PolicyLearner):
             self.interface, self.settings, seeds, has_critic=self.has_critic, normalises=normalises
         )
         self.actor_optimiser = self._optimiser(player.actor)
-        self.critic_optimiser = player.critic and self._optimiser(player.critic)
+        self.critic_optimiser = self._optimiser(player.critic) if player.critic else None
         self.rollout = Rollout(self.interface, len(seeds), self.collector.n_envs, self._capacity)
         self._choosing = Streams(seeds, Purpose.ACTIONS)
         self._gauges = Gauges(player)
