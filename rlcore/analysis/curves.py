@@ -3,19 +3,33 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import bdtr, stdtrit
 
 
-def mean_band(samples: np.ndarray) -> np.ndarray:
-    """The mean over the first axis and its 95 % Student interval, as rows: middle, low, high."""
-    n, mean = len(samples), samples.mean(axis=0)
-    margin = stdtrit(n - 1, 0.975) * samples.std(axis=0, ddof=1) / np.sqrt(n) if n > 1 else 0.0
-    return np.stack([mean, mean - margin, mean + margin])
+def mean_band(samples: np.ndarray, level: float = 0.95) -> np.ndarray:
+    """The mean over the first axis and its Student interval, as rows: middle, low, high. NaNs are left out."""
+    known = ~np.isnan(samples)
+    n = known.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        mean = samples.sum(axis=0, where=known) / n
+        variance = np.square(samples - mean).sum(axis=0, where=known) / (n - 1)
+        counts, which = np.unique(n, return_inverse=True)  # there are few, and each quantile is slow to find
+        margin = np.where(n > 1, stdtrit(counts - 1, (1 + level) / 2)[which] * np.sqrt(variance / n), 0.0)
+        return np.stack([mean, mean - margin, mean + margin])
 
 
 def median_band(samples: np.ndarray) -> np.ndarray:
-    """The median over the first axis and its quartiles, as rows: middle, low, high."""
-    return np.quantile(samples, [0.5, 0.25, 0.75], axis=0)
+    """The median over the first axis and its 95 % interval from order statistics, as rows: middle, low, high.
+
+    Fewer than six samples give no such interval: its ends are then NaN, unless all are equal.
+    """
+    n, ordered = len(samples), np.sort(samples, axis=0)
+    median = (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
+    outside = int((bdtr(np.arange(n), n, 0.5) <= 0.025).sum()) - 1  # samples beyond each end
+    if outside < 0:
+        end = np.where(ordered[0] == ordered[-1], median, np.nan)
+        return np.stack([median, end, end])
+    return np.stack([median, ordered[outside], ordered[n - 1 - outside]])
 
 
 class Curves:
@@ -41,7 +55,7 @@ class Curves:
         names, new = points.dtype.names or (), points[:, kept:]
         added = mean_band(np.stack([new[name] for name in names], axis=1))
         if self.greedy_median and "greedy_return" in names:
-            added[:, names.index("greedy_return")] = median_band(new["greedy_return"])
+            added[:, names.index("greedy_return")] = np.quantile(new["greedy_return"], [0.5, 0.25, 0.75], axis=0)
         self._all = np.concatenate([self._all[..., :kept], added], axis=-1) if kept else added
         self.bands = {name: self._all[:, at] for at, name in enumerate(names)}
         self.recent = {name: _latest(self.bands[name]) for name in self.bands if name != "x"}

@@ -32,7 +32,7 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
 
 def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
     q = bellman.observed_optimal_q(table, gamma, epsilon)
-    policy = bellman.greedy_policy(q, epsilon)
+    policy = bellman.greedy_policy(q, epsilon) if epsilon else bellman.planned_policy(table, q, gamma)
     return Solution(q, bellman.expectation(policy, q), policy)
 
 

@@ -13,15 +13,16 @@ from rlcore.deep.evaluation import GreedyPlay
 from rlcore.deep.exploration import chances
 from rlcore.deep.player import ActionValues, Player, Policy
 from rlcore.envs.bounds import Bounds
-from rlcore.envs.playing import episode_seed
+from rlcore.envs.evaluation import Evaluable
+from rlcore.envs.playing import Job, episode_seed
 
 _SIDE_BY_SIDE = 25  # episodes
 
 
-class Agent(ABC):
+class Agent(Evaluable, ABC):
     def __init__(self, player: Player, seed: int) -> None:
         self._player, self._interface, self._seed = player, player.interface, seed
-        self._random = np.random.default_rng(seed)
+        self._world, self._random = player.interface.world, np.random.default_rng(seed)
 
     def act(self, observation: Any, greedy: bool = True) -> Any:
         action = self._player.decide(self._encode(observation))[0][0, 0] if greedy else self._explore(observation)
@@ -42,18 +43,26 @@ class Agent(ABC):
         parts = self._parts(self._interface.encoder.encode_many(observations)[None])
         return {name: part[0] for name, part in parts.items()}
 
-    def play(self, episodes: int) -> np.ndarray:
-        """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes)."""
-        results = []
+    @property
+    def greedy_policy(self) -> np.ndarray:
+        actions = self._player.over_all_states(lambda states: self._player.decide(states)[0])[0]
+        return np.eye(self._interface.actions.size)[actions.astype(int)]
+
+    def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
+        """Side by side, so that one pass of the network serves many."""
+        results, made = [], []
         with ExitStack() as stack:
-            made = [stack.enter_context(self._interface.world.make()) for _ in range(min(episodes, _SIDE_BY_SIDE))]
+            for _ in range(min(episodes, _SIDE_BY_SIDE)):
+                made.append(stack.enter_context(self._world.make()))
+                yield
             envs = list({id(env.unwrapped): env for env in made}.values())  # a function may return the same one again
             for first in range(0, episodes, len(envs)):
                 numbers = range(first, min(first + len(envs), episodes))
                 seeds = [episode_seed(self._seed, number, "evaluation") for number in numbers]
-                play = GreedyPlay(self._player, envs[: len(seeds)], seeds)
+                play = GreedyPlay(self._player, envs[: len(seeds)], seeds, longest)
                 while not play.finished:
                     play.step()
+                    yield
                 results += [(sum(episode.rewards), len(episode.rewards), episode.arrived) for episode in play.episodes]
         return np.array(results, float).T
 
@@ -68,7 +77,7 @@ class Agent(ABC):
         return self._interface.encoder.encode(observation)[None, None]
 
     def _require_table(self, instead: str) -> None:
-        if (world := self._interface.world).table is None:
+        if (world := self._world).table is None:
             raise ValueError(f"The states of {world.name} cannot be listed: use agent.{instead}(observation).")
 
 
@@ -153,7 +162,7 @@ class PolicyAgent(Agent):
 
     def _units(self, actions: Any) -> np.ndarray:
         """The environment's continuous actions as a network sees them, a row for each."""
-        space, bounds = self._interface.world.action_space, self._interface.actions
+        space, bounds = self._world.action_space, self._interface.actions
         flat = np.ravel(actions if isinstance(space, Box) else [flatten(space, each) for each in actions])
         if not flat.size or flat.size % bounds.size:
             raise ValueError(f"Give a list of actions from {space}: each has {bounds.size} number(s).")

@@ -65,7 +65,7 @@ class Curves:
         """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing."""
         return self._play is None and self._greedy_steps <= _EVALUATION_SHARE * work
 
-    def start_play(self, player: Player, gamma: float, clip_rewards: bool) -> None:
+    def start_play(self, player: Player, gamma: float, clip_rewards: bool, longest: int) -> None:
         """Begin a greedy episode on each seed, whose results will go to the latest point."""
         if self._world is not player.interface.world:
             self.close()
@@ -73,7 +73,7 @@ class Curves:
             self._envs = [self._world.make() for _ in self._seeds]
         self._played_for, self._scoring = self._points.shape[1] - 1, (gamma, clip_rewards)
         seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
-        self._play = GreedyPlay(player, self._envs, seeds)
+        self._play = GreedyPlay(player, self._envs, seeds, longest)
 
     def play_on(self, to_the_end: bool = False) -> None:
         enough = self._greedy_steps + _EVALUATION_PACE

@@ -47,6 +47,8 @@ class DQNLearner(ValueLearner):
         settings, encoder, device = self.settings, self.interface.encoder, find_device(self.settings.device)
         self.support = Support(settings, len(seeds), device) if settings.categorical else None
         atoms = self.support.atoms if self.support else None
+        if self.support:
+            self.support.fit(settings, world.table)
         online = Network.initial(q_layers(self.interface, settings), Streams(seeds, Purpose.WEIGHTS), device)
         self.player = self.target = QNetwork(self.interface, settings, online, atoms)
         if settings.target_network:
@@ -65,6 +67,12 @@ class DQNLearner(ValueLearner):
         self._sampling, self._noise = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
         self._target_updates: deque[int] = deque(maxlen=_TARGET_UPDATES_SHOWN)
         self._latest: tuple[Batch, Fit, Tensor | None] | None = None  # the first seed's last update
+
+    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+        refits = world.table is not self.interface.world.table or settings.gamma != self.settings.gamma
+        super().revise(world, settings, budget)
+        if self.support and refits:
+            self.support.fit(settings, world.table)
 
     def _step(self) -> None:
         settings, steps = self.settings, self.collector.steps

@@ -9,18 +9,9 @@ import numpy as np
 
 from rlcore.deep.player import Player
 from rlcore.deep.returns import fading_sums
-from rlcore.envs.playing import LOOP_CAP
-from rlcore.envs.world import World
+from rlcore.envs.playing import step_cap
 
 _MOST_BOOTSTRAPPED = 0.2  # the largest weight that the agent's own guess may have in an "obtained" return
-
-
-def step_cap(world: World) -> int:
-    """The steps after which a greedy episode counts as a loop."""
-    if world.time_limit or world.table is None:
-        return world.time_limit or LOOP_CAP
-    n_states = len(world.table.start)
-    return max(100, n_states) if world.table.deterministic else max(1000, 4 * n_states)
 
 
 @dataclass
@@ -48,8 +39,10 @@ class Episode:
 class GreedyPlay:
     """An episode in each environment. They are shared equally, in order, among the seeds of `player`."""
 
-    def __init__(self, player: Player, envs: Sequence[gym.Env[Any, Any]], reset_seeds: Sequence[int]) -> None:
-        self._player, self._envs, self._cap = player, envs, step_cap(player.interface.world)
+    def __init__(
+        self, player: Player, envs: Sequence[gym.Env[Any, Any]], reset_seeds: Sequence[int], longest: int = 0
+    ) -> None:
+        self._player, self._envs, self._cap = player, envs, step_cap(player.interface.world, longest)
         starts = [env.reset(seed=seed)[0] for env, seed in zip(envs, reset_seeds, strict=True)]
         self._observations = player.interface.encoder.encode_many(starts)
         self.episodes = [Episode() for _ in envs]

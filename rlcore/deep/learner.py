@@ -190,6 +190,7 @@ class SteppingLearner(Learner):
             return
         curves.add(self.clock, episode=self.collector.episodes, **self._readings())
         if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
-            frozen = self.player.frozen(range(len(self.seeds)))
-            curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False))
+            seeds = range(len(self.seeds))
+            frozen, longest = self.player.frozen(seeds), max(map(self.history.longest, seeds))
+            curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False), longest)
             curves.play_on(to_the_end=finished)

@@ -1,12 +1,29 @@
 """Seeding and playing episodes of a real Gymnasium environment."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
 from hashlib import blake2b
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import gymnasium as gym
 
+if TYPE_CHECKING:
+    from rlcore.envs.world import World
+
 LOOP_CAP = 10_000  # steps before a greedy episode with no time limit counts as a loop
+
+Result = TypeVar("Result")
+Job = Generator[None, None, Result]  # work that yields often, so that whoever runs it can stop to answer a control
+
+
+def complete(job: Job[Result]) -> Result:
+    """Run a job to its end."""
+    try:
+        while True:
+            next(job)
+    except StopIteration as done:
+        return done.value
 
 
 def episode_seed(seed: int, episode: int, purpose: str = "training") -> int:
@@ -14,11 +31,21 @@ def episode_seed(seed: int, episode: int, purpose: str = "training") -> int:
     return int.from_bytes(blake2b(f"{purpose} {seed} {episode}".encode(), digest_size=4).digest()) >> 1
 
 
-def play(env: gym.Env[Any, Any], act: Callable[[Any], Any], seed: int, cap: int) -> tuple[float, int, bool]:
+def step_cap(world: World, longest: int = 0) -> int:
+    """The steps after which a greedy episode is cut off. `longest` is the longest that ended by itself in training."""
+    return world.time_limit or (world.table.step_cap if world.table else max(LOOP_CAP, 2 * longest))
+
+
+def playing(env: gym.Env[Any, Any], act: Callable[[Any], Any], seed: int, cap: int) -> Job[tuple[float, int, bool]]:
     """One episode's return and length, and whether it ended by itself."""
     observation, _ = env.reset(seed=seed)
     total, length, terminated, truncated = 0.0, 0, False, False
     while not (terminated or truncated or length == cap):
         observation, reward, terminated, truncated, _ = env.step(act(observation))
         total, length = total + float(reward), length + 1
+        yield
     return total, length, bool(terminated)
+
+
+def play(env: gym.Env[Any, Any], act: Callable[[Any], Any], seed: int, cap: int) -> tuple[float, int, bool]:
+    return complete(playing(env, act, seed, cap))

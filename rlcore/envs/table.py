@@ -14,6 +14,8 @@ import scipy  # it loads scipy.sparse, a quarter of a second, on first use
 OUTCOME = np.dtype(
     [("probability", "f8"), ("next_state", "i8"), ("reward", "f8"), ("terminated", "?"), ("noise", "f8")], align=True
 )
+_LONGEST_CAP = 1_000_000
+_RANGE_SWEEPS = 1000
 
 
 class Outcome(NamedTuple):
@@ -111,12 +113,47 @@ class Table:
     @cached_property
     def reachable(self) -> np.ndarray:
         """The states in which an agent can ever have to act."""
-        return connected(self.chain(self.legal[self.observation].astype(float)), self.start > 0)
+        return np.isfinite(steps_from(self.chain(self.legal[self.observation].astype(float)), self.start > 0))
 
     def can_end(self, policy: np.ndarray) -> np.ndarray:
         """The states from which an episode can end, under a policy shaped (states, actions)."""
-        ending = (self.outcomes["probability"] * self.outcomes["terminated"]).sum(axis=2)
-        return connected(self.chain(policy).T.tocsr(), (policy * ending).any(axis=1))
+        return np.isfinite(self.steps_to_end(policy))
+
+    def steps_to_end(self, policy: np.ndarray) -> np.ndarray:
+        """From each state, the fewest steps before the one that can end the episode, under such a policy."""
+        return steps_from(self.chain(policy).T.tocsr(), (policy * self.ending).any(axis=1))
+
+    @cached_property
+    def ending(self) -> np.ndarray:
+        """The probability that an action ends the episode, shaped (states, actions)."""
+        return (self.outcomes["probability"] * self.outcomes["terminated"]).sum(axis=2)
+
+    @cached_property
+    def step_cap(self) -> int:
+        """The steps after which a greedy episode with no time limit is taken for a loop, and cut off."""
+        n_states, n_actions = self.expected_reward.shape
+        if self.deterministic:  # a longer episode has been in some state twice
+            return max(100, n_states)
+        # A move of probability p takes 1 / p tries, so even the quickest way to an ending can be long.
+        moves = self.continuation.tocoo()
+        graph = scipy.sparse.csr_array((moves.data, (moves.row // n_actions, moves.col)), (n_states, n_states))
+        graph.data = 1 / np.minimum(graph.data, 1)
+        tries = scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(self.start), min_only=True)
+        with np.errstate(divide="ignore"):
+            quickest = (tries + 1 / self.ending.max(axis=1)).min()
+        return int(max(1000, 4 * n_states, min(20 * quickest, _LONGEST_CAP) if np.isfinite(quickest) else 0))
+
+    def value_range(self, gamma: float) -> tuple[float, float]:
+        """About where single rewards and the best policy's action values lie, from a limited number of sweeps."""
+        values, legal = np.zeros(len(self.start)), self.legal[self.observation] & self.reachable[:, None]
+        for _ in range(_RANGE_SWEEPS):
+            q = self.legal_reward + gamma * (self.continuation @ values).reshape(legal.shape)
+            before, values = values, np.where(self.reachable, q.max(axis=1), 0)
+            if np.abs(values - before).max() <= 1e-4 * np.abs(values).max():
+                break
+        possible = self.outcomes[legal]
+        found = np.r_[q[legal], possible["reward"][possible["probability"] > 0]]
+        return float(found.min()), float(found.max())
 
     @cached_property
     def endings(self) -> np.ndarray:
@@ -125,10 +162,9 @@ class Table:
         return np.unique(outcomes["next_state"][outcomes["terminated"] & (outcomes["probability"] > 0)])
 
 
-def connected(graph: scipy.sparse.csr_array, sources: np.ndarray) -> np.ndarray:
-    """Which nodes can be reached from the ones marked in `sources`."""
-    steps = scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
-    return np.isfinite(steps)
+def steps_from(graph: scipy.sparse.csr_array, sources: np.ndarray) -> np.ndarray:
+    """The fewest edges to each node from one of those marked in `sources`. Infinite where there is no way."""
+    return scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
 
 
 class TableEnv(gym.Env[Any, Any]):

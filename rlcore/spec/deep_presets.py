@@ -63,6 +63,7 @@ _ATARI = DeepPreset(
         "clip_rewards": True,
         "v_min": -10.0,
         "v_max": 10.0,
+        "fit_range": False,
         "device": "auto",
         "threads": None,
     },

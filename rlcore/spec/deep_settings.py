@@ -288,6 +288,12 @@ class DQN(Neural, Approximation):
         ge=-1e9,
         le=1e9,
     )
+    fit_range: bool = setting(
+        True,
+        "Fit the range to the rewards",
+        "Moves the lowest and highest return if the rewards or γ call for another range. Off keeps them as given.",
+        when=_CATEGORICAL,
+    )
 
     @model_validator(mode="after")
     def ordered_atoms(self) -> Self:
@@ -296,8 +302,13 @@ class DQN(Neural, Approximation):
         return self
 
     def revised(self, **given: Any) -> Self:
-        """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates."""
+        """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates.
+
+        A range of returns that is given is kept to.
+        """
         implied: dict[str, Any] = {"gradient_steps": 1} if "train_every" in given else {}
+        if "v_min" in given or "v_max" in given:
+            implied["fit_range"] = False
         if ("tau" in given) != ("target_every" in given):
             implied["target_update"] = "soft" if "tau" in given else "hard"
         return super().revised(**implied | given)

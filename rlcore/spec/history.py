@@ -9,12 +9,17 @@ ROW = np.dtype([("episodes", np.int64), ("steps", np.int64), ("elsewhere", np.in
 LAST_TENTH = 0.9  # the share of a run after which episodes count towards its final score
 
 
+def late_rows(ends: np.ndarray, start: float | np.ndarray) -> np.ndarray:
+    """Which of each seed's rows end after `start`. Its last row always counts, and one that "ends" at 0 never does."""
+    return ends > np.clip(ends.max(axis=1, keepdims=True, initial=0) - 1, 0, start)
+
+
 def late_returns(rewards: np.ndarray, counts: np.ndarray, ends: np.ndarray, start: float | np.ndarray) -> np.ndarray:
-    """Each seed's mean return in the rows that end after `start`. Its last row always counts; with none it is NaN.
+    """Each seed's mean return in its `late_rows`. With none it is NaN.
 
     The arrays are shaped (seeds, rows): each row's total reward, its number of episodes, and when it ends.
     """
-    late = ends > np.minimum(start, ends.max(axis=1, keepdims=True, initial=0) - 1)
+    late = late_rows(ends, start)
     with np.errstate(invalid="ignore"):
         return rewards.sum(axis=1, where=late) / counts.sum(axis=1, where=late)
 
@@ -68,6 +73,11 @@ class History:
         for total in ROW.names or ():
             merged[total] = np.add.reduceat(self.rows[total], firsts, axis=1)
         self.rows, self.bin_size = merged, self.bin_size * factor
+
+    def longest(self, seed: int) -> int:
+        """The steps of a seed's longest episode, as far as rows that hold several tell."""
+        rows = self.rows[seed]
+        return int((rows["steps"] // np.maximum(rows["episodes"], 1)).max(initial=0))
 
     def scores(self, after: float = LAST_TENTH, steps: int | None = None) -> np.ndarray:
         """Each seed's mean return after this share of its own episodes, or of `steps` if they are given."""

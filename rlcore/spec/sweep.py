@@ -16,7 +16,6 @@ from rlcore.spec.settings import Settings
 from rlcore.spec.varying import MAX_POINTS, Span, Value, Varied, spell
 
 MAX_RUNS = 1_000_000  # points × arms × seeds
-GREEDY_EPISODES = 20
 
 Point = tuple[Value, ...]  # a value for each varied setting
 
@@ -30,7 +29,7 @@ class Score:
 SCORES = {
     "mean": Score("Mean return", "The mean over all episodes of the run, so it rewards learning quickly."),
     "final": Score("Final return", "The mean over the last tenth of the run, still exploring."),
-    "greedy": Score("Greedy return", f"The mean over {GREEDY_EPISODES} episodes after training, without exploring."),
+    "greedy": Score("Greedy return", "What the last agent earns without exploring."),
 }
 
 

@@ -5,20 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from rlcore.envs.playing import LOOP_CAP, episode_seed, play
+from rlcore.envs.evaluation import Evaluable
+from rlcore.envs.playing import Job
 from rlcore.envs.world import World
 from rlcore.tabular.simulation import dynamics_of, play_many
 from rlcore.tabular.streams import PURPOSES
 
 
-class TableAgent:
-    """`policy` is how it explores. If it `follows_policy`, that is also how it acts at its best."""
+class TableAgent(Evaluable):
+    """`policy` is how it explores. If it `follows_policy`, that is also how it acts at its best.
+
+    A planner gives its best `choices` too. The first of them is its greedy policy, on the way to which `policy` is.
+    """
 
     def __init__(
-        self, world: World, seed: int, v: np.ndarray, q: np.ndarray | None, policy: np.ndarray, follows_policy: bool
+        self,
+        world: World,
+        seed: int,
+        v: np.ndarray,
+        q: np.ndarray | None,
+        policy: np.ndarray,
+        follows_policy: bool,
+        choices: np.ndarray | None = None,
     ) -> None:
         self.v, self.policy = v, policy
         self._q, self._world, self._seed, self._follows_policy = q, world, seed, follows_policy
+        self._scores, self._choices = policy if follows_policy else self.q, choices
         self._observations, self._actions = world.numberings()
 
     @cached_property
@@ -34,7 +46,7 @@ class TableAgent:
     def act(self, observation: Any, greedy: bool = True) -> Any:
         state = self._observations.encode(observation)
         if greedy and not self._follows_policy:
-            return self._actions.decode(int(self.q[state].argmax()))
+            return self._actions.decode(int(self._scores[state].argmax()))
         return self._actions.decode(int(self._random.choice(self._actions.size, p=self.policy[state])))
 
     def q_values(self, observation: Any) -> np.ndarray:
@@ -46,16 +58,16 @@ class TableAgent:
     def probabilities(self, observation: Any) -> np.ndarray:
         return self.policy[self._observations.encode(observation)].copy()
 
-    def play(self, episodes: int) -> np.ndarray:
-        """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes)."""
-        world, results = self._world, np.zeros((3, episodes))
-        if world.table:
-            scores = self.policy if self._follows_policy else self.q
-            dynamics, streams = dynamics_of(world.table, world.time_limit), np.zeros(len(PURPOSES), np.uint64)
-            play_many(dynamics, streams, scores, self._follows_policy, self._seed, results)
-            return results
-        with world.make() as env:
-            for episode in range(episodes):
-                seed = episode_seed(self._seed, episode, "evaluation")
-                results[:, episode] = play(env, self.act, seed, world.time_limit or LOOP_CAP)
+    @property
+    def greedy_policy(self) -> np.ndarray:
+        if self._follows_policy and self._choices is None:
+            return self.policy
+        return np.eye(self._actions.size)[(self.q if self._choices is None else self._choices).argmax(axis=1)]
+
+    def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
+        if (table := self._world.table) is None:
+            return (yield from super().playing(episodes, longest))
+        dynamics, streams = dynamics_of(table, self._world.time_limit), np.zeros(len(PURPOSES), np.uint64)
+        results = np.zeros((3, episodes))
+        play_many(dynamics, streams, self._scores, self._follows_policy, self._seed, results)
         return results

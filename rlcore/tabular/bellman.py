@@ -48,6 +48,29 @@ def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
     return (1 - epsilon) * greedy + epsilon * shared_equally(q > -np.inf) if epsilon else greedy
 
 
+def best_choices(table: Table, q: np.ndarray, gamma: float) -> np.ndarray:
+    """The best actions of each observation, with ties broken towards ending the episode where γ does not do that.
+
+    Without a discount, a free step that leads nowhere is worth as much as one towards the goal. An agent that took
+    either would have the optimal values, and might never arrive.
+    """
+    best = best_actions(q)
+    free = over_actions(np.logical_or, best & (table.expected_reward == 0)) if table.fully_observed else None
+    if gamma < 1 or free is None or not free.any():
+        return best
+    distance = table.steps_to_end(best.astype(float))
+    possible = table.outcomes["probability"] > 0
+    after = np.where(table.outcomes["terminated"], -1, np.minimum(distance, len(best))[table.outcomes["next_state"]])
+    nearer = best & (possible & (after < distance[:, None, None])).any(axis=2)
+    expected = np.where(nearer, (table.outcomes["probability"] * after).sum(axis=2), np.inf)
+    return np.where((free & np.isfinite(distance))[:, None], best_actions(-expected), best)
+
+
+def planned_policy(table: Table, q: np.ndarray, gamma: float) -> np.ndarray:
+    """The greedy policy of one who knows the table. The best choices share their probability."""
+    return shared_equally(best_choices(table, q, gamma))
+
+
 def policy_values(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
     """Solve V = r + γ P V for a policy shaped (states, actions)."""
     chain, rewards = table.chain(policy), expectation(policy, table.expected_reward)
@@ -140,7 +163,8 @@ def fixed_policy(settings: FixedPolicy, world: World, legal: np.ndarray) -> np.n
     if settings.policy == "uniform":
         return shared_equally(legal)
     if settings.policy == "optimal":
-        return greedy_policy(observed_optimal_q(world.require_table("The optimal policy"), settings.gamma))
+        table = world.require_table("The optimal policy")
+        return planned_policy(table, observed_optimal_q(table, settings.gamma), settings.gamma)
     if [len(row) for row in settings.policy] != [legal.shape[1]] * len(legal):
         raise ValueError(f"policy needs {len(legal)} rows, one per state, of {legal.shape[1]} probabilities each.")
     policy = np.array(settings.policy)

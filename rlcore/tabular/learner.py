@@ -216,7 +216,8 @@ class TableLearner(Learner):
             loop.measure_errors(self.agents, self.records, point)
 
     def _play_greedily(self, episodes: int) -> np.ndarray:
-        return np.array([self.agent(position).play(episodes) for position in range(len(self.seeds))])
+        seeds = range(len(self.seeds))
+        return np.array([self.agent(position).play(episodes, self.history.longest(position)) for position in seeds])
 
     def _advance_seeds(self, first: int, last: int, steps: int, until_episode: int) -> None:
         now = self.now[first:last]

@@ -14,9 +14,11 @@ from rlcore.spec.learner import Learner
 from rlcore.spec.update import Update
 from rlcore.tabular import bellman
 from rlcore.tabular.agent import TableAgent
+from rlcore.tabular.expected_episode import MOST_WORK, expected_episode
 from rlcore.tabular.worked.sweep import Sweep
 
 MAX_SWEEPS = 1_000_000  # unless the budget gives steps
+_WORK_PER_POINT = 1_000_000  # a greedy return that takes more to work out is left out of the curve
 _POINT = np.dtype([(name, "f8") for name in ("x", "change", "error", "greedy_return", "arrived")])
 
 
@@ -24,6 +26,7 @@ class Planner(Learner):
     unit = "sweep"
     clock = 0
     policy: Any = None  # the one that a sweep averages over, if it does
+    improves = True  # whether it looks for a better policy
     _latest: Sweep | None = None
 
     def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
@@ -113,24 +116,34 @@ class Planner(Learner):
         error = np.nan
         if exact is not None:
             error = np.sqrt(np.mean((self.values - bellman.best_values(exact))[self.table.reachable] ** 2))
-        greedy = TableAgent(self.world, self.seeds[0], self.values, self.q, self.current_policy(), False)
-        returns, _, arrived = greedy.play(1 if self.table.certain else 20)
-        self._points.append((self.sweeps, self.change, error, returns.mean(), arrived.mean()))
+        found, work = None, MOST_WORK if self.finished else _WORK_PER_POINT
+        if self.improves:
+            found = expected_episode(self.table, self.world.time_limit, self.agent(0).greedy_policy, work)
+        greedy_return, _, arrived = np.full(3, np.nan) if found is None else found
+        self._points.append((self.sweeps, self.change, error, greedy_return, arrived))
 
     def points(self) -> np.ndarray:
         return np.array([self._points], _POINT)
 
     def look(self) -> dict[str, Any]:
         counters = {"sweep": self.sweeps, "change": self.change}
-        return {"q": self.q, "v": self.values, "policy": self.current_policy(), "counters": counters}
+        q, policy = self.q, self.current_policy()
+        choices = bellman.best_choices(self.table, q, self.settings.gamma)
+        return {"q": q, "v": self.values, "policy": policy, "choices": choices, "counters": counters}
 
     def agent(self, position: int) -> TableAgent:
-        return TableAgent(
-            self.world, self.seeds[position], self.values.copy(), self.q, self.current_policy().copy(), True
-        )
+        q, policy, seed = self.q, self.current_policy().copy(), self.seeds[position]
+        choices = bellman.best_choices(self.table, q, self.settings.gamma) if self.improves else None
+        return TableAgent(self.world, seed, self.values.copy(), q, policy, True, choices)
 
 
 class PolicyEvaluation(Planner):
+    improves = False
+
+    @property
+    def metrics(self) -> set[str]:
+        return super().metrics - {"greedy_return", "arrived"}
+
     def revise(self, world: World, settings: Any, budget: Budget) -> None:
         self.policy = bellman.fixed_policy(settings, world, world.require_table("Planning").legal)
         super().revise(world, settings, budget)
@@ -152,7 +165,7 @@ class ValueIteration(Planner):
         return bellman.best_values(self.q)
 
     def current_policy(self) -> np.ndarray:
-        return bellman.greedy_policy(self.q)
+        return bellman.planned_policy(self.table, self.q, self.settings.gamma)
 
 
 class PolicyIteration(Planner):
@@ -183,7 +196,7 @@ class PolicyIteration(Planner):
         return bellman.expectation(self.policy, self.q)
 
     def improve(self) -> None:
-        self.policy = bellman.greedy_policy(self.q)
+        self.policy = bellman.planned_policy(self.table, self.q, self.settings.gamma)
         self.improvements, self.improved_at, self.change = self.improvements + 1, self.sweeps, np.inf
 
     @property

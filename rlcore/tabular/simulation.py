@@ -21,10 +21,8 @@ class Dynamics(NamedTuple):
 
 
 def dynamics_of(table: Table, time_limit: int | None) -> Dynamics:
-    starts, n_states = np.flatnonzero(table.start), len(table.start)
-    # Without chance, a greedy agent that takes more steps than there are states is in a loop.
-    greedy_cap = max(100, n_states) if table.deterministic else max(1000, 4 * n_states)
-    caps = time_limit or max(LOOP_CAP, 4 * n_states), time_limit or greedy_cap
+    starts = np.flatnonzero(table.start)
+    caps = time_limit or max(LOOP_CAP, table.step_cap), time_limit or table.step_cap
     return Dynamics(table.outcomes, table.observation, starts, table.start[starts].cumsum(), time_limit or 0, *caps)
 
 

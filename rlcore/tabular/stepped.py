@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rlcore.envs.playing import LOOP_CAP, episode_seed, play
+from rlcore.envs.playing import episode_seed, play, step_cap
 from rlcore.spec.base import TrainingError
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.loop import ANSWER
@@ -92,7 +92,8 @@ class SteppedLearner(TableLearner):
         point["error"] = point["soft_error"] = point["greedy_return"] = point["arrived"] = np.nan
         if not self.predicts:
             with self.world.make() as env:
-                seed, cap = episode_seed(self.seeds[index], episodes, "evaluation"), self.world.time_limit or LOOP_CAP
+                seed = episode_seed(self.seeds[index], episodes, "evaluation")
+                cap = step_cap(self.world, self.history.longest(index))
                 point["greedy_return"], _, point["arrived"] = play(env, self.agent(index).act, seed, cap)
 
     def look(self) -> dict[str, Any]:

@@ -43,7 +43,13 @@ def test_scores_are_those_of_train(score):
     runs = sweep("q-learning", "FrozenLake-v1", vary=vary, score=score, by_seed=True, **options)
     run = rlcore.train("q-learning", "FrozenLake-v1", alpha=0.4, epsilon=0.5, **options)
     returns = run.episodes["return"].to_numpy().reshape(4, 2000)
-    expected = {"mean": returns, "final": returns[:, 1800:], "greedy": run.evaluate(20)}[score].mean(axis=1)
+    moves, greedy = gym.make("FrozenLake-v1").unwrapped.P, np.zeros((4, 16))
+    for _ in range(100):  # the time limit
+        greedy = [
+            [sum(p * (r + values[to] * (not ends)) for p, to, r, ends in moves[s][q[s].argmax()]) for s in moves]
+            for q, values in zip(run.q, greedy, strict=True)
+        ]
+    expected = {"mean": returns, "final": returns[:, 1800:], "greedy": np.array(greedy)[:, :1]}[score].mean(axis=1)
     assert expected.any()
     assert runs[runs["alpha"] == 0.4][["seed", "score"]].to_numpy() == pytest.approx(np.c_[options["seeds"], expected])
     row = sweep("q-learning", "FrozenLake-v1", vary=vary, score=score, **options).iloc[1]

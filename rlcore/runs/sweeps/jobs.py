@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlcore.analysis.returns import MOST_EPISODES, greedy_return
 from rlcore.envs.mistakes import Mistake
 from rlcore.envs.pairing import require_fit
-from rlcore.envs.world import open_world
+from rlcore.envs.playing import complete
+from rlcore.envs.world import World, open_world
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.base import TrainingError, explain
 from rlcore.spec.experiment import Experiment
 from rlcore.spec.history import LAST_TENTH
 from rlcore.spec.learner import Learner
-from rlcore.spec.sweep import GREEDY_EPISODES, Sweep
+from rlcore.spec.sweep import Sweep
 
 _STEPPED_SEEDS = 4  # to a job. A network's numbers depend on which seeds share its batch, so this is fixed
 _COMPILED_SEEDS = 100  # to a job at most, and fewer if that would leave under `_FEWEST_JOBS` to share out
@@ -82,7 +84,7 @@ def run_job(
             while not lockstep.finished:
                 with turn(lockstep.progress):
                     lockstep.advance_for(chunk_seconds)
-        return _scored(lockstep.learners[0], experiment, score)
+        return _scored(lockstep.learners[0], lockstep.world, experiment, score)
     except Mistake as error:  # in a user's code, and worth another try
         return failure(error)
     except TrainingError as error:  # a finding about these settings, which another try would only repeat
@@ -101,17 +103,15 @@ def failure(error: BaseException) -> Outcome:
     return Outcome((), explain(error))
 
 
-def _scored(learner: Learner, experiment: Experiment, score: str) -> Outcome:
+def _scored(learner: Learner, world: World, experiment: Experiment, score: str) -> Outcome:
     """A seed that stopped early gets no score: that of its first episodes would not compare with the others."""
     notices, seeds = learner.notices, experiment.seeds
     stopped = np.array([any(notice.startswith(f"Seed {seed} ") for notice in notices) for seed in seeds])
     if score == "greedy":
-        scores = np.full(len(seeds), np.nan)
-        for position in np.flatnonzero(~stopped):
-            scores[position] = learner.agent(int(position)).play(GREEDY_EPISODES)[0].mean()
+        scores = complete(greedy_return(world, learner.agent, learner.history, len(seeds), MOST_EPISODES)).samples
     else:
         budget, after = experiment.budget, LAST_TENTH if score == "final" else 0.0
-        means = learner.history.scores(after, None if budget.episodes else budget.steps)
-        scores = np.where(stopped, np.nan, means)
+        scores = learner.history.scores(after, None if budget.episodes else budget.steps)
+    scores = np.where(stopped, np.nan, scores)
     missing = "" if np.isfinite(scores).all() else "A seed finished no episode, or had no finite return."
     return Outcome(tuple(each if math.isfinite(each) else None for each in scores.tolist()), [*notices, missing][0])

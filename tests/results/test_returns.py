@@ -1,0 +1,147 @@
+"""The two headline figures, against values worked out by hand and against Gymnasium."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from scipy.stats import quantile_test
+
+import rlcore
+from rlcore.analysis.curves import mean_band, median_band
+from rlcore.analysis.returns import greedy_return, training_return
+from rlcore.envs.playing import complete
+from rlcore.runs.documents import from_document
+from rlcore.runs.lockstep import Lockstep
+from rlcore.spec.experiment import Budget, Change
+from rlcore.spec.history import History
+from rlcore.spec.worlds import WORLDS
+
+
+def started(algorithm, world, settings=None, **more):
+    return Lockstep(from_document({"world": world, "arms": [{"algorithm": algorithm, **(settings or {})}], **more}))
+
+
+def finished(*args, **more):
+    run = started(*args, **more)
+    while not run.finished:
+        run.advance_for(0.1)
+    return run
+
+
+def greedy(run):
+    learner = run.learners[0]
+    return complete(greedy_return(run.world, learner.agent, learner.history, len(run.current.seeds)))
+
+
+def training(run):
+    return complete(training_return(run.learners[0].history, run.experiment, run.clock))
+
+
+def test_a_planners_greedy_return_is_what_gymnasiums_table_gives():
+    run = finished("value-iteration", "FrozenLake-v1", {"gamma": 0.99}, seeds=3)
+    agent, moves = run.learners[0].agent(0), gym.make("FrozenLake-v1").unwrapped.P
+    values = np.zeros(16)
+    for _ in range(100):  # the time limit
+        values = [sum(p * (r + values[to] * (not ends)) for p, to, r, ends in moves[s][agent.act(s)]) for s in moves]
+    figure = greedy(run)
+    assert figure.value == pytest.approx(values[0]) == pytest.approx(0.74, abs=0.001)
+    assert figure.low == pytest.approx(figure.high)
+    assert figure.notes == ["10 % cut off"]
+
+
+def test_a_slow_mdp_is_not_cut_off_early():
+    rows = [["on", "wait", "on", 0.9995, 1], ["on", "wait", "off", 0.0005, 1]]
+    figure = greedy(finished("value-iteration", "mdp", {"gamma": 0.9}, mdp=rows))
+    assert figure.value == pytest.approx(2000)
+    assert figure.notes == ["exact"]
+
+
+def test_a_painted_trap_changes_the_greedy_return_and_withdraws_the_training_return():
+    run = finished("q-learning", "cliff")
+    assert repr(greedy(run)) == "−13 (in 13 steps)"
+    assert training(run).value < -13
+    run.change(Change(step=run.clock, grid=WORLDS["cliff"].grid.painted({(2, 5)}, "X")))
+    assert repr(greedy(run)) == "−105 (in 6 steps)"
+    assert repr(training(run)) == "–"
+
+
+def test_only_episodes_in_the_new_map_count_after_an_extension():
+    run = finished("q-learning", "cliff", seeds=3, episodes=200)
+    run.change(Change(step=run.clock, grid=WORLDS["cliff"].grid.but(step_reward=-2)))
+    run.change(Change(step=run.clock, budget=Budget(episodes=205)))
+    run.advance(10_000)
+    rewards = run.learners[0].history.rows["reward"]
+    assert training(run).samples == pytest.approx(rewards[:, 200:205].mean(axis=1))
+
+
+def test_the_training_return_leaves_out_a_seed_with_no_episode_and_says_so():
+    history = History(3, 10)
+    for seed, returns in enumerate([[0] * 8 + [2, 4], [0] * 8 + [6, 8]]):
+        for episode, earned in enumerate(returns):
+            history.add(seed, episode, 10, earned, 10 * episode + 10)
+    experiment = started("sarsa", "cliff", seeds=3, steps=100).experiment
+    figure = complete(training_return(history, experiment, 100))
+    assert repr(figure) == "6 ± 25 (2 of 3 seeds)"  # t = 12.7, and the standard error is 2
+    assert complete(training_return(history, experiment, 95)).value == 4
+
+
+def test_a_policy_that_loops_has_no_return_to_show():
+    figure = greedy(started("sarsa", "cliff", seeds=10))
+    assert (figure.text, figure.notes) == ("does not arrive", ["100 % cut off"])
+
+
+def test_without_a_table_the_episodes_are_those_of_evaluate():
+    figure = greedy(finished("ppo", "CartPole-v1", steps=600))
+    returns = rlcore.train("ppo", "CartPole-v1", steps=600).evaluate()[0]
+    assert figure.value == pytest.approx(returns.mean())
+    assert figure.high - figure.value == pytest.approx(2.093 * returns.std(ddof=1) / 20**0.5, rel=1e-3)
+    assert figure.notes[-1] == "20 episodes"
+
+
+@pytest.mark.parametrize("n", [6, 9, 20, 101])
+def test_the_interval_of_a_median_is_scipys(n):
+    samples = np.random.default_rng(n).normal(size=n)
+    assert median_band(samples).tolist() == [np.median(samples), *quantile_test(samples).confidence_interval()]
+
+
+def test_a_mean_leaves_out_what_was_not_measured():
+    band = mean_band(np.array([[1, 5, np.nan], [3, np.nan, np.nan]]))
+    np.testing.assert_allclose(band.T, [[2, 2 - 12.706, 2 + 12.706], [5, 5, 5], [np.nan] * 3], atol=1e-3)
+
+
+@pytest.mark.parametrize("planner", ["value-iteration", "policy-iteration"])
+def test_without_a_discount_ties_are_broken_towards_ending(planner):
+    run = rlcore.train(planner, "frozen-lake-8x8-firm", gamma=1)
+    assert run.v[0, 0] == pytest.approx(1)
+    assert run.rollouts()[["return", "length"]].mean().tolist() == [1, 14]
+
+
+def test_so_they_are_in_the_exact_solution():
+    policy, env = rlcore.solve("frozen-lake-8x8-firm", gamma=1).policy, gym.make("FrozenLake8x8-v1", is_slippery=False)
+    random, (state, _) = np.random.default_rng(0), env.reset(seed=0)
+    for _ in range(14):
+        state, reward, *_ = env.step(random.choice(4, p=policy[state]))
+    assert reward == 1
+
+
+def atoms(run):
+    return run.learners[0].support.atoms[0, 0, [0, -1]].tolist()
+
+
+def test_c51s_range_follows_the_rewards_unless_it_was_given():
+    costly = {"grid": {"step_reward": -10}}
+    assert atoms(started("c51", "windy")) == [-50, 0]
+    assert atoms(started("c51", "windy", {"v_min": -50}, **costly)) == [-50, 0]
+    deepest = rlcore.solve(WORLDS["windy"].grid.but(step_reward=-10), gamma=0.99).q.min()
+    run = started("c51", "windy", {"gamma": 0.99})
+    run.change(Change(step=0, grid=WORLDS["windy"].grid.but(step_reward=-10)))
+    assert atoms(run) == atoms(started("c51", "windy", {"gamma": 0.99}, **costly))
+    assert 1.3 * deepest < atoms(run)[0] < deepest
+
+
+def test_it_does_so_without_a_table_too():
+    def tenfold():
+        return gym.wrappers.TransformReward(gym.make("CartPole-v1"), lambda reward: 10 * reward)
+
+    ranges = [rlcore.train("c51", env, steps=520)._learner.support.atoms.max() for env in ("CartPole-v1", tenfold)]
+    assert ranges[0] == 100
+    assert ranges[1] >= 256
