@@ -93,6 +93,35 @@ def test_a_journal_cut_anywhere_resumes_to_the_same_table(finished, share, rubbi
         assert journal.earlier == results.outcomes
 
 
+@settings(max_examples=25)
+@given(st.data())
+def test_a_flipped_digit_in_a_journal_changes_no_result(finished, data):
+    results, path, whole = finished
+    at = data.draw(
+        st.sampled_from([at for at in range(whole.index(b"\n"), len(whole)) if whole[at : at + 1].isdigit()])
+    )
+    path.write_bytes(whole[:at] + b"%d" % ((int(whole[at : at + 1]) + 1) % 10) + whole[at + 1 :])
+    assert run_sweep(results.plan, journal=path).sheet(True).equals(results.sheet(True))
+
+
+def test_an_altered_journal_is_reported_once(caplog):
+    assert main(f"{COMMAND} --journal kept".split()) == 0
+    Path("kept").write_text(Path("kept").read_text().replace('"scores":[-', '"scores":[-1', 1))
+    assert main(f"{COMMAND} --journal kept".split()) == main(f"{COMMAND} --journal kept".split()) == 0
+    assert caplog.messages == ["kept was altered or damaged. Jobs that fail their checksum are done again: 1."]
+
+
+def test_a_journal_without_checksums_is_taken_up():
+    *lines, _ = (ROOT / "tests/fixtures/journals/format-1.jsonl").read_bytes().splitlines()
+    Path("kept").write_bytes(b"\n".join(lines))
+    options = {"vary": {"alpha": [0.2, 0.6]}, "seeds": 2, "episodes": 20, "by_seed": True, "journal": "kept"}
+    for share_done in (7 / 8, 1):
+        shares = []
+        table = sweep("sarsa,q-learning", "cliff", progress=shares.append, **options)
+        assert shares[0] == share_done
+        assert sorted(table["score"]) == [-295.8, -288, -274.35, -258.2, -201, -199.15, -186.35, -153.45]
+
+
 def test_a_spreadsheet_reads_the_greek_in_its_table():
     arms = '[[arms]]\nalgorithm = "sarsa"\nepsilon = 0.1\n[[arms]]\nalgorithm = "sarsa"\nepsilon = 0.2'
     Path("two.toml").write_text(f'world = "cliff"\nepisodes = 5\n{arms}')
