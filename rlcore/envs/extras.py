@@ -26,6 +26,9 @@ def needs_extra(what: str, extra: str) -> str:
 
 
 def make_atari(name: str, render_mode: str | None = None) -> gym.Env[Any, Any]:
-    """A game as Mnih et al. (2015) saw it: every fourth frame, grey, 84×84, the latest four stacked."""
+    """Frames as Mnih et al. (2015) prepared them: every fourth, grey, 84×84, the latest four stacked.
+
+    The id decides the rules. Unlike that paper, ALE/…-v5 has sticky actions (Machado et al., 2018).
+    """
     gym.register_envs(import_module("ale_py"))
     return FrameStackObservation(AtariPreprocessing(gym.make(name, frameskip=1, render_mode=render_mode)), 4)
