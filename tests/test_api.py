@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import count
 
 import gymnasium as gym
 import numpy as np
@@ -110,7 +111,14 @@ SHARED = Script((0, (0, 1, "terminated")))
         ("sarsa", SHARED, {}, "pass a function"),
         ("sarsa", lambda: SHARED, {"seeds": 2}, "a new environment each time"),
         ("sarsa", "cliff", {"alhpa": 0.1}, "Did you mean 'alpha'"),
-        ("sarsa", "cliff", {"alpha": 2}, "alpha = 2 is not allowed: should be less than or equal to 1"),
+        ("sarsa", "cliff", {"alpha": 2}, "alpha = 2 is not allowed: should be at most 1"),
+        ("sarsa", "cliff", {"alpha": "fast"}, r"^alpha = 'fast' is not allowed: should be a number\.$"),
+        ("dqn", "cliff", {"hidden": "abc"}, r"^hidden = 'abc' is not allowed: should be a whole number\.$"),
+        ("dqn", "cliff", {"hidden": [4] * 9}, r"should be a list of at most 8\.$"),
+        ("dqn", "cliff", {"hidden": range(1, 10**12)}, "hidden has over 100,000 values"),
+        ("sarsa", "cliff", {"seeds": range(10**12)}, "seeds has over 10,000 values"),
+        ("sarsa", "cliff", {"seeds": count()}, "seeds has over 10,000 values"),
+        ("td-prediction", "cliff", {"policy": 3}, r"should be 'uniform' or 'optimal' or a list\.$"),
         ("sarsa", "cliff", {"gamma": float("nan")}, "gamma = nan"),
         ("sarsa", "cliff", {"episodes": 0}, "episodes = 0"),
         ("sarsa", "cliff", {"seeds": 0}, "seeds = 0"),
@@ -135,6 +143,27 @@ SHARED = Script((0, (0, 1, "terminated")))
 def test_bad_requests_name_the_cause(algorithm, env, options, message):
     with pytest.raises(ValueError, match=message):
         rlcore.train(algorithm, env, **options)
+
+
+def test_a_grid_that_is_built_in_python_is_refused_in_plain_words():
+    with pytest.raises(ValueError, match=r"^wind = 'a' is not allowed: should be a whole number\.$"):
+        rlcore.Grid(rows=["S.G"], wind=["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [('world =\xa0"cliff"', "no-break space"), ("world = “cliff”", "left double quotation mark")]
+)
+def test_an_experiment_copied_from_a_page_is_told_which_character_is_wrong(line, message, tmp_path):
+    (path := tmp_path / "copied.toml").write_text(f"seeds = 2\n{line}", encoding="utf-8")
+    with pytest.raises(ValueError, match=f"line 2, column .*{message}"):
+        rlcore.run(path)
+
+
+def test_sweeps_and_experiments_refuse_endless_seeds_at_once():
+    with pytest.raises(ValueError, match="seeds has over"):
+        rlcore.sweep("sarsa", "cliff", vary={"alpha": [0.1]}, seeds=range(10**12))
+    with pytest.raises(ValueError, match="seeds has over"):
+        rlcore.run({"world": "cliff", "arms": [{"algorithm": "sarsa"}], "seeds": range(10**12)})
 
 
 def test_a_seed_that_diverges_leaves_the_others_alone():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import rlcore
 from rlcore.envs.files import MAX_BYTES, parse_world
 from rlcore.envs.maps import format_map
+from rlcore.runs.documents import from_document
 from rlcore.spec.worlds import WORLDS
 
 ROWS = ("S.#.", ".XC.", "...G")
@@ -24,6 +25,18 @@ ROWS = ("S.#.", ".XC.", "...G")
         b",S,,.,#,.\n,.,,X,C,.\n,.,,.,.,G",
         b"My first maze\n\nS.#.\n.XC.\n...G",
         "# Labyrinthe d'été\nS.#.\n.XC.\n...G".encode("cp1252"),
+        b'"SF#F", "FHCF", "FFFG"',
+        b"desc = ['SF#F','FHCF','FFFG']",
+        b'MAP = [\n    "SF#F", "FHCF",\n    "FFFG",\n]\n',
+        b'[["S", ".", "#", "."], [".", "X", "C", "."], [".", ".", ".", "G"]]',
+        b"[['S' 'F' '#' 'F']\n ['F' 'H' 'C' 'F']\n ['F' 'F' 'F' 'G']]",
+        "“SF#F”, “FHCF”, “FFFG”".encode(),
+        b"SF#F,FHCF,FFFG",
+        b"S.#. .XC. ...G",
+        b"|S.#.|\n|.XC.|\n|...G|",
+        b"| S | . | # | . |\n|---|---|:-:|---|\n| . | X | C | . |\n| . | . | . | G |",
+        b"S #.\n.XC.\n.  G",
+        b"S. #.\n.X C.\n.. .G",
     ],
 )
 def test_files_as_people_save_them(data):
@@ -42,6 +55,15 @@ def test_files_as_people_save_them(data):
         ("S.,.,.,.\n....\n...G", "Line 1, column 8: this row has 5 cells"),
         ("S,,,#\n,X,,G", "Line 1: cell 2 is empty"),
         ("S\t.\t.\nX\t\tG", "Line 2: cell 2 is empty"),
+        ("S,,,,,G\n,,,,,\n#,,,,,#", "Line 1: cell 2 is empty"),
+        ("S,G\n,\n#,#", "Line 2: cell 1 is empty"),
+        (",S,.\n.,G,", "Line 1: cell 1 is empty"),
+        ("S.|.G\n..|..\n....", r"Line 1, column 3: '\|' is not a map letter. A wall takes up a cell"),
+        ("S . | . G\n. . . .", r"Line 1, column 5: '\|'"),
+        ('"SFFF", "FFF", "FFFG"', "Line 1, column 13: this row has 3 cells"),
+        ("SFF,FFF\nFFF,FFG", "Line 1: a cell holds 3 letters"),
+        ("#####\n#S #\n# #G#\n#####", "Line 2, column 5: this row has 4 cells"),
+        ("PK\x03\x04\x14\x00\x06\x00", "not a plain text file.*xlsx"),
         ("..\n.G", "no start"),
         ("S.\n..", "no goal"),
         ("S#G\nXC.", "No goal can be reached"),
@@ -54,6 +76,22 @@ def test_files_as_people_save_them(data):
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
         parse_world(text.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "######\n#S # #\n#   G#\n######",
+        "A little maze, by Ada\n\n  ######  \n  #S # #\n  #   G#\n  ######\n",
+        "# # # # # #\n# S   #   #\n#       G #\n# # # # # #",
+        '["######", "#S # #", "#   G#", "######"]',
+    ],
+)
+def test_a_maze_drawn_with_spaces_has_them_as_open_cells(text):
+    rows = ("######", "#S.#.#", "#...G#", "######")
+    assert parse_world(text.encode()).rows == rows
+    document = {"world": "map", "grid": {"rows": text}, "arms": [{"algorithm": "sarsa"}]}
+    assert from_document(document).grid.rows == rows
 
 
 def test_the_largest_map_trains_from_a_file(tmp_path):

@@ -1,5 +1,6 @@
 """MDP files, against values worked out by hand."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
@@ -49,6 +50,16 @@ def quiz(tmp_path):
         ("S,A,S',P,R\n" + BODY.replace("0.5", "50 %")).encode(),
         "".join(",".join(line.split(",")[::-1]) + "\n" for line in CLEAN.splitlines()).encode(),
         ("State,Action,Next_State,Probability,Reward,Note\n" + BODY.replace("-1", '-1,"hard, but fair"')).encode(),
+        f"```csv\n{CLEAN.replace('-1', '－１')}```\n".encode(),
+        ("s,a,s_prime,p,r\n" + BODY).encode(),
+        ("# s a s' p r\n" + BODY.replace("give up", '"give up"').replace(",", " ")).encode(),
+        ('**State**,Action,Next state,"P(s′ | s, a)",Reward (points)\n' + BODY).encode(),
+        "".join(
+            f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.replace("\n", "\n--,:-,-:,--,--\n", 1).splitlines()
+        ).encode(),
+        CLEAN.replace("\nquiz", "\n# Then the quiz, which 1 in 2 pass\n#quiz,cheat,done,1,99\nquiz", 1).encode(),
+        CLEAN.replace("10", "10  # passed, at last").encode(),
+        CLEAN.replace("\nquiz", f"\n{CLEAN.splitlines()[0]}\nquiz", 1).encode(),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_mdp(data):
@@ -62,6 +73,7 @@ def test_a_file_as_people_save_it_gives_the_same_mdp(data):
         (CLEAN.replace("0.5,10", "half,10"), "Line 4: the probability 'half' is not a number"),
         (CLEAN.replace("0.5,10", "0,5,10"), "Line 4: it has 6 filled cells"),
         (CLEAN.replace("0.5,10", "0.5"), "Line 4: it has 4 filled cells"),
+        (CLEAN.replace("0.5,10", ",10"), "Line 4: the probability is empty"),
         (CLEAN.replace("1,2", "1.5,2"), "Line 3: probability = 1.5"),
         (CLEAN.replace("1,2", "1,nan"), "Line 3: reward = nan"),
         (CLEAN.replace("1,2", '1,"2,000"'), "thousands or a decimal"),
@@ -75,11 +87,44 @@ def test_a_file_as_people_save_it_gives_the_same_mdp(data):
         ("".join(f"s{n},go,s{n + 1},1,0\n" for n in range(40)), "41 states; the limit is 30"),
         ("a,go,b,1,0\n" * 1001, "1,001 rows"),
         ("a,stay,a,1,0\n", "Nothing happens"),
+        (CLEAN.replace("next state", "whither"), "Line 1: the heading 'whither' is not known, and no column is headed"),
+        ("s,a,s',p,r,over\na,go,b,1,1,no\nb,go,a,1,1,yes", "the heading 'over' is not known.*call it 'done'"),
+        ("s,a,s',p,r,done\na,go,b,1,1,maybe", "Line 2: 'maybe' does not say whether the episode ends"),
     ],
 )
 def test_a_faulty_file_names_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
         parse_world(text.encode())
+
+
+@pytest.mark.parametrize("cell", ['"1,250.5"', '"1.250,5"', "1 250.5", "1'250.5"])
+def test_a_reward_with_grouped_thousands_and_a_decimal(cell):
+    assert parse_world(f"a,go,b,1,{cell}".encode()).edges[0].reward == 1250.5
+
+
+def test_states_may_be_named_with_a_hash():
+    assert parse_world(b"# three rooms\n#1,go,#2,1,0\n#2,go,#3,1,5").states == ["#1", "#2", "#3"]
+
+
+@pytest.mark.parametrize("header", ["state,action,next_state,probability,reward,done\n", ""])
+@pytest.mark.parametrize("goal", ["3,go,3,1,-1,True", "3,go,3,1,-1,False", "3,go,0,1,-1,False"])
+def test_a_done_column_ends_the_episode_whatever_rows_the_goal_has(header, goal):
+    text = f"{header}0,go,1,1,-1,False\n1,go,2,1,-1,False\n2,go,3,1,-1,True\n{goal}"
+    assert rlcore.solve(parse_world(text.encode()), gamma=0.9).v == pytest.approx([-2.71, -1.9, -1, 0])
+
+
+def test_a_state_in_which_only_some_episodes_end_keeps_its_rows():
+    mdp = parse_world(b"s,a,s',p,r,done\na,go,b,1,1,0\nb,go,a,0.5,2,1\nb,go,a,0.5,0,0")
+    assert mdp.states == ["a", "b", "end"]
+    assert rlcore.solve(mdp, gamma=1).v == pytest.approx([4, 3, 0])  # v(b) = 0.5 × 2 + 0.5 (1 + v(b))
+
+
+def test_one_of_gymnasiums_tables_written_out_has_its_values():
+    lake = gym.make("FrozenLake-v1").unwrapped
+    rows = [(s, a, *outcome) for s, actions in lake.P.items() for a, listed in actions.items() for outcome in listed]
+    text = "s,a,prob,next_state,reward,terminated\n" + "\n".join(",".join(map(str, row)) for row in rows)
+    values = dict(zip((mdp := parse_world(text.encode())).states, rlcore.solve(mdp, gamma=0.9).v, strict=True))
+    assert [values[str(state)] for state in range(16)] == pytest.approx(rlcore.solve("FrozenLake-v1", gamma=0.9).v)
 
 
 def test_an_accent_stored_in_two_ways_names_one_state():

@@ -1,15 +1,17 @@
-"""A world from a file: a map, or an MDP."""
+"""Reading a user's text file, and a world from one: a map, or an MDP."""
 
+import re
 from pathlib import Path
 
 import webencodings
 
 from rlcore.envs.maps import parse_map
-from rlcore.envs.mdps import looks_like_mdp, parse_mdp
+from rlcore.envs.mdp_files import looks_like_mdp, parse_mdp
 from rlcore.spec.grid import MAX_SIDE, Grid
 from rlcore.spec.mdp import MAX_EDGES, Mdp
 
 MAX_BYTES = 200_000
+_CODE_BLOCK = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)  # as copied from Markdown
 
 
 def read_world(path: Path) -> Grid | Mdp:
@@ -27,11 +29,24 @@ def read_past(path: Path, limit: int) -> bytes:
         raise ValueError(f"The file {path} cannot be read: {error.strerror}.") from None
 
 
+def decode_text(data: bytes, errors: str = "replace") -> str:
+    """UTF-8, or UTF-16 with its byte-order mark, with any line ends. Each line keeps its number."""
+    text, _ = webencodings.decode(data, "utf-8", errors)
+    if "\0" in text:
+        raise ValueError(
+            "This is not a plain text file. Save it as text in UTF-8, or from a spreadsheet such as .xlsx as CSV."
+        )
+    if not text.strip():
+        raise ValueError("The file is empty.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return fenced[1] + fenced[2] if (fenced := _CODE_BLOCK.fullmatch(text)) else text
+
+
 def parse_world(data: bytes) -> Grid | Mdp:
     if len(data) > MAX_BYTES:
         raise ValueError(
             f"The file is over {MAX_BYTES // 1000} kB; a map has at most {MAX_SIDE}×{MAX_SIDE} cells, "
             f"and an MDP {MAX_EDGES:,} rows."
         )
-    text, _ = webencodings.decode(data, "utf-8")
+    text = decode_text(data)
     return parse_mdp(text) if looks_like_mdp(text) else parse_map(text)

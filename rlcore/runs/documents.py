@@ -7,11 +7,12 @@ from typing import Annotated, Any, Self
 import gymnasium as gym
 from pydantic import Field, StrictInt, model_validator
 
+from rlcore.envs.maps import map_rows
 from rlcore.envs.numbering import number_space
 from rlcore.envs.world import Source, open_world, preset_name, unknown_world
 from rlcore.spec.base import Model
 from rlcore.spec.experiment import MAX_ARMS, MAX_SEEDS, Arm, Budget, Change, Experiment
-from rlcore.spec.grid import Grid
+from rlcore.spec.grid import LETTERS, Grid
 from rlcore.spec.mdp import Edge, Mdp
 from rlcore.spec.presets import common_budget, preset_settings
 from rlcore.spec.typed import NONE, typed_keys, typed_values
@@ -169,9 +170,10 @@ def _grid(table: Mapping[str, Any] | None, before: Grid | None) -> Grid | None:
         return before
     with _within("The grid"):
         given = typed_values(typed_keys(table, Grid.model_fields), Grid)
-        rows = given.get("rows")
-        if isinstance(rows, str | list):  # one text is a row a line
-            given["rows"] = [str(row).upper() for row in (rows.split() if isinstance(rows, str) else rows)]
+        if isinstance(rows := given.get("rows"), str):
+            given["rows"] = map_rows(rows)
+        elif isinstance(rows, list) and not set("".join(map(str, rows))) <= set(LETTERS):
+            given["rows"] = map_rows("\n".join(map(str, rows)))
         return before.but(**given) if before else Grid.checked(**given)
 
 

@@ -2,16 +2,17 @@
 
 import base64
 import json
+import re
 import tomllib
+import unicodedata
 import zlib
 from pathlib import Path
 from pprint import pformat
 from typing import Any
 
 import tomli_w
-import webencodings
 
-from rlcore.envs.files import read_past
+from rlcore.envs.files import decode_text, read_past
 from rlcore.envs.world import Source, preset_name
 from rlcore.own.catalogue import OwnCode, own_code
 from rlcore.runs.documents import consecutive, from_document, to_document
@@ -38,15 +39,24 @@ def from_toml(data: bytes, env: Source | None = None) -> Experiment:
 
 def parse_toml(data: bytes) -> dict[str, Any]:
     """With any line ends, and with or without a byte-order mark."""
+    text = decode_text(data, errors="surrogateescape")
     try:
-        text, _ = webencodings.decode(data, "utf-8", errors="surrogateescape")
-        document = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        document = tomllib.loads(text)
         json.dumps(document, ensure_ascii=False, default=str).encode()  # only a comment may hold stray bytes
         return document
     except UnicodeError:
         raise ValueError("Some letters in this file cannot be read. Save it in UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"The file is not TOML: {error}.") from None
+        raise ValueError(f"The file is not TOML: {error}.{_lookalike(text, str(error))}") from None
+
+
+def _lookalike(text: str, complaint: str) -> str:
+    """Web pages and word processors put in other spaces, quotes and dashes, which the eye does not tell apart."""
+    if place := re.search(r"line (\d+), column (\d+)", complaint):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii() and (name := unicodedata.name(character, "")):
+            return f" The character there ({name.lower()}) must be typed again as a plain one."
+    return ""
 
 
 def read_toml(path: Path, env: Source | None = None) -> Experiment:

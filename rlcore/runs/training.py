@@ -22,6 +22,7 @@ from rlcore.runs.storage.about import Label
 from rlcore.runs.storage.checkpoints import Autosaver
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.algorithms import find_algorithm
+from rlcore.spec.base import listed
 from rlcore.spec.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.spec.learner import Learner
 from rlcore.spec.presets import preset_budget, preset_settings
@@ -248,5 +249,5 @@ def _seed_list(seeds: Any) -> tuple[int, ...]:
     if isinstance(seeds, Integral) and 1 <= int(seeds) <= MAX_SEEDS:
         return tuple(range(seeds))
     if isinstance(seeds, Iterable) and not isinstance(seeds, str):
-        return tuple(seeds)
+        return tuple(listed("seeds", seeds, MAX_SEEDS))
     raise ValueError(f"seeds = {seeds!r} is not allowed: give a count from 1 to {MAX_SEEDS:,}, or a list of seeds.")

@@ -1,11 +1,39 @@
 """The frozen, validated model that every declaration builds on, and errors that name the way out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic._internal._model_construction import ModelMetaclass
+
+MAX_ITEMS = 100_000  # of a range or an iterator, which may be far too long to list
+
+# By the type of Pydantic's error, or by its first word.
+_EXPECTED = {
+    "greater_than": "above {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than": "below {lt}",
+    "less_than_equal": "at most {le}",
+    "finite_number": "a finite number",
+    "literal_error": "{expected}",
+    "too_short": "a list of {min_length} or more",
+    "too_long": "a list of at most {max_length}",
+    "string_too_short": "text of {min_length} or more characters",
+    "string_too_long": "text of at most {max_length} characters",
+    "string": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "list": "a list",
+    "tuple": "a list",
+    "dict": "a table of keys and values",
+    "model": "a table of keys and values",
+    "datetime": "a date and time",
+    "callable": "a function",
+}
 
 
 class TrainingError(ValueError):
@@ -38,7 +66,21 @@ def _first_fault(error: ValidationError) -> ValueError:
         case "extra_forbidden":
             return ValueError(f"{place}: There is no such key here. Check its spelling, and the heading above it.")
     name = steps[0] if len(steps) == 2 and isinstance(steps[1], int) else place  # an item of a plain list
-    return ValueError(f"{name} = {problem['input']!r:.80} is not allowed: {problem['msg'].removeprefix('Input ')}.")
+    alternatives = [_expected(each) for each in error.errors() if _place(each["loc"]) == place]  # of a union
+    return ValueError(
+        f"{name} = {problem['input']!r:.80} is not allowed: should be {' or '.join(dict.fromkeys(alternatives))}."
+    )
+
+
+def _expected(problem: Mapping[str, Any]) -> str:
+    """What a value should have been, from the kind of Pydantic's error and the limits that come with it."""
+    kind = problem["type"]
+    wording = _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0], "another kind of value")
+    return wording.format_map({name: _spelt(limit) for name, limit in problem.get("ctx", {}).items()})
+
+
+def _spelt(limit: object) -> str:
+    return f"{limit:,.15g}" if isinstance(limit, int | float) else str(limit)
 
 
 def _place(steps: Iterable[int | str]) -> str:
@@ -52,16 +94,31 @@ def _place(steps: Iterable[int | str]) -> str:
     return ", ".join(words)
 
 
-class Model(BaseModel):
+def listed(name: str, values: Iterable[Any], limit: int = MAX_ITEMS) -> list[Any]:
+    """Too many are refused at once, however many there are."""
+    if len(first := list(islice(values, limit + 1))) > limit:
+        raise ValueError(f"{name} has over {limit:,} values, which is too many.")
+    return first
+
+
+class _PlainErrors(ModelMetaclass):
+    """Calling a model's class raises a ValueError written for people, in place of Pydantic's report."""
+
+    def __call__(cls, /, **values: Any) -> Any:
+        lazy = {name: listed(name, value) for name, value in values.items() if isinstance(value, range | Iterator)}
+        try:
+            return super().__call__(**values | lazy)
+        except ValidationError as error:
+            raise _first_fault(error) from None
+
+
+class Model(BaseModel, metaclass=_PlainErrors):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def checked(cls, /, **values: Any) -> Self:
-        """Build one, or raise a ValueError written for people."""
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise _first_fault(error) from None
+        """Build one from values of any type."""
+        return cls(**values)
 
     def but(self, /, **values: Any) -> Self:
         """A validated copy with some fields replaced."""

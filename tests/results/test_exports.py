@@ -21,7 +21,7 @@ from plotly.offline import get_plotlyjs
 import rlcore
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.cli import main
-from rlcore.envs.mdps import parse_mdp
+from rlcore.envs.mdp_files import parse_mdp
 from rlcore.runs.exports import export, plot
 from rlcore.runs.exports.files import safe_name
 from rlcore.runs.exports.tables import as_text

@@ -12,7 +12,8 @@ from rlcore.envs.world import EnvLike, identify, preset_name
 from rlcore.own.catalogue import name_of, own_code
 from rlcore.runs.documents import Document, from_document, to_document
 from rlcore.runs.sharing import read_toml
-from rlcore.spec.experiment import Experiment
+from rlcore.spec.base import listed
+from rlcore.spec.experiment import MAX_SEEDS, Experiment
 from rlcore.spec.presets import preset_settings
 from rlcore.spec.sweep import Sweep
 from rlcore.spec.typed import flag
@@ -50,8 +51,8 @@ def base_experiment(
         raise ValueError("A sweep takes algorithms and a world, such as sarsa and cliff, or else one .toml file.")
     document["arms"] = [{**arm, **settings} for arm in document["arms"]]
     if seeds is not None:
-        listed = list(seeds) if isinstance(seeds, Iterable) else int(seeds) if isinstance(seeds, Integral) else seeds
-        document |= {"seeds": listed, "first_seed": 0}
+        given = listed("seeds", seeds, MAX_SEEDS) if isinstance(seeds, Iterable) else seeds
+        document |= {"seeds": int(given) if isinstance(given, Integral) else given, "first_seed": 0}
     if episodes is not None or steps is not None:
         document |= {"episodes": episodes, "steps": steps}
     return from_document(document, source)
