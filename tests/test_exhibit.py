@@ -45,6 +45,14 @@ def test_clips_join_up_into_a_real_episode():
     assert np.diff(position) == approx(speed[1:], abs=1e-6)
 
 
+def test_a_clip_lists_the_returns_of_the_episodes_played_before_it():
+    agent = rlcore.train("linear-sarsa", "CartPole-v1", steps=1).agent(0)
+    showcase = Showcase(open_world("CartPole-v1"), seed=0)
+    episodes = [showcase.clip(agent, 20) for _ in range(4)]
+    assert episodes[-1]["earlier"] == [clip["totals"][-1] for clip in episodes[2::-1]]
+    assert showcase.finale(agent)["earlier"] == []  # it may be of an earlier moment
+
+
 def test_other_worlds_send_their_own_frames():
     clip = started(in_steps(5, "dqn", env="catch"), "play").snapshot.clips[0]
     assert (clip["pictures"].dtype, clip["pictures"].shape) == (np.uint8, (10, 240, 240, 3))

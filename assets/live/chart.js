@@ -26,9 +26,24 @@ function pointsOf({ x, band, omit }, radius) {
   });
 }
 
+/** Why a chart is empty, if there is room to say it. */
+export function drawExcuse(pen, words, x, y, room) {
+  const width = pen.measure(words, { size: 13 }) + 8;
+  if (width > room) return;
+  pen.box(x - width / 2, y - 9, width, 18, pen.theme.paper);
+  pen.text(words, x, y, { size: 13 });
+}
+
 function describeLine({ name, points }, unit) {
   const [[, first], [at, last]] = [points[0], points.at(-1)];
   return `${name}: from ${number(first)} to ${number(last)} at ${unit} ${count(at)}`;
+}
+
+/** An axis of steps grows with the run, whose first tenth may hold all its learning. Beside an earlier run it is whole. */
+function axisEnd(lines, budget, unit) {
+  const reached = Math.max(0, ...lines.map(({ x, ghost }) => (ghost ? 0 : (x.at(-1) ?? 0))));
+  const grows = budget && unit === "step" && !lines.some(({ ghost }) => ghost);
+  return Math.max(reached, grows ? Math.min(Math.max(1.3 * reached, budget / 10), budget) : (budget ?? 10));
 }
 
 export class Chart {
@@ -64,7 +79,7 @@ export class Chart {
     const { theme } = pen;
     const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, this.surface.width - MARGIN.right, this.surface.height - MARGIN.bottom];
     const measured = lines.filter(({ points }) => points.length);
-    const end = Math.max(budget ?? 10, ...lines.filter((line) => !line.ghost && line.x.length).map((line) => line.x.at(-1)));
+    const end = axisEnd(lines, budget, unit);
     const axis = axisFor(measured.map(({ points }) => points.map((point) => point[1])), this.content);
     // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
     const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
@@ -79,7 +94,7 @@ export class Chart {
     pen.line([[left, bottom], [right, bottom]], theme.wall);
     const along = ticks(0, end, (right - left) / 65, 1);
     for (const tick of along.length > 1 ? along : [0, end]) pen.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
-    if (!measured.length && !looping.length) this.drawExcuse(pen, (left + right) / 2, (top + bottom) / 2, right - left);
+    if (!measured.length && !looping.length) drawExcuse(pen, "Appears as the run goes", (left + right) / 2, (top + bottom) / 2, right - left);
     pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
     if (axis.logarithmic) pen.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 
@@ -124,12 +139,6 @@ export class Chart {
       });
     }
     if (this.pointer >= left && this.pointer <= right) this.drawReadout(pen, measured, ((this.pointer - left) / (right - left)) * end, px, py);
-  }
-
-  drawExcuse(pen, x, y, room) {
-    if (room < 150) return;
-    pen.box(x - 78, y - 9, 156, 18, pen.theme.paper);
-    pen.text("Appears as the run goes", x, y, { size: 13 });
   }
 
   drawReadout(pen, lines, x, px, py) {

@@ -18,6 +18,7 @@ export class ControlsCard {
     this.note = element("span", "rl-note");
     this.surface = new Surface("The actor's choice in the current state", () => app.set({}));
     this.node = element("section", "rl-card rl-values", {}, element("header", "", {}, this.title, this.note), this.surface.node);
+    app.enlarger.offer(this.node, this.surface);
   }
 
   update(arm) {

@@ -20,11 +20,12 @@ class ChartCard {
     this.key = new Key();
     this.chart = new Chart(app, choices[0].title);
     this.node = element("section", "rl-card rl-chart", {}, element("header", "", {}, this.title, this.menu, this.key.node), this.chart.surface.node);
-    this.node.style.flexGrow = choices[0].width;
+    this.node.style.setProperty("--width", choices[0].width);
+    app.enlarger.offer(this.node, this.chart.surface);
   }
 
   update() {
-    const { run: { scene, curves, ghosts, views }, ui, theme } = this.app;
+    const { run: { scene, curves, ghosts, views }, ui, theme, enlarger } = this.app;
     const measures = (metric) => scene.arms.some((arm) => arm.metrics.includes(metric));
     const offered = this.choices.map(({ lines }) => Object.keys(lines).some(measures));
     offered.forEach((possible, index) => (this.menu.options[index].hidden = !possible));
@@ -55,9 +56,11 @@ class ChartCard {
     const copies = (choice.target_marks && single && views.arms[0].target_updates) || [];
     this.chart.show({ ...choice, series: [...ghostly, ...series], radius, copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
 
+    // An enlarged chart covers the arms' cards, which are the key to their colours.
+    const arms = !single && enlarger.card === this.node ? curves.map(({ title }, index) => [title, theme.arms[index]]) : [];
     const entries = metrics.length > 1 ? metrics.map((metric, line) => [choice.lines[metric], single ? styleOf(0, line).colour : theme.text, !single && line ? "dashed" : "line"]) : [];
     if (ghostly.length && choice.width > 1.5 && !choice.target_marks) entries.push([ghosts[0].branched ? "other future" : ghosts.length > 1 ? "last run" : `last run: ${ghosts[0].title}`, theme.muted]);
-    this.key.show(entries);
+    this.key.show([...arms, ...entries]);
   }
 }
 
@@ -76,9 +79,12 @@ export class CurvesRow {
   }
 
   update() {
-    const { run, ui, theme } = this.app;
+    const { run, ui, theme, stage, enlarger } = this.app;
+    const [first, place] = [this.cards[0].node, stage.chartPlace];
+    if (place && first.parentNode !== place) place.append(first);
+    if (!place && first.parentNode !== this.node) this.armsKey.node.after(first);
     for (const card of this.mechanisms) card.update();
-    const inputs = [run.curves, run.scene, run.ghosts, ui.smoothing, theme];
+    const inputs = [run.curves, run.scene, run.ghosts, ui.smoothing, theme, enlarger.card];
     if (this.inputs?.every((input, index) => input === inputs[index])) return;
     this.inputs = inputs;
     for (const card of this.cards) card.update();

@@ -32,6 +32,8 @@ const ICONS = {
   menu: "M7 10h10l-5 5.5z",
   keys: "M9 5h6v6H9zM2 12h6v6H2zM9 12h6v6H9zM16 12h6v6h-6z",
   present: "M2 4h20v2h-1v11h-8v1.5l3 2.5h-8l3-2.5V17H3V6H2zM5 6v9h14V6z",
+  enlarge: "M13 4h7v7h-2V7.4l-4.3 4.3-1.4-1.4L16.6 6H13zM4 13h2v3.6l4.3-4.3 1.4 1.4L7.4 18H11v2H4z",
+  shrink: "M13 4h2v3.6l4.3-4.3 1.4 1.4L16.4 9H20v2h-7zM4 13h7v7H9v-3.6l-4.3 4.3-1.4-1.4L7.6 15H4z",
   fullscreen: "M4 4h6v2H6v4H4zM14 4h6v6h-2V6h-4zM4 14h2v4h4v2H4zM18 14h2v6h-6v-2h4z",
 };
 
@@ -53,7 +55,7 @@ export function select(label, options, onchange) {
 export class Key {
   node = element("div", "rl-key");
 
-  /** Each entry is [label, colour, kind], where the kind is "line", "dashed" or "area". */
+  /** Each entry is [label, colour, kind], where the kind is "line", "dashed", "beaded", "upright", "dot", "ring" or "area". */
   show(entries) {
     if (String(entries) === this.entries) return;
     this.entries = String(entries);

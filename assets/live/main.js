@@ -4,6 +4,7 @@ import { writeAddress } from "./address.js";
 import { Connection } from "./connection.js";
 import { CurvesRow } from "./curves.js";
 import { button, element, setText } from "./dom.js";
+import { Enlarger } from "./enlarger.js";
 import { Dock } from "./explain/dock.js";
 import { GamePane } from "./explain/game.js";
 import { Presenter } from "./explain/presenter.js";
@@ -28,6 +29,7 @@ class LiveView {
     this.lateness = 0;
     this.closing = new AbortController();
     this.presenter = new Presenter(this);
+    this.enlarger = new Enlarger(this);
     this.game = new GamePane(this);
     this.transport = new Transport(this);
     this.tools = new Tools(this);
@@ -68,6 +70,7 @@ class LiveView {
 
   /** Returns whether the key did anything. */
   press(key, repeated) {
+    if (key === "escape" && this.enlarger.putBack()) return true;
     if (key !== "escape" || !this.run.game) return this.game.press(key, repeated) || this.presenter.press(key);
     this.send({ kind: "game", on: false });
     return true;
@@ -174,6 +177,7 @@ class LiveView {
     this.ui.lit = [{ role: "s", point: state }, { role: "s′", point: next }].filter(({ point }) => Array.isArray(point));
     this.stage.update(now);
     this.curves.update();
+    this.enlarger.update();
     this.showHeadline();
   }
 

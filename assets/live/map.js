@@ -7,6 +7,7 @@ import { shadingOf, sureness } from "./shading.js";
 import { actionsOf, lean } from "./worlds/playing.js";
 
 const MARGIN = { left: 34, right: 2, top: 2, bottom: 16 };
+const BUTTON_WIDTH = 24; // in the corner, where a label would go
 const GLYPH_EVERY = 4;
 const MOST_SYMBOLS = 3;
 
@@ -18,6 +19,7 @@ export class MapCard {
     this.marker = element("i", "rl-marker");
     this.surface.node.append(this.marker);
     this.node = element("section", "rl-card rl-map", {}, this.header, this.surface.node);
+    app.enlarger.offer(this.node, this.surface);
   }
 
   offer(axes) {
@@ -57,7 +59,7 @@ export class MapCard {
 
     pen.pixels(left, top, map.side, map.side, [width / map.side, height / map.side], shading.colour);
     for (const tick of ticks(across.low, across.high, width / 60)) {
-      pen.text(number(tick), Math.min(x(tick), left + width - 8), top + height + 9, { size: 11 });
+      if (x(tick) < left + width - BUTTON_WIDTH) pen.text(number(tick), x(tick), top + height + 9, { size: 11 });
     }
     for (const tick of ticks(upward.low, upward.high, height / 45)) {
       pen.text(number(tick), left - 4, Math.max(y(tick), 6), { size: 11, align: "right" });

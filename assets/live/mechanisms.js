@@ -1,27 +1,38 @@
 // Cards that show one mechanism at work: PPO's clipping, TRPO's line search, and parallel workers.
 
-import { Chart } from "./chart.js";
-import { Surface, element, setText } from "./dom.js";
-import { number, percent, ticks } from "./format.js";
+import { Chart, drawExcuse } from "./chart.js";
+import { Key, Surface, element, setText } from "./dom.js";
+import { count, number, percent, ticks } from "./format.js";
 import { Pen } from "./pen.js";
 import { legible } from "./theme.js";
 
 const MARGIN = { left: 40, right: 8, top: 6, bottom: 30 };
 const WORKER_COLOURS = ["#2f7fe0", "#e8791a", "#cc5fa8", "#0fa37a", "#8a6fdf", "#b8a019", "#56b4e9", "#8893a6"];
 
-/** It shows while the first arm's view has `key`. */
+/** It shows while the first arm's view has `part`, which is null until there has been an update. */
 class MechanismCard {
-  constructor(app, key, title, help, surface = new Surface(title, () => app.set({}))) {
-    Object.assign(this, { app, key, surface });
+  constructor(app, part, title, help, surface = new Surface(title, () => app.set({}))) {
+    Object.assign(this, { app, part, surface, key: new Key() });
     this.note = element("span", "rl-note");
     const header = element("header", "", { title: help }, element("h3", "", {}, title), this.note);
-    this.node = element("section", "rl-card rl-chart rl-mechanism", { hidden: true }, header, surface.node);
+    this.node = element("section", "rl-card rl-chart rl-mechanism", { hidden: true }, header, this.key.node, surface.node);
+    app.enlarger.offer(this.node, surface);
   }
 
   update() {
-    const shown = this.app.run.views.arms[0][this.key];
-    this.node.hidden = !shown;
+    const shown = this.app.run.views.arms[0][this.part];
+    this.node.hidden = shown === undefined;
     if (shown) this.show(shown);
+    else this.showNothing();
+  }
+
+  showNothing() {
+    const { surface } = this;
+    setText(this.note, "");
+    this.key.show([]);
+    surface.describe("No update yet");
+    const context = surface.begin();
+    if (context) drawExcuse(new Pen(context, this.app.theme), "Appears with an update", surface.width / 2, (surface.height - MARGIN.bottom) / 2, surface.width);
   }
 
   /** Draws the axes, and gives the pen and both scales. */
@@ -49,21 +60,33 @@ export class RatiosCard extends MechanismCard {
     super(app, "ratios", "Ratios", help);
   }
 
-  show({ ratio, advantage, clip }) {
-    const [reach, height] = [2.5 * (clip ?? 0.2), Math.ceil(Math.max(...advantage.map(Math.abs), 1))];
+  /** The engine adds an `earlier` batch once updates hardly move the policy. */
+  show({ ratio, advantage, clip, earlier }) {
+    const [reach, height] = [2.5 * (clip ?? 0.2), Math.ceil(Math.max(...[...advantage, ...(earlier?.advantage ?? [])].map(Math.abs), 1))];
     const { pen, x, y, left, top, right, bottom } = this.plot(["new ÷ old probability", Math.max(1 - reach, 0), 1 + reach], ["advantage", -height, height]);
     if (!pen) return;
+    const { theme } = pen;
     const stopped = (index) => clip && (ratio[index] - 1) * Math.sign(advantage[index]) > clip;
-    setText(this.note, clip ? `${percent(ratio.filter((_, index) => stopped(index)).length / ratio.length)} held` : "");
-    this.surface.describe(`${ratio.length} steps of the latest batch, with ratios from ${number(Math.min(...ratio))} to ${number(Math.max(...ratio))}`, this.note.textContent);
-    if (clip) pen.faded(0.16, () => {
-      pen.box(x(1 + clip), top, right - x(1 + clip), y(0) - top, pen.theme.arms[1]);
-      pen.box(left, y(0), x(1 - clip) - left, bottom - y(0), pen.theme.arms[1]);
+    const range = (ratios) => `ratios from ${number(Math.min(...ratios))} to ${number(Math.max(...ratios))}`;
+    setText(this.note, earlier ? "barely moving now" : clip ? `${percent(ratio.filter((_, index) => stopped(index)).length / ratio.length)} held` : "");
+    this.key.show([["latest batch", theme.arms[0], "dot"], ...(earlier ? [[`batch ${count(earlier.update)}`, theme.muted, "ring"]] : clip ? [["held", theme.arms[1], "dot"]] : [])]);
+    this.surface.describe(`${ratio.length} steps of the latest batch, with ${range(ratio)}`, this.note.textContent, earlier && `Batch ${count(earlier.update)} had ${range(earlier.ratio)}`);
+    if (clip) {
+      pen.faded(0.16, () => {
+        pen.box(x(1 + clip), top, right - x(1 + clip), y(0) - top, theme.arms[1]);
+        pen.box(left, y(0), x(1 - clip) - left, bottom - y(0), theme.arms[1]);
+      });
+      const style = { size: 11, colour: legible(theme.arms[1], theme) };
+      pen.text("held", right - 3, top + 8, { ...style, align: "right" });
+      pen.text("held", left + 3, bottom - 8, { ...style, align: "left" });
+    }
+    pen.line([[x(1), top], [x(1), bottom]], theme.wall);
+    const radius = right - left > 400 ? 4 : 2;
+    const dot = (value, height, ...colours) => pen.disc(Math.min(Math.max(x(value), left), right), y(height), radius, ...colours);
+    pen.faded(0.6, () => {
+      earlier?.ratio.forEach((value, index) => dot(value, earlier.advantage[index], null, theme.muted));
+      ratio.forEach((value, index) => dot(value, advantage[index], theme.arms[stopped(index) ? 1 : 0]));
     });
-    pen.line([[x(1), top], [x(1), bottom]], pen.theme.wall);
-    pen.faded(0.6, () => ratio.forEach((value, index) => {
-      pen.disc(Math.min(Math.max(x(value), left), right), y(advantage[index]), 2, pen.theme.arms[stopped(index) ? 1 : 0]);
-    }));
   }
 }
 

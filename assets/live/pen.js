@@ -24,6 +24,12 @@ export class Pen {
     context.restore();
   }
 
+  /** The width of these words. */
+  measure(words, { size = 12, weight = 400 } = {}) {
+    this.context.font = `${weight} ${size}px ${this.theme.font}`;
+    return this.context.measureText(words).width;
+  }
+
   trace(points) {
     this.context.beginPath();
     for (const [x, y] of points) this.context.lineTo(x, y);

@@ -2,8 +2,8 @@
 
 import { REDUCED_MOTION } from "./theme.js";
 
-const ENDING_SECONDS = 0.3;
-const MOST_QUEUED_SECONDS = 1.2;
+const ENDING_SECONDS = 0.6;
+const MOST_QUEUED_SECONDS = 1.5;
 
 function momentsOf(clip) {
   const { length } = clip.totals;
@@ -16,6 +16,7 @@ function momentsOf(clip) {
     atoms: clip.atoms,
     note: clip.note,
     caption: clip.caption,
+    earlier: clip.earlier,
     picture: picture(clip.frame_of?.[index] ?? index),
     readings: clip.readings?.subarray(0, clip.readings.length - (length - 1 - index) * size),
     state: clip.states?.[index],
@@ -30,7 +31,7 @@ function momentsOf(clip) {
     stateValue: clip.state_value?.[index],
   }));
   const held = clip.ends || clip.repeats ? Math.max(Math.round(ENDING_SECONDS * clip.fps), 1) : 0;
-  return [...moments, ...Array(held).fill({ ...moments.at(-1), cut: true })];
+  return [...moments, ...Array(held).fill({ ...moments.at(-1), cut: true, ended: clip.ends })];
 }
 
 export class Playback {

@@ -14,6 +14,7 @@ export class ReplayCard {
     const title = "Bars: how often the latest 50 batches drew steps of each age. Each row is scaled to its own largest value.";
     const header = element("header", "", { title }, element("h3", "", {}, "Replay"), this.fill);
     this.node = element("section", "rl-card rl-chart rl-replay", { hidden: true }, header, this.surface.node);
+    app.enlarger.offer(this.node, this.surface);
   }
 
   update() {

@@ -13,6 +13,7 @@ import { aspectOf } from "./worlds/painters.js";
 import { sceneryAspect } from "./worlds/scenery.js";
 
 const CARD_FRAME = { width: 30, height: 84 }; // what a card needs around its world
+const FOUR_COLUMNS = 1000; // the width that they need
 const ROW_COST = 1.3; // a further row of cards must make the worlds this much wider
 
 export class Stage {
@@ -23,8 +24,15 @@ export class Stage {
     this.arms = element("div", "rl-arms");
     this.asides = detailed ? [new ExactCard(app), new CompassCard(app), new ValuesCard(app), new ControlsCard(app), new MapCard(app)] : [];
     this.node = element("div", "rl-stage", {}, this.arms);
-    if (detailed) this.node.append(element("div", "rl-aside", {}, ...this.asides.map((card) => card.node)));
-    new ResizeObserver(() => app.set({})).observe(this.node);
+    if (detailed) {
+      const [exact, compass, values, controls, map] = this.asides.map((card) => card.node);
+      this.actions = element("div", "rl-actions", {}, values, controls);
+      this.node.append(element("div", "rl-aside", {}, exact, compass, this.actions, map));
+    }
+    new ResizeObserver(([{ contentRect }]) => {
+      this.width = contentRect.width;
+      app.set({});
+    }).observe(this.node);
   }
 
   update(now) {
@@ -47,6 +55,15 @@ export class Stage {
     this.legend.update(run.map ? shadingOf(run.map, run.scene.layout, ui.heat).legend : { name: byAction ? "Q(s, a)" : "V(s)", stops: scale.stops });
     for (const card of this.cards) card.update(scale, now);
     for (const card of this.asides) card.update(this.cards[0], scale);
+  }
+
+  /** Where the first chart goes: under a small action card that has a column to itself, or beside a large one. */
+  get chartPlace() {
+    const has = (name) => this.node.classList.contains(name);
+    const card = this.actions?.querySelector(".rl-values:not([hidden])");
+    const compact = card?.classList.contains("rl-compact");
+    const fits = has("rl-playing") ? !card || compact || this.width >= FOUR_COLUMNS : has("rl-abreast") && compact;
+    return fits ? this.actions : undefined;
   }
 
   /** Use the number of columns that gives large worlds in few rows. */

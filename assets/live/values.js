@@ -7,6 +7,7 @@ import { actionsOf, bestAction } from "./worlds/playing.js";
 
 const NUMBER_WIDTH = 42;
 const MOST_ROWS = 16;
+const MOST_COMPACT_ROWS = 5;
 
 /** Of very many actions, only the best few, best first. */
 function bestFew(moment, names) {
@@ -36,6 +37,7 @@ export class ValuesCard {
     this.note = element("span", "rl-note");
     this.surface = new Surface("The actions of the current state", () => app.set({}));
     this.node = element("section", "rl-card rl-values", {}, element("header", "", {}, this.title, this.note), this.surface.node);
+    app.enlarger.offer(this.node, this.surface);
   }
 
   update(arm) {
@@ -45,6 +47,10 @@ export class ValuesCard {
     const moment = this.ofTable ? this.momentOf(arm) : !arm.view.v && arm.board.playback.queue[0];
     this.node.hidden = !(moment?.q || moment?.chances) || (arm.view.actor && this.scene.layout.kind === "bars");
     if (moment) setText(this.title, moment.chances ? "Action probabilities" : moment.distribution ? "Return distributions" : "Action values");
+    // A few plain bars need only their rows, and leave the rest to a chart.
+    const rows = (moment?.q ?? moment?.chances)?.length;
+    this.node.classList.toggle("rl-compact", rows <= MOST_COMPACT_ROWS && !moment.distribution && !moment.advantage);
+    this.node.style.setProperty("--rows", rows);
   }
 
   /** On a grid, the state under the pointer or the agent. */
@@ -81,8 +87,7 @@ export class ValuesCard {
   /** Rows with names, numbers and an axis. `drawRow(action, x, y, pitch, colour)` fills in each. */
   drawRows(pen, top, bottom, { names, best }, values, [low, high], label, format, drawRow, tallest) {
     const { theme } = pen;
-    pen.context.font = `700 13px ${theme.font}`;
-    const nameWidth = Math.min(Math.max(...names.map((name) => pen.context.measureText(name).width)), this.surface.width * 0.45);
+    const nameWidth = Math.min(Math.max(...names.map((name) => pen.measure(name, { size: 13, weight: 700 }))), this.surface.width * 0.45);
     const [left, right] = [nameWidth + 10, this.surface.width - NUMBER_WIDTH - 6];
     const pitch = Math.min((bottom - top - 32) / names.length, tallest);
     const first = top + (bottom - top - 32 - pitch * names.length) / 2;

@@ -10,7 +10,7 @@ from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.showcase import Showcase
 
 _CLIP_SECONDS = 0.4
-_ENDING_SECONDS = 0.3  # the viewer holds an episode's last picture this long
+_ENDING_SECONDS = 0.6  # the viewer holds an episode's last picture this long
 _MAP_SECONDS = 0.4
 _FOLLOWING_SECONDS = 1 / 20
 _MOST_EXPLAINED_STATES = 1000

@@ -1,5 +1,6 @@
-"""An agent at play while its learner trains flat out: short clips from an environment of its own."""
+"""An agent at play while its learner trains: short clips from an environment of its own."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
 from time import perf_counter
@@ -22,6 +23,7 @@ _UNSEEDED = (
     "This is not what the learner sees: the environment plays differently from the same seed. "
     "Call super().reset(seed=seed), and draw only from self.np_random."
 )
+_EARLIER_RETURNS = 6
 _CLIP_IDS = count()
 
 
@@ -46,6 +48,7 @@ class Showcase:
         self.fps = _FRAME_SKIP_FPS if world.frame_stack > 1 else self._screen.fps
         self._reset_seeds = (episode_seed(seed, episode, "showcase") for episode in count())
         self._followed: list[int] = []
+        self._returns: deque[float] = deque(maxlen=_EARLIER_RETURNS)
         self.restart()
 
     @property
@@ -55,6 +58,7 @@ class Showcase:
     def clip(self, agent: Any, seconds: float, drawing_share: float = _DRAWING_SHARE) -> dict[str, Any]:
         """The next stretch of play. It stops early where an episode ends."""
         if self.over:
+            self._returns.appendleft(self._screen.total)
             self.restart()
         take = self._begin()
         while True:
@@ -68,7 +72,7 @@ class Showcase:
             full = len(take.totals) >= seconds * self.fps or sum(f.nbytes for f in take.frames) > _MAX_PICTURE_BYTES
             if full and not self.over:
                 break
-        return self._pack(agent, take)
+        return self._pack(agent, take) | {"earlier": list(self._returns)}  # latest first
 
     def still(self, agent: Any) -> dict[str, Any]:
         self._note(take := self._begin(), draw=True)
@@ -91,7 +95,7 @@ class Showcase:
         self.restart()
         clip = self.clip(agent, _FINALE_SECONDS, drawing_share=1)
         self.restart()
-        return clip | {"repeats": True}
+        return clip | {"repeats": True, "earlier": []}
 
     def step(self, action: Any) -> float:
         return self._screen.step(action)

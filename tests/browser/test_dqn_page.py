@@ -12,6 +12,7 @@ def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
     tab.unfold("More settings")
     tab.type("Steps", 3000)
     before = tab.pictures()
+    tab.flat_out()
     tab.press("Play")
     expect(tab.until("finished").view.locator(".rl-counters")).to_contain_text("step 3,000")
     episodes = len(rlcore.train("dqn", "CartPole-v1", steps=3000).episodes)

@@ -86,3 +86,18 @@ def test_curves_that_do_not_apply_are_not_offered():
     assert not {"value_loss", "predicted_value"} & small("reinforce", "cliff", steps=1, baseline="none").metrics
     assert "average_reward" not in small("actor-critic", "cliff", steps=1).metrics
     assert {"average_reward", "reward_per_step"} <= learner("actor-critic", "jump-grid", steps=1).metrics
+
+
+def test_ratios_keep_an_earlier_batch_once_the_learning_rate_has_decayed():
+    subject = small("ppo", "CartPole-v1", steps=640, learning_rate=0.05, learning_rate_end=0.0)
+    subject.watch({})
+    assert subject.look()["ratios"] is None
+    seen = {}
+    while not subject.finished:
+        subject.advance(16)
+        seen[subject.updates[0]] = subject.look()["ratios"]
+    first, last = seen[1], seen[subject.updates[0]]
+    assert "earlier" not in first
+    assert last["ratio"] == pytest.approx(1, abs=1e-5)
+    assert np.array_equal(last["earlier"]["ratio"], seen[last["earlier"]["update"]]["ratio"])
+    assert np.ptp(last["earlier"]["ratio"]) > 0.2

@@ -39,7 +39,7 @@ NOT_KEPT = {
     },
     "shown only, and back with the next update": {
         "Learner._latest", "TableLearner._tracker", "ReplayView._draws", "ReplayView._batch",
-        "TRPOLearner._search", "Gauges._measured", "Gauges._gradients",
+        "TRPOLearner._search", "ProximalLearner._moved", "Gauges._measured", "Gauges._gradients",
     },
     "chosen by the page or program that opens the run": {"History._most_shared_rows"},
     "a greedy episode for the curves": {

@@ -17,6 +17,7 @@ export class CellPane extends ArmPane {
     this.header.append(this.key.node);
     this.chart = new Chart(app, "One state's values over time");
     this.node.append(this.chart.surface.node);
+    app.enlarger.offer(this.node, this.chart.surface);
   }
 
   update() {

@@ -52,12 +52,13 @@ export class Dock {
 
   open(name) {
     this.wanted = name;
+    this.app.enlarger.putBack();
     this.app.set({});
   }
 
-  /** Running suits the curves and pausing the update, unless the viewer has asked for the curves or another tab. */
+  /** Running suits the curves and pausing the update, unless the viewer has chosen a tab or enlarged a chart. */
   suggest(name) {
-    if (!this.pinned && (this.shown === "curves" || this.shown === "update")) this.open(name);
+    if (!this.pinned && !this.app.enlarger.card && (this.shown === "curves" || this.shown === "update")) this.open(name);
   }
 
   /** The update of this arm, while it is on show. */

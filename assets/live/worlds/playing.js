@@ -6,6 +6,7 @@ import { paintScenery } from "./scenery.js";
 
 const LINE = 16;
 const MOST_NOTE_LINES = 5;
+const TOTAL_WIDTH = 132;
 
 export const bestAction = (preferences) => preferences.indexOf(Math.max(...preferences));
 
@@ -38,14 +39,24 @@ function choiceOf(layout, { cut, q, chances, action }) {
 }
 
 function wrapped(pen, words, width) {
-  pen.context.font = `12px ${pen.theme.font}`;
   const lines = [];
   for (const word of words ? words.split(" ") : []) {
     const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length && pen.context.measureText(longer).width <= width) lines[lines.length - 1] = longer;
+    if (lines.length && pen.measure(longer) <= width) lines[lines.length - 1] = longer;
     else lines.push(word);
   }
   return lines.slice(0, MOST_NOTE_LINES);
+}
+
+/** The return so far, and as many of the episodes before as fit beside it. */
+function paintReturns(pen, width, { total, ended, earlier = [] }) {
+  const rounded = (value) => number(Math.abs(value) < 10 ? Number(value.toFixed(2)) : Math.round(value));
+  const style = { size: 13, halo: pen.theme.paper };
+  const ending = ended ? { weight: 700, colour: pen.theme.text } : {};
+  pen.text(`${ended ? "episode over" : "this episode"}: ${rounded(total)}`, 2, 9, { ...style, ...ending, align: "left" });
+  const lists = earlier.map((_, index) => `before: ${earlier.slice(0, index + 1).map(rounded).reverse().join(" · ")}`);
+  const fitting = lists.findLast((words) => pen.measure(words, style) < width - TOTAL_WIDTH);
+  if (fitting) pen.text(fitting, width - 2, 9, { ...style, align: "right" });
 }
 
 export function paintPlaying(pen, width, height, { layout, moment, colour }) {
@@ -64,6 +75,6 @@ export function paintPlaying(pen, width, height, { layout, moment, colour }) {
   } else {
     paintScenery(pen, width, height, layout.scenery, { observation: moment.picture, colour, ...choiceOf(layout, moment) });
   }
-  pen.text(`this episode: ${number(Math.abs(moment.total) < 10 ? Number(moment.total.toFixed(2)) : Math.round(moment.total))}`, 2, 9, { size: 13, align: "left", halo: pen.theme.paper });
+  paintReturns(pen, width, moment);
   return { under: () => null, place: () => null, spots: () => [] };
 }

@@ -18,10 +18,14 @@ from rlcore.spec.policy_settings import PPO, PenalisedPPO
 from rlcore.spec.update import Line, line
 
 _RATIOS_SHOWN = 256
+_CLEAR_MOVE = 0.12  # the standard deviation of a batch's ratios
+_SMALL_MOVE = 0.25  # as a share of that of an earlier batch
 _PENALTY_RANGE = (1e-3, 1e3)  # from further out, halving or doubling takes too long to come back
 
 
 class ProximalLearner(EpochLearner):
+    _moved: dict[str, Any] | None = None  # the ratios of the latest clear move, or else of the largest so far
+
     def learn(self, batch: Batch) -> None:
         for minibatch in self.minibatches(batch):
             self.compute_gradient(minibatch)
@@ -32,14 +36,26 @@ class ProximalLearner(EpochLearner):
         """The range that it kept the ratios to."""
 
     def look(self) -> dict[str, Any]:
-        if (lesson := self._latest) is None:
-            return super().look()
+        """A learning rate that has decayed leaves every ratio at 1, so then an earlier batch is shown too."""
+        ratios, earlier = self._latest and self._ratios(self._latest), self._moved
+        if ratios and earlier and ratios["std"] < _SMALL_MOVE * earlier["std"]:
+            ratios |= {"earlier": earlier}
+        return super().look() | {"ratios": ratios}
+
+    def _readings(self) -> dict[str, Any]:
+        if self._latest:
+            ratios = self._ratios(self._latest)
+            if self._moved is None or ratios["std"] >= min(_CLEAR_MOVE, self._moved["std"]):
+                self._moved = ratios
+        return super()._readings()
+
+    def _ratios(self, lesson: Lesson) -> dict[str, Any]:
         batch = lesson.batch
         with torch_threads(self.settings.threads):
             fields = {"ratio": self.ratio(self.outputs(batch), batch), "advantage": batch.advantage}
         shown = np.linspace(0, self._rollout_size - 1, min(self._rollout_size, _RATIOS_SHOWN)).astype(int)
         ratios = {name: field.numpy(force=True)[0, shown, 0] for name, field in fields.items()}
-        return super().look() | {"ratios": ratios | {"clip": self._clip(lesson)}}
+        return ratios | {"std": ratios["ratio"].std(), "clip": self._clip(lesson), "update": self.updates[0]}
 
 
 class PPOLearner(ProximalLearner):

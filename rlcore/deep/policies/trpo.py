@@ -96,7 +96,7 @@ class TRPOLearner(EpochLearner):
 
     def look(self) -> dict[str, Any]:
         if (search := self._search) is None:
-            return super().look()
+            return super().look() | {"trust": None}
         tried = {"kl": np.array(search.kl), "gain": np.array(search.gain)}
         return super().look() | {"trust": tried | {"limit": search.limit, "accepted": search.accepted}}
 
