@@ -1,7 +1,8 @@
 """A sum tree for each seed: drawing in proportion to priority, and changing a priority, in log n steps."""
 
 import numpy as np
-from numba import njit
+
+from rlcore.spec.jit import cached_jit
 
 
 class SumTree:
@@ -27,13 +28,13 @@ class SumTree:
         return _find(self._nodes, shares)
 
 
-@njit(cache=True)
+@cached_jit
 def _set(nodes: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> None:
     for at in range(len(slots)):
         _set_one(nodes, slots[at], priorities[at])
 
 
-@njit(cache=True)
+@cached_jit
 def _set_one(nodes: np.ndarray, slot: int, priority: float) -> None:
     node = len(nodes) // 2 + slot
     nodes[node] = priority
@@ -42,7 +43,7 @@ def _set_one(nodes: np.ndarray, slot: int, priority: float) -> None:
         nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the change instead would let errors pile up
 
 
-@njit(cache=True)
+@cached_jit
 def _find(nodes: np.ndarray, shares: np.ndarray) -> np.ndarray:
     slots, n_leaves = np.zeros(shares.shape, np.int64), nodes.shape[1] // 2
     for seed, at in np.ndindex(shares.shape):

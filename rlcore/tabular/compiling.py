@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from numba import njit, types
+from numba import types
 from numba.extending import overload, register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from rlcore.spec.jit import Function, cached_jit
 
 # Kernels never allocate, and counting references to their arrays would take most of their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -31,7 +31,7 @@ def inlined(function: Function) -> Function:
 def kernel(function: Function, variant: str = "") -> Function:
     """Compile an entry point, cached on disk. It releases the GIL and cannot be interrupted, so keep calls short."""
     function.__qualname__ = f"{function.__name__}_{variant}_{_SOURCES.hexdigest()}"
-    return njit(cache=True, nogil=True, **_OPTIONS)(function)
+    return cached_jit(function, nogil=True, **_OPTIONS)
 
 
 def of_seed(memory: Any, seed: int) -> Any:
