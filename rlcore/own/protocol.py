@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from rlcore.envs.mistakes import Mistake, place_of
 from rlcore.envs.scripts import summary_of
 from rlcore.spec.algorithms import Algorithm
 from rlcore.spec.settings import Settings
-from rlcore.spec.student import GIVEN_AT_START, GIVEN_EACH_STEP, KNOWN_SETTINGS, Student, settings_class
+from rlcore.spec.student import GIVEN_AT_START, GIVEN_EACH_STEP, KNOWN_SETTINGS, Number, Student, settings_class
 
 _KINDS = {kind: kind for kind in (bool, int, float)} | {kind.__name__: kind for kind in (bool, int, float)}
 # These mean something else to `train` or an experiment file.
@@ -89,10 +90,11 @@ def _is_setting(parameter: inspect.Parameter) -> bool:
     return parameter.default is parameter.empty or type(parameter.default) in _KINDS
 
 
-def _kind_of(parameter: inspect.Parameter) -> type:
+def _kind_of(parameter: inspect.Parameter) -> Any:
+    """A default such as `bonus=0` does not say that fractions are wrong. An annotation does."""
     if known := KNOWN_SETTINGS.get(parameter.name.lower()):
         return known[0]
-    return _KINDS.get(parameter.annotation, type(parameter.default))
+    return _KINDS.get(parameter.annotation, Number if type(parameter.default) is int else type(parameter.default))
 
 
 def _place(kind: type, method: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import create_model
+from pydantic import AfterValidator, PlainSerializer, create_model
 
 from rlcore.spec.settings import Settings, setting
 
@@ -23,7 +23,13 @@ KNOWN_SETTINGS: dict[str, tuple[type, Any, str, str, dict[str, Any]]] = {
 }
 _MOST_IN_SIGHT = 4
 
-Declared = tuple[tuple[str, type, Any], ...]  # each setting's name, type and default
+# Any number. A whole one stays an int, which the user's class may count with.
+Number = Annotated[
+    float,
+    AfterValidator(lambda value: int(value) if value.is_integer() else value),
+    PlainSerializer(lambda value: value),
+]
+Declared = tuple[tuple[str, Any, Any], ...]  # each setting's name, type and default
 
 
 @dataclass(frozen=True)

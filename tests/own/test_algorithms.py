@@ -198,3 +198,22 @@ def test_what_it_learns_of_an_action_that_a_state_lacks_counts_for_the_one_that_
 def test_the_script_of_a_class_given_from_python_adds_that_class():
     script = to_python(rlcore.train(Aimless, "bandit", episodes=2).experiment)
     assert "rlcore.add_algorithm(Aimless)  # define this class first" in script
+
+
+def test_a_whole_default_takes_fractions_unless_it_is_annotated():
+    given = []
+
+    class Counting:
+        def __init__(self, bonus=0, repeats=3, layers: int = 2):
+            given.append((bonus, len(range(repeats)), layers))
+
+        def act(self, state):
+            return 0
+
+        def learn(self):
+            pass
+
+    rlcore.train(Counting, "cliff", steps=1, bonus=0.5, repeats="5")
+    assert given == [(0.5, 5, 2)]
+    with pytest.raises(ValueError, match="should be a whole number"):
+        rlcore.train(Counting, "cliff", steps=1, layers=0.5)
