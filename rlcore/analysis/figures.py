@@ -2,6 +2,8 @@
 
 import html
 import io
+import textwrap
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from threading import Lock
@@ -13,6 +15,7 @@ import numpy as np
 ARM_COLOURS = ("#2f7fe0", "#e8791a", "#cc5fa8", "#0fa37a", "#7b61d1", "#b59a00", "#8c5a3c", "#626d80")
 TEXT, MUTED, LINE = "#1c2330", "#626d80", "#e3e7ee"
 _BAND_OPACITY = 0.18
+_TITLE_WIDTH = 66  # letters
 _MATPLOTLIB = Lock()  # its settings are global
 
 
@@ -73,8 +76,12 @@ def still(chart: Chart, suffix: str) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 
+    from rlcore.analysis.fonts import font_families
+
     style: Any = {"svg.fonttype": "none", "svg.hashsalt": "rlcore", "text.parse_math": False, "text.usetex": False}
+    words = "".join([chart.subtitle, *(curve.name for curve in chart.curves)])
     with _MATPLOTLIB, matplotlib.rc_context(style), warnings.catch_warnings():
+        matplotlib.rcParams["font.family"] = [*font_families(words), "sans-serif"]
         if suffix == "svg":  # whatever shows it brings its own fonts
             warnings.filterwarnings("ignore", "Glyph .* missing")
         figure, file = Figure((8, 4.5), dpi=200), io.BytesIO()
@@ -90,7 +97,7 @@ def _draw(chart: Chart, figure: Any) -> None:
         axes.fill_between(curve.x, *curve.band[1:], color=curve.colour, alpha=_BAND_OPACITY, linewidth=0)
         lines += axes.plot(curve.x, curve.band[0], color=curve.colour, marker="o" if len(curve.x) == 1 else "")
     axes.set(xlim=(0, None), ylim=chart.y_range, axisbelow=True)
-    axes.set_title(chart.title, loc="left", color=TEXT, weight="bold", pad=22, wrap=True)
+    axes.set_title(_wrapped(chart.title), loc="left", color=TEXT, pad=22, **_title_font(chart.title))
     axes.annotate(chart.subtitle, (0, 1), (0, 8), "axes fraction", "offset points", color=MUTED, size=9)
     axes.set_xlabel(chart.x_label, color=MUTED)
     axes.set_ylabel(chart.y_label, color=MUTED)
@@ -101,8 +108,26 @@ def _draw(chart: Chart, figure: Any) -> None:
     axes.spines[["top", "left", "right"]].set_visible(False)
     axes.spines["bottom"].set_color(MUTED)
     names = [curve.name for curve in chart.curves]
-    columns = int(np.clip(90 // (max(map(len, names)) + 8), 1, 4))
+    columns = int(np.clip(90 // (max(map(_width, names)) + 8), 1, 4))
     figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False, labelcolor=TEXT)
+
+
+def _title_font(title: str) -> dict[str, Any]:
+    """Bold, unless it needs another font than the default, which may have no bold."""
+    from rlcore.analysis.fonts import font_families
+
+    families = font_families(title)
+    return {"family": [*families, "sans-serif"], "weight": "bold" if len(families) == 1 else "normal"}
+
+
+def _width(text: str) -> int:
+    """In letters. A Chinese character is as wide as two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def _wrapped(title: str) -> str:
+    """Matplotlib's own wrapping takes what stands between dollar signs for a formula, and needs spaces."""
+    return textwrap.fill(title, _TITLE_WIDTH * len(title) // _width(title)) if title else ""
 
 
 def _literal(text: str) -> str:

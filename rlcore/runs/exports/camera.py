@@ -66,7 +66,8 @@ def serve() -> None:
     frames, fps = _film(
         world, [Cue(seed, next(actions) if seed is None else None, on) for seed, _, on in order["cues"]]
     )
-    np.savez(sys.stdout.buffer, frames=frames, fps=fps)
+    np.savez(archive := io.BytesIO(), frames=frames, fps=fps)  # it seeks, which a pipe cannot
+    sys.stdout.buffer.write(archive.getvalue())
 
 
 def _film(world: World, cues: Sequence[Cue]) -> tuple[np.ndarray, float]:

@@ -1,8 +1,8 @@
 """Writing a file or a folder whole or not at all, and naming it."""
 
-import re
 import secrets
 import shutil
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,8 +12,12 @@ _LONGEST_NAME = 50  # letters, each of up to four bytes
 
 
 def safe_name(text: str) -> str:
-    """Its letters and digits, joined by hyphens: part of a file's name on any system."""
-    return "-".join(re.findall(r"\w+", text.lower()))[:_LONGEST_NAME].strip("-") or "run"
+    """Its words, joined by hyphens: part of a file's name on any system. Letters keep their combining marks."""
+    kept = ""
+    for character in unicodedata.normalize("NFC", text.lower()):
+        is_mark = unicodedata.category(character).startswith("M") and kept[-1:].strip()
+        kept += character if character.isalnum() or character == "_" or is_mark else " "
+    return "-".join(kept.split())[:_LONGEST_NAME].strip("-") or "run"
 
 
 def write_file(path: Path, data: bytes) -> None:
