@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 from streamlit.web import cli
 
+from rlcore.cli import print_any_text
 from rlcore.cli.own import add_own_options, load
 from rlcore.runs.lessons import read_folder
 from rlcore.runs.storage.store import VISITOR_BYTES
@@ -32,6 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    print_any_text()
     parser = make_parser()
     options = parser.parse_args()
     try:

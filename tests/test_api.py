@@ -9,6 +9,7 @@ from pytest import approx  # noqa: PT013
 
 import rlcore
 from rlcore.spec import history
+from rlcore.spec.jit import cached_jit
 from tests.helpers import TABLE_LEARNERS, Script, same_numbers
 
 
@@ -143,6 +144,28 @@ SHARED = Script((0, (0, 1, "terminated")))
 def test_bad_requests_name_the_cause(algorithm, env, options, message):
     with pytest.raises(ValueError, match=message):
         rlcore.train(algorithm, env, **options)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "name", "budget"),
+    [("sarsa", "CartPole-v1", "episodes"), ("sarsa", "CartPole-v1", "steps"), ("dqn", "FrozenLake-v1", "steps")],
+)
+def test_evaluation_never_plays_in_the_training_environment(algorithm, name, budget):
+    env, options = gym.make(name), {budget: 510 if algorithm == "dqn" else 50}
+    fresh = rlcore.train(algorithm, lambda: gym.make(name), curves=True, **options)
+    assert rlcore.train(algorithm, lambda: env, **options).episodes.equals(fresh.episodes)
+    with pytest.raises(ValueError, match="training and evaluation cannot share one"):
+        rlcore.train(algorithm, lambda: env, curves=True, **options)
+
+
+def test_a_function_may_build_on_the_environment_of_another():
+    inner = rlcore.train("sarsa", make := lambda: gym.make("CartPole-v1"), episodes=5, curves=True)
+    assert same_numbers(rlcore.train("sarsa", lambda: rlcore.make(make), episodes=5, curves=True), inner)
+
+
+def test_a_kernel_compiles_where_no_cache_can_be_written():
+    exec(compile("def double(x): return 2 * x", "<no file>", "exec"), names := {})
+    assert cached_jit(names["double"])(21) == 42
 
 
 def test_a_grid_that_is_built_in_python_is_refused_in_plain_words():

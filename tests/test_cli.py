@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 
@@ -67,6 +68,70 @@ def test_a_saved_run_is_replaced_only_when_asked(tmp_path, capsys):
     assert path.read_bytes() == b"earlier results"
     assert main([*command, "--overwrite"]) == 0
     assert path.read_bytes() != b"earlier results"
+
+
+@pytest.mark.parametrize(
+    "command", ["train sarsa cliff --episodes 3", "run one.toml", "continue first.rlrun --episodes 1"]
+)
+@pytest.mark.parametrize("target", ["keep.rlrun", "~/keep.rlrun"])
+def test_a_table_replaces_a_file_only_when_asked(command, target, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "one.toml").write_text('world = "cliff"\nepisodes = 3\narms = [{algorithm = "sarsa"}]')
+    before = rlcore.train("sarsa", "cliff", episodes=2).save("first.rlrun").read_bytes()
+    (kept := tmp_path / "keep.rlrun").write_bytes(before)
+    assert main([*command.split(), "--csv", target]) == 2
+    assert "--overwrite" in capsys.readouterr().err
+    assert kept.read_bytes() == before
+    assert main([*command.split(), "--csv", target, "--overwrite"]) == 0
+    assert kept.read_text().startswith("seed,episode")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--save locked.rlrun --overwrite", "read-only"),
+        ("--csv locked.rlrun --overwrite", "read-only"),
+        ("--save locked.rlrun/inside.rlrun", "cannot be written"),
+        (f"--save {'x' * 300}.rlrun", "cannot be written"),
+        (f"--csv {os.devnull} --overwrite", "a folder or a device"),
+        pytest.param(
+            "--save /proc/run.rlrun",
+            "cannot be written",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="/proc"),
+        ),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_target_that_cannot_be_written_is_found_before_training(options, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("rlcore.cli.train.started", lambda *_, **__: pytest.fail("It began to train."))
+    (tmp_path / "locked.rlrun").touch(0o444)
+    assert main(f"train sarsa cliff {options}".split()) == 2
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["locked.rlrun"]
+
+
+def test_a_planners_table_names_the_states_of_an_mdp(tmp_path, capsys):
+    rows = [
+        f"{has},{stake},{after},{probability},{int(after == 8)}"
+        for has in range(1, 8)
+        for stake in range(1, min(has, 8 - has) + 1)
+        for after, probability in ((has + stake, 0.4), (has - stake, 0.6))
+    ]
+    (path := tmp_path / "gambler.csv").write_text("\n".join(rows))
+    assert main(["train", "value-iteration", str(path), "--gamma", "1", "--csv", "-"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert table["state"].tolist() == list(range(9))
+    assert table["value"].tolist() == pytest.approx([0, 0.064, 0.16, 0.256, 0.4, 0.496, 0.64, 0.784, 0])
+
+
+def test_output_that_goes_to_a_file_has_every_letter(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(file := io.BytesIO(), "cp1252", write_through=True))
+    assert main(["list"]) == 0
+    assert rlcore.environments()["three-routes"].endswith("(−1).")
+    assert rlcore.environments()["three-routes"] in file.getvalue().decode()
 
 
 def test_a_planner_beside_a_learner_leaves_whole_numbers_whole(tmp_path, capsys):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from rlcore.cli.options import add_overwrite, require_unused
+from rlcore.cli.options import add_overwrite, destination
 from rlcore.cli.saved import saved_path
 from rlcore.runs.exports import export
 from rlcore.runs.exports.formats import FORMATS
@@ -27,7 +27,8 @@ def add_export(parser: argparse.ArgumentParser) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    require_unused(Path(options.file).expanduser(), options.overwrite)
+    if not (options.kind == "tensorboard" and Path(options.file).expanduser().is_dir()):  # it fills only an empty one
+        destination(options.file, "", options.overwrite)
     runs = [run for name in options.runs for run in load_arms(saved_path(name))]
     if options.arm is not None:
         if not 1 <= options.arm <= len(runs):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
+from rlcore.runs.storage.archive import require_writable
 from rlcore.spec.algorithms import ALGORITHMS, find_algorithm
 from rlcore.spec.typed import flag, typed_values
 
@@ -50,32 +51,33 @@ def given_settings(options: argparse.Namespace, algorithm: str) -> dict[str, Any
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace a saved run, export or sweep table")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist already")
 
 
 def destination(name: str | None, source: str, overwrite: bool) -> Path | None:
     """The file for results, checked before any work is done. None for stdout, or for no file."""
     if name is None or name == "-":
         return None
-    if (path := Path(name)).is_dir() or not os.access(path.parent, os.W_OK):
-        raise ValueError(f"{path} cannot be written: name a file in a folder that exists.")
-    if path.resolve() == Path(source).resolve():
+    path = Path(name).expanduser()
+    require_writable(path)
+    if path.resolve() == Path(source).expanduser().resolve():
         raise ValueError(f"{path} is the input itself: name another file for the results.")
     require_unused(path, overwrite)
     return path
 
 
 def require_unused(path: Path, overwrite: bool) -> None:
-    if path.is_file() and not overwrite:
+    if os.path.lexists(path) and not overwrite:
         raise ValueError(f"{path} exists already. Name another file, or add --overwrite.")
 
 
-def write_csv(table: "pd.DataFrame", path: Path | None) -> None:
+def write_csv(table: "pd.DataFrame", path: Path | None, overwrite: bool) -> None:
     """Whole or not at all, and as a spreadsheet reads it. Without a path it goes to stdout, as plain text."""
     from rlcore.runs.exports.files import write_file  # the exports load pandas, which only a table needs
     from rlcore.runs.exports.tables import csv_bytes
 
     if path:
+        require_unused(path, overwrite)  # one may have appeared during the work
         write_file(path, csv_bytes(table))
     else:
         print(table.to_csv(index=False, lineterminator="\n"), end="", flush=True)

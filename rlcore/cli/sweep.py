@@ -51,7 +51,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
 def _sweep(options: argparse.Namespace) -> int:
     """The status is 1 if a job failed."""
     plan = _plan(options)
-    journal = Path(options.journal or f"rlcore-sweep-{fingerprint(plan)[:12]}.jsonl")
+    journal = Path(options.journal or f"rlcore-sweep-{fingerprint(plan)[:12]}.jsonl").expanduser()
     path = destination(options.csv, options.env or options.algorithms, options.overwrite)
     if path and path.resolve() == journal.resolve():
         raise ValueError(f"{path} cannot be both the journal and the table: name two files.")
@@ -63,7 +63,7 @@ def _sweep(options: argparse.Namespace) -> int:
         raise
 
     if options.csv:
-        write_csv(results.sheet(options.by_seed), path)
+        write_csv(results.sheet(options.by_seed), path, options.overwrite)
     if not options.quiet:
         print(_summary(results), file=sys.stderr if options.csv == "-" else sys.stdout, flush=True)
     for complaint in (complaints := results.complaints())[:_MAX_COMPLAINTS]:

@@ -1,8 +1,10 @@
 """`rlcore train`, `rlcore run` and `rlcore continue`."""
 
 import argparse
+import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 
@@ -13,15 +15,23 @@ from rlcore.cli.options import (
     destination,
     given_settings,
     progress_bar,
+    require_unused,
     write_csv,
 )
 from rlcore.cli.saved import printable, saved_path
+from rlcore.own.catalogue import own_code
+from rlcore.runs.lockstep import Lockstep
+from rlcore.runs.safeguard import Safeguard, deferring_interrupts
+from rlcore.runs.sharing import read_toml
 from rlcore.runs.storage import files, store
 from rlcore.runs.storage.about import Label
-from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.training import Run, load_arms, resume, run, save, train
-from rlcore.spec.algorithms import find_algorithm
-from rlcore.spec.presets import preset_settings
+from rlcore.runs.storage.archive import SUFFIX, require_writable
+from rlcore.runs.training import Run, finish, load_arms, reopened, save, single_arm, started
+from rlcore.spec.experiment import Experiment
+from rlcore.spec.history import MAX_ROWS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SAVING = "save the run: to this file, or else among the app's saved runs"
 
@@ -62,45 +72,79 @@ class _Outputs:
     """Where the results go. Making one checks that they can, before any work is done."""
 
     def __init__(self, options: argparse.Namespace, source: str) -> None:
-        self._options, self._csv = options, destination(options.csv, source, overwrite=True)
+        self._options, self._csv = options, destination(options.csv, source, options.overwrite)
         self._label = Label.checked(name=options.name or "", note=options.note or "")
         if options.save and Path(options.save).suffix.lower() != SUFFIX:
             raise ValueError(f"--save takes a file that ends in {SUFFIX}, not {options.save!r}. --name names a run.")
         self._saved = destination(options.save or None, options.csv or "", options.overwrite)
         if not self._saved and (options.save, options.name, options.note) != (None, None, None):
-            self._saved = store.new_path()
+            require_writable(path := store.new_path())
+            self._saved = path
         self.saves = self._saved is not None
 
-    def write(self, runs: list[Run], world: str) -> None:
-        options = self._options
-        talk = sys.stderr if options.csv == "-" else sys.stdout
+    def train_and_write(self, lockstep: Lockstep, title: str, world: str) -> None:
+        """Whatever stops the training or the writing, the run is kept and the user is told where."""
+        options, safeguard = self._options, Safeguard(self._saved, self._label)
         try:
-            if self._saved:
-                save(runs, self._saved, name=self._label.name, note=self._label.note)
-                if not options.quiet:
-                    print(f"saved as {self._saved}", file=talk)
-        finally:  # the results are not lost with the file
-            if options.csv:
-                _write_table(runs, self._csv)
-            for each in [] if options.quiet else runs:
-                print(_summary(each, world), file=talk)
+            with progress_bar(printable(title), options.quiet) as progress:
+                runs = finish(lockstep, progress, safeguard)
+            with deferring_interrupts():
+                self._write(runs, lockstep, safeguard)
+        except BaseException as error:
+            advice = _advice(safeguard, lockstep.experiment)
+            if advice and isinstance(error, ValueError):
+                raise ValueError(f"{error}\n{advice}") from error
+            if advice:
+                print(f"Stopped. {advice}", file=sys.stderr)
+            raise
+        for notice in dict.fromkeys(notice for each in runs for notice in each.notices):
+            print(notice, file=sys.stderr)
+        for each in [] if options.quiet else runs:
+            print(_summary(each, world), file=self._talk)
+
+    @property
+    def _talk(self) -> TextIO:
+        return sys.stderr if self._options.csv == "-" else sys.stdout
+
+    def _write(self, runs: list[Run], lockstep: Lockstep, safeguard: Safeguard) -> None:
+        options, is_saved = self._options, False
+        try:
+            try:
+                if self._saved:
+                    require_unused(self._saved, options.overwrite)  # one may have appeared during the training
+                    save(runs, self._saved, name=self._label.name, note=self._label.note)
+                    is_saved = True
+                    if not options.quiet:
+                        print(f"saved as {self._saved}", file=self._talk)
+            finally:  # the table is not lost with the saved run
+                if options.csv:
+                    write_csv(_table(runs), self._csv, options.overwrite)
+        except ValueError:
+            if not is_saved:
+                safeguard.keep(lockstep)
+            raise
+
+
+def _advice(safeguard: Safeguard, experiment: Experiment) -> str:
+    if not safeguard.kept:
+        return safeguard.report
+    path, about = safeguard.kept
+    own = [word for code in own_code(experiment) for word in (code.option, code.reference)]
+    export = f"For its episodes: {shlex.join(['rlcore', 'export', str(path), 'episodes.csv', *own])}"
+    going_on = f"To go on: {shlex.join(['rlcore', 'continue', str(path), *own])}"
+    return f"{safeguard.report}\n{going_on if about.progress < 1 else export}"
 
 
 def _train(options: argparse.Namespace) -> None:
     given = given_settings(options, options.algorithm)
-    preset_settings(options.algorithm, options.env).revised(**given)  # a bad setting is refused before any output
+    experiment = single_arm(options.algorithm, options.env, options.seeds, options.episodes, options.steps, given)
     outputs = _Outputs(options, options.env)
-    with progress_bar(options.algorithm, options.quiet) as progress:
-        budget = {"seeds": options.seeds, "episodes": options.episodes, "steps": options.steps}
-        trained = train(options.algorithm, options.env, progress=progress, curves=outputs.saves, **budget, **given)
-    outputs.write([trained], options.env)
+    outputs.train_and_write(started(experiment, curves=outputs.saves), options.algorithm, options.env)
 
 
 def _run(options: argparse.Namespace) -> None:
-    outputs = _Outputs(options, options.file)
-    with progress_bar(Path(options.file).name, options.quiet) as progress:
-        runs = run(options.file, progress=progress, curves=outputs.saves)
-    outputs.write(runs, str(runs[0].experiment.env))
+    experiment, outputs = read_toml(Path(options.file)), _Outputs(options, options.file)
+    outputs.train_and_write(started(experiment, curves=outputs.saves), Path(options.file).name, str(experiment.env))
 
 
 def _continue(options: argparse.Namespace) -> None:
@@ -109,22 +153,26 @@ def _continue(options: argparse.Namespace) -> None:
         about = saved.about
     options.name = about.name if options.name is None else options.name
     options.note = about.note if options.note is None else options.note
-    outputs, loaded = _Outputs(options, str(path)), load_arms(path)
-    with progress_bar(printable(about.title), options.quiet) as progress:
-        runs = resume(loaded, episodes=options.episodes, steps=options.steps, progress=progress)
-    outputs.write(runs, str(runs[0].experiment.env))
+    outputs = _Outputs(options, str(path))
+    lockstep = reopened(load_arms(path), options.episodes, options.steps)
+    outputs.train_and_write(lockstep, about.title, str(lockstep.experiment.env))
 
 
-def _write_table(runs: list[Run], path: Path | None) -> None:
+def _table(runs: list[Run]) -> "pd.DataFrame":
     import pandas as pd
 
+    from rlcore.runs.exports.lineup import Lineup
+    from rlcore.runs.exports.tables import AVERAGED, counted_if_averaged, episode_table, planner_table
+
     tables = {}
-    for arm, each in enumerate(runs, 1):
-        plans = find_algorithm(each.algorithm).family == "planning"
-        table = pd.DataFrame({"state": np.arange(each.v.shape[1]), "value": each.v[0]}) if plans else each.episodes
+    for arm, each in enumerate(Lineup.of(runs).entrants, 1):
+        table = planner_table(each) if each.algorithm.family == "planning" else episode_table(each)
         # A planner and a learner leave each other's columns empty, which would turn seed 0 into 0.0.
         tables[arm] = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
-    write_csv(pd.concat(tables, names=["arm"]).reset_index("arm") if len(runs) > 1 else tables[1], path)
+    whole = counted_if_averaged(pd.concat(tables, names=["arm"]).reset_index("arm") if len(runs) > 1 else tables[1])
+    if AVERAGED in whole:
+        print(f"Past {MAX_ROWS:,} episodes, each row holds the mean of several: see {AVERAGED}.", file=sys.stderr)
+    return whole
 
 
 def _summary(run: Run, env: str) -> str:

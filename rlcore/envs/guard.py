@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 import gymnasium as gym
@@ -16,6 +17,7 @@ from rlcore.envs.numbering import number_space
 _RESET = "Write `def reset(self, *, seed=None, options=None)`, and begin it with `super().reset(seed=seed)`."
 _STEP = "Return (observation, reward, terminated, truncated, info)"
 _HOOKS = {"reset": ("reset", "observation"), "step": ("step", "observation", "reward")}
+_TICKETS = count()
 
 Check = Callable[[Any], object]  # raises ValueError with what is wrong, or FloatingPointError
 
@@ -50,9 +52,15 @@ def guarded(make: Callable[..., Any], **options: Any) -> gym.Env[Any, Any]:
 
 
 class Guard(gym.Wrapper[Any, Any, Any, Any]):
+    """Each reset leaves a ticket on the environment, so a step notices if another guard has reset it since."""
+
+    _ticket: int | None = None
+
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
         self._check = _checker(env.observation_space)
+        depth = sum(isinstance(layer, Guard) for layer in layers(env))  # a guard within it has tickets of its own
+        self._core, self._slot = vars(env.unwrapped), f"_rlcore_last_reset_{depth}"
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         try:
@@ -67,9 +75,15 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
             fix = "The old Gym API returned the observation alone; write `return observation, {}`."
             raise self._mistake("reset", f"returned {result!r:.60} in place of (observation, info)", fix)
         self._check_observation("reset", result[0])
+        self._ticket = self._core[self._slot] = next(_TICKETS)
         return result
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._ticket is not None and self._core[self._slot] != self._ticket:
+            raise Mistake(
+                "The environment function must make a new environment each time: training and evaluation cannot share "
+                "one. In place of `lambda: env`, write `lambda: MyEnv()` or `lambda: gymnasium.make(...)`."
+            )
         try:
             result: Any = self.env.step(action)
         except Mistake:

@@ -26,6 +26,15 @@ _AXES: dict[type, tuple[Axis, ...]] = {
     ),
     MountainCarEnv: (Axis("position", -1.2, 0.6, 20), Axis("speed", -0.07, 0.07, 20)),
 }
+_OBSERVATION_NAMES: dict[type, tuple[str, ...]] = {BlackjackEnv: ("player's sum", "dealer shows", "usable ace")}
+_ACTION_NAMES: dict[type, tuple[str, ...]] = {
+    BlackjackEnv: ("stick", "hit"),
+    CartPoleEnv: ("push left", "push right"),
+    CliffWalkingEnv: ("up", "right", "down", "left"),
+    FrozenLakeEnv: ("left", "down", "right", "up"),
+    MountainCarEnv: ("push left", "coast", "push right"),
+    TaxiEnv: ("down", "up", "right", "left", "pick up", "drop off"),
+}
 _MINIGRID_CODES = (11, 6, 4)  # how many objects, colours and states a cell can have
 _MOST_QUANTITIES = 12
 
@@ -92,7 +101,18 @@ def known_quantities(env: gym.Env[Any, Any]) -> tuple[Quantity, ...]:
 def observation_names(env: gym.Env[Any, Any]) -> list[str]:
     """One for each number in an observation: those in its metadata, if they are as many."""
     names, given = entry_names(env.observation_space), env.metadata.get("observation_names", ())
+    given = given or _OBSERVATION_NAMES.get(type(env.unwrapped), ())
     return list(map(str, given)) if len(given) == len(names) else names
+
+
+def known_action_names(env: gym.Env[Any, Any], count: int) -> list[str]:
+    """Of Gymnasium's small environments, from its metadata, or as Atari and MiniGrid give them. Otherwise none."""
+    core: Any = env.unwrapped
+    built_in = _ACTION_NAMES.get(type(core), ()) if env.action_space is core.action_space else ()
+    atari = core.get_action_meanings() if hasattr(core, "get_action_meanings") else ()
+    minigrid = getattr(getattr(core, "actions", None), "__members__", ())
+    names = env.metadata.get("action_names") or built_in or atari or minigrid
+    return [str(name).lower() for name in names] if len(names) == count else []
 
 
 def known_space(env: gym.Env[Any, Any]) -> gym.Space[Any]:

@@ -31,10 +31,11 @@ from rlcore.envs.known import (
 from rlcore.envs.mdps import mdp_table
 from rlcore.envs.numbering import Axis, Numbering, discretise, number_space
 from rlcore.envs.puck import make_puck
-from rlcore.envs.scripts import split_reference
+from rlcore.envs.scripts import Script, split_reference
 from rlcore.envs.small import SMALL_WORLDS
 from rlcore.envs.studio import RemoteEnv, make_drawing
 from rlcore.envs.table import Table, TableEnv
+from rlcore.envs.versions import version_of, with_table
 from rlcore.spec.base import unknown
 from rlcore.spec.grid import Grid
 from rlcore.spec.mdp import Mdp
@@ -61,6 +62,8 @@ class World:
     frame_stack: int
     gym_id: str | None
     make_rendered: Factory | None  # as `make`, where it can draw itself; a user's does so in another process
+    is_users: bool
+    version: str  # of a user's code, where that can be told
 
     def numberings(self) -> tuple[Numbering, Numbering]:
         """How a table numbers this world's observations and actions."""
@@ -172,8 +175,14 @@ def _own_world(name: str, make: Factory) -> World:
     """A function may make a different world each time, such as a random lake."""
     world = _inspect(name, make, None)
     if world.table and world.table.same_as(_inspect(name, make, None).table):
-        return world
+        world = replace(world, version=with_table(world.version, world.table))
+        return replace(world, make=partial(guarded, make)) if _repeats_itself(make) else world
     return replace(world, table=None, make=partial(guarded, make))
+
+
+def _repeats_itself(make: Factory) -> bool:
+    with closing(build(make)) as first, closing(build(make)) as second:
+        return first.unwrapped is second.unwrapped
 
 
 def _maker(name: str) -> Factory:
@@ -202,6 +211,7 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: b
             make_rendered = partial(make, render_mode="rgb_array")
         elif "rgb_array" in modes or (not modes and type(env.unwrapped).render is not gym.Env.render):
             make_rendered = partial(RemoteEnv, partial(make_drawing, make))
+        home = getattr(make, "home", None)
         return World(
             name,
             make,
@@ -217,4 +227,6 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: b
             frame_stack=frame_stack(env),
             gym_id=env.unwrapped.spec.id if env.unwrapped.spec else None,
             make_rendered=make_rendered,
+            is_users=not built_in,
+            version="" if built_in else version_of(env, home if isinstance(home, Script) else None),
         )

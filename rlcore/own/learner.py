@@ -32,9 +32,16 @@ _LONGEST_EPISODE = 250_000  # steps, under a budget of episodes alone
 
 
 class StudentLearner(Learner):
+    """One that was restored from a file has only its results and its policy, until `train_again` gives it the rest."""
+
+    train_again: Callable[[], "StudentLearner"] | None = None
+    saved_tables: list[tuple[np.ndarray, np.ndarray]] | None = None  # each seed's values and probabilities
+    has_policy = True  # false if the file had none that it could restore
+
     def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         student = ALGORITHMS[arm.algorithm].student
         assert student
+        self.title = student.kind.__name__
         self.world, self.settings, self.seeds, self.budget, self.clock = world, arm.settings, seeds, budget, 0
         self.unit = "episode" if budget.episodes else "step"
         self.history = History(len(seeds), min(budget.episodes or 64, budget.steps or MAX_BUDGET))
@@ -52,7 +59,6 @@ class StudentLearner(Learner):
         self._require_separate()
         for index in range(len(seeds)):
             self._stand(index)
-        self._first = self._walks[0].pupil
         self.has_alternatives = self._first.has_values
         self._watched = False
         self._exact: Mapping[str, np.ndarray] = {}
@@ -61,6 +67,31 @@ class StudentLearner(Learner):
         self._stride = -(-(budget.episodes or 1) // _POINTS_PER_BUDGET)
         self._points = np.zeros((len(seeds), 0), POINT)
         self._step_points: StepPoints | None = None
+
+    @property
+    def _first(self) -> Pupil:
+        return self._walks[0].pupil
+
+    @property
+    def has_table(self) -> bool:
+        return bool(self._footprints and self._first.has_values)
+
+    @property
+    def notices(self) -> list[str]:
+        lost = f"The last policy of {self.title} is not in this saved run, and training it again gives another."
+        return [] if self.has_policy else [lost]
+
+    @property
+    def is_warm(self) -> bool:
+        return self.train_again is None or self.finished
+
+    def warm_up(self) -> None:
+        if self.train_again and not self.finished:
+            again = self.train_again()
+            self.close()
+            self._walks, self._footprints = again._walks, again._footprints
+            self._episode_actions, self.has_policy = again._episode_actions, True
+            self.train_again = self.saved_tables = None
 
     def _spent(self, walk: Walk) -> float:
         return max(walk.episode / (self.budget.episodes or inf), walk.steps / (self.budget.steps or inf))
@@ -74,9 +105,12 @@ class StudentLearner(Learner):
         return sum(min(self._spent(walk), 1) for walk in self._walks) / len(self._walks)
 
     def advance(self, steps: int) -> None:
+        if steps:
+            self.warm_up()
         self._advance(steps, MAX_BUDGET)
 
     def advance_episode(self, steps: int) -> tuple[int, bool]:
+        self.warm_up()
         first = self._walks[0]
         if self._spent(first) >= 1:
             return super().advance_episode(steps)
@@ -202,27 +236,32 @@ class StudentLearner(Learner):
             view["observation"] = np.array(walk.observation)
         elif not self.world.table:
             view["episode_actions"] = np.array(self._episode_actions, int)
-        if self._first.has_values:
+        if self.has_table and self.has_policy:
             agent = self._table_agent(0)
             return view | {"q": agent.q, "v": agent.v, "policy": agent.policy}
         # With nothing else to go by, its policy is what it has been seen to do.
         seen = self._footprints.visits[0] + 1e-9 * self._legal
-        policy = self._chances(self._first) if self._first.has_chances else seen / seen.sum(axis=1, keepdims=True)
+        has_chances = self._first.has_chances and self.has_policy
+        policy = self._chances(self._first) if has_chances else seen / seen.sum(axis=1, keepdims=True)
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
     def agent(self, position: int) -> TableAgent | StudentAgent:
-        pupil = self._walks[position].pupil
-        if self._footprints and pupil.has_values:
+        if not self.has_policy:
+            raise ValueError(self.notices[0])
+        if self.has_table:
             return self._table_agent(position)
-        return StudentAgent(pupil.frozen(), self.world, self.seeds[position])
+        return StudentAgent(self._walks[position].pupil.frozen(), self.world, self.seeds[position])
 
     def _table_agent(self, position: int) -> TableAgent:
-        pupil = self._walks[position].pupil
+        q, policy = self.saved_tables[position] if self.saved_tables else self._tables(self._walks[position].pupil)
+        return TableAgent(self.world, self.seeds[position], q.max(axis=1), q.copy(), policy.copy(), False)
+
+    def _tables(self, pupil: Pupil) -> tuple[np.ndarray, np.ndarray]:
         values = pupil.all_values(self._every_state)
         q = self._folded(values, np.maximum, -np.inf)
         epsilon = getattr(self.settings, "epsilon", 0.0) if pupil.epsilon is None else pupil.epsilon
         policy = self._chances(pupil) if pupil.has_chances else self._folded(chances(values, epsilon), np.add, 0)
-        return TableAgent(self.world, self.seeds[position], q.max(axis=1), q, policy, False)
+        return q, policy
 
     def _chances(self, pupil: Pupil) -> np.ndarray:
         return self._folded(np.array(list(map(pupil.chances, self._every_state))), np.add, 0)

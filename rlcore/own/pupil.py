@@ -1,11 +1,15 @@
 """One instance of a user's class: every call to it goes through here, so that its mistakes are reported as its own."""
 
-from collections.abc import Callable
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from copy import copy, deepcopy
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from gymnasium import spaces
 
 from rlcore.envs.bounds import is_continuous
 from rlcore.envs.mistakes import Mistake, place_of, raised
@@ -96,6 +100,18 @@ class Pupil:
             raise raised(f"Copying {self._title}", error, fix) from error
         return twin
 
+    def answers(self, states: list[Any]) -> np.ndarray:
+        """Its values, probabilities or actions in these states, as one row. The same policy gives the same row."""
+        twin = self.frozen()
+        rows: list[Any] = []
+        with fixed_global_generators():
+            for state in deepcopy(states):
+                if self.has_values or self.has_chances:
+                    rows.append((twin.values if self.has_values else twin.chances)(state))
+                else:
+                    rows.append(spaces.flatten(self._action_space, twin.for_world(twin.act(state, greedy=True))))
+        return np.concatenate([[], *rows], dtype=float)
+
     def _whole_table(self) -> np.ndarray:
         assert self._table and self.states and self.actions  # noqa: PT018
         table = self._call(self._table, np.asarray, getattr(self.instance, self._table), float)
@@ -137,6 +153,20 @@ class Pupil:
     def _wrong(self, method: str, answer: Any, wanted: str) -> Mistake:
         place = place_of(getattr(type(self.instance), method), returning=True)
         return Mistake(f"{self._title}.{method} returned {answer!r:.60}{place}. It must return {wanted}.")
+
+
+@contextmanager
+def fixed_global_generators() -> Iterator[None]:
+    """A user's class may draw from those of Python, NumPy and torch. They are seeded, and afterwards put back."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002
+        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+            stack.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(0)
+        yield
 
 
 def _seeded(space: Any, seed: int) -> Any:

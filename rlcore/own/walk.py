@@ -1,5 +1,6 @@
 """One seed of a user's learner, in an environment of its own."""
 
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.world import World
 from rlcore.own.pupil import Pupil
+
+_STATES_KEPT = 64
 
 
 class Taken(NamedTuple):
@@ -35,6 +38,7 @@ class Walk:
         self.pupil, self.env, self.seed = pupil, world.make(), seed
         self.episode = self.steps = 0
         self.glimpse: Glimpse | None = None
+        self.latest_states: deque[Any] = deque(maxlen=_STATES_KEPT)  # in which a restored policy is checked
         self.begin()
 
     def begin(self) -> None:
@@ -45,6 +49,7 @@ class Walk:
     def step(self, watched: bool) -> Taken:
         """Act and learn once. A learner that bootstraps from its next action chooses that first, and then takes it."""
         pupil, state = self.pupil, self._state
+        self.latest_states.append(state)
         action = pupil.act(state) if self._action is None else self._action
         self.observation, reward, terminated, truncated, _ = self.env.step(pupil.for_world(action))
         self._state = pupil.see(self.observation)

@@ -16,10 +16,10 @@ from rlcore.envs.world import EnvLike, identify, preset_name
 from rlcore.own.catalogue import name_of
 from rlcore.runs.documents import from_document
 from rlcore.runs.lockstep import Lockstep
+from rlcore.runs.safeguard import Safeguard
 from rlcore.runs.sharing import read_toml
 from rlcore.runs.storage import files, state, store
 from rlcore.runs.storage.about import Label
-from rlcore.runs.storage.checkpoints import Autosaver
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.algorithms import find_algorithm
 from rlcore.spec.base import listed
@@ -141,6 +141,19 @@ def train(
     `seeds=n` means 0 … n − 1. `episodes` and `steps` are per seed. `progress` is called with the share done.
     `curves` also measures all that the app plots, for a run that will be saved. It changes no number.
     """
+    experiment = single_arm(algorithm, env, seeds, episodes, steps, settings)
+    return _warned(run_experiment(experiment, progress, curves))[0]
+
+
+def single_arm(
+    algorithm: str | type,
+    env: EnvLike,
+    seeds: int | Iterable[int],
+    episodes: int | None,
+    steps: int | None,
+    settings: Mapping[str, Any],
+) -> Experiment:
+    """The experiment that `train` runs."""
     algorithm = name_of(algorithm)
     family = find_algorithm(algorithm).family
     name, grid = identify(env)
@@ -152,8 +165,7 @@ def train(
         budget = preset_budget(algorithm, preset, grid)
     else:
         budget = Budget.checked(episodes=episodes, steps=steps)
-    experiment = Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
-    return _warned(run_experiment(experiment, progress, curves))[0]
+    return Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
 
 
 def run(experiment: File | Mapping[str, Any], *, progress: Progress = None, curves: bool = False) -> list[Run]:
@@ -187,34 +199,42 @@ def resume(
     runs: Iterable[Run], *, episodes: int | None = None, steps: int | None = None, progress: Progress = None
 ) -> list[Run]:
     """New runs that go on from arms of one experiment, to the end of its budget plus these episodes or steps."""
+    return _warned(finish(reopened(runs, episodes, steps), progress))
+
+
+def reopened(runs: Iterable[Run], episodes: int | None, steps: int | None) -> Lockstep:
+    """A copy of these arms that is ready to go on, with so much more budget."""
     more = None if episodes is None and steps is None else Budget.checked(episodes=episodes, steps=steps)
     lockstep = state.restore(state.capture(*_arms_of(runs)))
     if lockstep.finished and not more:
         lockstep.close()
         raise ValueError("This run has spent its budget. Give further episodes or steps.")
     state.carry_on(lockstep, more)
-    return _warned(_finish(lockstep, progress))
+    return lockstep
 
 
 def run_experiment(experiment: Experiment, progress: Progress = None, curves: bool = False) -> list[Run]:
     """Train every arm to the end, replaying the experiment's changes. Gives a run per arm."""
-    return _finish(WatchedRun(experiment, draws=False) if curves else Lockstep(experiment), progress)
+    return finish(started(experiment, curves), progress)
 
 
-def _finish(lockstep: Lockstep, progress: Progress) -> list[Run]:
+def started(experiment: Experiment, curves: bool) -> Lockstep:
+    return WatchedRun(experiment, draws=False) if curves else Lockstep(experiment)
+
+
+def finish(lockstep: Lockstep, progress: Progress, safeguard: Safeguard | None = None) -> list[Run]:
+    """Train to the end. If it stops early, the log says where its work is, unless the caller brought the safeguard."""
     with closing(lockstep):
-        saver = Autosaver()
+        used = safeguard or Safeguard()
         try:
-            while not lockstep.finished:
-                lockstep.advance_for(_CHUNK_SECONDS)
-                saver(lockstep)
-                if progress:
-                    progress(lockstep.progress)
-            state.pack_workers(lockstep)
-        finally:
-            saver.close()
-            if saver.path and saver.path.exists() and not lockstep.finished:
-                logging.getLogger(__name__).warning("Training stopped. Its latest checkpoint is %s", saver.path)
+            used.train(lockstep, _CHUNK_SECONDS, progress)
+        except BaseException as error:
+            if used.report and not safeguard:
+                report = used.report + "\nrlcore.load opens it, and resume goes on from there." * bool(used.kept)
+                logging.getLogger(__name__).warning("Training stopped. %s", report)
+                error.add_note(report)
+            raise
+        state.pack_workers(lockstep)
     return _runs_of(lockstep)
 
 

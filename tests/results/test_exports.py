@@ -1,12 +1,15 @@
 import csv
 import io
+import json
 import os
 import re
 import sys
+import unicodedata
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import gymnasium as gym
@@ -19,10 +22,11 @@ from PIL import Image, ImageColor, ImageSequence
 from plotly.offline import get_plotlyjs
 
 import rlcore
+from rlcore.analysis import fonts
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.cli import main
 from rlcore.envs.mdp_files import parse_mdp
-from rlcore.runs.exports import export, plot
+from rlcore.runs.exports import camera, export, plot
 from rlcore.runs.exports.files import safe_name
 from rlcore.runs.exports.tables import as_text
 from tests.results.made_up import made_up
@@ -80,7 +84,47 @@ def test_names_are_no_formulas_in_a_spreadsheet(tmp_path):
 def test_any_text_makes_a_harmless_cell_and_file_name(text):
     assert not as_text(text).lstrip().startswith(tuple("=+-@"))
     assert as_text(text).replace("'", "") == text.replace("'", "")
-    assert re.fullmatch(r"\w[\w-]{0,49}", safe_name(text))
+    assert len(name := safe_name(text)) <= 50
+    assert re.fullmatch(r"\w[\w-]*", "".join(each for each in name if not unicodedata.category(each).startswith("M")))
+
+
+def test_file_names_keep_their_combining_marks():
+    assert safe_name("हिन्दी प्रयोग / น้ำ, Cafe\u0301 \u0301") == "हिन्दी-प्रयोग-น้ำ-caf\u00e9"
+
+
+def test_tables_name_actions_and_observations(tmp_path):
+    lake = pd.read_csv(export(rlcore.train("value-iteration", "frozen-lake-firm", gamma=0.9), tmp_path / "a.csv", "q"))
+    assert lake.loc[14, ["Q(left)", "Q(down)", "Q(right)", "Q(up)"]].tolist() == pytest.approx([0.81, 0.9, 1, 0.81])
+    cards = pd.read_csv(export(run := rlcore.train("sarsa", "Blackjack-v1", steps=5000), tmp_path / "b.csv", "q"))
+    cards = cards.set_index(["obs(player's sum)", "obs(dealer shows)", "obs(usable ace)"])
+    assert cards.loc[20, 5, 0][["Q(stick)", "Q(hit)"]].tolist() == pytest.approx(run.agent().q_values((20, 5, 0)))
+
+
+@pytest.mark.filterwarnings("ignore:The run ended before")
+@pytest.mark.parametrize(
+    ("algorithm", "world", "kind", "message"),
+    [
+        ("dqn", "CartPole-v1", "q", "DQN keeps no table, and the states of CartPole cannot be listed"),
+        ("ppo", "CartPole-v1", "values", "PPO keeps no table, and the states of CartPole cannot be listed"),
+        ("ppo", "cliff", "q", "PPO learns no action values. Export its state values instead"),
+        ("td-prediction", "random-walk", "q", "learns no action values"),
+    ],
+)
+def test_a_missing_table_is_explained_without_code(algorithm, world, kind, message, tmp_path):
+    with pytest.raises(ValueError, match=message) as refusal:
+        export(rlcore.train(algorithm, world, steps=5), tmp_path / "a.csv", kind)
+    assert "agent." not in str(refusal.value)
+
+
+def test_a_table_of_averaged_episodes_says_so(tmp_path, monkeypatch, capsys):
+    whole = rlcore.train("sarsa", "cliff", episodes=25).episodes["return"]
+    monkeypatch.setattr("rlcore.spec.history.MAX_ROWS", 10)
+    table = pd.read_csv(export(rlcore.train("sarsa", "cliff", episodes=25), tmp_path / "a.csv"))
+    assert table["episodes_averaged"].tolist() == [3] * 8 + [1]
+    assert table["return"].tolist() == pytest.approx(whole.groupby(whole.index // 3).mean().tolist())
+    assert main(["train", "sarsa", "cliff", "--episodes", "25", "--csv", str(tmp_path / "b.csv")]) == 0
+    assert (tmp_path / "b.csv").read_bytes() == (tmp_path / "a.csv").read_bytes()
+    assert "the mean of several" in capsys.readouterr().err
 
 
 def test_the_plot_shows_the_mean_and_students_band_in_the_apps_colours():
@@ -111,6 +155,36 @@ def test_still_figures(runs, tmp_path):
     assert {ODD, "_b", "episode", "return"} <= {text.text for text in svg.iterfind(".//{*}text")}
     with Image.open(export(runs, tmp_path / "a.png", "lengths")) as picture:
         assert set(map(ImageColor.getrgb, ARM_COLOURS[:2])) <= {c for _, c in picture.convert("RGB").getcolors(10**6)}
+
+
+def test_dollar_signs_in_a_title_stay_text(runs, tmp_path):
+    title = r"From $5_^ to $\frac 10"
+    assert export(runs, tmp_path / "a.png", title=title).stat().st_size
+    svg = ElementTree.parse(export(runs, tmp_path / "a.svg", title=title))
+    assert title in {text.text for text in svg.iterfind(".//{*}text")}
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_pictures_take_missing_characters_from_an_installed_font(runs, tmp_path, monkeypatch):
+    """Matplotlib's STIX stands in for a Chinese font: it has these letters, which the default font lacks."""
+    monkeypatch.setattr(fonts, "_installed", lambda: [str(Path(fonts.DEFAULT_FONT).with_name("STIXGeneral.ttf"))])
+    for suffix in ("png", "gif"):
+        first, second = (export({name: runs[0]}, tmp_path / f"a.{suffix}").read_bytes() for name in "𝔄𝔅")
+        assert first != second  # two boxes would be alike
+
+
+def test_the_filming_process_never_seeks_in_its_pipe(monkeypatch):
+    class WindowsPipe(io.BytesIO):
+        """It claims that it can seek, and then does not."""
+
+        def seek(self, *_):
+            return 0
+
+    order = {"world": "FrozenLake-v1", "actions": [1], "cues": [[0, None, True], [None, None, True]]}
+    monkeypatch.setattr(sys, "stdin", io.StringIO(json.dumps(order)))
+    monkeypatch.setattr(sys, "stdout", SimpleNamespace(buffer=(pipe := WindowsPipe())))
+    camera.serve()
+    assert len(np.load(io.BytesIO(pipe.getvalue()))["frames"]) == 2
 
 
 def test_the_report_is_whole_and_its_script_gives_the_same_numbers(runs, tmp_path):

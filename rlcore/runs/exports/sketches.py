@@ -4,15 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from itertools import groupby
 from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
-from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from rlcore.analysis.figures import LINE, MUTED, TEXT
+from rlcore.analysis.fonts import DEFAULT_FONT, font_for
 from rlcore.analysis.reading import preferred_actions
 from rlcore.envs import puck
 from rlcore.envs.grids import DIRECTIONS, action_names
@@ -133,12 +133,12 @@ class ChoiceSketch(Sketch):
         world, env, moment = self.entrant.world, self.entrant.setting.env, moments[at]
         assert world.table
         states = env.states if isinstance(env, Mdp) else [f"state {n}" for n in range(len(world.table.start))]
-        actions = actions_of(self.entrant, world.table.legal.shape[1])
+        actions = actions_of(self.entrant)
         picture, pen = _canvas(_WIDTH, 100 + 38 * -(-len(actions) // 5))
         before = moments[at - 1] if moment.step else moment
         reached = "the end" if moment.ending == THE_END and not isinstance(env, Mdp) else states[moment.state]
         line = states[before.state] + (f"  →  {reached}" if moment.step else "")
-        pen.text((_WIDTH / 2, 40), _fitting(line, _WIDTH - 20, 22), TEXT, _font(22), "mm")
+        _write(pen, (_WIDTH / 2, 40), _fitting(line, _WIDTH - 20, 22), TEXT, 22, centred=True)
         offered = np.flatnonzero(world.table.legal[before.observation])
         for place, action in enumerate(offered):
             row, column = divmod(place, 5)
@@ -146,7 +146,7 @@ class ChoiceSketch(Sketch):
             fill, ink = (self.colour, "white") if action == moment.action else (_EMPTY, TEXT)
             pen.rounded_rectangle((x - 43, y - 16, x + 43, y + 16), 8, fill)
             name = actions[action] if isinstance(env, Mdp) else f"action {actions[action]}"
-            pen.text((x, y), _fitting(name, 80, 14), ink, _font(14), "mm")
+            _write(pen, (x, y), _fitting(name, 80, 14), ink, 14, centred=True)
         return picture
 
 
@@ -168,7 +168,7 @@ def captioned(picture: Image.Image, name: str, colour: str, caption: str) -> Ima
     middle = picture.height + _CAPTION / 2
     pen.line([(0, picture.height), (width, picture.height)], LINE)
     pen.circle((14, middle), 5, colour)
-    pen.text((26, middle), _fitting(name, width - 300, 13), TEXT, _font(13), "lm")
+    _write(pen, (26, middle), _fitting(name, width - 300, 13), TEXT, 13)
     pen.text((width - 9, middle), caption, MUTED, _font(13), "rm")
     return framed
 
@@ -178,14 +178,33 @@ def _canvas(width: int, height: int) -> tuple[Image.Image, ImageDraw.ImageDraw]:
     return picture, ImageDraw.Draw(picture)
 
 
+def _write(
+    pen: ImageDraw.ImageDraw, at: tuple[float, float], text: str, colour: str, size: int, centred: bool = False
+) -> None:
+    """A user's text, which may need several fonts. They share the baseline that centres the default one on `at`."""
+    ascent, descent = _font(size).getmetrics()
+    x, baseline = at[0] - centred * _length(text, size) / 2, at[1] + (ascent - descent) / 2
+    for part, font in _by_font(text, size):
+        pen.text((x, baseline), part, colour, font, "ls")
+        x += font.getlength(part)
+
+
+def _length(text: str, size: int) -> float:
+    return sum(font.getlength(part) for part, font in _by_font(text, size))
+
+
+def _by_font(text: str, size: int) -> list[tuple[str, ImageFont.FreeTypeFont]]:
+    return [("".join(characters), _font(size, path)) for path, characters in groupby(text, font_for)]
+
+
 @cache
 def _fitting(text: str, width: int, size: int) -> str:
     text = one_line(text)
-    while _font(size).getlength(text) > width:
+    while _length(text, size) > width:
         text = text[:-2] + "…"
     return text
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
+def _font(size: int, path: str = DEFAULT_FONT) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size)

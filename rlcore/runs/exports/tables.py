@@ -4,26 +4,50 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from gymnasium.spaces import Discrete
 
+from rlcore.analysis.scores import episode_counts
 from rlcore.envs.grids import action_names
+from rlcore.envs.known import known_action_names, observation_names
+from rlcore.envs.observations import entries
 from rlcore.runs.exports.comparison import compare_lineup
 from rlcore.runs.exports.lineup import Entrant, Lineup
 from rlcore.spec.mdp import Mdp
 
 MAX_VALUES = 10_000_000
+AVERAGED = "episodes_averaged"
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # Where a spreadsheet would start a formula. Some of them also split cells at semicolons.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def episodes_csv(lineup: Lineup, seed: int | None) -> bytes:
     def rows(entrant: Entrant) -> pd.DataFrame:
-        episodes = entrant.run.episodes
+        episodes = episode_table(entrant)
         return episodes if seed is None else episodes[episodes["seed"] == entrant.run.seeds[entrant.position(seed)]]
 
-    return csv_bytes(_stacked(lineup, rows))
+    return csv_bytes(counted_if_averaged(_stacked(lineup, rows)))
+
+
+def episode_table(entrant: Entrant) -> pd.DataFrame:
+    """`run.episodes`, and how many episodes each row averages."""
+    return entrant.run.episodes.assign(**{AVERAGED: episode_counts(entrant.run.episodes)})
+
+
+def counted_if_averaged(table: pd.DataFrame) -> pd.DataFrame:
+    """Only a table in which some row averages several episodes keeps the column that counts them."""
+    return table if AVERAGED not in table or (table[AVERAGED] > 1).any() else table.drop(columns=AVERAGED)
+
+
+def planner_table(entrant: Entrant) -> pd.DataFrame:
+    """The value of each state. States whose names are numbers come in the order of those."""
+    table = pd.DataFrame(_state_columns(entrant) | {"value": entrant.run.v[0]})
+    numbers = pd.to_numeric(table["state"], errors="coerce")
+    return table.iloc[numbers.argsort()] if numbers.notna().all() else table
 
 
 def values_csv(lineup: Lineup, seed: int | None, by_action: bool) -> bytes:
@@ -34,9 +58,10 @@ def values_csv(lineup: Lineup, seed: int | None, by_action: bool) -> bytes:
         positions = range(len(run.seeds)) if seed is None else [entrant.position(seed)]
         tables = np.stack([run.agent(at).q if by_action else run.agent(at).v[:, None] for at in positions])
         _, n_states, width = tables.shape
+        places = _state_columns(entrant) | _cell_columns(entrant, n_states)
         columns = {"seed": np.repeat([run.seeds[at] for at in positions], n_states)}
-        columns |= {name: np.tile(cells, len(positions)) for name, cells in _state_columns(entrant, n_states).items()}
-        headings = [as_text(f"Q({name})") for name in actions_of(entrant, width)] if by_action else ["value"]
+        columns |= {name: np.tile(cells, len(positions)) for name, cells in places.items()}
+        headings = [as_text(f"Q({name})") for name in actions_of(entrant)] if by_action else ["value"]
         values = np.where(np.isfinite(tables), tables, np.nan).reshape(-1, width)
         return pd.DataFrame(columns | dict(zip(headings, values.T, strict=True)))
 
@@ -47,15 +72,30 @@ def require_values(lineup: Lineup, seed: int | None, by_action: bool) -> None:
     total = 0
     for each in lineup.entrants:
         agent = each.run.agent(each.position(seed))
-        try:
-            table = getattr(agent, "q" if by_action else "v", np.array(np.nan))
-        except ValueError as error:
-            raise ValueError(f"{each.name} has no such table. {error}") from None
+        table = _table_of(agent, by_action)
         if np.isnan(table).all():
-            raise ValueError(f"{each.name} keeps no table of values. Export its episodes or its policy instead.")
+            raise ValueError(_why_no_table(each, by_action, not np.isnan(_table_of(agent, by_action=False)).all()))
         total += table.size * (len(each.run.seeds) if seed is None else 1)
     if total > MAX_VALUES:
         raise ValueError(f"That is {total:,} values, and a file holds at most {MAX_VALUES:,}. Choose one seed.")
+
+
+def _table_of(agent: Any, by_action: bool) -> np.ndarray:
+    """NaN if it has none. An agent's own error would be advice for a program."""
+    try:
+        return getattr(agent, "q" if by_action else "v", np.array(np.nan))
+    except ValueError:
+        return np.array(np.nan)
+
+
+def _why_no_table(entrant: Entrant, by_action: bool, has_state_values: bool) -> str:
+    if has_state_values:
+        return f"{entrant.name} learns no action values. Export its state values instead."
+    if entrant.world.table or entrant.algorithm.student:
+        cause = f"{entrant.name} keeps no table of {'action' if by_action else 'state'} values"
+    else:
+        cause = f"{entrant.name} keeps no table, and the states of {entrant.world_title} cannot be listed"
+    return f"{cause}. Export its episodes or its policy instead."
 
 
 def statistics_csv(lineup: Lineup, target: float | None) -> bytes:
@@ -66,10 +106,17 @@ def statistics_csv(lineup: Lineup, target: float | None) -> bytes:
     return csv_bytes(table.assign(arm=table["arm"].map(as_text), verdict=table["verdict"].map(as_text)))
 
 
-def actions_of(entrant: Entrant, count: int) -> list[str]:
+def actions_of(entrant: Entrant) -> list[str]:
+    """Their names, or else the actions themselves."""
+    world = entrant.world
     if isinstance(env := entrant.setting.env, Mdp):
         return env.actions
-    return list(action_names(grid) if (grid := entrant.world.grid) else map(str, range(count)))
+    if world.grid:
+        return list(action_names(world.grid))
+    _, actions = world.numberings()
+    with world.make() as made:
+        names = known_action_names(made, actions.size)
+    return names if len(set(names)) == actions.size else [str(actions.decode(each)) for each in range(actions.size)]
 
 
 def as_text(text: str) -> str:
@@ -77,13 +124,26 @@ def as_text(text: str) -> str:
     return _FORMULA.sub(r"\1'", text)
 
 
-def _state_columns(entrant: Entrant, n_states: int) -> dict[str, np.ndarray]:
+def _state_columns(entrant: Entrant) -> dict[str, np.ndarray]:
+    """Each state's name, or its observation. One of several parts has its number, and a column for each part."""
+    world = entrant.world
     if isinstance(env := entrant.setting.env, Mdp):
-        return {"state": np.array([as_text(state) for state in env.states], object)}
-    states, rows = np.arange(n_states), entrant.world.rows
-    if len("".join(rows)) != n_states:
-        return {"state": states}
-    return {"state": states, "row": states // len(rows[0]), "column": states % len(rows[0])}
+        return {"state": np.array([name if _NUMBER.fullmatch(name) else as_text(name) for name in env.states], object)}
+    numbering, _ = world.numberings()
+    states = np.arange(numbering.size)
+    if isinstance(world.observation_space, Discrete):
+        return {"state": states + world.observation_space.start}
+    with world.make() as made:
+        names = [axis.name for axis in world.axes] or observation_names(made)
+    parts = np.array([entries(world.observation_space, numbering.decode(state)) for state in states.tolist()])
+    parts = parts.round(6) if world.axes else parts.astype(int)
+    return {"state": states} | {as_text(f"obs({name})"): part for name, part in zip(names, parts.T, strict=True)}
+
+
+def _cell_columns(entrant: Entrant, n_states: int) -> dict[str, np.ndarray]:
+    if len("".join(rows := entrant.world.rows)) != n_states:
+        return {}
+    return dict(zip(("row", "column"), np.divmod(np.arange(n_states), len(rows[0])), strict=True))
 
 
 def _stacked(lineup: Lineup, rows: Callable[[Entrant], pd.DataFrame]) -> pd.DataFrame:

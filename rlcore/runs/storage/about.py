@@ -68,7 +68,10 @@ class About(Label):
             seeds=len(run.current.seeds),
             steps=run.clock,
             progress=1 if finished else min(0.999, *(learner.progress for _, learner in chosen)),
-            arms=[_outcome(title, each.history).but(has_notices=bool(each.notices)) for title, each in chosen],
+            arms=[
+                _outcome(title, each.history).but(has_notices=bool(each.notices or each.interruptions))
+                for title, each in chosen
+            ],
             **fields,
         )
 

@@ -3,6 +3,8 @@
 import json
 import os
 import secrets
+import stat
+import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -33,11 +35,30 @@ def open_file(path: Path) -> IO[bytes]:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def require_writable(path: Path) -> None:
+    """Find out now, by trying its folder, what writing it would find out later."""
+    try:
+        _require_replaceable(path)
+        with tempfile.TemporaryFile(dir=path.parent, prefix=".", suffix=PARTIAL):
+            pass
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
+
+
+def _require_replaceable(path: Path) -> None:
+    """A rename would also replace a device, or a file that was made read-only to protect it."""
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} cannot be written: it is a folder or a device. Name a file.")
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise ValueError(f"{path} cannot be written: it is read-only. Name another file.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once all of it is on the disk."""
     partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL}"
     try:
+        _require_replaceable(path)
         with partial.open("xb") as file:
             yield file
             file.flush()

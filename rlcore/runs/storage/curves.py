@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.own.learner import StudentLearner
 from rlcore.runs.storage.ledger import Ledger
 from rlcore.spec.history import History
 from rlcore.spec.learner import Learner
@@ -17,6 +18,8 @@ def keep_curves(ledger: Ledger, learner: Learner) -> None:
         learner._points = ledger.points("by_sweep", learner.points())[0].tolist()
     elif isinstance(learner, TableLearner):
         _table_curves(ledger, learner)
+    elif isinstance(learner, StudentLearner):
+        _own_curves(ledger, learner)
     else:
         _deep_curves(ledger, learner._curves)  # type: ignore[attr-defined]
 
@@ -27,7 +30,19 @@ def _table_curves(ledger: Ledger, learner: TableLearner) -> None:
     room = points.shape[1] * stride
     ledger.require(room >= learner.limits.episodes or not (room or learner.budget.episodes), "by_episode is too short")
     learner.records = learner.records._replace(points=points, stride=stride)
-    if by_step := learner._step_points:
+    _step_curves(ledger, learner._step_points)
+
+
+def _own_curves(ledger: Ledger, learner: StudentLearner) -> None:
+    learner._stride = ledger.number("episodes_per_point", learner._stride, least=1)
+    learner._points = ledger.points("by_episode", learner._points)
+    room = learner._points.shape[1] * learner._stride
+    ledger.require(room >= (learner.budget.episodes or 0), "by_episode is too short")
+    _step_curves(ledger, learner._step_points)
+
+
+def _step_curves(ledger: Ledger, by_step: StepPoints | None) -> None:
+    if by_step:
         by_step.stride = ledger.number("steps_per_point", by_step.stride, least=1)
         by_step.points = ledger.points("by_step", by_step.points)
         ledger.keep("totals", by_step._totals)
@@ -48,20 +63,24 @@ def _deep_curves(ledger: Ledger, curves: Any) -> None:
 def draw_from_history(learner: Any) -> None:
     """Return and length are all that the episodes tell. The other curves begin now."""
     history = learner.history
-    if not isinstance(learner, TableLearner):
+    if not isinstance(learner, TableLearner | StudentLearner):
         curves, edges = learner._curves, [0]
         while edges[-1] < learner.clock:
             edges.append(min(curves._after(edges[-1]), learner.clock))
         curves._points = _points(history, np.array(edges), "step", curves._points.dtype)
         curves.next_x = curves._after(learner.clock)
     elif learner._step_points:
-        steps = int(learner.now["step"].max())
+        steps = int(learner.now["step"].max()) if isinstance(learner, TableLearner) else learner.clock
         by_step = learner._step_points = StepPoints(len(learner.seeds), max(learner.budget.steps or 1, steps))
         by_step.points = _points(history, np.r_[0 : steps : by_step.stride, steps], "step", by_step.points.dtype)
         by_step._totals[:] = [history.rows[name].sum(axis=1) for name in ("episodes", "steps", "reward")]
     else:
-        points, finished = learner.records.points, learner.now["episode"][:, None]
-        edges_of_points = np.arange(points.shape[1] + 1) * learner.records.stride
+        if isinstance(learner, StudentLearner):
+            points, stride = learner._points, learner._stride
+        else:
+            points, stride = learner.records.points, learner.records.stride
+        finished = history.rows["episodes"].sum(axis=1, keepdims=True)
+        edges_of_points = np.arange(points.shape[1] + 1) * stride
         drawn = _points(history, edges_of_points, "episode", points.dtype)
         drawn["x"] = np.minimum(drawn["x"], finished)
         np.copyto(points, drawn, where=edges_of_points[:-1] < finished)

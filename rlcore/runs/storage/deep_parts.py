@@ -19,8 +19,8 @@ from rlcore.deep.streams import Streams
 from rlcore.deep.support import Support
 from rlcore.envs.bounds import Bounds
 from rlcore.envs.encoding import States
-from rlcore.envs.footprints import Footprints
-from rlcore.runs.storage.ledger import Ledger, keep_history
+from rlcore.runs.storage.footprints import keep_footprints
+from rlcore.runs.storage.ledger import Ledger, keep_added_history
 
 _OF_A_LAYER = ("weight", "bias", "weight_noise", "bias_noise")
 
@@ -78,8 +78,7 @@ def keep_epsilon_greedy(ledger: Ledger, choosers: list[EpsilonGreedy], n_actions
 def keep_collector(ledger: Ledger, collector: Collector, interface: Interface) -> None:
     history, world = collector.history, interface.world
     ledger.keep("steps", collector.steps)
-    collector.episodes[:] = keep_history(ledger / "history", history).tolist()
-    history._clocks = (history.rows["steps"] + history.rows["elsewhere"]).sum(axis=1).tolist()
+    collector.episodes[:] = keep_added_history(ledger / "history", history).tolist()
 
     episode, n_actions = ledger / "episode", action_count(interface)
     episode.keep("number", collector.numbers)
@@ -96,16 +95,7 @@ def keep_collector(ledger: Ledger, collector: Collector, interface: Interface) -
         for core, cell in zip(cores, cells.tolist(), strict=True):
             core._state = cell
     if collector.footprints and world.table:
-        _footprints(ledger / "footprints", collector.footprints, len(world.table.start))
-
-
-def _footprints(ledger: Ledger, footprints: Footprints, n_states: int) -> None:
-    ledger.keep("visits", footprints.visits)
-    ledger.keep("observed", footprints._observed, below=footprints.visits.shape[1])
-    footprints._position = ledger.number("position", footprints._position, below=n_states)
-    trail = ledger.value("trail", np.array(footprints._trail, float).reshape(-1, 5), free_axis=0)
-    if ledger.restoring:
-        footprints._trail.extend(map(tuple, trail[-1000:].tolist()))
+        keep_footprints(ledger / "footprints", collector.footprints, len(world.table.start))
 
 
 def keep_replay(ledger: Ledger, replay: Replay, interface: Interface) -> None:

@@ -8,6 +8,7 @@ from typing import IO
 import psutil
 
 from rlcore.envs.world import Source
+from rlcore.own.catalogue import own_code
 from rlcore.runs.documents import from_document, to_document
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.memory import bytes_to_build
@@ -18,11 +19,29 @@ from rlcore.runs.storage.state import State, capture, restore
 from rlcore.spec.experiment import Change, Experiment
 from rlcore.spec.history import History
 
-_SWELLING = ("/items.npy", "/x.npy", "/interruptions.npy")  # of any length, and restored as Python objects or records
+_SWELLING = (
+    "/items.npy",
+    "/x.npy",
+    "/interruptions.npy",
+    "/tree.npy",
+)  # of any length, and restored as Python objects or records
 
 
 def save(run: Lockstep, path: Path, label: Label, arms: Sequence[int] | None = None) -> None:
     write_state(path, About.of(run, arms, **dict(label)), capture(run, arms))
+
+
+def what_is_saved(experiment: Experiment) -> str:
+    """What a saved run of this experiment can and cannot do, for whoever is about to save it."""
+    code = own_code(experiment)
+    promise = "It is saved as it is now, and can go on from this very step."
+    if algorithms := " and ".join(each.title for each in code if each.option == "--algorithm"):
+        promise = (
+            f"Its episodes, curves and last policy are saved. To go on, {algorithms} must repeat its training from the "
+            "start. That fails if it draws from np.random, random or unseeded torch in place of its rng."
+        )
+    needs = " and ".join(f"{each.option} {Path(each.reference).name or each.title}" for each in code)
+    return f"{promise} Opening it needs {needs}." if needs else promise
 
 
 def write_state(path: Path, about: About, state: State) -> None:

@@ -111,3 +111,10 @@ def keep_history(ledger: Ledger, history: History) -> np.ndarray:
     ledger.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
     ledger.keep("reward", rows["reward"])
     return rows["episodes"].sum(axis=1)
+
+
+def keep_added_history(ledger: Ledger, history: History) -> np.ndarray:
+    """Likewise, for a learner that calls `History.add`, which also needs the step of each seed's last ending."""
+    episodes = keep_history(ledger, history)
+    history._clocks = (history.rows["steps"] + history.rows["elsewhere"]).sum(axis=1).tolist()
+    return episodes

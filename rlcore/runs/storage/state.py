@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlcore.own.learner import StudentLearner
 from rlcore.runs.lockstep import Lockstep, in_order, takes
+from rlcore.runs.storage.archive import Damaged
 from rlcore.runs.storage.curves import draw_from_history, keep_curves, totals_at
 from rlcore.runs.storage.episodes import rejoin_table, say_so
-from rlcore.runs.storage.ledger import MAX_COUNT, Arrays, Ledger, keep_history
+from rlcore.runs.storage.ledger import MAX_COUNT, Arrays, Ledger
+from rlcore.runs.storage.own import keep_own, trained_again
 from rlcore.runs.storage.tables import keep_planner, keep_table
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.spec.base import TrainingError
 from rlcore.spec.experiment import Arm, Budget, Change, Experiment
-from rlcore.spec.history import History
 from rlcore.spec.learner import Learner
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.planners import Planner
@@ -39,6 +42,8 @@ def capture(run: Lockstep, arms: Sequence[int] | None = None) -> State:
     ledger.number("clock", run.clock)
     ledger.number("changes_made", made)
     ledger.number("watched", watched)
+    if run.world.version:
+        ledger.text("environment_version", run.world.version)
     for number, arm in enumerate(arms):
         _keep_learner(ledger / "arms" / number, run.current.arms[arm], run.learners[arm], watched)
     if isinstance(run, WatchedRun):
@@ -55,7 +60,10 @@ def restore(state: State, watch: bool = False) -> Lockstep:
     agrees = all(each.step <= clock for each in made) and all(each.step >= clock for each in pending)
     ledger.require(agrees, "clock does not match the changes")
     run = WatchedRun(experiment, draws=watch) if watch or was_watched else Lockstep(experiment)
+    was_edited = False
     try:
+        if run.world.version and ledger.has("environment_version"):
+            was_edited = ledger.text("environment_version", "") != run.world.version
         _catch_up(run, made)
         run.clock, run.applied, run._pending = clock, len(made), pending
         for number, arm in enumerate(run.current.arms):
@@ -63,8 +71,15 @@ def restore(state: State, watch: bool = False) -> Lockstep:
         if isinstance(run, WatchedRun):
             _restore_marks(ledger, run, made, was_watched)
             run._set_scene()
-    except BaseException:
+        if was_edited:
+            _mark_edit(run)
+    except BaseException as error:
         run.close()
+        if was_edited and isinstance(error, Damaged):
+            raise ValueError(
+                f"The code of {run.world.name} has changed since this run was saved, and what was saved does not fit "
+                "the experiment and its environment. Open the run with the earlier version."
+            ) from error
         raise
     return run
 
@@ -120,10 +135,9 @@ def _family(arm: Arm) -> str:
 def _keep_learner(ledger: Ledger, arm: Arm, learner: Any, with_curves: bool) -> None:
     learner.clock = ledger.number("clock", learner.clock)
     learner.interruptions = tuple(ledger.text("interruptions", "\n".join(learner.interruptions)).splitlines())
-    if _family(arm) == "own":  # its objects could only be pickled, so it is restored by training it again
-        keep_history(ledger / "history", learner.history)
-        return
-    if isinstance(learner, Planner):
+    if isinstance(learner, StudentLearner):
+        keep_own(ledger, learner)
+    elif isinstance(learner, Planner):
         keep_planner(ledger, learner)
     elif isinstance(learner, TableLearner):
         keep_table(ledger, learner)
@@ -153,19 +167,11 @@ def _catch_up(run: Lockstep, made: Sequence[Change]) -> None:
 
 def _restore_arm(ledger: Ledger, run: Lockstep, number: int, arm: Arm, was_watched: bool) -> None:
     learner = run.learners[number]
-    if _family(arm) == "own":
-        learner.close()
-        run.learners[number] = again = _trained_again(run, number, run.clock)
-        keep_history(ledger / "history", saved := History(len(run.current.seeds), 1))
-        then, now = (history.columns(run.current.seeds) for history in (saved, again.history))
-        if not all(np.array_equal(then[name], now[name]) for name in ("length", "return")):
-            raise ValueError(
-                f"{arm.algorithm} is restored by training it again, and now gives other episodes than were saved. "
-                "Load the version of it that made this run, and take all its chance from its own generator."
-            )
+    has_curves = was_watched and (ledger.has("steps") or not isinstance(learner, StudentLearner))
+    _keep_learner(ledger, arm, learner, has_curves)
+    if isinstance(learner, StudentLearner) and _restore_own(run, number, learner, was_watched):
         return
-    _keep_learner(ledger, arm, learner, was_watched)
-    if isinstance(run, WatchedRun) and not was_watched:
+    if isinstance(run, WatchedRun) and not has_curves:
         if isinstance(learner, Planner):
             with closing(_trained_again(run, number, min(run.clock, _MOST_SWEEPS_REDRAWN))) as planner:
                 learner._points = planner.points()[0].tolist()
@@ -186,14 +192,46 @@ def _measured_again(run: Lockstep, arm: int, learner: SimulatedLearner) -> bool:
     return same
 
 
-def _trained_again(run: Lockstep, arm: int, clock: int) -> Learner:
+def _restore_own(run: Lockstep, arm: int, learner: StudentLearner, was_watched: bool) -> bool:
+    """It is trained again when it goes on, or now if that is the only way to its policy. Gives whether it was."""
+    learner.train_again = lambda: trained_again(learner, _from_start(run, arm, was_watched), run.clock)
+    if learner.has_policy:
+        return False
+    try:
+        again = trained_again(learner, _from_start(run, arm, isinstance(run, WatchedRun)), run.clock)
+    except TrainingError:
+        return False
+    learner.close()
+    run.learners[arm], again.interruptions = again, learner.interruptions
+    return True
+
+
+def _from_start(run: Lockstep, arm: int, watched: bool) -> Lockstep:
+    """One arm at step 0, with the changes that the run has made."""
     experiment, made = _only(run, [arm])
     so_far = experiment.but(changes=experiment.changes[:made])
-    again = WatchedRun(so_far, draws=False) if isinstance(run, WatchedRun) else Lockstep(so_far)
+    return WatchedRun(so_far, draws=False) if watched else Lockstep(so_far)
+
+
+def _trained_again(run: Lockstep, arm: int, clock: int) -> Learner:
+    again = _from_start(run, arm, isinstance(run, WatchedRun))
     again.advance(clock)
     learner = again.learners.pop()
     again.close()
     return learner
+
+
+def _mark_edit(run: Lockstep) -> None:
+    """The environment's code is not what it was, so the curves get a mark and the run a notice."""
+    change = Change(step=run.clock, label="environment edited")
+    made = in_order(run.experiment.changes)[: run.applied]
+    run.experiment = run.experiment.but(changes=(*made, change, *run._pending))
+    run._apply(change)
+    for learner in run.learners:
+        learner.interruptions += (
+            f"The code of {run.world.name} has changed since step {run.clock:,}. Episodes up to there come from the "
+            "earlier version, and all later training and evaluation from the present one.",
+        )
 
 
 def _restore_marks(ledger: Ledger, run: WatchedRun, made: Sequence[Change], was_watched: bool) -> None:
