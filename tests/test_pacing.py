@@ -54,7 +54,7 @@ def test_a_preset_fails_for_some_seconds_and_is_competent_after_about_twenty(
 ):
     times = Simulated(preset(*algorithms, env=env), lambda _: 5e-5, plays_alone=env != "cliff").times()
     assert times[failing_until] > 5
-    assert 15 < times[competent_at] < 26
+    assert 15 < times[competent_at] < 23
     assert times[-1] < 30
 
 

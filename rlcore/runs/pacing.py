@@ -11,9 +11,9 @@ from rlcore.spec.continuous_settings import OffPolicy
 from rlcore.spec.deep_settings import DQN
 
 _SLOW_RATE, _SLOW_STEPS = 4.0, 8  # the first moves, slow enough to follow
-_CRUISE_SECONDS = 18.0  # for a table's whole budget, once up to speed
+_CRUISE_SECONDS = 18.0  # for the whole budget, after those first moves
 _WARM_UP_SECONDS = 3.0  # for the steps before `learning_starts`, in which the agent does not change
-_LEARNING_SECONDS = 27.0  # for the rest of a network's budget
+_LEARNING_SECONDS = 27.0  # for the rest of the budget, where agents play in clips
 _MAX_DEBT_SECONDS = 0.25  # a run that fell behind does not race to catch up
 
 
@@ -28,23 +28,24 @@ def automatic_rate(run: WatchedRun, step_seconds: float) -> float:
         return opening
     total = run.clock / progress
     if all(ALGORITHMS[arm.algorithm].tabular for arm in run.current.arms):
-        rate = total / _CRUISE_SECONDS
+        rate = min(opening, total / _CRUISE_SECONDS)
+    elif run.exhibit.plays_alone:  # in clips, at their own pace, so there are no first moves to follow
+        rate = _network_rate(run, total, _LEARNING_SECONDS, step_seconds)
     else:
-        rate = _network_rate(run.clock, total, _warm_up_steps(run), step_seconds)
-    # Clips play at their own pace, but an arm that shows its training has first moves to follow.
-    return max(_SLOW_RATE, rate if run.exhibit.plays_alone else min(opening, rate))
+        rate = min(opening, _network_rate(run, total, _CRUISE_SECONDS, step_seconds))
+    return max(_SLOW_RATE, rate)
 
 
-def _network_rate(clock: int, total: float, warm_up: int, step_seconds: float) -> float:
+def _network_rate(run: WatchedRun, total: float, seconds: float, step_seconds: float) -> float:
     """The steps taken grow with the cube of the time, since learning may need a twentieth of the budget or most of it.
 
-    Those two then come after about 10 s and 25 s. Only the time that computing leaves over is spent in waiting,
-    so a run that needs it all goes at full speed.
+    Of the `seconds`, only what computing leaves over is spent in waiting, so a run that needs them goes at full speed.
     """
+    clock, warm_up = run.clock, _warm_up_steps(run)
     if clock < warm_up:
         return warm_up / _WARM_UP_SECONDS
     steps = max(total - warm_up, 1)
-    spare_seconds = _LEARNING_SECONDS - steps * step_seconds
+    spare_seconds = seconds - steps * step_seconds
     if spare_seconds <= 0:
         return math.inf
     share = (clock - warm_up + 1) / steps
