@@ -1,5 +1,6 @@
 """The map of the algorithms, and a card for each."""
 
+import re
 import tomllib
 
 import streamlit as st
@@ -46,7 +47,9 @@ def show_card(name: str) -> None:
         return
     card = CARDS[name]
     st.markdown(ALGORITHMS[name].summary)
-    st.latex(card["update"])
+    with st.container(horizontal=True, horizontal_alignment="center", gap=None):
+        for equation in re.split(r"\\q?quad", card["update"]):  # on a narrow screen, each has its own line
+            st.latex(equation, width="content")
     st.markdown(f"**When it fails.** {card['fails']}")
     st.caption(card["paper"])
 
