@@ -14,4 +14,5 @@ def set_up_page() -> None:
     imports = (f'@import url("{ASSETS_URL}/{sheet.relative_to(ASSETS).as_posix()}");' for sheet in _STYLE_SHEETS)
     st.html(f"<style>{''.join(imports)}</style>")
     with st.container(key="scripts"):
-        st.html(f'<script>import("{ASSETS_URL}/clipboard.js")</script>', unsafe_allow_javascript=True)
+        scripts = (f'import("{ASSETS_URL}/{name}.js");' for name in ("clipboard", "clicks"))
+        st.html(f"<script>{''.join(scripts)}</script>", unsafe_allow_javascript=True)
