@@ -91,6 +91,17 @@ def test_a_hidden_result_is_in_nothing_that_is_sent(algorithm):
     assert tell(runner, "step").snapshot.updates[0]["hidden"]
 
 
+@pytest.mark.parametrize("algorithm", ["value-iteration", "policy-iteration"])
+def test_no_line_quotes_a_planners_hidden_result(algorithm):
+    runner = started(experiment(algorithm, env="maze", gamma=0.937), GUESS)
+    for _ in range(6):
+        hidden = tell(runner, "step").snapshot.updates[0]["lines"]
+        old, backup, result = tell(runner, Look(kind="reveal")).snapshot.updates[0]["lines"]
+        assert (hidden[0], hidden[1]["numbers"]) == (old, backup["numbers"])  # the class can work it out
+        assert hidden[1]["value"] != approx(result["value"])
+        assert np.isnan(hidden[1]["value"]) == (hidden[2]["numbers"] == "")
+
+
 def test_a_hidden_result_keeps_a_networks_values_back_too():
     runner = started(experiment("dqn", learning_starts=2, train_every=1), *["step"] * 5, GUESS)
     hidden = view(tell(runner, "step"))["q"]

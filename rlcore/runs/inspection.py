@@ -18,13 +18,12 @@ from rlcore.runs.reading import Part
 from rlcore.spec.update import Experience, Line, Update
 
 _KINDS = {tokenize.COMMENT: "comment", tokenize.STRING: "string", tokenize.NUMBER: "number"}
+_ROUNDING_ERROR = 1e-11
 
 
 def describe_update(update: Update, world: World, hidden: bool) -> Part:
     """While its result is hidden, that is not sent at all."""
-    lines = list(update.lines)
-    if hidden:
-        lines[-1] = lines[-1]._replace(value=np.nan)
+    lines = _without_result(update) if hidden else update.lines
     return {
         "experience": update.experience and _describe_experience(update.experience, world),
         "lines": _as_parts(lines),
@@ -38,10 +37,20 @@ def describe_update(update: Update, world: World, hidden: bool) -> Part:
     }
 
 
+def _without_result(update: Update) -> tuple[Line, ...]:
+    """The first line that gives the result keeps its numbers. Those of any later one would quote it."""
+    first, *later = update.lines[-update.result_lines :]
+    return (
+        *update.lines[: -update.result_lines],
+        first._replace(value=np.nan),
+        *(each._replace(numbers="", value=np.nan) for each in later),
+    )
+
+
 def targets_part(update: Update, by: float = 1e-9) -> bool:
     """Whether the other rules' targets differ by more than this share."""
     values = [line.value for line in update.alternatives]
-    return bool(values) and not math.isclose(min(values), max(values), rel_tol=by)
+    return bool(values) and not math.isclose(min(values), max(values), rel_tol=by, abs_tol=_ROUNDING_ERROR)
 
 
 def _as_parts(lines: Any) -> list[Part]:

@@ -38,6 +38,7 @@ class Update:
     alternatives: tuple[Line, ...] = ()  # the targets that other rules would take from the same step
     later: tuple[Line, ...] = ()  # where further updates in the same step left the same value
     age: int = 0  # the steps since, for a table that waits between its updates
+    result_lines: int = 1  # how many of the last lines have the result as their value, and so are hidden with it
     before: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its `VALUES` until then
 
 

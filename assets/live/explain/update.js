@@ -7,9 +7,17 @@ import { ROLES, maths } from "./equation.js";
 import { ArmPane } from "./pane.js";
 
 const DIGITS = 4;
-const rounded = (value) => (Math.abs(value) < 1e4 ? Number(value.toFixed(12)).toPrecision(DIGITS) : value.toFixed(0)); // as its operands are
-const precise = (value) => (Number.isFinite(value) ? String(Number(rounded(value))).replaceAll("-", "−") : "–");
+const MOST_DIGITS = 12;
+const rounded = (value, digits) => (Math.abs(value) < 10 ** digits ? Number(value.toFixed(12)).toPrecision(digits) : value.toFixed(0)); // as its operands are
+const precise = (value, digits = DIGITS) => (Number.isFinite(value) ? String(Number(rounded(value, digits))).replaceAll("-", "−") : "–");
 const vector = (values) => (values.length === 1 ? number(values[0], 2) : `(${values.map((value) => number(value, 2)).join(", ")})`);
+
+/** The fewest digits at which these values do not all read the same. */
+function digitsToTellApart(values) {
+  let digits = DIGITS;
+  while (digits < MOST_DIGITS && new Set(values.map((value) => precise(value, digits))).size === 1) digits++;
+  return digits;
+}
 
 export class UpdatePane extends ArmPane {
   constructor(app, index) {
@@ -64,14 +72,15 @@ export class UpdatePane extends ArmPane {
   row({ name, symbols, numbers, value }, isResult, hidden) {
     const working = element("div", "rl-working", {}, maths(symbols), ...(numbers ? [" ", maths(`= ${numbers}`, "rl-numbers")] : []));
     const reveal = () => this.app.send({ kind: "reveal" });
-    const answer = isResult && hidden ? button("Reveal", "Show the result (Page Down while presenting)", reveal, "rl-chip rl-reveal") : element("b", "", {}, precise(value));
+    const answer = isResult && hidden ? button("Reveal", "Show the result (Page Down while presenting)", reveal, "rl-chip rl-reveal") : element("b", "", {}, hidden && value === null ? "?" : precise(value));
     return [element("span", "rl-line-name", {}, name), working, element("span", `rl-answer rl-maths ${isResult ? "rl-result" : ""}`, {}, "= ", answer)];
   }
 
   alternatives({ alternatives, parted }) {
     if (!alternatives.length) return [];
+    const digits = parted ? digitsToTellApart(alternatives.map(({ value }) => value)) : DIGITS;
     const targets = alternatives.map(({ name, symbols, numbers, value }) => {
-      return element("span", "rl-rival", { title: `${symbols} = ${numbers}` }, `${name} `, element("b", "rl-maths", {}, precise(value)));
+      return element("span", "rl-rival", { title: `${symbols} = ${numbers}` }, `${name} `, element("b", "rl-maths", {}, precise(value, digits)));
     });
     if (!this.arms[this.index].compares) return [element("div", "rl-rivals", {}, element("span", "", {}, "Other targets:"), ...targets)];
     const search = () => this.app.until("parting");

@@ -44,6 +44,7 @@ class Sweep(NamedTuple):
             Experience(state, action, reward, landing, None, ended),
             (line("Old value", "V(s)", old[state]), backup, result),
             note,
+            result_lines=2 if np.isclose(backup.value, result.value) else 1,
             before={"q": q, "v": old, "policy": bellman.greedy_policy(q) if policy is None else policy},
         )
 
