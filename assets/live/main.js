@@ -8,6 +8,7 @@ import { Enlarger } from "./enlarger.js";
 import { Dock } from "./explain/dock.js";
 import { GamePane } from "./explain/game.js";
 import { Presenter } from "./explain/presenter.js";
+import { Keyboard } from "./keyboard.js";
 import { Stage } from "./stage.js";
 import { REDUCED_MOTION, watchTheme } from "./theme.js";
 import { Tools } from "./tools.js";
@@ -16,7 +17,6 @@ import { Transport } from "./transport.js";
 const READABLE_RATE = 8; // steps a second, up to which the engine sends each update
 const PAUSE_SHOWN_MS = 60;
 const NOTICE_MS = 5000;
-const ARROW_USERS = "canvas, [type=range], [role=tab], .rl-table, .rl-menu *";
 const LATE_MS = 20; // a browser that waits longer than this to draw is overloaded
 const MAX_REST_MS = 400;
 
@@ -45,7 +45,7 @@ class LiveView {
     this.body = element("div", "rl-body", { hidden: true }, this.tools.node, this.stage.node, captions, this.dock.node);
     const { hint, curtain } = this.presenter;
     this.node = parent.appendChild(element("div", "rl-live", {}, this.transport.node, this.error, this.body, waiting, this.notice, this.queue, hint, curtain));
-    this.listen();
+    this.keyboard = new Keyboard(this);
     this.node.dataset.frames = 0;
     watchTheme(this.node, this.closing.signal, (theme) => {
       this.theme = theme;
@@ -53,25 +53,10 @@ class LiveView {
     });
   }
 
-  listen() {
-    const options = { signal: this.closing.signal, capture: true };
-    // A control that was reached with Tab keeps its arrow keys from the presenter. One that was clicked does not.
-    addEventListener("focusin", ({ target }) => (this.tabbedTo = target.matches?.(`:is(${ARROW_USERS}):focus-visible`) && target), options);
-    addEventListener("keydown", (event) => {
-      const steering = event.target === this.tabbedTo && event.key.startsWith("Arrow") && !this.run.game;
-      const typing = steering || event.target.matches?.("textarea, select, input:not([type=range])");
-      if (typing || event.ctrlKey || event.metaKey || event.altKey || !this.press(event.key.toLowerCase(), event.repeat)) return;
-      event.preventDefault();
-      event.stopPropagation();
-    }, options);
-    addEventListener("keyup", ({ key }) => this.game.release(key.toLowerCase()), options);
-    addEventListener("blur", () => this.game.halt(), { signal: this.closing.signal });
-  }
-
   /** Returns whether the key did anything. */
   press(key, repeated) {
     if (key === "escape" && this.enlarger.putBack()) return true;
-    if (key !== "escape" || !this.run.game) return this.game.press(key, repeated) || this.presenter.press(key);
+    if (key !== "escape" || !this.run.game) return this.game.press(key, repeated) || this.presenter.press(key, repeated);
     this.send({ kind: "game", on: false });
     return true;
   }
@@ -194,7 +179,11 @@ class LiveView {
     const [seen, id] = [this.noticeId, notice?.id ?? 0];
     this.noticeId = id;
     if (seen === undefined || seen === id || !notice) return; // one from before this page opened is old news
-    setText(this.notice, notice.text);
+    this.tell(notice.text);
+  }
+
+  tell(text) {
+    setText(this.notice, text);
     this.notice.hidden = false;
     clearTimeout(this.noticeTimer);
     this.noticeTimer = setTimeout(() => (this.notice.hidden = true), NOTICE_MS);

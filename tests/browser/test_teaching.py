@@ -5,7 +5,10 @@ import re
 from playwright.sync_api import expect
 
 import rlcore
+from rlcore.runs.sharing import to_link
+from rlcore.runs.watched import WatchedRun
 from tests.browser.driving import counters
+from tests.helpers import experiment
 
 
 def shown_number(locator):
@@ -88,3 +91,77 @@ def test_a_world_that_does_not_wait_runs_until_the_pole_falls(visit):
     tab.page.keyboard.down("ArrowRight")
     expect(tab.view.locator(".rl-scores")).to_contain_text(re.compile(r"Your last(8|9|10|11)Your"))
     expect(tab.view.locator(".rl-game")).to_contain_text("Press a key to start")
+
+
+def click_twice_slowly(tab, button, between):
+    """A double click whose second half comes once the page has answered the first."""
+    button.hover()
+    for count in (1, 2):
+        tab.page.mouse.down(click_count=count)
+        tab.page.mouse.up(click_count=count)
+        between()
+
+
+def test_a_finished_run_survives_a_double_click_and_a_clicker(visit):
+    tab = visit("/tabular").until("paused")
+    tab.flat_out()
+    tab.press("Play")
+    end = tab.until("finished").clock
+    tab.press("Back")
+    click_twice_slowly(tab, tab.view.get_by_role("button", name="Back to now"), lambda: tab.until("finished"))
+    tab.press("Present")
+    tab.view.get_by_label("Exact answer", exact=True).click()
+    tab.page.keyboard.press("Enter")  # which closes the dropdown, and leaves it the focus
+    tab.page.keyboard.press("Space")
+    expect(tab.view.locator(".rl-notice")).to_contain_text("The run has finished")
+    for steps, key in enumerate(("PageUp", "ArrowUp"), 1):
+        tab.page.keyboard.press(key)
+        expect(tab.view).to_have_attribute("data-moment", str(end - steps))
+    expect(tab.view.get_by_label("Exact answer", exact=True)).to_have_value("exact")
+    assert tab.clock == end
+
+
+def test_sliders_keep_their_keys_in_a_game_and_every_action_has_its_own_button(visit):
+    tab = visit("/tabular").until("paused")
+    tab.unfold("Map")
+    rows = (f"shop,price {price},closed,1,{price}" for price in range(1, 13))
+    tab.upload("\n".join(["state,action,next state,probability,reward", "shop,left,closed,1,-5", *rows]))
+    tab.press("Play yourself")
+    scores = tab.view.locator(".rl-scores")
+    tab.press("price 12")
+    expect(scores).to_contain_text("Your last12")
+    tab.page.keyboard.press("3")
+    expect(scores).to_contain_text("Your last2")
+
+    alpha = tab.sidebar.get_by_role("slider", name="Step size α")
+    before = alpha.input_value()
+    tab.slide("Step size α", "ArrowLeft")
+    assert alpha.input_value() != before
+    expect(tab.view.locator(".rl-game")).to_contain_text("Another control has the keys")
+    assert tab.clock == 2
+    scores.click()
+    tab.page.keyboard.press("ArrowLeft")
+    expect(scores).to_contain_text("Your last−5")
+
+
+def test_targets_that_differ_are_shown_to_differ(visit):
+    plan = experiment("q-learning", alpha=0.5, epsilon=1.0, env="corner-grid", episodes=200)
+    run = WatchedRun(plan, draws=False)
+
+    def close_but_different():
+        run.advance(1)
+        targets = [line.value for line in run.learners[0].last_update().alternatives]
+        return targets and targets[0] - targets[1] > 1e-8 and f"{targets[0]:.4g}" == f"{targets[1]:.4g}"
+
+    while not close_but_different():
+        assert not run.finished
+    tab = visit(f"/tabular?experiment={to_link(plan)}").until("paused")
+    tab.flat_out()
+    tab.press("Play")
+    tab.until("finished").view.get_by_label("Timeline").fill(str(run.clock))
+    expect(tab.view).to_have_attribute("data-moment", str(run.clock))
+    tab.open("Update")
+    rivals = tab.view.locator(".rl-rivals:visible")
+    expect(rivals).to_contain_text("The targets part here")
+    best, taken = map(shown_number, rivals.locator("b").all())
+    assert best > taken

@@ -43,18 +43,26 @@ export class GamePane {
   /** Returns whether the key was one of the game's. */
   press(key, repeated) {
     const bound = this.bindings?.find((each) => each.key === key);
-    if (!bound) return false;
-    if (!this.timed) this.move(bound.action);
+    if (bound) this.hold(bound, repeated);
+    return Boolean(bound);
+  }
+
+  hold(binding, repeated) {
+    if (!this.timed) this.move(binding.action);
     else if (!repeated) {
-      this.held = [...this.held.filter((other) => other !== key), key];
-      this.tapped = [key];
+      this.letGo(binding);
+      this.held.push(binding);
+      this.tapped = [binding];
       this.timer ??= setInterval(() => this.tick(), 1000 / (rateOf(this.app.run.scene.layout) * this.pace));
     }
-    return true;
   }
 
   release(key) {
-    this.held = this.held.filter((other) => other !== key);
+    this.held = this.held.filter((other) => other.key !== key);
+  }
+
+  letGo({ action }) {
+    this.held = this.held.filter((other) => String(other.action) !== String(action));
   }
 
   tick() {
@@ -92,14 +100,22 @@ export class GamePane {
     });
     this.scores.replaceChildren(figure("So far", number(game.total)), figure("Your last", number(last)), figure("Your best", number(best)),
       ...(game.episodes > 1 ? [figure(`Mean of ${count(game.episodes)}`, number(mean))] : []), ...agents);
-    const start = this.timed && !this.timer ? "Press a key to start the clock. " : "";
+    const elsewhere = this.bindings.some(({ key }) => key && this.app.keyboard.keeps(document.activeElement, key));
+    const start = elsewhere ? "Another control has the keys: click here to play on. " : this.timed && !this.timer ? "Press a key to start the clock. " : "";
     setText(this.note, start + (game.teaches ? "Your moves update the table." : "Nothing learns from your moves.") + " The agent’s score is its greedy return.");
   }
 
-  keyButton({ key, cap, name }) {
-    const node = button(element("kbd", "", {}, cap), "", (event) => event.detail === 0 && this.press(key) && this.release(key), "rl-button rl-key-button");
+  /** A button takes its own action, whether or not that has a key. */
+  keyButton(binding) {
+    const { cap, name } = binding;
+    const [onpointerdown, onpointerup] = [() => this.hold(binding), () => this.letGo(binding)];
+    const byKeyboard = ({ detail }) => {
+      if (detail) return;
+      onpointerdown();
+      onpointerup();
+    };
+    const node = button(cap ? element("kbd", "", {}, cap) : "", "", byKeyboard, "rl-button rl-key-button");
     if (name !== cap) node.append(name);
-    const onpointerup = () => this.release(key);
-    return Object.assign(node, { onpointerdown: () => this.press(key), onpointerup, onpointerleave: onpointerup });
+    return Object.assign(node, { onpointerdown, onpointerup, onpointerleave: onpointerup });
   }
 }

@@ -17,21 +17,25 @@ const NAMES = {
   f: ["fire"],
 };
 const ORDER = Object.keys(NAMES);
+const DIGITS = "1234567890";
 // Steps a second at which a person has a chance. CartPole's own 50 would be over in a blink.
 const RATES = { CartPoleEnv: 8, Catch: 4, Puck: 6, AcrobotEnv: 12, PendulumEnv: 20, MountainCarEnv: 35, Continuous_MountainCarEnv: 35, LunarLander: 30 };
 
 export const rateOf = (layout) => RATES[layout.scenery] ?? 15;
 
-/** Each is { key, cap, name, action }. The one on the space bar is also what happens while no key is held. */
+/** Each is { key, cap, name, action }, with no key once the digits have run out. The one on the space bar is also what happens while no key is held. */
 export function bindings(layout, { legal, dimensions }, position) {
   const listed = legal ? discrete(actionNames(layout, position), legal) : continuous(layout.controls, dimensions);
-  return listed.map((each) => ({ ...each, cap: CAPS[each.key] ?? each.key.toUpperCase() }));
+  return listed.map((each) => ({ ...each, cap: CAPS[each.key] ?? each.key?.toUpperCase() }));
 }
 
 function discrete(names, legal) {
+  const free = new Set(ORDER);
   const keyed = legal.map((action, index) => {
     const name = names[action];
-    return { action, name, key: ORDER.find((key) => NAMES[key].includes(name)) ?? String((index + 1) % 10) };
+    const key = [...free].find((each) => NAMES[each].includes(name)) ?? DIGITS[index];
+    free.delete(key);
+    return { action, name, key };
   });
   return keyed.sort((one, other) => ORDER.indexOf(one.key) - ORDER.indexOf(other.key));
 }
@@ -48,9 +52,9 @@ function continuous(controls, dimensions) {
   ];
 }
 
-/** The action while these keys are held, latest last. A world with no way to do nothing gets each action in turn. */
+/** The action while these bindings are held, latest last. A world with no way to do nothing gets each action in turn. */
 export function heldAction(all, held, turn) {
-  const pressed = held.map((key) => all.find((each) => each.key === key).action);
+  const pressed = held.map(({ action }) => action);
   if (!pressed.length) return (all.find(({ key }) => key === SPACE) ?? all[turn % all.length]).action;
   return Array.isArray(pressed[0]) ? pressed[0].map((_, axis) => pressed.reduce((sum, action) => sum + action[axis], 0)) : pressed.at(-1);
 }

@@ -46,7 +46,7 @@ export class Presenter {
   }
 
   /** Returns whether the key was one of its own. A clicker's start button sends F5 and Escape by turns. */
-  press(key) {
+  press(key, repeated) {
     const { app, curtain } = this;
     if (!this.on) {
       if (key === "f5" && this.used) this.toggle();
@@ -55,7 +55,8 @@ export class Presenter {
     const next = () => (app.run.updates?.some((update) => update?.hidden) ? app.send({ kind: "reveal" }) : app.step("step"));
     const back = () => app.step("back");
     const blank = () => (curtain.hidden = false);
-    const play = () => app.playOrPause();
+    // A clicker cannot show that Play has become Again, which would clear what the class is looking at.
+    const play = () => (app.run.status.state === "finished" ? app.tell("The run has finished. Click Again to start over.") : repeated || app.playOrPause());
     const action = {
       pagedown: next, arrowright: next, arrowdown: next,
       pageup: back, arrowleft: back, arrowup: back,
