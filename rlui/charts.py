@@ -10,6 +10,7 @@ class Chart:
     lines: dict[str, str]  # from a field of a learner's curve points to its label
     width: float = 1.0
     skip_start: bool = False  # the first wild episodes may run off the chart
+    score: bool = False  # higher is better, so the axis always reaches an earlier run that did better
     from_zero: bool = False
     may_be_log: bool = False  # where one line would flatten another, the scale is logarithmic
     raw: bool = False  # never smoothed
@@ -26,10 +27,13 @@ RETURNS = Chart(
     f"{_EXPLORING} Greedy: {_GREEDY.lower()}",
     {"episode_return": "exploring", "greedy_return": "greedy"},
     2.1,
-    True,
+    skip_start=True,
+    score=True,
 )
-EXPLORING = Chart("Return while exploring", _EXPLORING, {"episode_return": "exploring"}, 1.6, skip_start=True)
-GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True)
+EXPLORING = Chart(
+    "Return while exploring", _EXPLORING, {"episode_return": "exploring"}, 1.6, skip_start=True, score=True
+)
+GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True, score=True)
 ERROR = Chart(
     "Error",
     "Root mean square distance from the exact values (Q*, or the best ε-greedy policy's), weighted by visits.",
@@ -113,8 +117,9 @@ PER_STEP = Chart(
     "In a task that never ends, what counts is the reward of an average step. Estimate: the agent's own figure.",
     {"reward_per_step": "earned", "average_reward": "estimate"},
     2.1,
+    score=True,
 )
-BEST_SCORE = Chart("Best of a generation", "The return of the fittest policy.", {"best_score": "best"}, 1.1)
+BEST_SCORE = Chart("Best of a generation", "The return of the fittest policy.", {"best_score": "best"}, 1.1, score=True)
 STALENESS = Chart(
     "Staleness",
     "How many updates the other workers made while one was computing its gradient.",

@@ -49,6 +49,7 @@ export class CompassCard {
     this.title = element("h3");
     this.surface = new Surface("The action values of one state", () => this.draw());
     this.node = element("section", "rl-card rl-compass", {}, element("header", "", {}, this.title), this.surface.node);
+    app.enlarger.offer(this.node, this.surface);
   }
 
   update(arm, scale) {

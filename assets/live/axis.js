@@ -3,19 +3,31 @@
 import { compact, number, ticks } from "./format.js";
 
 const DWARFED = 30; // a line that stays this many times below another's peak would lie flat along the floor
+const EARLIER_REACH = 1.5; // on either side, as a multiple of the present run's range
 
 /** The smallest difference that three digits can show. */
 const finest = (low, high) => 10 ** (Math.floor(Math.log10(Math.max(-low, high))) - 2);
 const span = (values) => Math.max(...values) - Math.min(...values);
 
-/** Each line is a list of values. The options are those of a chart in rlui/charts.py. */
-export function axisFor(lines, { skip_start: skipStart, from_zero: fromZero, may_be_log: mayBeLog }) {
+/** Each line is a list of values, and `earlier` are those of the run before. The options are a chart's in rlui/charts.py. */
+export function axisFor(lines, options, earlier = []) {
+  if (!lines.length && earlier.length) return axisFor(earlier, options);
+  const { skip_start: skipStart, from_zero: fromZero, may_be_log: mayBeLog, score } = options;
   const positive = lines.map((values) => values.filter((value) => value > 0)).filter((values) => values.length);
   const peaks = positive.map((values) => Math.max(...values));
   if (mayBeLog && Math.max(...peaks) > DWARFED * Math.min(...peaks)) return logAxis(positive.flat());
+  const values = worthShowing(lines, skipStart);
+  // The earlier run may widen the axis only so far. Beyond that it runs off the chart, and the present one stays readable.
+  const [least, most] = [Math.min(...values, fromZero ? 0 : Infinity), Math.max(...values)];
+  const reach = EARLIER_REACH * (Math.max(most - least, Math.max(-least, most) / 4) || Infinity);
+  const clamp = (value) => Math.min(Math.max(value, least - reach), score ? Infinity : most + reach);
+  return linearAxis([...values, ...worthShowing(earlier, skipStart).map(clamp)], fromZero);
+}
+
+/** The first wild episodes may run off the chart, if they would flatten the rest. */
+function worthShowing(lines, skipStart) {
   const [all, later] = [0, 0.1].map((start) => lines.flatMap((values) => values.slice(Math.floor(values.length * start))));
-  // The first wild episodes may run off the chart, if they would flatten the rest.
-  return linearAxis(skipStart && span(all) > 2 * span(later) ? later : all, fromZero);
+  return skipStart && span(all) > 2 * span(later) ? later : all;
 }
 
 function linearAxis(values, fromZero) {

@@ -26,6 +26,13 @@ function pointsOf({ x, band, omit }, radius) {
   });
 }
 
+const isSparse = ({ x, points, ghost }) => !ghost && points.length > 0 && points.length <= Math.min(FEW_POINTS, x.length / 4);
+
+function ghostsName({ ghosts, curves }) {
+  if (ghosts[0].branched) return "other future";
+  return ghosts.length > 1 || ghosts[0].title === curves[0].title ? "last run" : `last run: ${ghosts[0].title}`;
+}
+
 /** Why a chart is empty, if there is room to say it. */
 export function drawExcuse(pen, words, x, y, room) {
   const width = pen.measure(words, { size: 13 }) + 8;
@@ -64,23 +71,38 @@ export class Chart {
       const arm = ghosts.length > 1 ? ghosts.findIndex(({ x, branched }) => branched && x === series.x) : -1;
       return { ...series, colour: this.app.theme.arms[arm] ?? series.colour, points: pointsOf(series, series.exact ? 0 : content.radius) };
     });
-    this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, lines };
+    const valuesOf = (ghostly) => lines.filter(({ points, ghost }) => points.length && Boolean(ghost) === ghostly).map(({ points }) => points.map((point) => point[1]));
+    const axis = axisFor(valuesOf(false), content, valuesOf(true));
+    this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, lines, axis };
     const told = lines.filter(({ points, ghost }) => points.length && !ghost).map((line) => describeLine(line, content.unit));
     const looping = lines.filter(({ omit, ghost }) => !ghost && omit?.at(-1)).map(({ name }) => `${name}: does not arrive`);
     this.surface.describe(...told, ...looping, !told.length && !looping.length && "Nothing measured yet");
     this.draw();
   }
 
+  /** Entries for a key, of the marks on show that are not the lines themselves. */
+  get marksKey() {
+    const { lines, marks, cursors, axis } = this.content;
+    const { theme, run } = this.app;
+    const ghosts = lines.filter(({ ghost, points }) => ghost && points.length);
+    const unseen = ghosts.every(({ points }) => points.every(([, value]) => Math.abs(axis.share(value) - 0.5) > 0.5));
+    return [
+      ghosts.length && [`${ghostsName(run)}${unseen ? ", off the chart" : ""}`, theme.wall],
+      lines.some(isSparse) && ["measured", theme.muted, "dot"],
+      marks.length && ["change", theme.muted, "dotted"],
+      cursors.length && ["on show", theme.text, "upright"],
+    ].filter(Boolean);
+  }
+
   draw() {
     const context = this.content && this.surface.begin();
     if (!context) return;
-    const { lines, marks, copies, cursors, unit, budget } = this.content;
+    const { lines, marks, copies, cursors, unit, budget, axis } = this.content;
     const pen = new Pen(context, this.app.theme);
     const { theme } = pen;
     const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, this.surface.width - MARGIN.right, this.surface.height - MARGIN.bottom];
     const measured = lines.filter(({ points }) => points.length);
     const end = axisEnd(lines, budget, unit);
-    const axis = axisFor(measured.map(({ points }) => points.map((point) => point[1])), this.content);
     // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
     const looping = lines.filter((line) => !line.ghost && line.omit?.includes(true));
     const floor = bottom - (looping.length ? 12 + 4 * looping.length : copies.length ? 17 : 0);
@@ -99,10 +121,10 @@ export class Chart {
     if (axis.logarithmic) pen.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 
     pen.clipped(left - 3, top - 2, right - left + 7, floor - top + 3, () => {
-      for (const { x, points, colour, dash, ghost } of measured) {
+      for (const line of measured) {
+        const { points, colour, dash, ghost } = line;
         const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
-        const sparse = !ghost && points.length <= Math.min(FEW_POINTS, x.length / 4);
-        if (sparse || points.length === 1) for (const point of row(1)) pen.disc(...point, 3, colour);
+        if (isSparse(line) || points.length === 1) for (const point of row(1)) pen.disc(...point, 3, colour);
         if (!ghost && points.some((point) => point[3] > point[2])) pen.faded(0.2, () => pen.polygon([...row(2), ...row(3).reverse()], colour));
         pen.faded(ghost ? 0.45 : 1, () => pen.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
       }

@@ -59,8 +59,7 @@ class ChartCard {
     // An enlarged chart covers the arms' cards, which are the key to their colours.
     const arms = !single && enlarger.card === this.node ? curves.map(({ title }, index) => [title, theme.arms[index]]) : [];
     const entries = metrics.length > 1 ? metrics.map((metric, line) => [choice.lines[metric], single ? styleOf(0, line).colour : theme.text, !single && line ? "dashed" : "line"]) : [];
-    if (ghostly.length && choice.width > 1.5 && !choice.target_marks) entries.push([ghosts[0].branched ? "other future" : ghosts.length > 1 ? "last run" : `last run: ${ghosts[0].title}`, theme.muted]);
-    this.key.show([...arms, ...entries]);
+    this.key.show([...arms, ...entries, ...this.chart.marksKey]);
   }
 }
 

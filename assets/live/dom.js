@@ -55,7 +55,8 @@ export function select(label, options, onchange) {
 export class Key {
   node = element("div", "rl-key");
 
-  /** Each entry is [label, colour, kind], where the kind is "line", "dashed", "beaded", "upright", "dot", "ring" or "area". */
+  /** Each entry is [label, colour, kind], where the kind is "line", "dashed", "dot", "ring", "area" or "edge",
+   * or for a vertical line "upright" or "dotted". */
   show(entries) {
     if (String(entries) === this.entries) return;
     this.entries = String(entries);

@@ -33,7 +33,7 @@ export class Enlarger {
   }
 
   update() {
-    if (this.card?.hidden) this.putBack(); // another algorithm has no such chart
+    if (this.card && !this.card.offsetParent) this.putBack(); // another algorithm has no such chart
     for (const [card, { toggle, surface }] of this.offered) {
       const large = card === this.card;
       const label = `${large ? "Put back" : "Enlarge"}: ${surface.label}`;

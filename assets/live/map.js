@@ -1,6 +1,6 @@
 // Value and policy over two chosen quantities of the state, with the replay and the agent on top.
 
-import { Surface, element, select } from "./dom.js";
+import { Key, Surface, element, select } from "./dom.js";
 import { number, ticks } from "./format.js";
 import { Pen } from "./pen.js";
 import { shadingOf, sureness } from "./shading.js";
@@ -18,7 +18,8 @@ export class MapCard {
     this.header = element("header", "rl-axes", { title: "The two quantities on the map. All others are held at 0, or as near as they go." });
     this.marker = element("i", "rl-marker");
     this.surface.node.append(this.marker);
-    this.node = element("section", "rl-card rl-map", {}, this.header, this.surface.node);
+    this.key = new Key();
+    this.node = element("section", "rl-card rl-map", {}, this.header, this.key.node, this.surface.node);
     app.enlarger.offer(this.node, this.surface);
   }
 
@@ -42,6 +43,12 @@ export class MapCard {
     if (this.env !== scene.env) this.offer(scene.axes);
     if (this.env !== scene.env || String(map.axes) !== this.chosen) map.axes.forEach((axis, which) => (this.menus[which].value = axis));
     [this.env, this.chosen] = [scene.env, String(map.axes)];
+    const stored = ui.layers.has("replay") && arm.view.replay?.held;
+    this.key.show([
+      ["now", theme.arms[0], "dot"],
+      ...(stored ? [["stored", theme.muted, "dot"], ["sampled", theme.trace, "ring"]] : []),
+      ...(ui.layers.has("arrows") && this.glyphs ? [["action changes", "#ffffff", "edge"]] : []),
+    ]);
     const context = this.surface.begin();
     if (!context) return;
 
@@ -65,19 +72,25 @@ export class MapCard {
       pen.text(number(tick), left - 4, Math.max(y(tick), 6), { size: 11, align: "right" });
     }
     pen.clipped(left, top, width, height, () => {
-      if (ui.layers.has("replay") && arm.view.replay?.held) this.drawReplay(pen, arm.view.replay, scene.axes.length);
+      if (stored) this.drawReplay(pen, arm.view.replay, scene.axes.length);
       if (ui.layers.has("arrows")) this.drawPolicy(pen, map, shading, [width / map.side, height / map.side]);
       for (const { role, point } of ui.lit) this.drawLit(pen, role, this.place(point));
     });
+  }
+
+  /** The symbol of each action, where the actions are numbered. */
+  get glyphs() {
+    const { layout } = this.app.run.scene;
+    const { q, chances } = this.arm.board.playback.queue[0];
+    return (q || chances ? actionsOf(layout, (q ?? chances).length) : layout).glyphs;
   }
 
   /** A symbol for the greedy action here and there. An actor's are larger where it is surer, or pushes harder. */
   drawPolicy(pen, map, shading, [cellWidth, cellHeight]) {
     const { side, action } = map;
     const { layout } = this.app.run.scene;
-    const { q, chances } = this.arm.board.playback.queue[0];
+    const { glyphs } = this;
     const corner = (row, column) => [MARGIN.left + column * cellWidth, MARGIN.top + row * cellHeight];
-    const { glyphs } = q || chances ? actionsOf(layout, (q ?? chances).length) : layout;
     const symbolsOf = (cell) => glyphs
       ? [[glyphs[action[cell]], map.chances ? sureness(map, cell) : 0.8]]
       : layout.controls.slice(0, MOST_SYMBOLS).map((control, which) => {

@@ -102,6 +102,7 @@ export class TrustCard extends MechanismCard {
     if (!pen) return;
     const { theme } = pen;
     setText(this.note, accepted < 0 ? "none taken" : accepted ? `try ${accepted + 1}` : "full step");
+    this.key.show([["tried", theme.text, "ring"], ["accepted", theme.arms[0], "dot"]]);
     this.surface.describe(`KL limit ${number(limit)}`, `Steps tried, by their KL: ${Array.from(kl, (value) => number(value)).join(", ")}`, this.note.textContent);
     pen.faded(0.13, () => pen.box(x(limit), top, right - x(limit), bottom - top, theme.arms[1]));
     pen.text("past the limit", right - 3, bottom - 8, { size: 11, align: "right", fit: right - x(limit) - 4 });
@@ -127,6 +128,7 @@ export class WorkersCard extends MechanismCard {
     const series = workers.map(({ x, returns }, index) => ({ name: `Worker ${index + 1}`, x, band: [...returns, ...returns, ...returns], colour: colourOf(index) }));
     const { unit, budget } = this.app.run.scene;
     this.chart.show({ series, radius: this.app.ui.smoothing * 10, copies: [], marks: [], unit, budget });
+    this.key.show(this.chart.marksKey);
     this.note.replaceChildren(...workers.slice(0, WORKER_COLOURS.length).map(({ note, staleness }, index) => {
       const title = [`Worker ${index + 1}`, note, staleness !== null && `${number(staleness, 2)} updates stale`].filter(Boolean).join(", ");
       const label = element("b", "", { title }, String(index + 1));

@@ -83,9 +83,9 @@ export class Stage {
     const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (merit(each) > merit(best) ? each : best));
     this.node.style.setProperty("--columns", columns);
     this.app.body.classList.toggle("rl-many", length > 2);
-    // Worlds that are wide and low leave room that the curves can use.
+    // Worlds that are wide and low leave room that the curves can use. Panels use it themselves, for their labels.
     const needed = Math.ceil(length / columns) * (worldWidth(columns) / aspect + CARD_FRAME.height);
-    this.node.classList.toggle("rl-low", !this.asides.length && needed < height * 0.78);
+    this.node.classList.toggle("rl-low", !this.asides.length && (playing || scene.layout.kind !== "panels") && needed < height * 0.78);
     this.node.style.setProperty("--aspect", Math.min(Math.max(aspect, 1), playing || scene.layout.kind === "grid" ? 4 : 1.2));
   }
 

@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from rlcore.spec.algorithms import ALGORITHMS
+from rlui.locations import ASSETS_URL
 from tests.browser.driving import wait_until
 
 
@@ -36,3 +38,43 @@ def test_a_network_is_paced_and_an_enlarged_chart_follows_it(visit):
     tab.press("Enlarge: Ratios")
     tab.choose("Algorithm", "A2C")  # which has no such chart
     expect(actions).to_be_visible()
+
+
+def test_the_last_run_has_a_key_on_every_chart(visit):
+    tab = visit("/tabular").until("paused")
+    tab.flat_out()
+    tab.press("Play")
+    tab.until("finished").press("Reset")
+    expect(tab.view.locator(".rl-chart:visible .rl-key")).to_contain_text(["last run"] * 5)
+
+
+def test_the_last_run_does_not_flatten_the_present_one(visit):
+    page = visit("/tabular").until("paused").page
+
+    def heights(present, earlier, options, values):
+        script = f"""async ([present, earlier, options, values]) => {{
+          const {{ axisFor }} = await import("{ASSETS_URL}/live/axis.js");
+          return values.map(axisFor(present, options, earlier).share);
+        }}"""
+        return page.evaluate(script, [present, earlier, options, values])
+
+    low, high = heights([[1, 5]], [[1, 1e6]], {"from_zero": True}, [1, 5])
+    assert high - low > 0.25
+    assert 0 < heights([[1, 5]], [[1, 9]], {"from_zero": True}, [9])[0] < 1
+    assert 0 < heights([[9, 12]], [[9, 500]], {"score": True}, [500])[0] < 1
+    assert 0 < heights([], [[1, 1e6]], {}, [1e6])[0] < 1
+
+
+def test_equations_fit_a_phone(visit):
+    tab = visit("/", viewport={"width": 320, "height": 700})
+    equations = tab.page.locator(".katex-display")
+    cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.textContent)"
+    for name in ("n-step-sarsa", "q-lambda", "trpo", "genetic"):  # the widest of each shape
+        tab.page.get_by_role("button", name=f"About {ALGORITHMS[name].title}").click()
+        expect(equations.first).to_be_visible()
+        wait_until(
+            lambda: tab.page.evaluate("document.fonts.status") == "loaded" and not equations.evaluate_all(cut_off)
+        )
+        expect(tab.page.locator(".katex-error")).to_have_count(0)
+        tab.page.keyboard.press("Escape")
+        expect(equations).to_have_count(0)

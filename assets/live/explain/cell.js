@@ -38,6 +38,6 @@ export class CellPane extends ArmPane {
     this.chart.surface.label = `${this.subject.textContent}, over time`;
     const unit = scene.unit === "sweep" ? "sweep" : "step";
     this.chart.show({ series, marks: [], copies: [], unit, from_zero: kind === "policy", cursors: status.moment === null ? [] : [status.moment] });
-    this.key.show(series.map(({ name, colour, dash }) => [name, colour, dash.length ? "dashed" : "line"]));
+    this.key.show([...series.map(({ name, colour, dash }) => [name, colour, dash.length ? "dashed" : "line"]), ...this.chart.marksKey]);
   }
 }

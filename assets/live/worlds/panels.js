@@ -6,6 +6,7 @@ import { bestAction, paintPlaying } from "./playing.js";
 import { paintScenery } from "./scenery.js";
 
 const MARGIN = { left: 50, top: 20, bottom: 36, gap: 14 };
+const SMALL_MARGIN = { left: 15, top: 13, bottom: 13, gap: 6 }; // for the names, without ticks
 
 export const panelsAspect = (layout) => layout.panels.length + 1.2;
 
@@ -13,8 +14,8 @@ export function paintPanels(pen, width, height, scene) {
   const { layout, view, scale, ui, motion, moment, colour } = scene;
   const { panels } = layout;
   const [rows, columns] = [panels[0].states.length, panels[0].states[0].length];
-  const labelled = height > 150 && width > 300;
-  const margin = labelled ? MARGIN : { left: 0, top: 0, bottom: 0, gap: 8 };
+  const roomy = height > 150 && width > 300;
+  const margin = roomy ? MARGIN : SMALL_MARGIN;
 
   // The picture goes on the left, or on top where the panels need the width.
   const showScenery = motion?.position !== undefined;
@@ -61,20 +62,23 @@ export function paintPanels(pen, width, height, scene) {
       if (words && cellHeight >= 8) pen.text(words, middleX, middleY + 0.5, style);
       if (wrong && wrong[state]) flagCorner(pen, x + cellWidth - 0.6, y, cellHeight * 0.36);
     }));
-    if (!labelled) return;
-    pen.text(panel.title, lefts[index] + panelWidth / 2, top - 10, { weight: 600, colour: pen.theme.text, fit: panelWidth });
+    const middle = lefts[index] + panelWidth / 2;
+    pen.text(panel.title, middle, top - margin.top / 2, { size: roomy ? 12 : 11, weight: 600, colour: pen.theme.text, fit: panelWidth + margin.gap - 4 });
+    if (!roomy) return pen.text(briefLabel(layout.x), middle, top + panelHeight + 7, { size: 11, fit: panelWidth + margin.gap - 4 });
     for (const [along, words] of axisLabels(layout.x, panelWidth)) pen.text(words, lefts[index] + along * panelWidth, top + panelHeight + 10, { size: 11 });
-    pen.text(layout.x.label, lefts[index] + panelWidth / 2, top + panelHeight + 26);
+    pen.text(layout.x.label, middle, top + panelHeight + 26);
   });
   for (const [x, y, outline] of outlines) {
     pen.box(x, y, cellWidth, cellHeight, null, 2, "#ffffff", 5);
     pen.box(x, y, cellWidth, cellHeight, null, 2, outline, 2.5);
   }
-  if (labelled) {
+  if (roomy) {
     for (const [along, words] of axisLabels(layout.y, panelHeight * 1.6)) {
       pen.text(words, left - 5, top + (layout.y.range ? 1 - along : along) * panelHeight, { size: 11, align: "right" });
     }
     pen.text(layout.y.label, left - (layout.y.range ? 42 : 30), top + panelHeight / 2, { upright: true });
+  } else {
+    pen.text(briefLabel(layout.y, true), left - 8, top + panelHeight / 2, { size: 11, upright: true, fit: panelHeight + margin.top + margin.bottom });
   }
 
   const under = (x, y) => {
@@ -91,6 +95,12 @@ export function paintPanels(pen, width, height, scene) {
     return { x: edge + ((at % columns) + 0.5) * cellWidth, y: top + (Math.floor(at / columns) + 0.5) * cellHeight };
   }));
   return { under, place, spots };
+}
+
+/** An axis's name and its direction. Upright words read from the bottom, where a list of ticks ends. */
+function briefLabel({ label, ticks }, upright) {
+  const ends = ticks && [ticks[0], ticks.at(-1)];
+  return ends ? `${label}, ${(upright ? ends.reverse() : ends).join(" to ")}` : `${label} →`;
 }
 
 function axisLabels({ ticks, range }, length) {

@@ -99,11 +99,11 @@ function lander(pen, width, height, { observation, action, amounts, colour }) {
 
 function blackjack(pen, width, height, { layout, motion, colour }) {
   const [total, showing, ace] = layout.hands[motion.position];
-  const size = Math.min(width / 4.6, height / 2.4);
+  const [size, y] = [Math.min(width / 4.6, height / 2.4), height / 2 + 8];
   const card = (x, title, face, fill, ink) => {
-    pen.text(title, x, height / 2 - size * 0.7 - 11, { size: 13 });
-    pen.box(x - size / 2, height / 2 - size * 0.7, size, size * 1.4, fill, size * 0.1, pen.theme.wall);
-    pen.text(String(face), x, height / 2, { size: size * 0.52, weight: 700, colour: ink });
+    pen.text(title, x, y - size * 0.7 - 9, { size: 13 });
+    pen.box(x - size / 2, y - size * 0.7, size, size * 1.4, fill, size * 0.1, pen.theme.wall);
+    pen.text(String(face), x, y, { size: size * 0.52, weight: 700, colour: ink });
   };
   card(width / 2 - size * 0.85, "Dealer", showing, "#ffffff", pen.theme.ink);
   card(width / 2 + size * 0.85, ace ? "Agent, soft" : "Agent", total, colour, "#ffffff");
