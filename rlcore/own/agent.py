@@ -42,7 +42,7 @@ class StudentAgent:
         return self._pupil.chances(self._pupil.see(observation))
 
     def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
-        pupil = self._pupil
+        pupil, observations = self._pupil, self._as_observed(observations)
         if pupil.has_values or pupil.has_chances:
             name, read = ("q", self.q_values) if pupil.has_values else ("chances", self.probabilities)
             return {name: np.array(list(map(read, observations)))}
@@ -53,7 +53,7 @@ class StudentAgent:
 
     def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
         """The `value` and the greedy `action` in each, as for a network's agent."""
-        observations, actions = list(observations), self._pupil.actions
+        observations, actions = self._as_observed(observations), self._pupil.actions
         parts = self.explain(observations)
         if "q" in parts:
             return {"value": parts["q"].max(axis=1), "action": parts["q"].argmax(axis=1)}
@@ -61,6 +61,11 @@ class StudentAgent:
             chosen = np.array([actions.encode(self.act(each)) for each in observations])
             parts = {"chances": chosen[:, None] == np.arange(actions.size)} | parts | {"action": chosen}
         return parts | {"value": np.full(len(observations), np.nan)}
+
+    def _as_observed(self, observations: Iterable[Any]) -> list[Any]:
+        """A view makes up observations in float64, which a network in float32 would refuse."""
+        space = self._world.observation_space
+        return [np.asarray(each, space.dtype) if isinstance(space, spaces.Box) else each for each in observations]
 
     def play(self, episodes: int) -> np.ndarray:
         """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes)."""

@@ -79,7 +79,7 @@ class StudentLearner(Learner):
     @property
     def notices(self) -> list[str]:
         lost = f"The last policy of {self.title} is not in this saved run, and training it again gives another."
-        return [] if self.has_policy else [lost]
+        return [] if self.has_policy else [f"{lost} Its episodes and curves are whole, but a page shows it untrained."]
 
     @property
     def is_warm(self) -> bool:
@@ -236,18 +236,15 @@ class StudentLearner(Learner):
             view["observation"] = np.array(walk.observation)
         elif not self.world.table:
             view["episode_actions"] = np.array(self._episode_actions, int)
-        if self.has_table and self.has_policy:
+        if self.has_table:
             agent = self._table_agent(0)
             return view | {"q": agent.q, "v": agent.v, "policy": agent.policy}
         # With nothing else to go by, its policy is what it has been seen to do.
         seen = self._footprints.visits[0] + 1e-9 * self._legal
-        has_chances = self._first.has_chances and self.has_policy
-        policy = self._chances(self._first) if has_chances else seen / seen.sum(axis=1, keepdims=True)
+        policy = self._chances(self._first) if self._first.has_chances else seen / seen.sum(axis=1, keepdims=True)
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
     def agent(self, position: int) -> TableAgent | StudentAgent:
-        if not self.has_policy:
-            raise ValueError(self.notices[0])
         if self.has_table:
             return self._table_agent(position)
         return StudentAgent(self._walks[position].pupil.frozen(), self.world, self.seeds[position])

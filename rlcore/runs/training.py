@@ -48,13 +48,14 @@ class Run:
         self._learner = learner
         self._lockstep: Lockstep | None = None  # that it is an arm of, once that has stopped for good
         self._agent_at: Callable[[int], Any] = learner.agent
+        self._has_policy = getattr(learner, "has_policy", True)  # a saved run of a user's own algorithm may lack it
         self._handed_out: dict[int, Any] = {}
 
     @classmethod
     def frozen(cls, experiment: Experiment, arm: Arm, learner: Learner) -> Self:
         """Of a learner that is going to train on."""
-        run = cls(experiment, arm, learner)
-        run.episodes, run._agent_at = run.episodes.copy(), list(run._agents()).__getitem__
+        run, agents = cls(experiment, arm, learner), list(map(learner.agent, range(len(experiment.seeds))))
+        run.episodes, run._agent_at = run.episodes.copy(), agents.__getitem__
         return run
 
     def __repr__(self) -> str:
@@ -79,6 +80,7 @@ class Run:
         """The final agent of one seed, by its position among the seeds."""
         if not isinstance(position, Integral) or not -len(self.seeds) <= position < len(self.seeds):
             raise ValueError(f"There is no agent {position!r}: positions go from 0 to {len(self.seeds) - 1}.")
+        self._require_policy()
         position = int(position) % len(self.seeds)
         if position not in self._handed_out:  # the same one again, so that its random choices move on
             self._handed_out[position] = self._agent_at(position)
@@ -122,7 +124,12 @@ class Run:
         return {"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0}
 
     def _agents(self) -> Iterable[Any]:
+        self._require_policy()
         return map(self._agent_at, range(len(self.seeds)))
+
+    def _require_policy(self) -> None:
+        if not self._has_policy:
+            raise ValueError(self.notices[0])
 
 
 def train(

@@ -61,11 +61,13 @@ def _restore_policy(ledger: Ledger, learner: StudentLearner) -> bool:
     packed = Packed(ledger.text("tree", ""), ledger.value("data", np.zeros(0, np.uint8), free_axis=0).tobytes())
     answers = ledger.value("answers", np.zeros(0), free_axis=0)
     with suppress(Exception):  # the class may have been edited since
-        for walk in learner._walks:
-            walk.pupil = walk.pupil.frozen()  # so that nothing which instances share is filled in
-        states, _ = unpack(packed, [[], [walk.pupil.instance for walk in learner._walks]])
-        learner._walks[0].latest_states.extend(states)
-        return _alike(learner._first.answers(states), answers)
+        pupils = [walk.pupil.frozen() for walk in learner._walks]  # so that nothing which is shared is filled in
+        states, _ = unpack(packed, [[], [pupil.instance for pupil in pupils]])
+        if _alike(pupils[0].answers(states), answers):
+            for walk, pupil in zip(learner._walks, pupils, strict=True):
+                walk.pupil = pupil
+            learner._walks[0].latest_states.extend(states)
+            return True
     return False
 
 
@@ -82,7 +84,7 @@ def trained_again(saved: StudentLearner, from_start: Lockstep, clock: int) -> St
         if not same_episodes or (saved.has_policy and not _alike(_behaviour(saved, saved), _behaviour(again, saved))):
             raise TrainingError(
                 f"{saved.title} goes on by being trained again from the start, and now gives other episodes than were "
-                "saved, so this run cannot continue. That needs the same code, and all random numbers from `rng`: "
+                "saved, so this run cannot continue. That needs the same code, and all random numbers from its rng: "
                 "none from np.random, random or unseeded torch."
             )
         from_start.learners.clear()  # so that its environments stay open
