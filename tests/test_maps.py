@@ -69,6 +69,7 @@ def test_files_as_people_save_them(data):
         ("S#G\nXC.", "No goal can be reached"),
         (" \n,,\n", "empty"),
         ("S" + "." * 99 + "G", "1×101; the limit is 100×100"),
+        ("S\n" * 90_000, "far too large"),
         ("." * (MAX_BYTES + 1), "over 200 kB"),
     ],
     ids=lambda value: value[:20],
@@ -92,6 +93,11 @@ def test_a_maze_drawn_with_spaces_has_them_as_open_cells(text):
     assert parse_world(text.encode()).rows == rows
     document = {"world": "map", "grid": {"rows": text}, "arms": [{"algorithm": "sarsa"}]}
     assert from_document(document).grid.rows == rows
+
+
+@pytest.mark.parametrize(("text", "rows"), [("SGX CCC", ("SGX", "CCC")), ("#S  G#", ("#S..G#",)), ("S . G", ("S.G",))])
+def test_spaces_in_a_single_line(text, rows):
+    assert parse_world(text.encode()).rows == rows
 
 
 def test_the_largest_map_trains_from_a_file(tmp_path):

@@ -34,6 +34,7 @@ class Chart:
     x_label: str
     y_label: str
     curves: list[Curve]
+    marks: tuple[tuple[float, str], ...] = ()  # where along x the experiment was changed, and how
 
     @property
     def y_range(self) -> tuple[float, float]:
@@ -58,6 +59,8 @@ def interactive(chart: Chart) -> Any:
             **shared | outline, fill="toself", fillcolor=curve.colour, opacity=_BAND_OPACITY, showlegend=False
         )
         figure.add_scatter(**shared, x=x, y=middle, line={"color": curve.colour, "width": 2.2}, showlegend=True)
+    for place, label in chart.marks:
+        figure.add_vline(place, line={"color": MUTED, "width": 1, "dash": "dot"}, annotation_text=_literal(label))
     return figure.update_layout(
         template="none",
         title={"text": _literal(chart.title), "subtitle": {"text": _literal(chart.subtitle)}, "x": 0, "xref": "paper"},
@@ -79,7 +82,7 @@ def still(chart: Chart, suffix: str) -> bytes:
     from rlcore.analysis.fonts import font_families
 
     style: Any = {"svg.fonttype": "none", "svg.hashsalt": "rlcore", "text.parse_math": False, "text.usetex": False}
-    words = "".join([chart.subtitle, *(curve.name for curve in chart.curves)])
+    words = "".join([chart.subtitle, *(curve.name for curve in chart.curves), *(label for _, label in chart.marks)])
     with _MATPLOTLIB, matplotlib.rc_context(style), warnings.catch_warnings():
         matplotlib.rcParams["font.family"] = [*font_families(words), "sans-serif"]
         if suffix == "svg":  # whatever shows it brings its own fonts
@@ -96,6 +99,11 @@ def _draw(chart: Chart, figure: Any) -> None:
     for curve in chart.curves:
         axes.fill_between(curve.x, *curve.band[1:], color=curve.colour, alpha=_BAND_OPACITY, linewidth=0)
         lines += axes.plot(curve.x, curve.band[0], color=curve.colour, marker="o" if len(curve.x) == 1 else "")
+    for place, label in chart.marks:
+        axes.axvline(place, color=MUTED, linewidth=0.8, linestyle=":")
+        axes.annotate(
+            label, (place, 0), (3, 4), ("data", "axes fraction"), "offset points", color=MUTED, size=8, rotation=90
+        )
     axes.set(xlim=(0, None), ylim=chart.y_range, axisbelow=True)
     axes.set_title(_wrapped(chart.title), loc="left", color=TEXT, pad=22, **_title_font(chart.title))
     axes.annotate(chart.subtitle, (0, 1), (0, 8), "axes fraction", "offset points", color=MUTED, size=9)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rlcore.envs.grids import grid_table
-from rlcore.spec.grid import LETTERS, OPEN, TRAP, WALL, Grid
+from rlcore.spec.grid import LETTERS, MAX_SIDE, OPEN, TRAP, WALL, Grid
 
 _MEANING = {letter: letter for letter in LETTERS} | {"H": TRAP, "O": OPEN, "F": OPEN}
 _LEGEND = "Use S (start), G (goal), X or H (trap), C (cliff), # (wall), and ., O or F (open)."
@@ -56,12 +56,14 @@ def format_map(grid: Grid) -> str:
 
 def map_rows(text: str) -> list[str]:
     """In the letters of a `Grid`."""
+    if len(_WORD.findall(text)) > 3 * MAX_SIDE**2:  # with room for bars between the cells
+        raise ValueError(f"The map is far too large: the limit is {MAX_SIDE}×{MAX_SIDE}.")
     rows = _without_margins([row for number, line in enumerate(text.splitlines(), 1) for row in _rows_in(line, number)])
     for row in rows:
         for column, letter in row.strangers:
             raise row.fault(column, f"{letter!r} is not a map letter. {_LEGEND}")
     writes_open = any(_MEANING[letter.upper()] == OPEN for row in rows for _, letter in row.letters)
-    if len(rows) == 1 and writes_open:
+    if len(rows) == 1 and (writes_open or "  " not in rows[0].text.strip()):
         rows = _words_as_rows(rows[0])
     _require_no_thin_walls(rows)
     _require_no_empty_cells(rows, writes_open)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rlcore.envs.table import Outcome, Table
+from rlcore.spec.base import listed
 
 # Ten typical draws from the unit normal, as in the textbook's testbed.
 BANDIT_MEANS = (0.2, -0.8, 1.5, 0.4, 1.1, -1.5, -0.2, -1.0, 0.8, -0.5)
@@ -11,6 +12,7 @@ BANDIT_MEANS = (0.2, -0.8, 1.5, 0.4, 1.1, -1.5, -0.2, -1.0, 0.8, -0.5)
 
 def bandit(means: Sequence[float] = BANDIT_MEANS, noise: float = 1.0) -> Table:
     """A k-armed bandit. Each pull is a whole episode."""
+    means = listed("means", means)
     if len(means) == 0 or not all(map(math.isfinite, (*means, noise))) or noise < 0:
         raise ValueError("A bandit needs at least one mean, all finite, and a noise of 0 or more.")
     return Table.from_lists([[[Outcome(1.0, 0, mean, True, noise)] for mean in means]], start={0: 1.0})

@@ -11,6 +11,7 @@ import pytest
 
 import rlcore
 from examples.my_agent import MySarsa
+from rlcore.runs.exports.marks import edit_marks
 from rlcore.runs.reopening import preview, reopen
 from rlcore.runs.storage import files, store
 from tests.helpers import same_numbers
@@ -82,6 +83,10 @@ def test_a_class_that_cannot_be_trained_again_opens_whole(kind, world, budget, t
     assert not loaded.notices
     for position in range(2):
         assert list(map(loaded.agent(position).act, observations)) == list(map(run.agent(position).act, observations))
+    if world != "cliff":  # as a page's map of states asks
+        assert loaded.agent().outline(OBSERVATIONS.astype(float))["action"].tolist() == list(
+            map(run.agent().act, observations)
+        )
     assert np.array_equal(preview(path)[0].evaluate(2), run.evaluate(2))
     assert reopen(path).learners[0].points().tobytes() == run._learner.points().tobytes()
     with pytest.raises(ValueError, match=r"cannot continue.*np\.random"):
@@ -114,6 +119,7 @@ def test_a_policy_that_does_not_fit_leaves_the_history_and_says_so(tree, tmp_pat
     assert "last policy of UnseededDictionary is not in this saved run" in loaded.notices[0]
     with pytest.raises(ValueError, match="last policy"):
         loaded.evaluate()
+    assert reopen(path).learners[0].notices == loaded.notices
 
 
 def test_a_file_with_only_the_history_still_opens(write):
@@ -137,6 +143,8 @@ def test_an_edit_to_the_environment_is_marked_once_and_a_comment_is_not(write):
     with pytest.warns(RuntimeWarning, match=r"my_env\.py has changed since step 200"):
         longer = rlcore.load(path).resume(steps=100)
     assert reopen(again := longer.save()).scene["marks"] == [{"x": [200], "label": "environment edited"}]
+    assert edit_marks([longer], "step") == ((200, "environment edited"),)
+    assert edit_marks([longer], "episode") == ((len(rlcore.load(path).episodes), "environment edited"),)
     assert sum("has changed" in notice for notice in preview(again)[0].notices) == 1
 
     rlcore.add_environment(write("my_env.py", ("5, 8", "5, 9")))

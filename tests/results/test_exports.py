@@ -7,6 +7,7 @@ import sys
 import unicodedata
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,11 +24,12 @@ from plotly.offline import get_plotlyjs
 
 import rlcore
 from rlcore.analysis import fonts
-from rlcore.analysis.figures import ARM_COLOURS
+from rlcore.analysis.figures import ARM_COLOURS, interactive, still
 from rlcore.cli import main
 from rlcore.envs.mdp_files import parse_mdp
 from rlcore.runs.exports import camera, export, plot
 from rlcore.runs.exports.files import safe_name
+from rlcore.runs.exports.lineup import Lineup
 from rlcore.runs.exports.tables import as_text
 from tests.results.made_up import made_up
 
@@ -155,6 +157,13 @@ def test_still_figures(runs, tmp_path):
     assert {ODD, "_b", "episode", "return"} <= {text.text for text in svg.iterfind(".//{*}text")}
     with Image.open(export(runs, tmp_path / "a.png", "lengths")) as picture:
         assert set(map(ImageColor.getrgb, ARM_COLOURS[:2])) <= {c for _, c in picture.convert("RGB").getcolors(10**6)}
+
+
+def test_a_figure_shows_its_marks(runs):
+    chart = replace(Lineup.of(runs).chart("returns"), marks=((120.0, "environment edited"),))
+    figure = interactive(chart)
+    assert (figure.layout.shapes[0].x0, figure.layout.annotations[0].text) == (120, "environment edited")
+    assert b">environment edited<" in still(chart, "svg")
 
 
 def test_dollar_signs_in_a_title_stay_text(runs, tmp_path):

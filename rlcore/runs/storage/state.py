@@ -26,6 +26,7 @@ from rlcore.tabular.planners import Planner
 from rlcore.tabular.simulated import SimulatedLearner
 from rlcore.tabular.stepped import SteppedLearner
 
+ENVIRONMENT_EDITED = "environment edited"  # the label of the change that marks it
 _MOST_SWEEPS_REDRAWN, _MOST_UPDATES_REDRAWN, _MOST_BUDGETS_REDRAWN = 5000, 10_000_000, 20
 
 
@@ -223,7 +224,7 @@ def _trained_again(run: Lockstep, arm: int, clock: int) -> Learner:
 
 def _mark_edit(run: Lockstep) -> None:
     """The environment's code is not what it was, so the curves get a mark and the run a notice."""
-    change = Change(step=run.clock, label="environment edited")
+    change = Change(step=run.clock, label=ENVIRONMENT_EDITED)
     made = in_order(run.experiment.changes)[: run.applied]
     run.experiment = run.experiment.but(changes=(*made, change, *run._pending))
     run._apply(change)
