@@ -3,29 +3,39 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from rlcore.runs import edits
 from rlcore.runs.commands import Paint, SetReward
 from rlcore.runs.documents import MAX_CHANGES
 from rlcore.runs.reading import Part
+from rlcore.runs.recent import Keeper
 from rlcore.runs.rewind import Rewind
 from rlcore.runs.room import Seat
-from rlcore.runs.watched import WatchedRun, describe_setting
+from rlcore.runs.watched import WatchedRun
 from rlcore.spec.experiment import Arm, Budget, Change, Experiment
 from rlcore.spec.grid import Grid
 
 MAX_EXTENSIONS = 19
-_PAINTED = {"rows", "cell_rewards", "jumps"}
 
 
 class Bench:
-    def __init__(self, experiment: Experiment, seat: Seat, opening: Callable[[], WatchedRun] | None = None) -> None:
-        self._seat = seat
-        self.requested = experiment  # as last configured, so without what was painted since
+    """Whatever is about to lose some of its run or its painted map calls `keep` first."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        seat: Seat,
+        opening: Callable[[], WatchedRun] | None = None,
+        keeper: Keeper | None = None,
+    ) -> None:
+        self._seat, self._keeper = seat, keeper or Keeper(lists=False)
+        self.requested = experiment  # as the form last described it, so without what was painted since
         # One from a link or a file has its own changes.
         self.run = seat.build(experiment, opening or partial(WatchedRun, experiment))
         self.ghosts: list[Part] = []  # the curves of the run before
         self.rewind = Rewind(self.run)
         self.returns: list[float] = []  # of the episodes that a person has played in this world
         self._ghost_arms: tuple[Arm, ...] = ()
+        self._unpainted = edits.unpainted_map(self.run.experiment)
 
     @property
     def earlier_arms(self) -> tuple[Arm, ...]:
@@ -34,55 +44,85 @@ class Bench:
         return first if first != self.run.current.arms else self._ghost_arms
 
     @property
-    def untouched(self) -> bool:
-        return self.run.clock == 0 and not self.run.experiment.changes
+    def _at_start(self) -> bool:
+        return self.run.clock == self.run.applied == 0
+
+    @property
+    def painted(self) -> bool:
+        grid = self.run.current.grid
+        return any(getattr(grid, name) != getattr(self._unpainted, name) for name in edits.PAINTED) if grid else False
+
+    @property
+    def holds_work(self) -> bool:
+        return bool(self.run.clock or self.run.experiment.changes or self.painted)
+
+    @property
+    def in_force(self) -> Experiment:
+        """What the form would describe if it showed the settings and the map's rules that the run has now."""
+        form, now = self.requested, self.run.current
+        arms = [arm.but(settings=each.settings) for arm, each in zip(form.arms, now.arms, strict=True)]
+        return form.but(arms=arms, grid=form.grid and now.grid and edits.with_fields(form.grid, now.grid, edits.RULES))
+
+    def keep(self, final: bool = True) -> None:
+        """Put the run under Recent, if it holds any work. It is not `final` if the run may go on from here."""
+        if self.holds_work:
+            count = len(self.run.experiment.changes)
+            notes = ["Painted map"] * self.painted + [f"{count:,} change{'s' * (count > 1)}"] * bool(count)
+            self._keeper.keep(self.run, ", ".join(notes), final)
 
     def configure(self, wanted: Experiment) -> bool:
-        """Follow the settings form. Returns whether that took a fresh start."""
+        """Take over what was edited in the settings form. Returns whether that took a fresh start."""
         before, current = self.requested, self.run.current
-        grid, same_world = wanted.grid, wanted.env == before.env
+        arms, grid, same_world = wanted.arms, wanted.grid, wanted.env == before.env
         if same_world and grid and before.grid and current.grid:
             same_world = grid.rows == before.grid.rows
             if same_world:
-                grid = current.grid.but(**{name: value for name, value in grid if value != getattr(before.grid, name)})
+                grid = current.grid.but(**edits.differences(before.grid, grid))
+        if same_world:
+            arms = edits.edited_arms(current.arms, before.arms, arms)
 
-        edits = _live_edits(current.arms, wanted.arms)
-        fresh = edits is None or not same_world or (wanted.seeds, wanted.budget) != (before.seeds, before.budget)
+        moved = edits.live_edits(current.arms, arms)
+        fresh = moved is None or not same_world or (wanted.seeds, wanted.budget) != (before.seeds, before.budget)
         if fresh:
-            self._start(wanted.but(grid=grid), keep_ghosts=same_world)
-        elif edits or grid != current.grid:
-            label = ", ".join(edits or ["world"])
-            self._change(Change(step=self.run.clock, label=label, arms=wanted.arms, grid=grid))
+            self._start(wanted.but(arms=arms, grid=grid), same_world)
+        elif moved or grid != current.grid:
+            if not self._at_start:
+                arms = edits.without_overruled_schedules(current.arms, arms)
+            self._change(Change(step=self.run.clock, label=", ".join(moved or ["world"]), arms=arms, grid=grid))
         self.requested = wanted
         return fresh
 
     def reset(self) -> None:
         """Start again with the settings and the map as they are now. A replay that is under way starts again."""
         run = self.run
-        self._start(
-            run.experiment if run.replaying else run.current.but(budget=self.requested.budget), keep_ghosts=True
-        )
+        self._start(run.experiment if run.replaying else run.current.but(budget=self.requested.budget), same_world=True)
 
     def edit_map(self, edit: Paint | SetReward | None) -> None:
         """Paint, set rewards, or with None restore the map."""
         grid: Grid | None = self.run.current.grid
-        if grid is None:
+        if grid is None or self._unpainted is None:
             raise ValueError("Only our own grid worlds can be painted.")
         if isinstance(edit, Paint):
             grid = grid.painted(edit.cells, edit.letter)
+        elif edit:
+            grid = grid.rewarded(sorted(edit.cells), edit.reward)
+        elif self.painted:
+            grid = edits.with_fields(grid, self._unpainted, edits.PAINTED)
+            self.keep()
         else:
-            grid = grid.rewarded(sorted(edit.cells), edit.reward) if edit else self.requested.grid
+            raise ValueError("There is no paint to undo: this is the map that the run was opened with.")
         if grid != self.run.current.grid:
             self._change(Change(step=self.run.clock, label="map", grid=grid))
 
     def extend(self) -> None:
         """Add the first budget again."""
-        first, now = dict(self.requested.budget), dict(self.run.current.budget)
+        run = self.run
+        first, now = dict(self.requested.budget), dict(run.current.budget)
         if any(total and now[name] > MAX_EXTENSIONS * total for name, total in first.items()):
             raise ValueError(f"A run can be extended {MAX_EXTENSIONS} times. Start one with a larger budget.")
         budget = Budget.checked(**{name: total and now[name] + total for name, total in first.items()})
-        self._seat.keep(self.run, self.run.current.but(budget=budget))
-        self.run.change(Change(step=self.run.clock, budget=budget))
+        self._seat.keep(run, run.current.but(budget=budget))
+        self._apply(Change(step=run.clock, budget=budget))
 
     def operate(self, operation: str) -> None:
         if operation not in self.run.scene["operations"]:
@@ -113,11 +153,14 @@ class Bench:
                 run.advance_for(seconds, clock - run.clock)
                 rewind.keep()
             then, now = run.current, present.current
-            grid = then.grid and now.grid and now.grid.but(**then.grid.model_dump(include=_PAINTED))
-            label = ": ".join(filter(None, ["branch", ", ".join(_live_edits(then.arms, now.arms) or ())]))
+            grid = then.grid and now.grid and edits.with_fields(now.grid, then.grid, edits.PAINTED)
+            arms = edits.without_overruled_schedules(then.arms, now.arms)
+            label = ": ".join(filter(None, ["branch", ", ".join(edits.live_edits(then.arms, arms) or ())]))
             grid = None if grid == then.grid else grid
-            run.change(Change(step=run.clock, label=label, arms=now.arms, grid=grid, budget=now.budget))
+            run.change(Change(step=run.clock, label=label, arms=arms, grid=grid, budget=now.budget))
             self.ghosts = [arm | {"branched": True} for arm in present.curves()]
+            self.keep()
+            self._keeper.begin_run()
             self.run, self.rewind, self._ghost_arms = run, rewind, then.arms
         finally:
             (present if self.run is run else run).close()
@@ -126,37 +169,31 @@ class Bench:
         self.run.close()
 
     def _change(self, change: Change) -> None:
-        if self.untouched and not change.operation and change.move is None:
-            self._start(self.run.current.after(change), keep_ghosts=True)
+        if self._at_start and not change.operation and change.move is None:
+            self._start(self.run.current.after(change), same_world=True)
         elif len(self.run.experiment.changes) < MAX_CHANGES:
-            self.run.change(change)
+            self._apply(change)
         else:
             raise ValueError(
                 f"This run has had {MAX_CHANGES:,} changes and moves, which is the limit. Reset it to go on."
             )
 
-    def _start(self, experiment: Experiment, keep_ghosts: bool) -> None:
-        previous, self.run = self.run, self._seat.build(experiment, partial(WatchedRun, experiment))
-        curves, self.rewind = previous.curves(), Rewind(self.run)
-        self.returns = self.returns if keep_ghosts else []
-        if not keep_ghosts or previous.scene["unit"] != self.run.scene["unit"]:
+    def _apply(self, change: Change) -> None:
+        if self.run.replaying:  # the change takes the place of those still to come
+            self.keep()
+        self.run.change(change)
+
+    def _start(self, experiment: Experiment, same_world: bool) -> None:
+        previous, run = self.run, self._seat.build(experiment, partial(WatchedRun, experiment))
+        carried_over = same_world and previous.clock == 0 and previous.experiment.changes == experiment.changes
+        if not carried_over:
+            self.keep()
+        self._keeper.begin_run()
+        self.run, curves, self.rewind = run, previous.curves(), Rewind(run)
+        if not same_world:
+            self.returns, self._unpainted = [], edits.unpainted_map(experiment)
+        if not same_world or previous.scene["unit"] != run.scene["unit"]:
             self.ghosts, self._ghost_arms = [], ()
         elif any(len(arm["x"]) > 1 for arm in curves):
             self.ghosts, self._ghost_arms = curves, previous.current.arms
         previous.close()
-
-
-def _live_edits(before: tuple[Arm, ...], after: tuple[Arm, ...]) -> list[str] | None:
-    """The settings that differ, in words. None if the difference is one that a run cannot take midway."""
-    if [arm.algorithm for arm in before] != [arm.algorithm for arm in after]:
-        return None
-    moved = [
-        (new, name)
-        for old, new in zip(before, after, strict=True)
-        for name, value in new.settings
-        if value != getattr(old.settings, name)
-    ]
-    if not all(arm.settings.hints(name)["live"] for arm, name in moved):
-        return None
-    worth_naming = [(arm, name) for arm, name in moved if getattr(arm.settings, name) is not None] or moved
-    return list(dict.fromkeys(describe_setting(arm, name) for arm, name in worth_naming))

@@ -41,6 +41,12 @@ class Until(Model):
     episode: int | None = Field(None, ge=1, le=MAX_BUDGET)
 
 
+class RunTo(Model):
+    """Train at full speed up to this step, with every change that waits on the way."""
+
+    clock: int = Field(ge=0)
+
+
 class Pick(Model):
     """Plot this state's values over the run."""
 
@@ -95,13 +101,23 @@ class Configure(Model):
     opening: Callable[[], Any] | None = None  # for a page's first: gives the `WatchedRun` that the form describes
 
 
+class Acknowledge(Model):
+    """The form has followed the run, and now describes this. Later edits count from it."""
+
+    experiment: Experiment
+
+
+class Keep(Model):
+    """Nobody is watching any more: pause the run, and put it under Recent as it is."""
+
+
 class Close(Model):
-    """Release the run's environments and worker processes."""
+    """Put the run under Recent, and release its environments and worker processes."""
 
 
 # `Configure` can name any environment, so it comes from Python only, never from a browser.
 Control = (
     Press | SetSpeed | Operate | Paint | SetReward | ChooseAxes | Look | Seek | Branch | Until | Pick | Switch | Move
 )
-Command = Control | Configure | Close
+Command = Control | RunTo | Configure | Acknowledge | Keep | Close
 CONTROLS: TypeAdapter[Control] = TypeAdapter(Annotated[Control, Field(discriminator="kind")])

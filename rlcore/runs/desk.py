@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from rlcore.runs.bench import Bench
 from rlcore.runs.commands import (
@@ -13,6 +14,7 @@ from rlcore.runs.commands import (
     Paint,
     Pick,
     Press,
+    RunTo,
     Seek,
     SetReward,
     Switch,
@@ -89,13 +91,15 @@ class Desk:
                 raise ValueError("Drag the timeline back first, to the moment at which to branch.")
             yield from self.bench.branch(self.viewpoint.moment, seconds)
 
-    def obey(self, control: Control) -> None:
+    def obey(self, control: Control | RunTo) -> None:
         bench, view = self.bench, self.viewpoint
         match control:
             case Press(kind="play"):
                 if self.state == "finished":
                     bench.reset()
                 self._play()
+            case RunTo():
+                self._play(partial(self._approach, control.clock))
             case Press(kind="pause"):
                 self.pause()
             case Press(kind="step") if view.past:
@@ -156,6 +160,11 @@ class Desk:
                 view.pick(control.state)
             case Move() if view.game:
                 view.game.move(control.action)
+
+    def _approach(self, clock: int, seconds: float) -> bool:
+        run = self.bench.run
+        run.advance_for(seconds, max(clock - run.clock, 0))
+        return run.clock >= clock
 
     def _play(self, goal: Goal | None = None) -> None:
         self.viewpoint.to_present()

@@ -1,13 +1,13 @@
 """Runners outlive page reruns here, each on a lease that viewing renews."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from threading import RLock
 from time import monotonic
 
-from rlcore.runs import heap
-from rlcore.runs.commands import Close, Press
+from rlcore.runs import heap, recent
+from rlcore.runs.commands import Close, Keep
 from rlcore.runs.room import ROOM, Room, Seat
 from rlcore.runs.runner import Runner
 
@@ -24,11 +24,11 @@ class Registry:
     def find(self, token: str) -> Runner | None:
         return self._runners.get(token)
 
-    def lease(self, token: str, visitor: str = "") -> Runner:
-        """The runner under this secret token, new if there is none."""
+    def lease(self, token: str, visitor: str = "", is_work: bool = True) -> Runner:
+        """The runner under this secret token, new if there is none. Its runs go to Recent only if it `is_work`."""
         with self._lock:
             if token not in self._runners:
-                self._runners[token] = Runner(self.seat(visitor, token))
+                self._runners[token] = Runner(self.seat(visitor, token), recent.Keeper(visitor, lists=is_work))
             self._renew(token)
             return self._runners[token]
 
@@ -37,7 +37,7 @@ class Registry:
 
     @contextmanager
     def viewing(self, token: str, listener: Callable[[], object]) -> Iterator[Runner | None]:
-        """Hear of each snapshot, if there is such a run. When the last viewer leaves, it pauses and its thread ends."""
+        """Hear of each snapshot, if there is such a run. When the last viewer leaves, it pauses and is kept."""
         with self._lock:
             if runner := self.find(token):
                 runner.listeners.add(listener)
@@ -48,10 +48,10 @@ class Registry:
                 self._renew(token)
                 runner.listeners.discard(listener)
                 if not runner.listeners:
-                    runner.send(Press(kind="pause"))
+                    runner.send(Keep())
 
     def release(self, token: str) -> None:
-        """Close and forget a run, if there is one."""
+        """Close and forget a run, if there is one. Its work goes to Recent."""
         with self._lock:
             if runner := self._runners.pop(token, None):
                 del self._expires[runner]
@@ -65,6 +65,14 @@ class Registry:
                 if self._expires[runner] <= monotonic():
                     self.release(token)
         heap.trim()  # what runs that have since closed, sweeps and exports have left
+
+    def close(self, seconds: float) -> None:
+        """Release every run as the server stops, and give them so long to be kept."""
+        with self._lock:
+            runners = list(self._runners.values())
+            for token in list(self._runners):
+                self.release(token)
+        wait_until_kept(runners, seconds)
 
     def _release_oldest(self, visitor: str, spared: str) -> bool:
         with self._lock:
@@ -82,6 +90,14 @@ class Registry:
         with self._lock:
             if runner := self.find(token):
                 self._expires[runner] = monotonic() + self._lease_seconds
+
+
+def wait_until_kept(runners: Iterable[Runner], seconds: float) -> None:
+    """For runners that were told to keep their runs. One that is stuck in a step is not waited for any longer."""
+    deadline = monotonic() + seconds
+    for runner in runners:
+        runner.join(max(deadline - monotonic(), 0))
+    recent.finish_writing(max(deadline - monotonic(), 0))
 
 
 REGISTRY = Registry()

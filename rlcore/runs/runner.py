@@ -14,14 +14,15 @@ from typing import TypeVar
 
 from rlcore.runs import heap
 from rlcore.runs.bench import Bench
-from rlcore.runs.commands import Branch, Close, Command, Configure, Press, Seek, SetSpeed
+from rlcore.runs.commands import Acknowledge, Branch, Close, Command, Configure, Keep, Press, Seek, SetSpeed
 from rlcore.runs.desk import Desk, Refusal
+from rlcore.runs.form_state import FormState
 from rlcore.runs.pacing import Pacer
 from rlcore.runs.reading import Part
+from rlcore.runs.recent import Keeper
 from rlcore.runs.room import Seat
 from rlcore.runs.scheduler import CHUNK_SECONDS, SCHEDULER, Ticket
 from rlcore.runs.sharing import to_link
-from rlcore.runs.storage.checkpoints import Autosaver
 from rlcore.spec.base import explain
 from rlcore.spec.experiment import Experiment
 
@@ -34,7 +35,7 @@ _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch
 _WARMING_UP = "Starting the worker processes…"
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
 _FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
-_INTERRUPTIONS = (Close(), Press(kind="pause"), Press(kind="reset"))
+_INTERRUPTIONS = (Close(), Keep(), Press(kind="pause"), Press(kind="reset"))
 
 Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
@@ -62,9 +63,11 @@ class Snapshot:
 class Runner:
     """Its thread exists only while there is something to do."""
 
-    def __init__(self, seat: Seat | None = None) -> None:
+    def __init__(self, seat: Seat | None = None, keeper: Keeper | None = None) -> None:
         self.seat, self._ticket = seat or Seat(), Ticket()
         self.snapshot = Snapshot()
+        self.form = FormState()
+        self.position: tuple[Experiment, int] | None = None  # with its clock. It determines the run, and outlasts it
         self.listeners: set[Callable[[], object]] = set()  # called, on the runner's thread, after each snapshot
         self._desk: Desk | None = None
         self._commands: deque[Command | Callable[[], None]] = deque()
@@ -76,7 +79,9 @@ class Runner:
         self._notice: Part | None = None  # why a command did nothing
         self._waiting: str | None = None  # why it plays but does not train
         self._addressed: Experiment | None = None  # what the snapshot's address was made from
-        self._saver = Autosaver(self.seat.visitor)
+        self._keeper = keeper or Keeper(self.seat.visitor, lists=False)
+        self._replaced_work = False
+        self._followed: tuple[object, ...] = ()  # what `form` was made from
         self._handled = 0
         self._next_frame = 0.0
         self._unpublished = False
@@ -144,7 +149,7 @@ class Runner:
                 if not isinstance(error, ValueError):
                     _log.exception("Training failed")
                 self._pause()
-                self._failure = explain(error)
+                self._failure, self._keeper.failed = explain(error), True
                 status = {"state": "error", "error": self._failure, "can_reset": True, "waiting": None, "busy": False}
                 self._announce(replace(self.snapshot, status=self.snapshot.status | status))
 
@@ -187,7 +192,7 @@ class Runner:
         run, clock = desk.bench.run, desk.bench.run.clock
         desk.train(seconds, due)
         self._pacer.took(run.clock - clock)
-        self._saver(run, resting=not desk.playing)
+        self._keeper.checkpoint(run, resting=not desk.playing)
         self._unpublished = True
 
     def _idle(self, seconds: float) -> None:
@@ -210,10 +215,15 @@ class Runner:
         elif self._desk is None:
             return
         elif isinstance(command, Close):
-            self._saver.close()
+            self._desk.bench.keep()
             self._release()
             self._desk, self.seat.bytes = None, 0
-        elif not self._refusal and (not self._failure or command.kind == "reset"):
+        elif isinstance(command, Keep):
+            self._obey(Press(kind="pause"))
+            self._desk.bench.keep(final=False)
+        elif isinstance(command, Acknowledge):
+            self._desk.bench.requested = command.experiment
+        elif not self._refusal and (not self._failure or command == Press(kind="reset")):
             self._failure, was_playing = None, self._playing
             try:
                 self._branch(self._desk) if isinstance(command, Branch) else self._desk.obey(command)
@@ -222,7 +232,7 @@ class Runner:
             if not was_playing:
                 self._pacer.restart()
             elif not self._playing:
-                self._saver(self._desk.bench.run, resting=True)
+                self._keeper.checkpoint(self._desk.bench.run, resting=True)
 
     def _configure(self, command: Configure) -> None:
         if self.bench and command.experiment == self.bench.requested:
@@ -230,13 +240,16 @@ class Runner:
             return
         # A new algorithm may have to be compiled first, which takes seconds.
         self._announce(replace(self.snapshot, status=self._status() | {"busy": True}))
+        kept = self._keeper.count
         try:
             if self._desk is None:
-                self._desk, self._failure = Desk(Bench(command.experiment, self.seat, command.opening)), None
+                self._keeper.begin_run()
+                bench = Bench(command.experiment, self.seat, command.opening, self._keeper)
+                self._desk, self._failure = Desk(bench), None
                 self._release = weakref.finalize(self, self._desk.close)  # also when it is forgotten, and at exit
             elif self._desk.configure(command.experiment):
                 self._failure = None
-            self._refusal = None
+            self._refusal, self._replaced_work = None, self._replaced_work or self._keeper.count > kept
         except ValueError as error:
             self._pause()
             self._refusal = str(error)
@@ -262,7 +275,8 @@ class Runner:
             "can_reset": not self._refusal,
             "notice": self._notice,
             "waiting": self._waiting if self._playing else None,
-            "warnings": [*told, *filter(None, [self._saver.problem])],
+            "warnings": [*told, *self._keeper.problems],
+            "revision": self.form.revision,
             "speed": self._pacer.speed,
             "rate": float("inf") if self._desk and self._desk.goal else self._pacer.rate,
             "clock": run.clock if run else 0,
@@ -275,6 +289,7 @@ class Runner:
         snapshot, interval = self.snapshot, self._frame_seconds
         if desk := self._desk:
             self._pacer.follow(desk.bench.run)
+            self._follow(desk.bench)
             if (experiment := desk.bench.run.experiment) is not self._addressed:
                 self._addressed, snapshot = experiment, replace(snapshot, address={"link": to_link(experiment)})
             readable = not desk.playing or (not desk.goal and self._pacer.rate <= READABLE_RATE)
@@ -284,6 +299,12 @@ class Runner:
         # Costly snapshots come less often, so that most of the time still goes to training.
         self._next_frame = began + max(interval, 4 * (thread_time() - used))
         self._unpublished = False
+
+    def _follow(self, bench: Bench) -> None:
+        run = bench.run
+        self.position = run.experiment, run.clock
+        if (sources := (bench.requested, run.current, run.experiment, run.applied)) != self._followed:
+            self._followed, self.form = sources, self.form.following(bench, self._replaced_work)
 
     def _announce(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot

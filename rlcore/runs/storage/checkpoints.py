@@ -4,8 +4,6 @@ import logging
 import os
 import shutil
 import time
-import weakref
-from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
@@ -22,34 +20,28 @@ MAX_CHECKPOINTS, MAX_BYTES, SPARE_BYTES = 20, 2_000_000_000, 1_000_000_000
 _TIME_SHARE = 0.02
 _LONGEST_CHUNK_SECONDS = 10.0  # a longer silence was a pause
 _MOST_BYTES_COPIED = 250_000_000  # a larger state is written in place, while training waits
-_ABANDONED_SECONDS = 3600
 
 _log = logging.getLogger(__name__)
 
 
 class Autosaver:
-    """Call it between the chunks of a run. Each run that lasts long enough gets one file, which is kept up to date."""
-
-    _trained: float
-    _saved_after: float
-    _called_at: float
+    """Call it between the chunks of one run. If that lasts long enough it gets one file, which is kept up to date."""
 
     def __init__(self, visitor: str = "") -> None:
         self._visitor = visitor
+        self.path: Path | None = None
         self.problem: str | None = None  # why the latest checkpoint failed
         self._period = _period()
-        self._run: weakref.ref[Lockstep] | None = None
         self._writer: Thread | None = None
-        self._begin()
+        self._saved = (0, 0)
+        self._trained = self._saved_after = self._cost = 0.0  # seconds
+        self._called_at: float | None = None
 
     def __call__(self, run: Lockstep, resting: bool = False) -> None:
         """When a run with a checkpoint comes to rest, that is brought up to date at once."""
-        if self._run is None or self._run() is not run:
-            self.close()
-            self._begin()
-            self._run = weakref.ref(run)
         now = time.monotonic()
-        self._trained, self._called_at = self._trained + min(now - self._called_at, _LONGEST_CHUNK_SECONDS), now
+        self._trained += min(now - (self._called_at or now), _LONGEST_CHUNK_SECONDS)
+        self._called_at = now
         if (run.clock, run.applied) == self._saved:
             return
         writing = self._writer and self._writer.is_alive()
@@ -64,12 +56,6 @@ class Autosaver:
         if self._writer:
             self._writer.join()
 
-    def _begin(self) -> None:
-        self.problem, self._saved = None, (0, 0)
-        self.path: Path | None = None
-        self._trained = self._saved_after = self._cost = 0.0  # seconds
-        self._called_at = time.monotonic()
-
     def _save(self, run: Lockstep) -> None:
         began, self._saved, self._saved_after = time.monotonic(), (run.clock, run.applied), self._trained
         try:
@@ -79,15 +65,16 @@ class Autosaver:
                 self._write(self.path, about, state, size, began)
                 return
             state = state._replace(arrays={name: array.copy() for name, array in state.arrays.items()})
-            self._writer = Thread(target=self._write, args=(self.path, about, state, size, began), name="rlcore-saver")
-            self._writer.start()
+            writer = Thread(target=self._write, args=(self.path, about, state, size, began), name="rlcore-saver")
+            writer.start()
+            self._writer = writer  # only once it can be joined, which another thread may do
         except Exception as error:
             self._fail(error)
 
     def _write(self, path: Path, about: About, state: State, size: int, began: float) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if shutil.disk_usage(path.parent).free < size + SPARE_BYTES:
+            if not has_spare_disk(path, size):
                 raise ValueError(f"The disk of {path.parent} is nearly full.")
             (_write_for_visitor if self._visitor else write_state)(path, about, state)
             _prune(path, self._visitor)
@@ -100,6 +87,10 @@ class Autosaver:
         first, self.problem = self.problem is None, f"Training goes on, but its latest checkpoint failed. {error}"
         if first:
             _log.warning(self.problem)
+
+
+def has_spare_disk(path: Path, size: int) -> bool:
+    return shutil.disk_usage(path.parent).free >= size + SPARE_BYTES
 
 
 def _write_for_visitor(path: Path, about: About, state: State) -> None:
@@ -130,7 +121,3 @@ def _prune(newest: Path, visitor: str) -> None:
     room = (store.VISITOR_BYTES if visitor else MAX_BYTES) - newest.stat().st_size
     while others and (len(others) >= MAX_CHECKPOINTS or sum(entry.size for entry in others) > room):
         store.delete(others.pop(0))
-    for partial in [each for kind in (False, True) for each in store.folder(kind, visitor).glob(f".*{PARTIAL}")]:
-        with suppress(FileNotFoundError):
-            if now - partial.stat().st_mtime > _ABANDONED_SECONDS:  # its writer was killed
-                partial.unlink()
