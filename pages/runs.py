@@ -1,14 +1,16 @@
-"""The saved runs: a list, and beside it one run in detail or several overlaid."""
+"""The saved and the recent runs: a list, and beside it one run in detail or several overlaid."""
 
 import streamlit as st
 
 from rlcore.runs.storage import store
+from rlui.live import keep_last_run
 from rlui.saved.details import show_overlay, show_run
 from rlui.saved.shelf import invitation, shelf, uploader
 from rlui.visitors import visitor
 
+keep_last_run()
 with st.container(key="runs"):
-    if entries := store.entries(visitor=visitor()):
+    if entries := store.all_entries(visitor()):
         listing, details = st.columns([5, 7], gap="medium")
         with listing:
             shown, ticked = shelf(entries)

@@ -1,33 +1,29 @@
 """Settings forms, built from each algorithm's declaration."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
 import streamlit as st
 
-from rlcore.runs.runner import Runner
+from rlcore.runs.edits import differences
 from rlcore.spec.settings import Settings
-
-# Rates matter by their order of magnitude, so their sliders step through round numbers.
-_RATES = [float(f"{digits}e{power}") for power in range(-6, -1) for digits in (1, 2, 3, 5)]
-_SHARES = [0, *_RATES[12:], 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
-_STOPS: dict[str, list[float]] = {
-    "gamma": [0, 0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1],
-    "alpha": _SHARES[1:],
-    "epsilon": _SHARES,
-    "lam": [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1],
-    "temperature": [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100],
-    "learning_rate": _RATES[4:],
-}
+from rlui.stepping import STOPS, number_options, slider_stops
 
 
 class SettingsForm:
     """The widgets for one arm. `key` must change with the preset, so that a new preset shows its own values."""
 
-    def __init__(self, preset: Settings, key: str, runner: Runner, idle: Collection[str]) -> None:
+    def __init__(self, preset: Settings, key: str, idle: Collection[str]) -> None:
         """`idle` settings mean nothing in this world."""
-        self._preset, self._key, self._runner, self._idle = preset, key, runner, idle
+        self._preset, self._key, self._idle = preset, key, idle
         self._schema = type(preset).model_json_schema()["properties"]
+
+    def follow(self, shown: Settings, in_force: Settings) -> None:
+        """Before it is drawn: take on what the run has changed, except where the user has just changed it too."""
+        for name, value in differences(shown, in_force).items():
+            if self._value(name) == getattr(shown, name):
+                st.session_state[self._state_key(name)] = value
 
     def show(self, *, main: bool) -> None:
         """Draw the settings that matter first, or the rest."""
@@ -43,7 +39,11 @@ class SettingsForm:
         return schema["main"] or (is_switch and not schema["when"] and getattr(self._preset, name) != schema["default"])
 
     def settings(self) -> Settings:
-        return self._preset.but(**{name: self._value(name) for name in self._schema})
+        values = {name: self._value(name) for name in self._schema}
+        for name, schema in self._schema.items():
+            if schema.get("type") == "array" and isinstance(values[name], str):
+                values[name] = whole_numbers(values[name], schema["title"], example="64, 64")
+        return self._preset.but(**values)
 
     def _state_key(self, name: str) -> str:
         return f"{self._key}.{name}"
@@ -67,24 +67,24 @@ class SettingsForm:
             st.toggle(label, **common)
         elif kind["type"] == "array":
             st.text_input(label, placeholder="none", **common)
-        elif name in _STOPS and default is not None:
+        elif name in STOPS and kind["type"] == "number" and default is not None:
             if f"{name}_end" in self._schema and (end := self._value(f"{name}_end")) is not None:
                 label += f", moving to {end:g}"
-            stops = sorted({float(stop) for stop in (*_STOPS[name], default) if stop or "exclusiveMinimum" not in kind})
-            st.select_slider(label, stops, format_func="{:g}".format, on_change=self._hold, args=(name,), **common)
+            stops = slider_stops(name, kind, default, self._value(name))
+            st.select_slider(label, stops, format_func="{:g}".format, **common)
         else:
             optional: dict[str, Any] = {"value": None, "placeholder": "none"} if "anyOf" in schema else {}
-            st.number_input(label, **_number_range(kind), **optional, **common)
+            st.number_input(label, **number_options(kind, self._usual_size(name)), **optional, **common)
 
-    def _hold(self, name: str) -> None:
-        """A rate moved during a run should be the rate in use, so its schedule ends."""
-        status = self._runner.snapshot.status
-        if status.get("clock") and status["state"] != "finished" and f"{name}_end" in self._schema:
-            st.session_state[self._state_key(f"{name}_end")] = None
+    def _usual_size(self, name: str) -> float | None:
+        """A schedule that ends at 0, or has no end, is sized by a tenth of its start."""
+        start = getattr(self._preset, name.removesuffix("_end"), None)
+        return getattr(self._preset, name) or self._schema[name].get("default") or (start and start / 10)
 
 
-def _number_range(kind: dict[str, Any]) -> dict[str, Any]:
-    number = int if kind["type"] == "integer" else float
-    low, high = kind.get("minimum", kind.get("exclusiveMinimum")), kind.get("maximum")
-    limits = {"min_value": None if low is None else number(low), "max_value": None if high is None else number(high)}
-    return limits | ({"step": 1} if number is int else {"step": 0.01 if high == 1 else 1.0, "format": "%g"})
+def whole_numbers(text: str, label: str, example: str) -> list[int]:
+    """From a text box, with spaces, commas or semicolons between them."""
+    words = re.findall(r"[^\s,;()\[\]]+", text.replace("−", "-"))
+    if strays := [word for word in words if not re.fullmatch(r"[+-]?\d{1,9}", word)]:
+        raise ValueError(f"{label} takes whole numbers, such as {example}, and {strays[0]!r:.40} is not one.")
+    return list(map(int, words))

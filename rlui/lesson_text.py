@@ -6,16 +6,23 @@ import streamlit as st
 
 from rlcore.runs.lessons import Shelf
 from rlcore.spec.lesson import Lesson
+from rlui.progress import Progress, read_progress, record
 from rlui.text import plain, show_problem
 from rlui.verdict_cards import paragraph
+from rlui.visitors import visitor
+
+_OPEN = "open_lesson"
 
 
 def choose_lesson(shelf: Shelf) -> Lesson:
-    """The address names the lesson, so that it can be linked to."""
-    names = list(shelf.lessons)
-    titles = {name: f"{number}\\. {plain(shelf.lessons[name].title)}" for number, name in enumerate(names, 1)}
-    wanted = st.query_params.get("lesson", names[0])
-    name = wanted if wanted in names else names[0]
+    """The address names the lesson, so that it can be linked to. Without that, it is the one that was open last."""
+    names, progress = list(shelf.lessons), read_progress(visitor())
+    titles = {name: _title(number, lesson, progress) for number, (name, lesson) in enumerate(shelf.lessons.items(), 1)}
+    last = st.session_state.get(_OPEN, progress.lesson)  # the tab's own comes first: another tab must not move it
+    wanted = st.query_params.get("lesson", last if last in names else names[0])
+    name = st.session_state[_OPEN] = wanted if wanted in names else names[0]
+    if wanted == name:
+        record(visitor(), lesson=name)
     at = names.index(name)
     with st.container(horizontal=True, gap="xxsmall", key="lesson-picker"):
         st.menu_button(
@@ -39,6 +46,11 @@ def choose_lesson(shelf: Shelf) -> Lesson:
     for problem in shelf.problems:
         show_problem(problem)
     return shelf.lessons[name]
+
+
+def _title(number: int, lesson: Lesson, progress: Progress) -> str:
+    done = progress.in_words(lesson)
+    return f"{number}\\. {plain(lesson.title)}" + f" :primary[{done}]" * bool(done)
 
 
 def _go_to(name: str) -> None:

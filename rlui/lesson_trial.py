@@ -1,21 +1,34 @@
 """A lesson's experiments on the page: a prediction, the live run, and its verdict."""
 
+import hmac
 import secrets
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
 from rlcore.runs.commands import Configure, Press, SetSpeed
-from rlcore.runs.lessons import OPENING_SEED, fresh_seed, verdicts
+from rlcore.runs.lessons import fresh_seed, verdicts
+from rlcore.runs.reopening import resume
 from rlcore.runs.watched import WatchedRun
-from rlcore.spec.deep_settings import Networked
-from rlcore.spec.experiment import Experiment
+from rlcore.spec.experiment import MAX_BUDGET, Experiment
 from rlcore.spec.lesson import Lesson, Part
 from rlui import charts
-from rlui.live import live_view, page_runner
+from rlui.live import Opening, live_view, page_runner, take_over
 from rlui.opening import open_in_playground
+from rlui.progress import PartProgress, part_key, read_progress, record
 from rlui.text import plain
 from rlui.verdict_cards import claim_cards, headline, paragraph
+from rlui.visitors import visitor
+
+_SECRET = secrets.token_bytes()
+# The style sheet shows this in place of the headline whenever the view is paused, which takes no rerun.
+_PAUSED = (
+    "<p class='lesson-paused'><span class='lesson-label'>Your prediction</span> "
+    "The run is paused. Press Play, and the verdict comes when it ends.</p>"
+)
 
 # The browser knows when the run ends, so the server need not poll: it hears once that its panel is out of date.
 _WATCHER = """
@@ -32,18 +45,29 @@ export default ({ parentElement, data, setTriggerValue }) => {
 """
 
 
-@dataclass
+@dataclass(frozen=True)
 class Trial:
-    """One student's work on one part. Each has a run of its own, so that going back shows its verdict again."""
+    """One student's work on one part. Each has a run of its own, which all of that student's tabs share."""
 
-    page: str
+    lesson: Lesson
     part: Part
-    first_seed: int = OPENING_SEED
-    guess: str | None = None
+
+    @property
+    def key(self) -> str:
+        return part_key(self.lesson, self.part)
+
+    @property
+    def page(self) -> str:
+        return f"lesson-{self.key}"
+
+    @property
+    def progress(self) -> PartProgress:
+        return read_progress(visitor()).of(self.lesson, self.part)
 
     @property
     def experiment(self) -> Experiment:
-        return self.part.experiment(range(self.first_seed, self.first_seed + self.part.seeds))
+        first = self.progress.first_seed
+        return self.part.experiment(range(first, first + self.part.seeds))
 
     @property
     def finished_run(self) -> WatchedRun | None:
@@ -53,26 +77,35 @@ class Trial:
             return run if run.finished and runner.bench.requested == self.experiment else None
         return None
 
-    @property
-    def paced(self) -> bool:
-        """Tables start slowly enough to follow. Networks need their time, and their curves should begin at once."""
-        return not any(isinstance(arm.settings, Networked) for arm in self.experiment.arms)
+    def find_run(self) -> None:
+        """The server may still hold it. Else one that was begun comes back from Recent, as far as it had come."""
+        take_over(self.page, hmac.new(_SECRET, f"{visitor()} {self.key}".encode(), "sha256").hexdigest())
+        if self.progress.guess or self.progress.verdicts:
+            st.session_state[f"{self.page}.opening"] = Opening(partial(resume, visitor(), self.experiment, MAX_BUDGET))
+
+    def record(self, progress: PartProgress) -> None:
+        record(visitor(), parts={self.key: progress})
 
     def predict(self, guess: str) -> None:
-        self.guess = guess
-        if self.paced:
-            self._play()
-        else:
-            self.hurry()
+        self.record(self.progress.but(guess=guess))
+        self._play()
 
     def hurry(self) -> None:
         page_runner(self.page).send(SetSpeed(speed="max"))
         self._play()
 
     def rerun(self) -> None:
-        self.first_seed = fresh_seed()
+        self.record(PartProgress(first_seed=fresh_seed(), guess=self.progress.guess))
         page_runner(self.page).send(Configure(experiment=self.experiment))
         self.hurry()
+
+    def start_over(self) -> None:
+        self.record(PartProgress())
+        runner = page_runner(self.page)
+        for command in (Configure(experiment=self.experiment), Press(kind="reset"), SetSpeed(speed="auto")):
+            runner.send(command)
+        with suppress(ValueError):  # it may have no run at all
+            runner.ask(id)  # until the finished run has gone, the panel would judge it again
 
     def _play(self) -> None:
         if not self.finished_run:  # it would start over
@@ -83,26 +116,25 @@ def show_trials(lesson: Lesson) -> None:
     parts, at = lesson.parts, 0
     with st.container(horizontal=True, vertical_alignment="center", key="lesson-parts"):
         if len(parts) > 1:
-            at = st.segmented_control(
+            key = f"lessons.{lesson.name}.part"
+            st.session_state.setdefault(key, min(read_progress(visitor()).chosen.get(lesson.name, 0), len(parts) - 1))
+            chosen = st.segmented_control(
                 "Experiment",
                 range(len(parts)),
-                default=0,
                 required=True,
                 format_func=lambda index: plain(parts[index].title),
-                key=f"lessons.{lesson.name}.part",
+                key=key,
                 label_visibility="collapsed",
                 persist_state="session",
             )
+            at = chosen or 0
+            record(visitor(), chosen={lesson.name: at})
         st.html(paragraph(parts[at].setup, "lesson-setup"))
-    trial = _trial(f"lessons.{lesson.name}.{at}", parts[at])
+    trial = Trial(lesson, parts[at])
+    if f"{trial.page}.token" not in st.session_state:
+        trial.find_run()
     _panel(trial)
     live_view(trial.page, trial.experiment, _charts(trial.part), detailed=False)
-
-
-def _trial(key: str, part: Part) -> Trial:
-    if key not in st.session_state or st.session_state[key].part != part:  # its teacher may have edited the file
-        st.session_state[key] = Trial(f"lesson-{secrets.token_hex(4)}", part)
-    return st.session_state[key]
 
 
 def _charts(part: Part) -> charts.Slots:
@@ -114,33 +146,46 @@ def _charts(part: Part) -> charts.Slots:
 
 @st.fragment
 def _panel(trial: Trial) -> None:
-    part, run = trial.part, trial.finished_run
+    part, progress, planned, run = trial.part, trial.progress, trial.experiment, trial.finished_run
+    found = verdicts(part, run) if run else progress.verdicts
+    if run and run.experiment == planned:
+        trial.record(progress.with_verdicts(found))
+        if not progress.verdicts and trial.progress.verdicts:
+            st.rerun()  # the menu of lessons shows what is done
     with st.container(key="lesson-panel", gap="xsmall"):
-        found = verdicts(part, run) if run else []
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-headline"):
-            st.html(headline(part, trial.guess, found, run.experiment if run else None, trial.experiment))
-            if run:
-                st.button("Fresh seeds", icon=":material/casino:", on_click=trial.rerun, type="tertiary")
-            elif trial.guess and trial.paced:
-                st.button("Skip to the verdict", icon=":material/fast_forward:", on_click=trial.hurry, type="tertiary")
-            if st.button("Open in the playground", icon=":material/tune:", type="tertiary"):
-                open_in_playground(trial.experiment)
-        if run:
+            ran = run.experiment if run else planned if found else None
+            st.html(_PAUSED * bool(progress.guess and not found) + headline(part, progress.guess, found, ran, planned))
+            if found:
+                _action(trial, "Fresh seeds", "casino", trial.rerun)
+                if _action(trial, "Start over", "undo"):
+                    trial.start_over()
+                    st.rerun()
+            elif progress.guess:
+                _action(trial, "Skip to the verdict", "fast_forward", trial.hurry)
+            if _action(trial, "Open in the playground", "tune"):
+                open_in_playground(planned)
+        if found:
             st.html(claim_cards(found))
         else:
-            _ask(trial)
+            _ask(trial, progress.guess)
         data = {"finished": bool(run), "drawn": secrets.token_hex(4)}  # new each time, so that the script runs again
         watcher = st.components.v2.component("run_watcher", js=_WATCHER, isolate_styles=False)
         watcher(key="lesson-watcher", data=data, on_outdated_change=lambda: None)
 
 
-def _ask(trial: Trial) -> None:
+def _action(trial: Trial, label: str, icon: str, on_click: Callable[[], None] | None = None) -> bool:
+    return st.button(label, f"{trial.page}.{icon}", icon=f":material/{icon}:", on_click=on_click, type="tertiary")
+
+
+def _ask(trial: Trial, guess: str | None) -> None:
     st.html(paragraph(trial.part.prediction.ask, "lesson-ask"))
     with st.container(horizontal=True, gap="xsmall", key="lesson-choices"):
         for choice in trial.part.prediction.choices:
             st.button(
                 plain(choice),
-                disabled=trial.guess not in (None, choice),
+                key=f"{trial.page}.choice.{choice}",
+                disabled=guess not in (None, choice),
                 on_click=trial.predict,
                 args=[choice],
             )

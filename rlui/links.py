@@ -2,12 +2,13 @@
 
 import time
 from difflib import get_close_matches
+from typing import Any
 
 import streamlit as st
 
 from rlcore.runs.registry import REGISTRY
 from rlcore.runs.sharing import from_link
-from rlui.live import take_over
+from rlui.live import Opening, take_over
 from rlui.opening import open_in_playground, start_from
 from rlui.text import show_problem
 from rlui.visitors import visitor
@@ -21,7 +22,8 @@ _ASK_THE_TAB = f"""
 export default ({{ setStateValue }}) => {{
   const before = JSON.parse(sessionStorage.getItem(location.pathname));
   const link = new URLSearchParams(location.search).get("{PARAMETER}");
-  setStateValue("answer", {{ link, token: before?.link === link ? before.token : null }});
+  const token = before?.link === link ? before.token : null;
+  setStateValue("answer", {{ link, token, step: Number(sessionStorage.getItem(`step ${{token}}`)) }});
 }};
 """
 
@@ -36,7 +38,7 @@ def follow_address(page: str) -> None:
             if not (answer := component(key="ask-the-tab", on_answer_change=lambda: None).answer):
                 st.stop()
             if not _return_to(page, str(answer["token"])):
-                _open(page, str(answer["link"]))
+                _open(page, str(answer["link"]), _lost_step(answer))
             st.session_state["address_followed"] = True
             st.rerun()
         if strays := get_close_matches(PARAMETER, list(st.query_params)):
@@ -63,13 +65,22 @@ def _return_to(page: str, token: str) -> bool:
     return True
 
 
-def _open(page: str, link: str) -> None:
+def _lost_step(answer: dict[str, Any]) -> int:
+    """Where the tab's own run was, if the server has since dropped it or been started again. Else 0."""
+    return max(int(answer["step"] or 0), 0) if REGISTRY.find(str(answer["token"])) is None else 0
+
+
+def _open(page: str, link: str, step: int) -> None:
+    if link == _TOO_LARGE and step:
+        raise ValueError("This tab's run is too large for its address. Look for it under Recent, on the Runs page.")
     if link == _TOO_LARGE:
         raise ValueError("This experiment is too large for a link. Ask its author for the file, from the Share menu.")
     experiment = from_link(link)
     st.session_state["address_followed"] = True  # opening may lead to another page
     try:
-        open_in_playground(experiment, play=False, preferred=page)
+        open_in_playground(
+            experiment, Opening.at(experiment, step, or_later=True) if step else None, play=False, preferred=page
+        )
     except ValueError:
         st.session_state["address_followed"] = False
         raise

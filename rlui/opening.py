@@ -1,7 +1,6 @@
 """The experiment pages, and how to arrive at one with an experiment already set up."""
 
 import secrets
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,7 +15,7 @@ from rlcore.spec.experiment import Arm, Experiment
 from rlcore.spec.grid import Grid
 from rlcore.spec.presets import preset_budget, preset_settings
 from rlcore.spec.worlds import OWN_MAP, OWN_MDP, WORLDS
-from rlui.live import forget
+from rlui.live import Opening, forget
 from rlui.world_form import world_name
 
 
@@ -63,19 +62,25 @@ def preset_experiment(algorithm: str, world: str) -> Experiment:
 
 
 def open_in_playground(
-    experiment: Experiment, resume: Callable[[], WatchedRun] | None = None, play: bool = True, preferred: str = ""
+    experiment: Experiment, opening: Opening | None = None, play: bool = True, preferred: str = ""
 ) -> None:
-    """Go to a page that suits the experiment, and show it there: from its start, or as `resume` gives it."""
+    """Go to a page that suits the experiment, and show it there: from its start, or as `opening` gives it."""
+    st.switch_page(f"pages/{set_up_playground(experiment, opening, play, preferred)}.py")
+
+
+def set_up_playground(experiment: Experiment, opening: Opening | None, play: bool, preferred: str) -> str:
+    """Gives the page."""
     _require_showable(experiment)
     page, algorithm = "compare", experiment.arms[0].algorithm
     if len(experiment.arms) == len(experiment.seeds) == 1 and preferred != page:
         world = world_name(experiment.env)
         offering = [each for each in PLAYGROUNDS if algorithm in each.algorithms and fits(each.algorithm, world)]
         page = min(offering, key=lambda each: each.page != preferred).page if offering else page
-    start_from(page, experiment.settled())
-    st.session_state[f"{page}.opening"] = resume or partial(WatchedRun, experiment)
+    # Most saved runs have made all their changes. The form of any other follows its run, once that is open.
+    start_from(page, experiment.settled() if opening else experiment.but(changes=()))
+    st.session_state[f"{page}.opening"] = opening or Opening(partial(WatchedRun, experiment))
     st.session_state[f"{page}.autoplay"] = play
-    st.switch_page(f"pages/{page}.py")
+    return page
 
 
 def start_from(page: str, experiment: Experiment) -> None:

@@ -1,5 +1,6 @@
 """The button that keeps a page's run among the saved runs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
@@ -8,7 +9,7 @@ from rlcore.runs.bench import Bench
 from rlcore.runs.storage import files, store
 from rlcore.runs.storage.about import MAX_NAME, MAX_NOTE, Label
 from rlui.live import page_runner
-from rlui.text import show_problem
+from rlui.text import plain, show_problem
 from rlui.visitors import visitor
 
 
@@ -18,22 +19,45 @@ def label_fields(key: str, label: Label) -> Label:
     return Label(name=name[:MAX_NAME], note=note[:MAX_NOTE])
 
 
+@dataclass
+class _Saving:
+    """What one opening of the menu has done. Another click saves again only under another name or note."""
+
+    label: Label | None = None
+    step: int = 0
+
+
 @st.fragment
 def save_form(page: str) -> None:
-    with st.popover("Save", icon=":material/bookmark_add:", width="stretch"), st.container(width=320):
-        with st.form(f"{page}.save", border=False):
-            label = label_fields(f"{page}.save", Label())
-            st.caption("It is saved as it is now, and can go on from this very step.")
-            if not st.form_submit_button("Save run", type="primary", width="stretch"):
-                return
+    key = f"{page}.save"
+    menu = st.popover(
+        "Save",
+        icon=":material/bookmark_add:",
+        width="stretch",
+        key=f"{key}.menu",
+        on_change=st.session_state.pop,
+        args=(f"{key}.done", None),
+    )
+    saving = st.session_state.setdefault(f"{key}.done", _Saving())
+    with menu, st.container(width=320):
+        outcome = st.container()  # above, so that a menu that grows upwards leaves its button under the pointer
+        with st.form(key, border=False):
+            label = label_fields(key, Label())
+            experiment = page_runner(page).form.requested
+            st.caption(plain(files.what_is_saved(experiment)) if experiment else "It is saved as it is now.")
+            submitted = st.form_submit_button("Save run", type="primary", width="stretch")
         try:
-            with store.adding(visitor()) as path:
-                step = page_runner(page).ask(lambda bench: _save(bench, path, label))
+            if submitted and saving.label != label:
+                with store.adding(visitor()) as path:
+                    saving.step = page_runner(page).ask(lambda bench: _save(bench, path, label))
+                    saving.label = label
         except ValueError as error:
-            show_problem(str(error))
+            with outcome:
+                show_problem(str(error))
             return
-        st.success(f"Saved at step {step:,}.", icon=":material/check:")
-        st.page_link("pages/runs.py", label="See your saved runs", icon=":material/arrow_forward:")
+        if saving.label:
+            outcome.success(f"Saved at step {saving.step:,}.", icon=":material/check:")
+            outcome.page_link("pages/runs.py", label="See your saved runs", icon=":material/arrow_forward:")
 
 
 def _save(bench: Bench, path: Path, label: Label) -> int:

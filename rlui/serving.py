@@ -24,13 +24,14 @@ from starlette.websockets import WebSocketClose
 import rlcore
 from rlcore.runs.registry import REGISTRY
 from rlcore.runs.room import CLASSROOM, ROOM
+from rlcore.runs.storage import store
 from rlcore.spec.algorithms import ALGORITHMS
 from rlui.live_socket import live_socket
 from rlui.locations import APP_ROOT, ASSETS, ASSETS_URL, SOCKET_URL
 from rlui.sweeps.socket import SWEEP_SOCKET_URL, sweep_socket
 from rlui.visitors import VisitorCookies, in_classroom
 
-_RECLAIM_SECONDS = 30
+_RECLAIM_SECONDS, _CLOSING_SECONDS = 30, 10
 _SWITCH_SECONDS = 0.001  # with Python's 5 ms, a page being built would keep the sockets and the runs waiting
 
 
@@ -88,6 +89,7 @@ async def _lifespan(app: object) -> AsyncIterator[None]:
     reclaiming = asyncio.create_task(_reclaim_abandoned_runs())
     yield
     reclaiming.cancel()
+    await asyncio.to_thread(REGISTRY.close, _CLOSING_SECONDS)
 
 
 def _compile_opening_demonstration() -> None:
@@ -109,5 +111,6 @@ def _prepare_classroom() -> None:
 
 async def _reclaim_abandoned_runs() -> None:
     while True:
+        await asyncio.to_thread(store.remove_partial_files, store.folder())
         await asyncio.sleep(_RECLAIM_SECONDS)
         REGISTRY.reclaim()

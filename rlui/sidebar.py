@@ -13,10 +13,11 @@ from rlcore.spec.presets import find_preset, preset_budget, preset_settings
 from rlcore.spec.worlds import OWN_MAP, WORLDS, entry_of
 from rlui.algorithm_map import show_card
 from rlui.forms import SettingsForm
-from rlui.live import page_runner
+from rlui.live import acknowledge, page_runner, state_to_follow
 from rlui.opening import Playground, offered, opened, widget_prefix
+from rlui.replay_note import replay_note
 from rlui.text import plain, show_problem
-from rlui.world_form import WorldForm
+from rlui.world_form import WorldForm, world_name
 
 # Each arm opens on the first of its choices that fits the world.
 _OPENING_ARMS = (
@@ -80,8 +81,11 @@ class _Sidebar:
     """Making one draws the choice of world. Each method draws a further part."""
 
     def __init__(self, page: str, worlds: Sequence[str], opening_world: str) -> None:
-        self.key, self._runner, self._opened = widget_prefix(page), page_runner(page), opened(page)
-        self._world_form = WorldForm(self.key, self._runner, self._opened)
+        self._page, self.key, self._opened = page, widget_prefix(page), opened(page)
+        runner, self._followed = page_runner(page), state_to_follow(page)
+        replay_note(runner, self._followed.waiting)
+        self._world_form = WorldForm(self.key, runner, self._opened, self._followed)
+        self._uploaded = self._world_form.was_uploaded()
         self.world = self._world_form.choose(worlds, opening_world)
         self._start = self._world_form.start_in(self.world)
         self._forms: list[tuple[str, SettingsForm]] = []
@@ -89,22 +93,27 @@ class _Sidebar:
     def arm(
         self, index: int, group: str, label: str, choices: Collection[str], defaults: Sequence[str]
     ) -> tuple[str, SettingsForm]:
-        """The choice is remembered for all the worlds of one `group`."""
+        """The choice is remembered for all the worlds of one `group`. An upload takes it along."""
         given = self._start.arms[index : index + 1] if self._start else ()
         names = [name for name in choices if offered(name, self.world, self._world_form.first_grid(self.world))]
         wanted = (*(arm.algorithm for arm in given), *defaults, names[0])
-        algorithm = st.selectbox(
-            label,
-            names,
-            next(names.index(name) for name in wanted if name in names),
-            lambda name: ALGORITHMS[name].title,
-            key=f"{self.key}.{index}.{group}.algorithm",
-            persist_state="session",
+        key, latest = f"{self.key}.{index}.{group}.algorithm", f"{self.key}.{index}.latest"
+        if self._uploaded and st.session_state.get(latest) in names:
+            st.session_state[key] = st.session_state[latest]
+        elif st.session_state.get(key) not in names:
+            st.session_state[key] = next(name for name in wanted if name in names)
+        algorithm = st.session_state[latest] = st.selectbox(
+            label, names, format_func=lambda name: ALGORITHMS[name].title, key=key, persist_state="session"
         )
         preset = preset_settings(algorithm, self.world)
         settings = next((arm.settings for arm in given if arm.algorithm == algorithm), preset)
-        key = f"{self.key}.{self.world}.{index}.{algorithm}"
-        self._forms.append((algorithm, SettingsForm(settings, key, self._runner, self._idle_settings())))
+        form = SettingsForm(settings, f"{self.key}.{self.world}.{index}.{algorithm}", self._idle_settings())
+        shown, in_force = self._followed.requested, self._followed.in_force
+        if shown and in_force and world_name(shown.env) == self.world:
+            for old, new in zip(shown.arms[index : index + 1], in_force.arms[index:], strict=False):
+                if old.algorithm == algorithm:
+                    form.follow(old.settings, new.settings)
+        self._forms.append((algorithm, form))
         return self._forms[-1]
 
     def seeds(self) -> Sequence[int]:
@@ -155,6 +164,8 @@ class _Sidebar:
             with problems:
                 show_problem(f"Not applied. {error}")
             return None
+        finally:
+            acknowledge(self._page, self._followed)
 
     @property
     def _algorithms(self) -> list[str]:

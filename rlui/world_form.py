@@ -1,6 +1,5 @@
 """Choosing a world, and the rules and files of a grid."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,11 +9,15 @@ from rlcore.envs.files import parse_world
 from rlcore.envs.maps import format_map
 from rlcore.envs.world import Source
 from rlcore.runs.commands import Press
+from rlcore.runs.edits import RULES, differences
+from rlcore.runs.form_state import FormState
 from rlcore.runs.runner import Runner
 from rlcore.spec.experiment import Experiment
 from rlcore.spec.grid import MAX_REWARD, MAX_SIDE, MAX_WIND, Grid
 from rlcore.spec.mdp import MAX_STATES, Mdp
 from rlcore.spec.worlds import OWN_MAP, OWN_MDP, entry_of
+from rlui.forms import whole_numbers
+from rlui.stepping import step_for
 from rlui.text import plain, show_problem
 
 _REWARDS = {"step_reward": "Step", "goal_reward": "Goal", "trap_reward": "Trap", "cliff_reward": "Cliff"}
@@ -25,6 +28,7 @@ class WorldForm:
     page: str  # begins the keys of its widgets
     runner: Runner
     opened: Experiment | None
+    followed: FormState
 
     def choose(self, names: Sequence[str], opening: str) -> str:
         options = [*names, world_name(self._own)] if self._own else list(names)
@@ -47,10 +51,14 @@ class WorldForm:
         """A grid has the rules that the form gives it. Painting happens in the live view."""
         grid = self.first_grid(name)
         with st.expander("Map: slip, wind, rewards, files" if grid else "Upload a map or an MDP"):
-            rules = self._rules(grid, f"{self.page}.{name}.{hash(grid)}") if grid else {}
+            rules = self._rules(grid, name) if grid else {}
             self._files(grid)
         env = self._own if isinstance(self._own, Mdp) and name == OWN_MDP else name
         return env, grid and grid.but(**rules | {"wind": _parse_wind(rules["wind"])})
+
+    def was_uploaded(self) -> bool:
+        """Whether a file has chosen the world since this was last asked."""
+        return st.session_state.pop(f"{self.page}.just_uploaded", False)
 
     @property
     def uploaded_map(self) -> Grid | None:
@@ -63,7 +71,20 @@ class WorldForm:
         brought = grid if env == OWN_MAP else env if isinstance(env, Mdp) else None
         return st.session_state.get(f"{self.page}.uploaded", brought)
 
-    def _rules(self, grid: Grid, key: str) -> dict:
+    def _follow(self, grid: Grid, world: str, key: str) -> None:
+        """Take on the rules that a replay has changed, except where the user has just changed them too."""
+        shown, in_force = self.followed.requested, self.followed.in_force
+        if shown and in_force and shown.grid and in_force.grid and (shown.env, shown.grid.rows) == (world, grid.rows):
+            for name in differences(shown.grid, in_force.grid):
+                if st.session_state[f"{key}.{name}"] == _in_widget(shown.grid, name):
+                    st.session_state[f"{key}.{name}"] = _in_widget(in_force.grid, name)
+
+    def _rules(self, grid: Grid, world: str) -> dict:
+        key = f"{self.page}.{world}.{hash(grid)}"
+        for name in RULES:
+            st.session_state.setdefault(f"{key}.{name}", _in_widget(grid, name))
+        self._follow(grid, world, key)
+
         def kept(name: str) -> dict:
             return {"key": f"{key}.{name}", "persist_state": "session"}
 
@@ -73,14 +94,15 @@ class WorldForm:
         )
         calm = " ".join("0" * grid.shape[1])
         rules = {
-            "slip": st.slider("Slip", 0.0, 1.0, grid.slip, 0.05, help=slip_help, **kept("slip")),
-            "wind": st.text_input(
-                "Wind", " ".join(map(str, grid.wind)), placeholder=calm, help=wind_help, **kept("wind")
-            ),
+            "slip": st.slider("Slip", 0.0, 1.0, step=0.05, help=slip_help, **kept("slip")),
+            "wind": st.text_input("Wind", placeholder=calm, help=wind_help, **kept("wind")),
         }
         for column, (name, title) in zip(st.columns(2) * 2, _REWARDS.items(), strict=True):
-            limits = -MAX_REWARD, MAX_REWARD
-            rules[name] = column.number_input(f"{title} reward", *limits, getattr(grid, name), 1.0, "%g", **kept(name))
+            size = abs(getattr(grid, name))
+            step = 1.0 if size in (0, 1) else step_for(size)  # ±1 and 0 are the usual rewards, and one step apart
+            rules[name] = column.number_input(
+                f"{title} reward", -MAX_REWARD, MAX_REWARD, step=step, format="%g", **kept(name)
+            )
         return rules
 
     def _files(self, grid: Grid | None) -> None:
@@ -109,7 +131,8 @@ class WorldForm:
             try:
                 st.session_state[f"{self.page}.uploaded"] = world = parse_world(file.getvalue())
                 st.session_state[f"{self.page}.world"] = world_name(world)
-                if (scene := self.runner.snapshot.scene) and scene["env"] == OWN_MAP:
+                st.session_state[f"{self.page}.just_uploaded"] = True
+                if (bench := self.runner.bench) and bench.requested.env == OWN_MAP and bench.painted:
                     self.runner.send(Press(kind="restore"))  # the same file again means the map without its paint
             except ValueError as error:
                 st.session_state[f"{self.page}.upload_problem"] = str(error)
@@ -123,5 +146,12 @@ def _title(name: str) -> str:
     return entry_of(name).title
 
 
-def _parse_wind(text: str) -> list[str]:
-    return re.findall(r"[^\s,;]+", text.replace("−", "-"))
+def _in_widget(grid: Grid, rule: str) -> float | str:
+    return " ".join(map(str, grid.wind)) if rule == "wind" else getattr(grid, rule)
+
+
+def _parse_wind(text: str) -> list[int]:
+    wind = whole_numbers(text, "Wind", example="0 1 2")
+    if strays := [push for push in wind if abs(push) > MAX_WIND]:
+        raise ValueError(f"Wind pushes by at most {MAX_WIND} cells, up or down, and not by {abs(strays[0]):,}.")
+    return wind

@@ -6,3 +6,8 @@ export function writeAddress(experiment, token) {
   if (location.search !== search) history.replaceState(history.state, "", search);
   sessionStorage.setItem(location.pathname, JSON.stringify({ link, token }));
 }
+
+/** With the experiment, the step determines the run, so that it outlasts the server. */
+export function rememberStep(token, step) {
+  sessionStorage.setItem(`step ${token}`, step);
+}

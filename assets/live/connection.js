@@ -1,5 +1,10 @@
 // The socket to this page's run. See rlui/live_socket.py and rlui/frames.py for the other end.
 
+import { rememberStep } from "./address.js";
+import { afterTyping } from "./reruns.js";
+
+const EXPIRED = "The server no longer holds this run. It comes back in a moment, or with a reload, and its latest checkpoint is under Recent on the Runs page.";
+const FORGOTTEN = "The server no longer holds what this page shows. Reload the page.";
 const UNKNOWN_RUN = 4404;
 const RETRY_MS = 1000;
 
@@ -46,11 +51,15 @@ export class Connection {
     socket.onmessage = (event) => {
       const parts = decode(event.data);
       if (parts.curves) parts.curves = this.curves = parts.curves.map((arm, at) => extended(arm, this.curves?.[at]));
+      if (parts.status?.revision !== undefined) {
+        this.revision = parts.status.revision;
+        rememberStep(this.path.split("/").at(-1), parts.status.clock);
+      }
       this.onframe(parts);
     };
     socket.onclose = ({ code }) => {
       this.expired = code === UNKNOWN_RUN;
-      if (this.expired) return this.onlost("This run has expired. Reload the page to start a new one.");
+      if (this.expired) return this.onlost(this.revision === undefined ? FORGOTTEN : EXPIRED);
       this.onlost("The connection to the server was lost. Trying again…");
       this.retry = setTimeout(() => this.open(), RETRY_MS);
     };
@@ -58,8 +67,10 @@ export class Connection {
   }
 
   send(control) {
-    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(control));
-    else if (this.socket.readyState === WebSocket.CONNECTING) this.waiting.push(JSON.stringify(control));
+    afterTyping(() => {
+      if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(control));
+      else if (this.socket.readyState === WebSocket.CONNECTING) this.waiting.push(JSON.stringify(control));
+    });
   }
 
   askForNextFrame() {

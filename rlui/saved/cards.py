@@ -23,6 +23,8 @@ def card(entry: Entry, lit: bool) -> str:
         return f'{opening}<div>{title}<small><mark class="bad">Cannot be opened</mark></small></div></div>'
     scores = "".join(_score(arm.score, position) for position, arm in enumerate(about.arms))
     facts = [" vs ".join(arm.title for arm in about.arms), about.world] if about.name.strip() else []
+    if entry.automatic:  # many have the same title
+        facts = [f"step {about.steps:,}", *filter(None, [about.note])]
     line = escape(" · ".join([f"{about.saved.astimezone():%d %b, %H:%M}".lstrip("0"), *facts]))
     words = f"<div>{title}<small>{_badges(entry, about)}{line}</small></div>"
     return f'{opening}{words}{_sketch(about)}<span class="scores" title="{SCORE}">{scores}</span></div>'
@@ -34,10 +36,13 @@ def heading(entry: Entry) -> str:
         return f'<div class="rl-run-heading">{title}</div>'
     unit = "seed" if about.seeds == 1 else "seeds"
     size = f"{entry.size / 1e6:,.1f} MB" if entry.size >= 1e6 else f"{entry.size / 1e3:.0f} kB"
-    saved = f"{about.saved.astimezone():%d %b %Y, %H:%M}".lstrip("0")
-    facts = escape(" · ".join([about.world, f"{about.seeds:,} {unit}", f"step {about.steps:,}", saved, size]))
+    facts = escape(" · ".join([about.world, f"{about.seeds:,} {unit}", *step_and_date(about), size]))
     note = f"<p>{escape(about.note)}</p>" if about.note.strip() else ""
     return f'<div class="rl-run-heading">{title}<small>{_badges(entry, about)}{facts}</small>{note}</div>'
+
+
+def step_and_date(about: About) -> list[str]:
+    return [f"step {about.steps:,}", f"{about.saved.astimezone():%d %b %Y, %H:%M}".lstrip("0")]
 
 
 def settings_table(columns: dict[str, tuple[Run, float | None]]) -> str:
@@ -78,7 +83,7 @@ def _settings(run: Run) -> dict[str, str]:
 
 def _badges(entry: Entry, about: About) -> str:
     unfinished = f"<mark>{int(100 * about.progress)} % done</mark>" if about.progress < 1 else ""
-    return "<mark>Checkpoint</mark>" * entry.automatic + unfinished
+    return "<mark>Checkpoint</mark>" * entry.is_checkpoint + unfinished * bool(about.steps)
 
 
 def _score(score: float | None, arm: int) -> str:

@@ -2,23 +2,26 @@
 
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.runs.exports import plot
 from rlcore.runs.exports.files import safe_name
-from rlcore.runs.reopening import preview, reopen
+from rlcore.runs.reopening import preview, reopener
 from rlcore.runs.storage import files, store
-from rlcore.runs.storage.about import Label
+from rlcore.runs.storage.about import About, Label
 from rlcore.runs.storage.archive import SUFFIX
 from rlcore.runs.storage.store import Entry
 from rlcore.runs.training import Run
+from rlcore.spec.experiment import Experiment
 from rlui.export_menu import export_menu
+from rlui.live import Opening
 from rlui.opening import open_in_playground
 from rlui.save_form import label_fields
-from rlui.saved.cards import curves_in_words, heading, settings_table
-from rlui.saved.shelf import show
+from rlui.saved.cards import curves_in_words, heading, settings_table, step_and_date
+from rlui.saved.shelf import show, widget_key
 from rlui.text import plain, show_problem
 from rlui.who_won import who_won
 
@@ -37,6 +40,9 @@ _IN_EITHER_THEME = {
 
 def show_run(entry: Entry) -> None:
     st.html(heading(entry))
+    if entry.about and not entry.has_state:
+        _show_experiment_alone(entry, entry.about)
+        return
     try:
         columns, problem = _columns([entry]), ""
     except ValueError as error:
@@ -50,7 +56,7 @@ def show_run(entry: Entry) -> None:
             except ValueError as error:
                 refusals.error(plain(str(error)))
             with st.container(width=100):
-                export_menu(partial(_runs, columns), entry.title, key="runs.export", title=entry.title)
+                export_menu(partial(_runs, columns), entry.title, key=_key("export", [entry]), title=entry.title)
     with upkeep:
         _housekeeping(entry)
     show_problem(problem) if problem else _results(columns)
@@ -69,14 +75,56 @@ def show_overlay(entries: list[Entry]) -> None:
     uses, upkeep = _button_rows()
     with uses:
         with st.container(width=130):
-            who_won(partial(_runs, columns))
+            who_won(partial(_runs, columns), key=_key("who-won", entries))
         with st.container(width=100):
-            export_menu(partial(_runs, columns), "saved runs", key="runs.export")
+            export_menu(partial(_runs, columns), "saved runs", key=_key("export", entries))
     with upkeep:
         st.button("Untick all", type="tertiary", on_click=show, args=(entries[-1].id,))
-        if st.button("Delete all", type="tertiary", icon=":material/delete:"):
+        if st.button("Delete all", _key("delete", entries), type="tertiary", icon=":material/delete:"):
             _confirm_deleting(entries)
     _results(columns)
+
+
+def _show_experiment_alone(entry: Entry, about: About) -> None:
+    uses, upkeep = _button_rows()
+    with upkeep:
+        _delete_button(entry)
+    try:
+        with uses:
+            opens = _button("Open", entry, "visibility", f"Train it again, up to step {about.steps:,}.", primary=True)
+            replays = _replay_button(entry)
+        if opens or replays:
+            experiment = _experiment(entry)
+            open_in_playground(experiment, Opening.at(experiment, about.steps) if opens else None, play=replays)
+    except ValueError as error:
+        show_problem(str(error))
+    st.info(
+        "This run's state was too large to keep, or an error had stopped it. Its experiment is kept, with every "
+        f"change, so **Open** trains it again up to step {about.steps:,}."
+    )
+
+
+def _key(action: str, entries: list[Entry]) -> str:
+    return f"runs.{action}.{widget_key(entries)}"
+
+
+def _button(label: str, entry: Entry, icon: str, help: str, primary: bool = False) -> bool:
+    kind: Any = "primary" if primary else "secondary"
+    return st.button(label, _key(label, [entry]), help, type=kind, icon=f":material/{icon}:")
+
+
+def _replay_button(entry: Entry) -> bool:
+    return _button("Replay", entry, "replay", "Watch it learn again, from the start.")
+
+
+def _delete_button(entry: Entry) -> None:
+    if st.button("Delete", _key("delete", [entry]), type="tertiary", icon=":material/delete:"):
+        _confirm_deleting([entry])
+
+
+def _experiment(entry: Entry) -> Experiment:
+    with files.opened(entry.path) as saved:
+        return saved.experiment()
 
 
 def _button_rows() -> list[st.delta_generator.DeltaGenerator]:
@@ -88,24 +136,27 @@ def _button_rows() -> list[st.delta_generator.DeltaGenerator]:
 def _playback(entry: Entry) -> None:
     assert entry.about
     more = "to the end of its budget" if entry.about.progress < 1 else "for as long as its first budget"
-    opens = st.button("Open", type="primary", icon=":material/visibility:", help="See it as it was when saved.")
-    goes_on = st.button("Continue", icon=":material/play_arrow:", help=f"Train on from that very step, {more}.")
-    replays = st.button("Replay", icon=":material/replay:", help="Watch it learn again, from the start.")
-    if opens or goes_on or replays:
-        with files.opened(entry.path) as saved:
-            experiment = saved.experiment()
-        open_in_playground(experiment, None if replays else partial(reopen, entry.path, goes_on), play=not opens)
+    opens = _button("Open", entry, "visibility", "See it as it was when saved.", primary=True)
+    goes_on = _button("Continue", entry, "play_arrow", f"Train on from that very step, {more}.")
+    if (replays := _replay_button(entry)) or opens or goes_on:
+        opening = None if replays else Opening(reopener(entry, goes_on))
+        open_in_playground(_experiment(entry), opening, play=not opens)
 
 
 def _housekeeping(entry: Entry) -> None:
-    if entry.about and st.button("Keep" if entry.automatic else "Rename", type="tertiary", icon=":material/edit:"):
+    rename = "Keep" if entry.automatic else "Rename"
+    if entry.about and st.button(rename, _key("rename", [entry]), type="tertiary", icon=":material/edit:"):
         _rename(entry, Label(name=entry.about.name, note=entry.about.note))
-    name = safe_name(entry.title) + SUFFIX
     st.download_button(
-        "Download", entry.path.read_bytes, name, on_click="ignore", type="tertiary", icon=":material/save_alt:"
+        "Download",
+        entry.path.read_bytes,
+        safe_name(entry.title) + SUFFIX,
+        key=_key("download", [entry]),
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/save_alt:",
     )
-    if st.button("Delete", type="tertiary", icon=":material/delete:"):
-        _confirm_deleting([entry])
+    _delete_button(entry)
 
 
 def _results(columns: Columns) -> None:
@@ -122,7 +173,7 @@ def _rename(entry: Entry, label: Label) -> None:
     with st.form("runs.rename", border=False):
         label = label_fields(f"runs.rename.{entry.id}", label)
         if entry.automatic:
-            st.caption("Newer checkpoints push out older ones. Once saved, this one stays until you delete it.")
+            st.caption("Newer runs push older ones out of Recent. Once saved, this one stays until you delete it.")
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
@@ -135,9 +186,10 @@ def _rename(entry: Entry, label: Label) -> None:
 
 @st.dialog("Delete for good?")
 def _confirm_deleting(entries: list[Entry]) -> None:
-    st.text("\n".join(entry.title for entry in entries))
+    for entry in entries:
+        st.text("\n".join([entry.title, *([" · ".join(step_and_date(entry.about))] if entry.about else [])]))
     with st.container(horizontal=True):
-        if st.button("Yes, delete", type="primary"):
+        if st.button("Yes, delete", _key("confirm", entries), type="primary"):
             try:
                 for entry in entries:
                     store.delete(entry)

@@ -1,4 +1,4 @@
-"""The list of saved runs, with its search and its upload."""
+"""The list of saved and recent runs, with its search and its upload."""
 
 import re
 
@@ -13,6 +13,8 @@ from rlui.text import plain, show_problem
 from rlui.visitors import visitor
 
 _PER_PAGE = 25
+_RECENT_ABOVE_SAVED = 3  # at first, so that the saved runs are in sight
+_MEANINGS = {"Recent": "Kept automatically, until newer ones push them out", "Saved": "Yours until you delete them"}
 _SHOWN, _TICKED, _UPLOADS = "runs.shown", "runs.ticked", "runs.uploads"
 
 
@@ -21,31 +23,31 @@ def show(id: str) -> None:
     st.session_state[_SHOWN], st.session_state[_TICKED] = id, []
 
 
+def widget_key(entries: list[Entry]) -> str:
+    """A click reaches the next rerun. Under this key it is dropped if by then other runs have taken their place."""
+    return " ".join(f"{entry.path.parent.name}/{entry.id}" for entry in entries)
+
+
 def shelf(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
     """Gives the run that was clicked last, and those that are ticked."""
     by_id = {entry.id: entry for entry in entries}
-    shown = by_id.get(st.session_state.get(_SHOWN, ""), entries[0])
+    if st.session_state.get(_SHOWN) not in by_id:  # once chosen it stays, whatever newer runs arrive
+        st.session_state[_SHOWN] = entries[0].id
+    shown = by_id[st.session_state[_SHOWN]]
     ticked = [by_id[id] for id in st.session_state.get(_TICKED, []) if id in by_id]
     with st.container(horizontal=True, vertical_alignment="center"):
-        hint = f"Search {len(entries):,} saved run{'s' * (len(entries) > 1)}"
+        hint = f"Search {len(entries):,} run{'s' * (len(entries) > 1)}"
         words = st.text_input(
             "Search", key="runs.search", placeholder=hint, label_visibility="collapsed", icon=":material/search:"
         )
         with st.popover("Upload", icon=":material/upload:"):
             uploader()
     found = [entry for entry in entries if all(word in _text(entry) for word in words.casefold().split())]
-    count = st.session_state.get("runs.count", _PER_PAGE)
     with st.container(key="shelf", gap="xsmall"):
-        for number, entry in enumerate(found[:count]):
-            _row(entry, number, entry in ticked, lit=entry in ticked if len(ticked) > 1 else entry == shown)
-        if len(found) > count:
-            more = {"runs.count": count + _PER_PAGE}
-            st.button(
-                f"Show more ({len(found) - count:,} left)",
-                type="tertiary",
-                on_click=st.session_state.update,
-                args=(more,),
-            )
+        lit = ticked if len(ticked) > 1 else [shown]
+        recent, saved = ([entry for entry in found if entry.automatic == kind] for kind in (True, False))
+        _section("Recent", recent, _RECENT_ABOVE_SAVED if saved else _PER_PAGE, ticked, lit)
+        _section("Saved", saved, _PER_PAGE, ticked, lit)
         if not found:
             st.caption("No name, note, algorithm or world has all these words.")
     st.caption("Tick two or more to overlay them.")
@@ -56,7 +58,7 @@ def invitation() -> None:
     st.title("Keep the runs you learn from", anchor=False, text_alignment="center")
     st.markdown(
         "Press **Save** beside any experiment, and it waits here: to look at again, to lay over another, or to "
-        "continue from the very step where it stopped. Long runs save themselves.",
+        "continue from the very step where it stopped. Runs that you replace or leave wait here too, under Recent.",
         text_alignment="center",
     )
     if st.button("Start a first run", type="primary", icon=":material/play_arrow:"):
@@ -92,10 +94,28 @@ def uploader() -> None:
         show_problem(refusals[file.file_id])
 
 
-def _row(entry: Entry, number: int, ticked: bool, lit: bool) -> None:
+def _section(name: str, entries: list[Entry], at_first: int, ticked: list[Entry], lit: list[Entry]) -> None:
+    if not entries:
+        return
+    count = st.session_state.get(key := f"runs.count.{name}", at_first)
+    with st.container(key=f"section-{name.lower()}", gap="xsmall"):
+        st.html(f'<div class="rl-run-section"><h3>{name}</h3><small>{_MEANINGS[name]}</small></div>')
+        for entry in entries[:count]:
+            _row(entry, entry in ticked, entry in lit)
+        if len(entries) > count:
+            st.button(
+                f"Show more ({len(entries) - count:,} left)",
+                key=f"{key}.more",
+                type="tertiary",
+                on_click=st.session_state.update,
+                args=({key: count + _PER_PAGE},),
+            )
+
+
+def _row(entry: Entry, ticked: bool, lit: bool) -> None:
     """Its button is invisible, and covers the card. The keys stay the same when it is lit, so the focus stays too."""
-    with st.container(key=f"saved-{number}", horizontal=True, vertical_alignment="center", gap=None):
-        title, key = plain(" ".join(entry.title.split())), f"{entry.id}.{entry.automatic}"
+    title, key = plain(" ".join(entry.title.split())), widget_key([entry])
+    with st.container(key=f"saved-{key}", horizontal=True, vertical_alignment="center", gap=None):
         spoken = " ".join(re.findall(r"[^\W_]+", entry.title))  # a hidden label is read out with its escapes
         st.session_state[f"runs.tick.{key}"] = ticked
         st.checkbox(
@@ -104,7 +124,7 @@ def _row(entry: Entry, number: int, ticked: bool, lit: bool) -> None:
             on_change=_tick,
             args=(entry.id,),
             label_visibility="collapsed",
-            disabled=not entry.about,
+            disabled=not entry.has_state,
         )
         st.html(card(entry, lit))
         st.button(title, key=f"runs.show.{key}", on_click=show, args=(entry.id,))
@@ -119,4 +139,6 @@ def _tick(id: str) -> None:
 def _text(entry: Entry) -> str:
     about = entry.about
     more = [about.note, about.world, *(arm.title for arm in about.arms)] if about else []
-    return " ".join([entry.id, entry.title, "checkpoint" * entry.automatic, *more]).casefold()
+    return " ".join(
+        [entry.id, entry.title, "recent" * entry.automatic, "checkpoint" * entry.is_checkpoint, *more]
+    ).casefold()

@@ -19,12 +19,17 @@ from rlui.visitors import visitor
 
 _LOADER = f"""
 export default ({{ parentElement, data, setTriggerValue }}) => {{
-  const loading = import(location.origin + "{ASSETS_URL}/sweeps/main.js");
-  const view = loading.then((module) => module.mount(parentElement, data, (run) => setTriggerValue("open", run)));
+  const loading = ["sweeps/main", "live/reruns"].map((name) => import(`${{location.origin}}{ASSETS_URL}/${{name}}.js`));
+  const view = Promise.all(loading).then(([main, reruns]) => {{
+    const mounted = main.mount(parentElement, data, (run) => setTriggerValue("open", {{ ...run, drawn: data.drawn }}));
+    reruns.formWasApplied();
+    return mounted;
+  }});
   return () => view.then((mounted) => mounted.close());
 }};
 """
-_RUNNER = f"{PAGE}.runner"
+_RUNNER, _PLANS = f"{PAGE}.sweep_runner", f"{PAGE}.plans"
+_DRAWINGS_KEPT = 3
 
 
 def configure(sweep: Sweep) -> None:
@@ -40,10 +45,13 @@ def sweep_view(*, current: bool) -> None:
     token = st.session_state.setdefault(f"{PAGE}.sweep_token", secrets.token_urlsafe(18))
     RUNNERS[token] = runner
     component = st.components.v2.component("sweep_view", js=_LOADER, isolate_styles=False)
-    data = {"socket": f"{SWEEP_SOCKET_URL}/{token}", "current": current}
+    data = {"socket": f"{SWEEP_SOCKET_URL}/{token}", "current": current, "drawn": secrets.token_hex(4)}
+    # The click on a point may also be what applies typed values. It opens a point of the sweep that was on show.
+    plans = dict([*st.session_state.get(_PLANS, {}).items()][-_DRAWINGS_KEPT:]) | {data["drawn"]: runner.results.plan}
+    st.session_state[_PLANS] = plans
     chosen = component(key="sweep-view", data=data, on_open_change=lambda: None).open
-    plan = runner.results.plan
-    if chosen and chosen["point"] < len(plan.points) and chosen["arm"] < len(plan.arms[0]):
+    plan = chosen and plans.get(chosen["drawn"])
+    if plan and chosen["point"] < len(plan.points) and chosen["arm"] < len(plan.arms[0]):
         open_in_playground(plan.sweep.base.but(arms=[plan.arms[chosen["point"]][chosen["arm"]]]))
     _takeaways(runner)
 

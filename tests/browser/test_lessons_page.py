@@ -23,7 +23,8 @@ def server(tmp_path_factory):
         text = text.replace(words, MARKUP)
     (folder / "mine.toml").write_text(text, encoding="utf-8")
     (folder / "broken.toml").write_text("format = 1")
-    with serve(("-c", "from rlui.launcher import main; main()", "--lessons", str(folder))) as running:
+    command = ("-c", "from rlui.launcher import main; main()", "--lessons", str(folder))
+    with serve(command, RLCORE_RUNS=str(tmp_path_factory.mktemp("progress"))) as running:
         yield running
         assert "Traceback" not in running.log.read_text()
 
