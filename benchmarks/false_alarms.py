@@ -1,8 +1,9 @@
 """How often "Who won?" is wrong: winners named among equal arms, and intervals that miss the truth.
 
-python -m benchmarks.false_alarms [TRIALS]
+    python -m benchmarks.false_alarms [TRIALS]
 
-Each world is trained once on many seeds. A trial deals those seeds out to arms, which are therefore equal.
+Each world is trained once on many seeds, and then extended. A trial deals those seeds out to arms, which are therefore
+equal, and looks at the end of every budget. Before that, no look names a winner.
 """
 
 import sys
@@ -11,42 +12,51 @@ from dataclasses import replace
 import numpy as np
 
 import rlcore
-from rlcore.analysis.statistics import FALSE_ALARMS, estimate, interquartile_mean
-from rlcore.analysis.verdicts import Measure, tested_pairs
+from rlcore.analysis.statistics import FALSE_ALARMS, allowance
+from rlcore.analysis.verdicts import Measure, judge
 from rlcore.runs.exports import compare
 
-POOL = 2000
-SEEDS = (3, 5, 10, 100)
+POOL, LOOKS = 2000, 5
+SEEDS = (3, 8, 20, 100)
 # SARSA's greedy path loops on some seeds, and on the lake some seeds never reach the target.
-POOLS = {"cliff": ("sarsa", {"alpha": 0.5, "episodes": 300}), "FrozenLake-v1": ("q-learning", {"episodes": 400})}
+POOLS = {"cliff": ("sarsa", {"alpha": 0.5, "episodes": 200}), "FrozenLake-v1": ("q-learning", {"episodes": 200})}
 
 
-def false_alarms(pool: list[Measure], arms: int, seeds: int, trials: int) -> float:
+def dealt(measure: Measure, hands: np.ndarray) -> Measure:
+    whole = measure.figures["all"]
+    figures = {str(arm): replace(whole, samples=whole.samples[hand]) for arm, hand in enumerate(hands)}
+    return replace(measure, figures=figures)
+
+
+def false_alarms(looks: list[list[Measure]], arms: int, seeds: int, trials: int) -> float:
     random, alarms = np.random.default_rng(0), 0
     for _ in range(trials):
         hands = random.choice(POOL, (arms, seeds), replace=False)
-        dealt = [
-            replace(measure, samples={str(arm): measure.samples["all"][hand] for arm, hand in enumerate(hands)})
-            for measure in pool
-        ]
-        alarms += any(p_value <= FALSE_ALARMS for _, p_value in tested_pairs(dealt).values())
+        alarms += any(
+            p_value <= FALSE_ALARMS
+            for extensions, pool in enumerate(looks)
+            for verdict in judge([dealt(measure, hands) for measure in pool], allowance(extensions)).values()
+            for p_value in verdict.p_values.values()
+        )
     return alarms / trials
 
 
-def coverage(measure: Measure, seeds: int, trials: int) -> float:
-    random, samples = np.random.default_rng(0), measure.samples["all"]
-    truth, found = interquartile_mean(samples), [estimate(random.choice(samples, seeds)) for _ in range(trials)]
-    return float(np.mean([low <= truth <= high for _, low, high in found]))
+def coverage(measure: Measure, seeds: int, trials: int) -> str:
+    hands, truth = np.random.default_rng(0).integers(POOL, size=(trials, seeds)), measure.figures["all"].value
+    found = [each for each in dealt(measure, hands).figures.values() if not np.isnan(each.low)]
+    return f"{100 * np.mean([each.low <= truth <= each.high for each in found]):.0f} %" if len(found) == trials else "–"
 
 
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 1000
     for world, (algorithm, options) in POOLS.items():
-        run = rlcore.train(algorithm, world, seeds=POOL, **options)
-        pool = [verdict.measure for verdict in compare({"all": run}).verdicts.values()]
+        runs = [rlcore.train(algorithm, world, seeds=POOL, **options)]
+        while len(runs) < LOOKS:
+            runs.append(runs[-1].resume(episodes=options["episodes"]))
+        looks = [[verdict.measure for verdict in compare({"all": run}).verdicts.values()] for run in runs]
         for arms in (2, 4):
-            rates = [false_alarms(pool, arms, seeds, trials) for seeds in SEEDS]
+            rates = [false_alarms(looks, arms, seeds, trials) for seeds in SEEDS]
             print(f"| {world} | false alarms, {arms} arms |", *(f"{100 * rate:.1f} % |" for rate in rates), flush=True)
-        for measure in pool:
+        for measure in looks[1]:
             rates = [coverage(measure, seeds, trials) for seeds in SEEDS]
-            print(f"| {world} | covered: {measure.title.lower()} |", *(f"{100 * rate:.0f} % |" for rate in rates))
+            print(f"| {world} | covered: {measure.title.lower()} |", *(f"{rate} |" for rate in rates))

@@ -25,14 +25,12 @@ _GREEDY = "What the agent would earn with exploration switched off."
 RETURNS = Chart(
     "Return",
     f"{_EXPLORING} Greedy: {_GREEDY.lower()}",
-    {"episode_return": "exploring", "greedy_return": "greedy"},
+    {"episode_return": "training", "greedy_return": "greedy"},
     2.1,
     skip_start=True,
     score=True,
 )
-EXPLORING = Chart(
-    "Return while exploring", _EXPLORING, {"episode_return": "exploring"}, 1.6, skip_start=True, score=True
-)
+EXPLORING = Chart("Training return", _EXPLORING, {"episode_return": "training"}, 1.6, skip_start=True, score=True)
 GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True, score=True)
 ERROR = Chart(
     "Error",

@@ -10,7 +10,7 @@ from functools import partial
 import streamlit as st
 
 from rlcore.runs.commands import Configure, Press, SetSpeed
-from rlcore.runs.lessons import fresh_seed, verdicts
+from rlcore.runs.lessons import fresh_seed, run_part, verdicts
 from rlcore.runs.reopening import resume
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.experiment import MAX_BUDGET, Experiment
@@ -147,6 +147,12 @@ def _charts(part: Part) -> charts.Slots:
 @st.fragment
 def _panel(trial: Trial) -> None:
     part, progress, planned, run = trial.part, trial.progress, trial.experiment, trial.finished_run
+    is_finished = run is not None
+    if run and run.experiment.changes and all(change.budget for change in run.experiment.changes):
+        run = None  # it was only extended, and the claims are about the lesson's own budget
+        if not progress.verdicts:
+            with st.spinner("Running the lesson's own budget again…"):
+                trial.record(progress := progress.with_verdicts(run_part(part, planned.seeds)))
     found = verdicts(part, run) if run else progress.verdicts
     if run and run.experiment == planned:
         trial.record(progress.with_verdicts(found))
@@ -169,7 +175,7 @@ def _panel(trial: Trial) -> None:
             st.html(claim_cards(found))
         else:
             _ask(trial, progress.guess)
-        data = {"finished": bool(run), "drawn": secrets.token_hex(4)}  # new each time, so that the script runs again
+        data = {"finished": is_finished, "drawn": secrets.token_hex(4)}  # new each time, so that the script runs again
         watcher = st.components.v2.component("run_watcher", js=_WATCHER, isolate_styles=False)
         watcher(key="lesson-watcher", data=data, on_outdated_change=lambda: None)
 

@@ -9,7 +9,6 @@ def page_runs(page: str) -> list[Run]:
     """One for each arm, as it is now. Further training does not touch them."""
 
     def frozen(bench: Bench) -> list[Run]:
-        run = bench.run
-        return [Run.frozen(run.experiment, *pair) for pair in zip(run.current.arms, run.learners, strict=True)]
+        return [Run.frozen(bench.run, arm) for arm in range(len(bench.run.learners))]
 
     return page_runner(page).ask(frozen)

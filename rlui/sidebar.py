@@ -26,6 +26,7 @@ _OPENING_ARMS = (
     ("expected-sarsa", "ddpg", "rainbow"),
     ("dyna-q", "trpo"),
 )
+_SEEDS_FOR_A_VERDICT = 8  # one more than "Who won?" needs for four arms
 _MAX_BUDGET, _MAX_SEEDS = 10_000_000, 1000
 
 
@@ -122,7 +123,9 @@ class _Sidebar:
             return given
         families = {ALGORITHMS[name].family for name in self._algorithms}
         compiled = entry_of(self.world).kind == "table" and families <= {"control", "prediction", "planning"}
-        default = len(self._start.seeds) if self._as_opened and self._start else 100 if compiled else 5
+        default = (
+            len(self._start.seeds) if self._as_opened and self._start else 100 if compiled else _SEEDS_FOR_A_VERDICT
+        )
         help = "Curves are means over this many independent runs. More gives narrower bands."
         count = _number(f"{self.key}.{self.world}", "Seeds", 1, _MAX_SEEDS, default, help)
         first = self.first_seed("First seed", "The one whose worlds are drawn. The others follow it in order.")

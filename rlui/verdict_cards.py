@@ -4,7 +4,7 @@ from html import escape
 from math import isfinite
 
 from rlcore.analysis.claims import Verdict
-from rlcore.spec.experiment import Experiment
+from rlcore.spec.experiment import MAX_BUDGET, Experiment
 from rlcore.spec.lesson import Part, Prediction
 
 _MARKS = {"holds": "✓", "not settled": "?", "contradicted": "✕", "not measured": "–"}
@@ -23,7 +23,7 @@ def headline(part: Part, guess: str | None, found: list[Verdict], ran: Experimen
         label = "Your prediction" if guess else "Predict first"
         words = "The verdict comes when the run ends." if guess else "Your choice starts the experiment."
     else:
-        label = f"Verdict at 95 %, seeds {ran.seeds[0]}–{ran.seeds[-1]}"
+        label = f"Verdict at 95 %, seeds {ran.seeds[0]}–{ran.seeds[-1]}, {ran.at(MAX_BUDGET).budget.in_words}"
         mark = mark_prediction(part.prediction, guess, found[0])
         if ran != planned:
             mark = "You changed the experiment, so this is about your version."
@@ -52,11 +52,9 @@ def _card(verdict: Verdict) -> str:
     if verdict.obstacle:
         evidence = paragraph(verdict.obstacle, "lesson-evidence")
     else:
-        measured = f"{verdict.measured[0].upper()}{verdict.measured[1:]}: <b>{verdict.figures}</b>"
-        if verdict.claim.by == "ratio":  # they lie below the curves, which are ordinary means
-            measured += " <small>(geometric means)</small>"
+        sides = " · ".join(f"{escape(whose)}&nbsp;<b>{value}</b>" for whose, value in verdict.sides)
         evidence = (
-            f"<p class='lesson-evidence'>{measured}</p>"
+            f"<p class='lesson-evidence'>{verdict.measured[0].upper()}{verdict.measured[1:]}: {sides}</p>"
             f"<p class='lesson-evidence lesson-difference'>{verdict.interval.capitalize()}{_bar(verdict)}</p>"
         )
     return f"<section class='lesson-claim' data-outcome='{verdict.outcome}'>{claim}{evidence}</section>"

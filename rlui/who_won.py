@@ -9,8 +9,8 @@ from rlcore.runs.exports.lineup import Lineup, Runs
 from rlui.text import plain
 
 _TARGET_HELP = (
-    "The mean return that counts as solved. Left empty, it is the world's accepted score, or else nine tenths of the "
-    "way from the worst start to the best final score."
+    "The training return whose steps are counted. Left empty, it is the environment's accepted score, or else nine "
+    "tenths of the way from the best start to the best finish."
 )
 
 
@@ -36,9 +36,9 @@ def _dialog(runs: Callable[[], Runs]) -> None:
         return
     st.html(comparison.html)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Solved at a return of", help=_TARGET_HELP, width="content")
+        st.markdown("Target return", help=_TARGET_HELP, width="content")
         st.number_input(
-            "Solved at a return of",
+            "Target return",
             value=None,
             step=1.0,
             format="%g",

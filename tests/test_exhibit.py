@@ -77,7 +77,7 @@ def test_a_table_beside_a_network_is_drawn_against_steps_and_replays():
     table, network = runner.snapshot.curves
     assert runner.snapshot.scene["unit"] == "step"
     assert (table["x"].tolist(), network["x"][-1]) == (list(range(10, 1001, 10)), 1000)
-    assert table["recent"]["greedy_return"][0] == 1
+    assert table["figures"]["greedy_return"]["value"] == 1
     assert all(np.isfinite(arm["bands"]["error"][0, -1]) for arm in (table, network))
     for run, view in zip(run_experiment(runner.bench.run.experiment), runner.snapshot.views["arms"], strict=True):
         assert np.array_equal(run.q[0], view["q"])

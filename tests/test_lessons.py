@@ -54,7 +54,7 @@ def test_the_quick_claims_hold_on_seeds_they_were_not_tuned_on(name):
 def test_a_verdict_is_the_paired_interval_of_what_train_gives():
     seeds = list(range(20, 30))
     late = [
-        rlcore.train(name, "cliff", seeds=seeds).episodes.query("episode >= 800").groupby("seed")["return"].mean()
+        rlcore.train(name, "cliff", seeds=seeds).episodes.query("episode >= 900").groupby("seed")["return"].mean()
         for name in ("sarsa", "q-learning")
     ]
     verdict = run_part(COURSE.find("cliff").parts[0], seeds)[0]
@@ -83,7 +83,7 @@ def test_a_claim_holds_only_if_its_whole_interval_does(relation, outcome):
 def test_a_ratio_compares_logarithms():
     samples = {"A": np.array([2.0, 800]), "B": np.array([1.0, 100])}
     verdict = compare(claim(above="B", by="ratio"), samples)
-    assert (verdict.figures, verdict.interval[:8]) == ("40 against 10", "ratio 4 ")
+    assert (verdict.figures, verdict.interval[:8]) == ("40 (A) against 10 (B)", "ratio 4 ")
     twice = {"A": np.array([2.0, 200]), "B": samples["B"]}
     outcomes = [compare(claim(near="B", within=factor, by="ratio"), twice).outcome for factor in (2.1, 1.9)]
     assert outcomes == ["holds", "contradicted"]
@@ -147,7 +147,7 @@ def test_routes_are_counted_if_they_carry_a_tenth():
         ('answer = "SARSA"', 'answer = "Both"', "no choice called"),
         ('above = "SARSA"', "", "parts 1, claims 2: A claim needs exactly one"),
         ('above = "SARSA"', "near = 3", "near and within"),
-        ("over = [0.8, 1]", "over = [1, 0.8]", "earlier share"),
+        ("over = [0.9, 1]", "over = [1, 0.8]", "earlier share"),
         ('"final_return"', '"final_retrun"', "Did you mean 'final_return'"),
         (r"\end{aligned}", r"\end{aligned} $$", r"without \$"),
         ("format = 1", "format = 1 #" + "." * MAX_BYTES, "over the limit of 50 kB"),

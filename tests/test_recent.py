@@ -177,3 +177,9 @@ def test_what_a_killed_writer_left_is_removed_but_not_a_file_being_written(empty
     os.utime(folder / ".killed.partial", (0, 0))
     store.remove_partial_files(empty_store)
     assert [path.name for path in folder.iterdir()] == [".writing.partial"]
+
+
+def test_a_replay_by_episodes_makes_each_change_at_its_step():
+    plan = CLIFF.but(changes=[Change(step=50, arms=with_alpha(CLIFF, 0.9).arms)])
+    stepped, played = (started(plan, *commands).bench.run for commands in (["episode", "play"], ["play"]))
+    assert np.array_equal(stepped.learners[0].agents.q, played.learners[0].agents.q)

@@ -60,9 +60,9 @@ def test_every_step_can_be_reached_across_paint_and_settings_with_few_checkpoint
 
 def test_looking_back_changes_no_number_and_shows_on_the_curves():
     runner = started(experiment("q-learning"), until(20))
-    clock, headline = runner.snapshot.status["clock"], runner.snapshot.curves[0]["recent"]
+    clock, headline = runner.snapshot.status["clock"], runner.snapshot.curves[0]["figures"]
     curve = tell(runner, until(40), Seek(clock=clock)).snapshot.curves[0]
-    assert (curve["cursor"], len(curve["x"]), curve["recent"]) == (20, 40, headline)
+    assert (curve["cursor"], len(curve["x"]), curve["figures"]) == (20, 40, headline)
     alone = rlcore.train("q-learning", "cliff", episodes=50)
     assert np.array_equal(tell(runner, "play").snapshot.views["arms"][0]["q"], alone.q[0])
     assert runner.snapshot.status["clock"] == alone.episodes["step"].iloc[-1]

@@ -16,7 +16,7 @@ from rlcore.runs.registry import Registry
 from rlcore.runs.runner import Runner
 from rlcore.runs.training import run_experiment
 from rlcore.runs.watched import WatchedRun
-from rlcore.spec.experiment import Change, Experiment
+from rlcore.spec.experiment import Budget, Change, Experiment
 from tests.helpers import Script, by_episode, experiment, started, tell
 
 
@@ -152,21 +152,52 @@ def test_curves_are_the_runs_own_numbers():
     run = rlcore.train("q-learning", "cliff", seeds=8, episodes=1000)
     assert curves["x"] == approx(np.arange(2, 1001, 2))
     assert curves["bands"]["episode_return"][0] == approx(by_episode(run).reshape(8, 500, 2).mean(axis=(0, 2)))
-    assert curves["recent"]["greedy_return"][0] == np.median(run.evaluate(1)) == -13
+    assert curves["figures"]["greedy_return"]["value"] == np.median(run.evaluate(1)) == -13
 
 
 def test_the_headline_of_a_game_of_chance_is_not_one_lucky_evaluation():
-    recent = started(experiment("monte-carlo", env="Blackjack-v1", episodes=200_000), "play").snapshot.curves[0][
-        "recent"
-    ]
-    assert recent["greedy_return"][0] == approx(-0.045, abs=0.04)
+    [curves] = started(experiment("monte-carlo", env="Blackjack-v1", episodes=200_000), "play").snapshot.curves
+    assert curves["figures"]["greedy_return"]["note"] == "exact"
+    assert -0.06 < curves["figures"]["greedy_return"]["value"] < -0.043  # the best policy's is −0.0431
+
+
+def test_a_networks_figures_are_measured_once_it_stops():
+    plan = experiment("ppo", env="CartPole-v1").but(budget=Budget(steps=900))
+    figures, (run,) = started(plan, "play").snapshot.curves[0]["figures"], run_experiment(plan)
+    assert figures["greedy_return"]["value"] == approx(run.evaluate().mean())
+    assert figures["greedy_return"]["note"].endswith("20 episodes")
+    assert figures["episode_return"]["value"] == approx(run.episodes.query("step > 810")["return"].mean())
+
+
+def test_a_seed_that_finishes_no_episode_leaves_the_others_curve():
+    plan = experiment("q-learning", seeds=range(40)).but(budget=Budget(steps=700))
+    [curves], (run,) = started(plan, "play").snapshot.curves, run_experiment(plan)
+    last = run.episodes.groupby("seed").last()
+    assert 20 <= len(last) < 40
+    assert curves["seeds"]["episode_return"] == len(last)
+    assert f"{len(last)} of 40 seeds" in curves["figures"]["episode_return"]["note"]
+    assert np.isfinite(curves["bands"]["episode_return"][:, -1]).all()
+
+
+def test_with_a_budget_of_episodes_a_table_beside_a_network_is_drawn_against_steps():
+    plan = experiment("q-learning", "dqn", env="three-routes", episodes=30)
+    snapshot, (table, _) = started(plan, "play").snapshot, run_experiment(plan)
+    assert snapshot.scene["unit"] == "step"
+    assert snapshot.curves[0]["x"].tolist() == table.episodes["step"].tolist()
+
+
+def test_after_an_endless_episode_the_advice_can_be_followed():
+    runner = started(experiment("q-learning", episodes=300), "play", SetReward(cells=[(2, 5)], reward=5), "extend")
+    assert "lower that reward" in runner.snapshot.status["error"]
+    status = tell(runner, SetReward(cells=[(2, 5)], reward=-1), "play").snapshot.status
+    assert (status["state"], status["error"]) == ("finished", None)
 
 
 def test_each_method_approaches_its_own_exact_answer():
     plan = experiment("q-learning", "sarsa", episodes=50_000, alpha=0.2, alpha_end=0.005)
-    q_learning, sarsa = (arm["recent"] for arm in started(plan, "play").snapshot.curves)
-    assert q_learning["error"][0] < 0.1 < q_learning["soft_error"][0]
-    assert sarsa["soft_error"][0] < 1.5 < sarsa["error"][0]
+    q_learning, sarsa = (arm["bands"] for arm in started(plan, "play").snapshot.curves)
+    assert q_learning["error"][0, -1] < 0.1 < q_learning["soft_error"][0, -1]
+    assert sarsa["soft_error"][0, -1] < 1.5 < sarsa["error"][0, -1]
 
 
 def test_an_exception_in_training_is_reported_with_its_cause():

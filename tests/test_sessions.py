@@ -11,6 +11,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -25,8 +26,9 @@ from rlcore.runs.reopening import reopener
 from rlcore.runs.sharing import from_link
 from rlcore.runs.storage import files, store
 from rlcore.runs.storage.about import Label
+from rlcore.runs.training import Run
 from rlcore.runs.watched import WatchedRun
-from rlcore.spec.experiment import Experiment
+from rlcore.spec.experiment import Change, Experiment
 from rlcore.spec.worlds import WORLDS
 from rlui.links import _return_to
 from rlui.live import Opening
@@ -74,11 +76,28 @@ def trained(plan, clock, changes):
     return closing(run)
 
 
+def greedy_by_hand(world, agent):
+    """The expected return from the start, backed up over the raw outcomes for as many steps as an episode may take."""
+    table, states = world.table, np.arange(len(world.table.start))
+    outcomes = table.outcomes[states, [agent.q[seen].argmax() for seen in table.observation]]
+    values = np.zeros(len(states))
+    for _ in range(world.time_limit or table.step_cap):
+        futures = values[outcomes["next_state"]] * ~outcomes["terminated"]
+        values = (outcomes["probability"] * (outcomes["reward"] + futures)).sum(axis=1)
+    return table.start @ values
+
+
 def assert_figures_are_fresh(snapshot, run):
     """Every figure on show, against a fresh run of the same experiment to the same step."""
     with trained(run.experiment, run.clock, run.applied) as fresh:
         assert (snapshot.status["clock"], snapshot.status["progress"]) == (fresh.clock, fresh.progress)
-        np.testing.assert_equal(snapshot.curves, fresh.curves())
+        drawn = [{name: part for name, part in arm.items() if name != "figures"} for arm in snapshot.curves]
+        np.testing.assert_equal(drawn, fresh.curves())
+        for at, (arm, learner) in enumerate(zip(snapshot.curves, fresh.learners, strict=True)):
+            training, greedy = (arm["figures"][name] for name in ("episode_return", "greedy_return"))
+            np.testing.assert_equal(training["value"], Run.of(fresh, at).training_return().value)
+            if greedy and fresh.clock:
+                assert greedy["value"] == pytest.approx(greedy_by_hand(fresh.world, learner.agent(0)))
         np.testing.assert_equal(snapshot.views, fresh.reading.views([each.look() for each in fresh.learners]))
         np.testing.assert_equal(snapshot.scene, fresh.scene)
 
@@ -118,7 +137,9 @@ class Session(RuleBasedStateMachine):
     def send(self, *commands):
         tell(self.runner, *commands)
         if self.runner.snapshot.status["revision"] > self.app.session_state[f"{PAGE}.drawn"].revision:
+            before = self.run.experiment
             self.rerun()
+            assert self.run.experiment == before, "the sidebar changed the run, in place of following it"
 
     def arrive(self, plan, opening=None):
         before = self.app.session_state.get(f"{PAGE}.runner")
@@ -126,9 +147,21 @@ class Session(RuleBasedStateMachine):
         self.rerun()
         assert before is None or before.join(120)
 
-    @initialize(world=st.sampled_from(WORLD_NAMES), algorithm=st.sampled_from(("q-learning", "sarsa-lambda")))
-    def begin(self, world, algorithm):
-        self.arrive(experiment(algorithm, env=world, episodes=6))
+    @initialize(
+        world=st.sampled_from(WORLD_NAMES),
+        algorithm=st.sampled_from(("q-learning", "sarsa-lambda")),
+        n=st.integers(0, 3),
+    )
+    def begin(self, world, algorithm, n):
+        """At step 50 of a link, with `n` changes still to come."""
+        plan, bolder = (experiment(algorithm, env=world, episodes=6, **more) for more in ({}, {"epsilon": 0.25}))
+        slippery = plan.grid.but(slip=0.05)
+        changes = [
+            Change(step=51, label="ε = 0.25", arms=bolder.arms),
+            Change(step=80, label="world", grid=slippery),
+            Change(step=400, label="map", grid=slippery.painted([(0, 1)], "#")),
+        ]
+        self.arrive(plan.but(changes=changes[:n]))
         self.send(RunTo(clock=50))
 
     @rule(steps=st.sampled_from((1, 40, 700)))
@@ -214,9 +247,12 @@ class Session(RuleBasedStateMachine):
         else:
             self.arrive(plan, lambda: Opening.at(plan, entry.about.steps))
 
-    @rule(back=st.integers(1, 3))
-    def open_a_link(self, back):
+    @rule(back=st.integers(1, 3), share=st.sampled_from((0, 0.5, 1)))
+    def open_a_link(self, back, share):
+        clock = self.run.clock
         self.arrive(from_link(self.links[-min(back, len(self.links))]))
+        if share:
+            self.send(RunTo(clock=int(share * clock)))
 
     @rule()
     def reload(self):

@@ -1,9 +1,8 @@
 // One arm's card: its name, its figures, and its world or table.
 
 import { Board } from "./board.js";
-import { element, setText } from "./dom.js";
-import { count, number, percent } from "./format.js";
-import { readMoves } from "./motion.js";
+import { element, setAttribute, setText } from "./dom.js";
+import { count } from "./format.js";
 import { Table } from "./table.js";
 
 function counterText({ episode, step, sweep, improvements }) {
@@ -11,17 +10,21 @@ function counterText({ episode, step, sweep, improvements }) {
   return `${improvements === undefined ? "" : `policy ${count(improvements + 1)} · `}sweep ${count(sweep)}`;
 }
 
+/** A headline figure, as rlcore/runs/headlines.py words it. */
 class Figure {
-  constructor(label, title) {
+  constructor(label) {
     this.value = element("b");
     this.note = element("small");
-    this.node = element("div", "rl-figure", { title }, element("span", "", {}, label), this.value, this.note);
+    this.node = element("div", "rl-figure", {}, element("span", "", {}, label), this.value, this.note);
   }
 
-  show(visible, value, note) {
+  /** There is no `figure` while it is being measured. */
+  show(visible, figure) {
     this.node.hidden = !visible;
-    setText(this.value, value);
-    setText(this.note, note);
+    setAttribute(this.node, "title", figure ? [figure.note, figure.definition].filter(Boolean).join(". ") : "Being measured");
+    this.value.classList.toggle("rl-words", Boolean(figure?.loops));
+    setText(this.value, figure?.text ?? "…");
+    setText(this.note, figure?.note ?? "");
   }
 }
 
@@ -30,13 +33,14 @@ export class ArmCard {
     Object.assign(this, { app, index });
     this.title = element("h3");
     this.counters = element("span", "rl-counters");
-    this.earned = new Figure("Earns while exploring", "The mean return over the latest tenth of the run, random moves included.");
-    this.greedy = new Figure("Greedy return", "What it earns with exploration switched off. With chance, the mean over the latest tenth of the run.");
+    this.training = new Figure("Training return");
+    this.greedy = new Figure("Greedy return");
+    this.differences = element("p", "rl-differences");
     this.board = new Board(app, "The world", true);
     this.table = new Table((state) => app.pick(state));
     const header = element("header", "", {}, this.title, this.counters);
-    const figures = element("div", "rl-figures", {}, this.earned.node, this.greedy.node);
-    this.node = element("section", "rl-card rl-arm", {}, header, this.board.node, this.table.node, figures);
+    const figures = element("div", "rl-figures", {}, this.training.node, this.greedy.node);
+    this.node = element("section", "rl-card rl-arm", {}, header, this.differences, this.board.node, this.table.node, figures);
     this.node.style.setProperty("--arm", `var(--arm-${index})`);
   }
 
@@ -47,7 +51,12 @@ export class ArmCard {
     setText(this.title, (this.title.title = arm.title));
     this.board.surface.label = `The world of ${arm.title}`;
     setText(this.counters, counterText(view.counters));
-    this.showFigures(arm, app.run.curves[index].recent, scene, view);
+    const { figures } = app.run.curves[index];
+    this.training.show(arm.metrics.includes("episode_return"), figures.episode_return);
+    this.greedy.show(arm.metrics.includes("greedy_return"), figures.greedy_return);
+    this.differences.hidden = !scene.arms.some(({ differences }) => differences.length);
+    setText(this.differences, arm.differences.join(" · "));
+    setAttribute(this.differences, "title", ["Settings that differ from another algorithm’s:", ...arm.differences].join("\n"));
 
     this.board.playback.update(app.run.clips[index], status.state);
     const asTable = app.ui.heat === "table" && Boolean(view.v);
@@ -61,18 +70,5 @@ export class ArmCard {
     const exact = arm.solutions[app.ui.reference] ?? arm.solutions.exact;
     const shown = { layout: scene.layout, live: scene.live, view, exact, scale, position: this.focus, colour: app.theme.arms[index] };
     (asTable ? this.table : this.board).show(shown);
-  }
-
-  showFigures({ metrics }, recent, scene, { path }) {
-    const several = scene.seeds > 1;
-    const [earned, , high] = recent.episode_return ?? [];
-    const margin = several && high - earned > 1e-9 ? `± ${number(Number((high - earned).toPrecision(1)))}` : "";
-    this.earned.show(metrics.includes("episode_return"), number(earned ?? NaN), margin);
-    const [greedy, arrived] = [recent.greedy_return?.[0] ?? NaN, recent.arrived?.[0] ?? 1];
-    const looped = Boolean(scene.greedy_median) && arrived <= 0.5;
-    const steps = path?.arrived && !looped ? `in ${count(readMoves(path.moves).length)} steps` : "";
-    const note = !scene.greedy_median || !recent.arrived || looped ? "" : several ? `${percent(arrived)} arrive` : steps;
-    this.greedy.value.classList.toggle("rl-words", looped);
-    this.greedy.show(metrics.includes("greedy_return"), looped ? "did not arrive" : number(greedy), note);
   }
 }

@@ -136,7 +136,7 @@ export class Chart {
         if (missing) context.fillRect(from, bottom - 4 - 4 * row, px(x[index]) - from + 0.5, 3);
       });
     });
-    if (looping.length) pen.text("did not arrive", left, floor + 6, { size: 10.5, align: "left" });
+    if (looping.length) pen.text("does not arrive", left, floor + 6, { size: 10.5, align: "left" });
     if (copies.length) {
       const every = Math.ceil(2.5 / (px(copies[1] ?? end) - px(copies[0])));
       context.fillStyle = theme.muted;

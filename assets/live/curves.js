@@ -59,7 +59,8 @@ class ChartCard {
     // An enlarged chart covers the arms' cards, which are the key to their colours.
     const arms = !single && enlarger.card === this.node ? curves.map(({ title }, index) => [title, theme.arms[index]]) : [];
     const entries = metrics.length > 1 ? metrics.map((metric, line) => [choice.lines[metric], single ? styleOf(0, line).colour : theme.text, !single && line ? "dashed" : "line"]) : [];
-    this.key.show([...arms, ...entries, ...this.chart.marksKey]);
+    const partial = curves.flatMap(({ seeds }, index) => (seeds[metrics[0]] ? [[`${seeds[metrics[0]]} of ${scene.seeds} seeds`, theme.arms[index]]] : []));
+    this.key.show([...arms, ...entries, ...partial, ...this.chart.marksKey]);
   }
 }
 
@@ -90,7 +91,7 @@ export class CurvesRow {
     const { seeds, seed, arms } = run.scene;
     this.armsKey.show(arms.length > 1 ? arms.map(({ title }, index) => [title, theme.arms[index]]) : []);
     const median = run.scene.greedy_median && arms.some(({ metrics }) => metrics.includes("greedy_return"));
-    const bands = `mean of ${seeds} seeds, 95 % band${median ? " (greedy: median, quartiles)" : ""}`;
+    const bands = `mean of ${seeds} seeds, 95 % band${median ? " (greedy: median)" : ""}`;
     setText(this.caption, seeds > 1 ? `Worlds: seed ${seed}. Curves: ${bands}.` : "");
   }
 }

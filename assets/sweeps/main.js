@@ -5,6 +5,7 @@ import { button, element, icon, setText } from "../live/dom.js";
 import { count, number, percent } from "../live/format.js";
 import { Legend } from "../live/legend.js";
 import { watchTheme } from "../live/theme.js";
+import { afterTyping } from "../live/reruns.js";
 import { Plot } from "./plot.js";
 
 const ACTIONS = { ready: "Run sweep", running: "Stop", stopped: "Continue", finished: "Finished" };
@@ -13,7 +14,8 @@ const HINT = "Click a point to open its run, or choose one with the arrow keys a
 class SweepView {
   constructor(parent) {
     this.sweep = { status: { state: "preparing", progress: 0 } };
-    const toggle = () => this.connection.send(this.sweep.status.state === "running" ? "stop" : "start");
+    const start = () => this.current && this.connection.send("start");
+    const toggle = () => (this.sweep.status.state === "running" ? this.connection.send("stop") : afterTyping(start));
     this.button = button("", "", toggle, "rl-button rl-play");
     this.about = element("span", "rl-note");
     this.progress = element("progress", "", { max: 1, value: 0, "aria-label": "Share of the sweep done" });
@@ -69,7 +71,8 @@ class SweepView {
     if (this.button.textContent !== action) {
       this.button.replaceChildren(...(state === "finished" ? [] : [icon(state === "running" ? "pause" : "play")]), action);
     }
-    this.button.disabled = state !== "running" && (!usable || !outline || state === "finished");
+    // It can still be pressed: leaving a field may be about to make this another sweep, or a valid one.
+    this.button.ariaDisabled = state !== "running" && (!usable || !outline || state === "finished");
     this.progress.value = progress;
     setText(this.state, waiting ? "Waiting" : percent(progress));
     setText(this.queue, waiting ?? "");
@@ -80,25 +83,25 @@ class SweepView {
     setText(this.about, outline.about);
     setText(this.title, `${outline.score} by ${outline.axes.map((axis) => axis.name).join(" and ")}`);
     this.legend.update({ name: "", stops: scores.stops });
-    this.key.hidden = outline.kind !== "curves";
     this.updateKey(outline, scores);
     this.node.style.setProperty("--panels", outline.kind === "curves" ? 1 : outline.arms.length);
     this.readout.classList.toggle("rl-two-lines", Object.keys(scores.problems).length > 0);
     setText(this.readout, this.plot.chosen ? this.describe(this.plot.chosen) : this.summary());
-    const bests = scores.best.flatMap((point, arm) => (point === null ? [] : `${outline.arms[arm]} is best at ${this.where(point)}, with ${number(scores.bands[arm][point][0])}`));
+    const bests = scores.best.flatMap((point, arm) => (point === null ? [] : `${outline.arms[arm]} is highest at ${this.where(point)}: ${scores.caveats[arm]}`));
     this.plot.surface.label = this.title.textContent;
     this.plot.surface.describe(...bests, !bests.length && "No scores yet");
     this.plot.draw();
   }
 
-  updateKey({ arms }, { best }) {
+  updateKey({ arms }, { best, caveats }) {
     if (this.key.children.length !== arms.length) {
-      this.key.replaceChildren(...arms.map((_, arm) => element("span", "", { style: `--arm: var(--arm-${arm})` }, element("b"), element("small"))));
+      this.key.replaceChildren(...arms.map((_, arm) => element("span", "", { style: `--arm: var(--arm-${arm})` }, element("b"), element("small"), element("small"))));
     }
     arms.forEach((title, arm) => {
-      const [name, note] = this.key.children[arm].children;
+      const [name, place, caveat] = this.key.children[arm].children;
       setText(name, title);
-      setText(note, best[arm] === null ? "" : `best at ${this.where(best[arm])}`);
+      setText(place, best[arm] === null ? "" : `highest at ${this.where(best[arm])}`);
+      setText(caveat, caveats[arm]);
     });
   }
 
@@ -121,7 +124,7 @@ class SweepView {
     const [problem] = Object.values(problems);
     if (problem) return `× marks a point where seeds failed; its mean leaves them out. ${problem}`;
     const bands = kind === "curves" && seeds > 1 ? "Bands are 95 % intervals of the mean. " : "";
-    return `${bands}A ring marks each arm's best point. ${HINT}`;
+    return `${bands}A ring marks each arm's highest point. ${HINT}`;
   }
 
   close() {

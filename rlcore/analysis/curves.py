@@ -1,7 +1,5 @@
 """Learning curves over seeds, with their uncertainty."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
@@ -36,11 +34,10 @@ class Curves:
     """One arm's curves. Each update works only on the points that are new."""
 
     def __init__(self, greedy_median: bool) -> None:
-        # Without chance a greedy agent arrives or loops until it is cut off, and a mean would be mostly the cut-off.
         self.greedy_median = greedy_median
         self.bands: dict[str, np.ndarray] = {}
-        self.recent: dict[str, Any] = {}
-        self._all = np.zeros((3, 0, 0))  # the bands, along its middle axis
+        self.seeds: dict[str, int] = {}  # that each curve's latest point has, where those are not all
+        self._all = np.zeros((4, 0, 0))  # the bands and their counts of seeds, along its middle axis
         self._reached = (0, 0.0)
 
     def update(self, points: np.ndarray) -> None:
@@ -52,20 +49,20 @@ class Curves:
         if kept and self.bands["x"][0, kept - 1] != points["x"][0, kept - 1]:  # and all merge when it grows greatly
             kept = 0
         self._reached = n_points, points["x"][0, -1]
+
         names, new = points.dtype.names or (), points[:, kept:]
-        added = mean_band(np.stack([new[name] for name in names], axis=1))
+        samples = np.stack([new[name] for name in names], axis=1)
+        added = np.concatenate([mean_band(samples), [(~np.isnan(samples)).sum(axis=0)]])
         if self.greedy_median and "greedy_return" in names:
-            added[:, names.index("greedy_return")] = np.quantile(new["greedy_return"], [0.5, 0.25, 0.75], axis=0)
+            band = median_band(new["greedy_return"])
+            added[:3, names.index("greedy_return")] = np.where(np.isnan(band), band[0], band)
         self._all = np.concatenate([self._all[..., :kept], added], axis=-1) if kept else added
-        self.bands = {name: self._all[:, at] for at, name in enumerate(names)}
-        self.recent = {name: _latest(self.bands[name]) for name in self.bands if name != "x"}
-        # Where chance plays a part, one point is too noisy for a headline.
-        last_tenth = points[:, -max(n_points // 10, 1) :]
-        for name in ("episode_return",) if self.greedy_median else ("episode_return", "greedy_return"):
-            if name in self.bands and (measured := np.isfinite(last_tenth[name]).all(axis=0)).any():
-                self.recent[name] = mean_band(last_tenth[name][:, measured].mean(axis=1)).tolist()
+        counts = self._all[3]
+        bands = np.where(drawn_points(counts), self._all[:3], np.nan)
+        self.bands = {name: bands[:, at] for at, name in enumerate(names)}
+        self.seeds = {name: int(n) for name, n in zip(names, counts[:, -1], strict=True) if 0 < n < len(points)}
 
 
-def _latest(band: np.ndarray) -> list[float] | None:
-    measured = np.flatnonzero(np.isfinite(band[0]))
-    return band[:, measured[-1]].tolist() if len(measured) else None
+def drawn_points(counts: np.ndarray) -> np.ndarray:
+    """Which points have enough seeds, along the last axis. The first few to finish an episode are the quickest."""
+    return 2 * counts >= counts.max(axis=-1, keepdims=True)

@@ -5,22 +5,27 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.analysis.returns import Figure, greedy_return
+from rlcore.envs.playing import complete
 from rlcore.envs.table import Table
 from rlcore.envs.world import World
 from rlcore.spec.learner import Learner
 from rlcore.spec.lesson import Claim
 
-_FINAL_EPISODES = 10
 _IN_USE = 0.1  # the share of episodes that a route must carry
 _LONGEST_ROUTE = 1000
 
 
-def measure(claim: Claim, learner: Learner, world: World, n_seeds: int) -> np.ndarray:
+def measure(claim: Claim, learner: Learner, world: World, n_seeds: int) -> Figure:
     """Raises ValueError where the learner or the world does not have the measure."""
+    if claim.measure == "final_return":
+        return complete(greedy_return(world, learner.agent, learner.history, n_seeds))
+    return Figure(claim.measure, "", _samples(claim, learner, world, n_seeds))
+
+
+def _samples(claim: Claim, learner: Learner, world: World, n_seeds: int) -> np.ndarray:
     agents = map(learner.agent, range(n_seeds))
     match claim.measure:
-        case "final_return":
-            return np.array([agent.play(_FINAL_EPISODES)[0].mean() for agent in agents])
         case "chance":
             return np.array([_chance(agent, claim.state, claim.action) for agent in agents])
         case "routes":

@@ -10,9 +10,9 @@ from rlcore.tabular.bellman import best_actions, over_actions
 _STOP_RANKS = np.linspace(0, 1, 9)
 
 
-def preferred_actions(q: np.ndarray) -> np.ndarray:
+def preferred_actions(q: np.ndarray, best: np.ndarray | None = None) -> np.ndarray:
     """The best actions of each state, or none where all are tied and the table has no opinion."""
-    best = best_actions(q)
+    best = best_actions(q) if best is None else best
     return best & over_actions(np.logical_or, ~best & (q > -np.inf))[:, None]
 
 

@@ -79,12 +79,12 @@ class Figure:
     def notes(self) -> list[str]:
         """Its margin, and whatever else is needed to read it."""
         seeds, notes = len(self.samples), []
-        if self.high - self.low > 1e-9 * abs(self.value) and not self.loops:
+        if np.isfinite(self.low) and self.high > self.low + 1e-9 * abs(self.low) and not self.loops:
             margin = float(f"{self.high - self.value:.2g}")
             notes.append(f"{number(self.low)} to {number(self.high)}" if self.by_median else f"± {number(margin)}")
         if 0 < len(self.measured) < seeds:
             notes.append(f"{len(self.measured):,} of {seeds:,} seeds")
-        if seeds == 1 and len(self.measured) and not self.loops:
+        if seeds == 1 and (self.episodes is None or len(self.episodes)) and not self.loops:
             exact = "exact" if np.isnan(self.length) else f"in {counted(self.length, 'step')}"
             notes.append(exact if self.episodes is None else counted(len(self.episodes), "episode"))
         if self.arrived < 0.995 and not (self.loops and seeds == 1):

@@ -35,11 +35,6 @@ class Record:
         )
         return rows[rows["ends"] <= self.horizon]
 
-    @property
-    def complete(self) -> bool:
-        """Whether every seed has finished an episode."""
-        return self.rows["position"].nunique() == len(self.seeds)
-
     @cached_property
     def edges(self) -> np.ndarray:
         """Of the stretches that make a curve's points."""

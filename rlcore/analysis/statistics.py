@@ -1,24 +1,13 @@
 """What a handful of seeds can and cannot show. Every function takes one number a seed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import scipy  # it loads scipy.stats, which takes a second, on first use
 
-FALSE_ALARMS = 0.05  # the most often that equal arms are called different, over all the tests of one comparison
-_RESAMPLES = 2000
-_RESAMPLED_AT_ONCE = 2_000_000  # numbers
+FALSE_ALARMS = 0.05  # the most often that equal arms are called different, over all the tests of one experiment
 _FEW_SEEDS = 30  # below this, the normal approximation to a rank test is not to be trusted
 _MANY_SEEDS = 300  # against few, more than this add nothing but time
-
-
-class Estimate(NamedTuple):
-    """An interquartile mean and its 95 % interval. One seed has no interval: its ends are NaN."""
-
-    value: float
-    low: float
-    high: float
 
 
 def interquartile_mean(samples: np.ndarray) -> np.ndarray:
@@ -26,19 +15,12 @@ def interquartile_mean(samples: np.ndarray) -> np.ndarray:
     return scipy.stats.trim_mean(samples, 0.25, axis=-1)
 
 
-def estimate(samples: np.ndarray) -> Estimate:
-    """A bootstrap interval. Samples may be infinite, as the steps of a seed that never solves its world are."""
-    n, value = len(samples), float(interquartile_mean(samples))
-    if n == 1:
-        return Estimate(value, np.nan, np.nan)
-    random, batches = np.random.default_rng(0), -(-_RESAMPLES * n // _RESAMPLED_AT_ONCE)
-    resampled = [interquartile_mean(random.choice(samples, (_RESAMPLES // batches, n))) for _ in range(batches)]
-    ends = np.quantile(np.concatenate(resampled), [0.025, 0.975], method="nearest")
-    if np.isfinite(value):
-        # Resampling takes the seeds' own spread for the true one. Widen as Student's interval widens the normal one.
-        widening = np.sqrt(n / (n - 1)) * scipy.special.stdtrit(n - 1, 0.975) / scipy.special.ndtri(0.975)
-        ends = value + (ends - value) * widening
-    return Estimate(value, *ends.tolist())
+def allowance(extensions: int) -> float:
+    """The false alarms allowed in the verdict at the end of a budget that has been extended this many times.
+
+    The first verdict has four fifths of them. All the later ones share the rest, so that looking again adds none.
+    """
+    return FALSE_ALARMS * (0.2 / (extensions * (extensions + 1)) if extensions else 0.8)
 
 
 def duel(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
@@ -61,7 +43,7 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
-def can_tell_apart(first: int, second: int, tests: int) -> bool:
+def can_tell_apart(first: int, second: int, tests: int, allowed: float) -> bool:
     """Whether arms with these many seeds are called different when every seed of one beats all of the other's."""
     _, p_value = duel(np.arange(first) + second, np.arange(second))
-    return p_value * tests <= FALSE_ALARMS
+    return p_value * tests <= allowed

@@ -1,61 +1,81 @@
-"""Who won: estimates for each arm on each measure, and which differences are more than luck."""
+"""Who won: each arm's figure on each measure, and which differences are more than luck."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, count
 
 import numpy as np
 
-from rlcore.analysis.statistics import FALSE_ALARMS, Estimate, can_tell_apart, duel, estimate, holm
+from rlcore.analysis.returns import Figure
+from rlcore.analysis.statistics import FALSE_ALARMS, can_tell_apart, duel, holm
 
-TOO_CLOSE = "Too close to call"
+NO_WINNER = "No clear winner"
 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
     name: str
-    title: str
-    meaning: str
-    samples: dict[str, np.ndarray]  # by arm, a number for each seed; arms that lack the measure are left out
+    figures: dict[str, Figure]  # by arm; arms that lack the measure are left out
     is_cost: bool = False  # less is better, and infinite means never
+
+    @property
+    def title(self) -> str:
+        return next(iter(self.figures.values())).title
+
+    @property
+    def meaning(self) -> str:
+        return next(iter(self.figures.values())).meaning
+
+    @cached_property
+    def merits(self) -> dict[str, np.ndarray]:
+        """Each seed's number, such that more is better. One that has finished no episode ranks last."""
+        signed = {arm: -each.samples if self.is_cost else each.samples for arm, each in self.figures.items()}
+        return {arm: np.where(np.isnan(samples), -np.inf, samples) for arm, samples in signed.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     measure: Measure
-    estimates: dict[str, Estimate]
     chances: dict[tuple[str, str], float]  # that a seed of the first arm beats a seed of the second
-    p_values: dict[tuple[str, str], float]  # adjusted for all the tests made together
+    p_values: dict[tuple[str, str], float]  # adjusted for all the tests of the experiment; NaN if none can be made
+    withheld: str = ""  # why no result could name a winner
 
     def beats(self, arm: str, other: str) -> bool:
-        return arm != other and self.chances[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS
+        """Its seeds rank higher by more than luck, and its figure is no worse."""
+        if arm == other or not (self.chances[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
+            return False
+        own, rival = (self.measure.figures[each].value for each in (arm, other))
+        return own <= rival if self.measure.is_cost else own >= rival
 
     @property
     def leaders(self) -> list[str]:
         """The arm that does best, and those that it does not clearly beat."""
-        arms = list(self.estimates)
+        arms = list(self.measure.figures)
         best = max(arms, key=lambda arm: sum(self.chances.get((arm, other), 0) for other in arms))
         return [arm for arm in arms if not self.beats(best, arm)]
 
     @property
     def winner(self) -> str | None:
-        return self.leaders[0] if len(self.leaders) == 1 < len(self.estimates) else None
+        return self.leaders[0] if len(self.leaders) == 1 < len(self.measure.figures) else None
 
     def __str__(self) -> str:
-        if len(self.estimates) == 1:
+        figures = self.measure.figures
+        if len(figures) == 1:
             return ""
-        if self.winner:
-            return f"{self.winner} wins"
-        if self.measure.is_cost and all(np.isinf(samples).all() for samples in self.measure.samples.values()):
+        if self.winner or self.withheld:
+            return self.withheld or f"{self.winner} wins"
+        if self.measure.is_cost and all(np.isinf(each.samples).all() for each in figures.values()):
             return "No seed got there"
-        return TOO_CLOSE if len(self.leaders) == len(self.estimates) else f"{TOO_CLOSE}: {listed(self.leaders)} lead"
+        return NO_WINNER if len(self.leaders) == len(figures) else f"{NO_WINNER}: {listed(self.leaders)} lead"
 
 
-def judge(measures: Sequence[Measure]) -> dict[str, Verdict]:
-    verdicts = {
-        each.name: Verdict(each, {arm: _estimate(each, arm) for arm in each.samples}, {}, {}) for each in measures
-    }
+def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:
+    """`allowed` is this look's share of the false alarms. With none, nobody wins."""
+    withheld = "Not finished" if not allowed else "Too few seeds" if seeds_needed(measures, allowed) else ""
+    verdicts = {each.name: Verdict(each, {}, {}, withheld) for each in measures}
     for (name, arm, other), (chance, p_value) in tested_pairs(measures).items():
+        p_value = min(p_value * FALSE_ALARMS / allowed, 1.0) if allowed else np.nan
         verdicts[name].chances.update({(arm, other): chance, (other, arm): 1 - chance})
         verdicts[name].p_values.update({(arm, other): p_value, (other, arm): p_value})
     return verdicts
@@ -63,27 +83,22 @@ def judge(measures: Sequence[Measure]) -> dict[str, Verdict]:
 
 def tested_pairs(measures: Sequence[Measure]) -> dict[tuple[str, str, str], tuple[float, float]]:
     """Each pair's chance and p-value on each measure. All these tests share one allowance of false alarms."""
-    duels = {}
-    for measure in measures:
-        sign = -1 if measure.is_cost else 1
-        for arm, other in combinations(measure.samples, 2):
-            duels[measure.name, arm, other] = duel(sign * measure.samples[arm], sign * measure.samples[other])
+    duels = {
+        (measure.name, arm, other): duel(measure.merits[arm], measure.merits[other])
+        for measure in measures
+        for arm, other in combinations(measure.figures, 2)
+    }
     adjusted = holm([p_value for _, p_value in duels.values()]).tolist()
     return {pair: (duels[pair][0], p_value) for pair, p_value in zip(duels, adjusted, strict=True)}
 
 
-def seeds_needed(measures: Sequence[Measure]) -> int | None:
+def seeds_needed(measures: Sequence[Measure], allowed: float) -> int | None:
     """How many seeds an arm needs before any result could name a winner. None if the arms have enough."""
-    pairs = [pair for measure in measures for pair in combinations(map(len, measure.samples.values()), 2)]
-    if not pairs or can_tell_apart(*max(pairs, key=sorted), len(pairs)):
+    pairs = [pair for measure in measures for pair in combinations(map(len, measure.merits.values()), 2)]
+    if not pairs or can_tell_apart(*max(pairs, key=sorted), len(pairs), allowed):
         return None
-    return next(n for n in count(2) if can_tell_apart(n, n, len(pairs)))
+    return next(n for n in count(2) if can_tell_apart(n, n, len(pairs), allowed))
 
 
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _estimate(measure: Measure, arm: str) -> Estimate:
-    found = estimate(measure.samples[arm])
-    return found._replace(low=float(np.maximum(found.low, 0))) if measure.is_cost else found

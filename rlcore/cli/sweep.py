@@ -91,13 +91,15 @@ def _summary(results: Results) -> str:
     sweep, points = results.plan.sweep, range(len(results.plan.points))
     seeds, width = len(sweep.base.seeds), max(len(results.describe(point)) for point in points)
     lines = [f"{SCORES[sweep.score].title} on {sweep.base.env}, {seeds:,} seed{'s' * (seeds > 1)}, with 95 % intervals"]
-    for title, bands, failed, best in zip(results.titles, results.bands, results.failed, results.best(), strict=True):
+    for arm, best in enumerate(results.best()):
+        title, bands, failed = results.titles[arm], results.bands[arm], results.failed[arm]
         shown = points if len(points) <= _MAX_ROWS else (-bands[:, 0]).argsort(kind="stable")[:_MAX_ROWS]
-        lines.append(title + f", the best {_MAX_ROWS} of {len(points):,} points" * (len(points) > _MAX_ROWS))
+        lines.append(title + f", the highest {_MAX_ROWS} of {len(points):,} points" * (len(points) > _MAX_ROWS))
         for point in shown:
             mean, _, high = bands[point]
             score = "no score" if failed[point] == seeds else f"{mean:.5g}"
             margin = f"± {high - mean:.4g}" if high >= mean else ""
-            note = f"{failed[point]:,} failed" if failed[point] else "best" if point == best else ""
+            note = f"{failed[point]:,} failed" if failed[point] else "highest" if point == best else ""
             lines.append(f"  {results.describe(point):{width}}  {score:>10} {margin:10} {note}".rstrip())
+        lines += [] if best is None else [f"  The highest: {results.caveat(arm)}."]
     return "\n".join(lines)

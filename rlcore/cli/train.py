@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-import numpy as np
-
 from rlcore.cli.options import (
     add_budget,
     add_overwrite,
@@ -47,6 +45,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
 
 def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="TOML, such as the app's Share menu gives")
+    parser.add_argument("--stop-at", type=int, metavar="STEP", help="pause there, with the schedules as they are")
     _add_outputs(parser, _SAVING)
     parser.set_defaults(command=_run)
 
@@ -82,12 +81,12 @@ class _Outputs:
             self._saved = path
         self.saves = self._saved is not None
 
-    def train_and_write(self, lockstep: Lockstep, title: str, world: str) -> None:
+    def train_and_write(self, lockstep: Lockstep, title: str, world: str, stop_at: int | None = None) -> None:
         """Whatever stops the training or the writing, the run is kept and the user is told where."""
         options, safeguard = self._options, Safeguard(self._saved, self._label)
         try:
             with progress_bar(printable(title), options.quiet) as progress:
-                runs = finish(lockstep, progress, safeguard)
+                runs = finish(lockstep, progress, safeguard, stop_at)
             with deferring_interrupts():
                 self._write(runs, lockstep, safeguard)
         except BaseException as error:
@@ -144,7 +143,8 @@ def _train(options: argparse.Namespace) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     experiment, outputs = read_toml(Path(options.file)), _Outputs(options, options.file)
-    outputs.train_and_write(started(experiment, curves=outputs.saves), Path(options.file).name, str(experiment.env))
+    lockstep = started(experiment, curves=outputs.saves)
+    outputs.train_and_write(lockstep, Path(options.file).name, str(experiment.env), options.stop_at)
 
 
 def _continue(options: argparse.Namespace) -> None:
@@ -177,12 +177,6 @@ def _table(runs: list[Run]) -> "pd.DataFrame":
 
 def _summary(run: Run, env: str) -> str:
     lines = [f"{run.algorithm} on {env}, {len(run.seeds):,} seed{'s' * (len(run.seeds) > 1)}"]
-    if (history := run._learner.history).rows["episodes"].any():
-        score = np.nanmean(history.scores())
-        lines.append(f"return while learning, last tenth of episodes: {score:.2f}")
-    played = run._play(20)
-    lines.append(
-        f"return of the final policy, 20 episodes a seed: mean {played['return'].mean():.2f}, "
-        f"median {np.median(played['return']):.2f}; {1 - played['arrived'].mean():.0%} were cut off"
-    )
+    figures = [each for each in (run.training_return(), run.greedy_return()) if len(each.measured)]
+    lines += [f"{figure.title}: {figure}" for figure in figures]
     return "\n  ".join(lines)

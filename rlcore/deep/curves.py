@@ -62,8 +62,12 @@ class Curves:
         self.next_x = self._after(clock)
 
     def can_afford_play(self, work: float) -> bool:
-        """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing."""
-        return self._play is None and self._greedy_steps <= _EVALUATION_SHARE * work
+        """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing.
+
+        However long they are, the curve gets a point in each tenth of the budget.
+        """
+        overdue = np.isnan(self._points["greedy_return"][0, -_POINTS_PER_BUDGET // 10 :]).all()
+        return self._play is None and (overdue or self._greedy_steps <= _EVALUATION_SHARE * work)
 
     def start_play(self, player: Player, gamma: float, clip_rewards: bool, longest: int) -> None:
         """Begin a greedy episode on each seed, whose results will go to the latest point."""

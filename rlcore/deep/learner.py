@@ -16,7 +16,7 @@ from rlcore.envs.encoding import encoder_for
 from rlcore.envs.mistakes import NotFinite
 from rlcore.envs.table import TableEnv
 from rlcore.envs.world import World
-from rlcore.spec.base import TrainingError
+from rlcore.spec.endless import endless_episode
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.spec.learner import Learner
 
@@ -152,10 +152,7 @@ class SteppingLearner(Learner):
             if self._curves:
                 self._measure(self._curves)
             if self.budget.steps is None and max(self.collector.depths) > _LONGEST_EPISODE:
-                raise TrainingError(
-                    f"An episode has gone on for over {_LONGEST_EPISODE:,} steps, so the budget of episodes may never "
-                    "be spent. Give a budget in steps, explore more, or give the environment a time limit."
-                )
+                raise endless_episode(_LONGEST_EPISODE)
 
     def _spent(self, seed: int, budget: Budget) -> float:
         steps, episodes = self.collector.steps[seed], self.collector.episodes[seed]

@@ -1,5 +1,7 @@
 """What every trained agent offers to those who score it."""
 
+from contextlib import closing
+
 import numpy as np
 
 from rlcore.envs.playing import Job, complete, episode_seed, playing, step_cap
@@ -27,7 +29,7 @@ class Evaluable:
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
         """As `play`, a step at a time."""
         results, cap = np.zeros((3, episodes)), step_cap(self._world, longest)
-        with self._world.make() as env:
+        with closing(self._world.make()) as env:
             for episode in range(episodes):
                 seed = episode_seed(self._seed, episode, "evaluation")
                 results[:, episode] = yield from playing(env, self.act, seed, cap)

@@ -21,7 +21,9 @@ def grid_table(grid: Grid) -> Table:
     start = (letters == START) / (letters == START).sum()
     outcomes = np.stack([_outcomes(grid, letters, *DIRECTIONS[name]) for name in action_names(grid)], axis=1)
     observation = np.zeros(len(letters), np.int64) if grid.blind else np.arange(len(letters))
-    table = Table(outcomes, start, np.ones((observation.max() + 1, outcomes.shape[1]), bool), observation)
+    legal = np.ones((observation.max() + 1, outcomes.shape[1]), bool)
+    stranded_reward = np.where(np.isin(letters, (GOAL, TRAP, CLIFF)), _entry_rewards(grid, letters), np.nan)
+    table = Table(outcomes, start, legal, observation, stranded_reward)
     if grid.has(GOAL) and GOAL not in letters[table.endings]:
         blocked_by = "walls, traps, cliffs or wind" if any(grid.wind) else "walls, traps or cliffs"
         raise ValueError(f"No goal can be reached from the start: {blocked_by} block every route.")
@@ -37,15 +39,19 @@ def _outcomes(grid: Grid, letters: np.ndarray, down: int, right: int) -> np.ndar
     return np.stack([_move(grid, letters, *move) for move in moves if move[0] > 0], axis=1)
 
 
-def _move(grid: Grid, letters: np.ndarray, probability: float, down: int, right: int) -> np.ndarray:
-    cells = np.arange(len(letters)).reshape(grid.shape)
-    entry_reward = np.select(
+def _entry_rewards(grid: Grid, letters: np.ndarray) -> np.ndarray:
+    rewards = np.select(
         [letters == GOAL, letters == TRAP, letters == CLIFF],
         [grid.goal_reward, grid.trap_reward, grid.cliff_reward],
         grid.step_reward,
     )
     for cell, reward in grid.cell_rewards:
-        entry_reward[cells[cell]] = reward
+        rewards.reshape(grid.shape)[cell] = reward
+    return rewards
+
+
+def _move(grid: Grid, letters: np.ndarray, probability: float, down: int, right: int) -> np.ndarray:
+    cells, entry_reward = np.arange(len(letters)).reshape(grid.shape), _entry_rewards(grid, letters)
     landing = _landing(grid, letters, down, right)
     bump_reward = grid.step_reward if grid.bump_reward is None else grid.bump_reward
     rewards = np.where(landing == cells.ravel(), bump_reward, entry_reward[landing])

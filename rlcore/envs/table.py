@@ -34,6 +34,8 @@ class Table:
     start: np.ndarray  # (states,) probabilities
     legal: np.ndarray  # (observations, actions)
     observation: np.ndarray  # (states,) what the agent sees; states may look alike
+    # (states,) what an agent is paid if an edit puts a goal, trap or cliff where it stands. NaN for other states.
+    stranded_reward: np.ndarray | None = None
 
     @classmethod
     def from_lists(
@@ -187,6 +189,8 @@ class TableEnv(gym.Env[Any, Any]):
         stranded = not self.table.reachable[self._state]  # the table was swapped, or the episode was over
         possible = self.table.outcomes[self._state, action]
         outcome = Outcome(*possible[self._draw(possible["probability"])].item())
+        if stranded and (paid := self.table.stranded_reward) is not None and not np.isnan(paid[self._state]):
+            outcome = outcome._replace(reward=paid[self._state])
         self._state = outcome.next_state
         observation, info = self._observe()
         return observation, self.np_random.normal(outcome.reward, outcome.noise), outcome.terminated, stranded, info

@@ -1,19 +1,18 @@
 """A user's learner as an agent, where it has no table to stand in for it."""
 
 from collections.abc import Iterable
-from contextlib import closing
-from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from rlcore.envs.playing import LOOP_CAP, episode_seed, play
+from rlcore.envs.evaluation import Evaluable
+from rlcore.envs.playing import Job
 from rlcore.envs.world import World
 from rlcore.own.pupil import Pupil
 
 
-class StudentAgent:
+class StudentAgent(Evaluable):
     """Of a frozen pupil. It is greedy by the first that it has of `act(greedy=True)`, values and probabilities."""
 
     def __init__(self, pupil: Pupil, world: World, seed: int) -> None:
@@ -67,13 +66,9 @@ class StudentAgent:
         space = self._world.observation_space
         return [np.asarray(each, space.dtype) if isinstance(space, spaces.Box) else each for each in observations]
 
-    def play(self, episodes: int) -> np.ndarray:
-        """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes)."""
-        world, act = self._world, partial(_act, self._pupil.frozen(), greedy=True)
-        cap = world.time_limit or (max(1000, 4 * len(world.table.start)) if world.table else LOOP_CAP)
-        with closing(world.make()) as env:
-            seeds = [episode_seed(self._seed, episode, "evaluation") for episode in range(episodes)]
-            return np.array([play(env, act, seed, cap) for seed in seeds], float).T
+    def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
+        """With a copy, so that playing leaves no trace."""
+        return Evaluable.playing(StudentAgent(self._pupil.frozen(), self._world, self._seed), episodes, longest)
 
 
 def _act(pupil: Pupil, observation: Any, greedy: bool) -> Any:

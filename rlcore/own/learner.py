@@ -201,7 +201,7 @@ class StudentLearner(Learner):
         point["length"] += share * (walk.length - point["length"])
         if done % self._stride == 0 or done == self.budget.episodes:
             agent = self.agent(index)
-            point["greedy_return"], _, point["arrived"] = agent.play(1)[:, 0]
+            point["greedy_return"], _, point["arrived"] = agent.play(1, self.history.longest(index))[:, 0]
             self._read_off(index, point, agent)
 
     def _read_off(self, index: int, point: Any, agent: Any) -> None:

@@ -14,7 +14,7 @@ def work_through(step: Experience, glimpse: Glimpse, gamma: float, alpha: float 
         note = "Your learn() left this value as it was."
     elif alpha:
         target = old + (new - old) / alpha
-        lines.append(line("Your target", "Q(s, a) + change / α", target, "{} + {} / {}", old, new - old, alpha))
+        lines.append(line("Your target", "Q(s, a) + change / α", target))
         note = "The target is worked back from what your learn() did, as if it took one step of size α."
     else:
         note = "Read from your values, before and after learn()."

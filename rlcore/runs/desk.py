@@ -52,7 +52,7 @@ class Desk:
             self._viewpoint = Viewpoint(self.bench)
             if old.game:
                 self._viewpoint.begin_game()
-            old.to_present()
+            old.close()
         return self._viewpoint
 
     @property
@@ -131,7 +131,7 @@ class Desk:
                     self._attempt(control)
 
     def close(self) -> None:
-        self._viewpoint.to_present()
+        self._viewpoint.close()
         self.bench.close()
 
     def _attempt(self, control: Control) -> None:

@@ -1,9 +1,9 @@
 """Differences between two sets of settings or two maps, and how an edit of one carries over to another."""
 
-from rlcore.runs.watched import describe_setting
 from rlcore.spec.base import Model
 from rlcore.spec.experiment import Arm, Experiment
 from rlcore.spec.grid import Grid
+from rlcore.spec.titles import describe_setting
 from rlcore.spec.worlds import WORLDS
 
 Arms = tuple[Arm, ...]

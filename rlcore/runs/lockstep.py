@@ -87,9 +87,11 @@ class Lockstep:
         chunk = max(self._chunk, min(worthwhile, self._longest_chunk))
         began, steps, ended = perf_counter(), int(min(chunk, at_most)), False
         if to_episode_end:
-            leader = self.leader
-            steps, ended = leader.advance_episode(steps)
+            self.advance(0)  # the leader steps by itself, so it must stop at each change that waits to be replayed
+            leader, until_change = self.leader, self._pending[0].step - self.clock if self._pending else steps
+            steps, ended = leader.advance_episode(min(steps, until_change))
             self._step_to(self.clock + steps, but=leader)
+            self.advance(0)
         else:
             self.advance(steps)
         spent = max(perf_counter() - began, 1e-9)

@@ -9,7 +9,8 @@ from rlcore.analysis.reading import colour_stops, greedy_path, preferred_actions
 from rlcore.analysis.state_map import StateAxes
 from rlcore.runs.lockstep import Lockstep
 from rlcore.spec.base import TrainingError
-from rlcore.tabular.bellman import best_actions
+from rlcore.spec.experiment import Arm
+from rlcore.tabular.bellman import best_actions, best_choices
 
 Part = dict[str, Any]  # numbers, text, lists and arrays; never edited once made
 
@@ -27,7 +28,10 @@ class Reading:
             self.answers, self._unsolvable = [{} for _ in arms], str(error)
         self._right = [{name: best_actions(each.q) for name, each in exact.items()} for exact in self.answers]
         self._live = None if table is None else np.bincount(table.observation, table.reachable) > 0
-        self._solutions = [{name: self._read(vars(each), {}) for name, each in exact.items()} for exact in self.answers]
+        self._solutions = [
+            {name: self._read(vars(each), {}, arm) for name, each in exact.items()}
+            for arm, exact in zip(arms, self.answers, strict=True)
+        ]
 
     def staged(self, scene: Part) -> Part:
         """The scene, with this stretch's map and exact answers."""
@@ -36,7 +40,7 @@ class Reading:
 
     def views(self, looks: list[Part]) -> Part:
         """Each arm's view, and one colour scale for them all."""
-        arms = list(map(self._read, looks, self._right))
+        arms = list(map(self._read, looks, self._right, self.experiment.arms))
         # A single arm has the exact answer drawn beside it, so the scale must cover that too.
         exact = self._solutions[0].get("exact")
         on_scale = [*arms, exact] if exact and len(arms) == 1 else arms
@@ -46,7 +50,7 @@ class Reading:
             scales[name] = colour_stops(np.concatenate(known, axis=None)) if known else []
         return {"arms": arms, "stops": scales}
 
-    def _read(self, look: Part, right: dict[str, np.ndarray]) -> Part:
+    def _read(self, look: Part, right: dict[str, np.ndarray], arm: Arm) -> Part:
         view = dict(look)
         if "held" in (replay := view.get("replay", {})) and self._axes:
             view["replay"] = replay | {name: self._axes.locate(replay[name]) for name in ("held", "batch")}
@@ -55,9 +59,12 @@ class Reading:
         known = view["visits"] > 0 if "visits" in view and not view.get("actor") else np.ones(len(view["v"]), bool)
         view["known"] = known = known if self._live is None else known & self._live
         if "q" in view:
-            view["best"] = preferred = preferred_actions(view["q"]) & known[:, None]
+            table, choices = self.world.table, None
+            if table and "visits" not in view:  # a planner or an exact answer, which breaks ties towards ending
+                choices = best_choices(table, view["q"], arm.settings.gamma)
+            view["best"] = preferred = preferred_actions(view["q"], choices) & known[:, None]
             view["wrong"] = {name: wrong_states(preferred, actions) for name, actions in right.items()}
-            view["path"] = self._path(view, view["q"], preferred)
+            view["path"] = self._path(view, view["q"] if choices is None else choices, preferred)
         elif view.get("actor"):
             view["path"] = self._path(view, view["policy"], preferred_actions(view["policy"]) & known[:, None])
         if "position" in view and self.world.table and not self.world.grid:  # only a grid can show hidden states

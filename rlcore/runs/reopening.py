@@ -25,6 +25,7 @@ def preview(path: Path) -> list[Run]:
     with files.opened(path) as saved:
         experiment = saved.experiment()
         made = saved.changes_made(experiment)
+        steps, progress = saved.about.steps, saved.about.progress
         troubled = [number for number, arm in enumerate(saved.about.arms) if arm.has_notices]
         histories = [saved.history(arm, len(experiment.seeds)) for arm in range(len(experiment.arms))]
     whole, runs = cache(partial(load_arms, path)), []
@@ -32,7 +33,7 @@ def preview(path: Path) -> list[Run]:
         agent = partial(_agent, whole, number)
         notices = whole()[number].notices if number in troubled else ()  # they decide where curves are cut
         stand_in: Any = SimpleNamespace(history=histories[number], notices=notices, interruptions=(), agent=agent)
-        runs.append(Run(experiment.but(changes=made), arm, stand_in))
+        runs.append(Run(experiment.but(changes=made), arm, stand_in, steps, progress))
     return runs
 
 

@@ -14,7 +14,19 @@ from typing import TypeVar
 
 from rlcore.runs import heap
 from rlcore.runs.bench import Bench
-from rlcore.runs.commands import Acknowledge, Branch, Close, Command, Configure, Keep, Press, Seek, SetSpeed
+from rlcore.runs.commands import (
+    Acknowledge,
+    Branch,
+    Close,
+    Command,
+    Configure,
+    Keep,
+    Paint,
+    Press,
+    Seek,
+    SetReward,
+    SetSpeed,
+)
 from rlcore.runs.desk import Desk, Refusal
 from rlcore.runs.form_state import FormState
 from rlcore.runs.pacing import Pacer
@@ -94,6 +106,10 @@ class Runner:
     def _playing(self) -> bool:
         return bool(self._desk and self._desk.playing)
 
+    @property
+    def _measuring(self) -> bool:
+        return bool(self._desk and not self._failure and self._desk.viewpoint.headlines.measuring)
+
     def ask(self, question: Callable[[Bench], Answer]) -> Answer:
         """Call a function on the runner's thread, between two chunks, and wait for its result or its error."""
         answer: Future[Answer] = Future()
@@ -132,7 +148,7 @@ class Runner:
                 self._waiting, self._ticket.credit = None, 0.0
             with self._wake:
                 command = self._commands.popleft() if self._commands else None
-                if command is None and not self._playing:
+                if command is None and not self._playing and not self._measuring:
                     self._thread = None
                     self._wake.notify_all()
                     return
@@ -143,6 +159,8 @@ class Runner:
                     self._handled += 1
                     self._obey(command)
                     self._publish()
+                elif not self._playing:
+                    self._measure()
                 elif self._has_a_place():
                     self._train()
             except _FAULTS as error:  # whatever went wrong, the page must say so
@@ -188,6 +206,17 @@ class Runner:
         if run.clock - clock >= due:
             self._idle(self._frame_seconds / 4)
 
+    def _measure(self) -> None:
+        """A run that has stopped goes on playing the greedy episodes behind its figures."""
+        assert self._desk
+        headlines = self._desk.viewpoint.headlines
+        renewals = headlines.renewals
+        with SCHEDULER.turn(self._ticket, give_up=lambda: self._commands) as granted:
+            if granted:
+                headlines.work(CHUNK_SECONDS)
+            if headlines.renewals != renewals:
+                self._publish()
+
     def _advance(self, desk: Desk, due: float, seconds: float) -> None:
         run, clock = desk.bench.run, desk.bench.run.clock
         desk.train(seconds, due)
@@ -223,6 +252,10 @@ class Runner:
             self._desk.bench.keep(final=False)
         elif isinstance(command, Acknowledge):
             self._desk.bench.requested = command.experiment
+        elif self._failure and (isinstance(command, Paint | SetReward) or command == Press(kind="restore")):
+            self._obey(Press(kind="reset"))  # a run that has failed cannot go on, so the edit is for the next
+            if not self._failure:
+                self._obey(command)
         elif not self._refusal and (not self._failure or command == Press(kind="reset")):
             self._failure, was_playing = None, self._playing
             try:
@@ -248,6 +281,9 @@ class Runner:
                 self._desk, self._failure = Desk(bench), None
                 self._release = weakref.finalize(self, self._desk.close)  # also when it is forgotten, and at exit
             elif self._desk.configure(command.experiment):
+                self._failure = None
+            elif self._failure:  # the change is for a new run, as an edit of the map is
+                self._desk.obey(Press(kind="reset"))
                 self._failure = None
             self._refusal, self._replaced_work = None, self._replaced_work or self._keeper.count > kept
         except ValueError as error:

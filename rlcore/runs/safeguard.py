@@ -77,17 +77,19 @@ class Safeguard:
         self._problem = ""
         self.kept: Kept | None = None
 
-    def train(self, run: Lockstep, chunk_seconds: float, progress: Callable[[float], object] | None) -> None:
-        """To the end of its budget."""
+    def train(
+        self, run: Lockstep, chunk_seconds: float, progress: Callable[[float], object] | None, stop_at: float = inf
+    ) -> None:
+        """To the end of its budget, or to the step `stop_at`."""
         first_step, between_steps = run.clock, True
         early_until = first_step + _EARLY_STEPS * _has_users_code(run)
         try:
             with deferring_interrupts() as raise_if_interrupted:
-                while not run.finished:
+                while not run.finished and run.clock < stop_at:
                     is_early = run.clock < early_until and self._copying_seconds < _EARLY_SECONDS
                     next_copy = run.clock + _EARLY_INTERVAL - run.clock % _EARLY_INTERVAL if is_early else inf
                     between_steps = False
-                    run.advance_for(chunk_seconds, at_most=next_copy - run.clock)
+                    run.advance_for(chunk_seconds, at_most=min(next_copy, stop_at) - run.clock)
                     between_steps = True
                     raise_if_interrupted()
                     self._saver(run)

@@ -94,11 +94,13 @@ def from_link(text: str) -> Experiment:
     return from_document(document)
 
 
-def to_python(experiment: Experiment) -> str:
+def to_python(experiment: Experiment, stop_at: int | None = None) -> str:
     """A script that gives the same numbers. Text from users appears in it only as string literals."""
-    if experiment.changes:
+    if experiment.changes or stop_at is not None:
         document = pformat(to_document(experiment), width=100, sort_dicts=False)
-        body = f"# With the changes made during the run.\nexperiment = {document}\nruns = rlcore.run(experiment)"
+        remark = "# With the changes made during the run.\n" * bool(experiment.changes)
+        stop = "" if stop_at is None else f", stop_at={stop_at}"
+        body = f"{remark}experiment = {document}\nruns = rlcore.run(experiment{stop})"
     else:
         env, grid, seeds = experiment.env, experiment.grid, experiment.seeds
         world = repr(env)
@@ -118,7 +120,7 @@ def to_python(experiment: Experiment) -> str:
             for arm in experiment.arms
         ]
         body = f"world = {world}\nseeds = {listed}\nruns = [\n" + "".join(f"    {call},\n" for call in calls) + "]"
-    report = 'for run in runs:\n    print(run.algorithm, "earns", run.evaluate().mean(), "when greedy")'
+    report = 'for run in runs:\n    print(run.algorithm, "when greedy:", run.greedy_return())'
     loading = "".join(map(_loading, own_code(experiment)))
     return f"import rlcore\n\n{loading}{body}\n{report}\n"
 

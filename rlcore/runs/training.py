@@ -4,7 +4,9 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from copy import deepcopy
 from functools import cached_property
+from math import inf
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,7 +14,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rlcore.envs.world import EnvLike, identify, preset_name
+from rlcore.analysis import returns
+from rlcore.analysis.returns import Figure
+from rlcore.envs.playing import complete
+from rlcore.envs.world import EnvLike, identify, open_world, preset_name
 from rlcore.own.catalogue import name_of
 from rlcore.runs.documents import from_document
 from rlcore.runs.lockstep import Lockstep
@@ -40,22 +45,30 @@ _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
 class Run:
     """One algorithm, trained on one or more seeds."""
 
-    def __init__(self, experiment: Experiment, arm: Arm, learner: Learner) -> None:
+    def __init__(self, experiment: Experiment, arm: Arm, learner: Learner, steps: int, progress: float) -> None:
         self.experiment, self.seeds = experiment, experiment.seeds
+        self.steps, self.progress = steps, progress  # the experiment's clock, and the share of the budget spent
         self.algorithm, self.settings = arm.algorithm, arm.settings
         self.notices = [*learner.notices, *learner.interruptions]  # what went wrong without ending the run
         self.label = arm.label
-        self._learner = learner
+        self._learner, self._history = learner, learner.history
         self._lockstep: Lockstep | None = None  # that it is an arm of, once that has stopped for good
         self._agent_at: Callable[[int], Any] = learner.agent
         self._has_policy = getattr(learner, "has_policy", True)  # a saved run of a user's own algorithm may lack it
         self._handed_out: dict[int, Any] = {}
 
     @classmethod
-    def frozen(cls, experiment: Experiment, arm: Arm, learner: Learner) -> Self:
-        """Of a learner that is going to train on."""
-        run, agents = cls(experiment, arm, learner), list(map(learner.agent, range(len(experiment.seeds))))
-        run.episodes, run._agent_at = run.episodes.copy(), agents.__getitem__
+    def of(cls, lockstep: Lockstep, arm: int) -> Self:
+        learner = lockstep.learners[arm]
+        progress = 1.0 if learner.finished and not lockstep.replaying else min(learner.progress, 0.999)
+        return cls(lockstep.experiment, lockstep.current.arms[arm], learner, lockstep.clock, progress)
+
+    @classmethod
+    def frozen(cls, lockstep: Lockstep, arm: int) -> Self:
+        """Of an arm that is going to train on."""
+        run = cls.of(lockstep, arm)
+        agents = list(map(run._agent_at, range(len(run.seeds))))
+        run._history, run._agent_at = deepcopy(run._history), agents.__getitem__
         return run
 
     def __repr__(self) -> str:
@@ -64,7 +77,7 @@ class Run:
     @cached_property
     def episodes(self) -> "pd.DataFrame":
         """A row per finished episode: seed, episode (from 0), step (taken by its end), return and length."""
-        return _data_frame(self._learner.history.columns(self.seeds))
+        return _data_frame(self._history.columns(self.seeds))
 
     @cached_property
     def q(self) -> np.ndarray:
@@ -85,6 +98,19 @@ class Run:
         if position not in self._handed_out:  # the same one again, so that its random choices move on
             self._handed_out[position] = self._agent_at(position)
         return self._handed_out[position]
+
+    def training_return(self) -> Figure:
+        """The mean return over the last tenth of the run, exploration included, as the app shows it."""
+        return complete(returns.training_return(self._history, self.experiment, self.steps))
+
+    def greedy_return(self, episodes: int | None = None) -> Figure:
+        """What the final agents earn without exploring, as the app shows it: exact, or else from these `episodes`."""
+        if episodes is not None:
+            self._require_episodes(episodes)
+        self._require_policy()
+        final = self.experiment.at(self.steps)
+        world = open_world(final.env, final.grid)
+        return complete(returns.greedy_return(world, self._agent_at, self._history, len(self.seeds), episodes))
 
     def evaluate(self, episodes: int = 20) -> np.ndarray:
         """Greedy returns, shaped (seeds, episodes). An episode that loops is cut off; `rollouts` tells which."""
@@ -114,14 +140,18 @@ class Run:
         """A new run that goes on from this one, to the end of its budget plus these episodes or steps."""
         return resume([self], episodes=episodes, steps=steps, progress=progress)[0]
 
-    def _play(self, episodes: int) -> dict[str, np.ndarray]:
+    def _require_episodes(self, episodes: int) -> None:
         if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):
             raise ValueError(
                 f"episodes = {episodes!r} is not allowed: give 1 to {_MAX_EVALUATIONS // len(self.seeds):,}."
             )
-        returns, lengths, arrived = np.concatenate([agent.play(int(episodes)) for agent in self._agents()], axis=1)
-        seeds = np.repeat(self.seeds, len(returns) // len(self.seeds))
-        return {"seed": seeds, "return": returns, "length": lengths.astype(int), "arrived": arrived > 0}
+
+    def _play(self, episodes: int) -> dict[str, np.ndarray]:
+        self._require_episodes(episodes)
+        played = [agent.play(int(episodes), self._history.longest(at)) for at, agent in enumerate(self._agents())]
+        totals, lengths, arrived = np.concatenate(played, axis=1)
+        seeds = np.repeat(self.seeds, len(totals) // len(self.seeds))
+        return {"seed": seeds, "return": totals, "length": lengths.astype(int), "arrived": arrived > 0}
 
     def _agents(self) -> Iterable[Any]:
         self._require_policy()
@@ -175,10 +205,15 @@ def single_arm(
     return Experiment.checked(env=name, grid=grid, arms=[arm], seeds=_seed_list(seeds), budget=budget)
 
 
-def run(experiment: File | Mapping[str, Any], *, progress: Progress = None, curves: bool = False) -> list[Run]:
-    """Train every arm of an experiment: a TOML file, or a dictionary with the same keys. Gives a run for each."""
+def run(
+    experiment: File | Mapping[str, Any], *, progress: Progress = None, curves: bool = False, stop_at: int | None = None
+) -> list[Run]:
+    """Train every arm of an experiment: a TOML file, or a dictionary with the same keys. Gives a run for each.
+
+    `stop_at` pauses it at that step, with its budget and schedules as they are.
+    """
     plan = from_document(experiment) if isinstance(experiment, Mapping) else read_toml(Path(experiment))
-    return _warned(run_experiment(plan, progress, curves))
+    return _warned(finish(started(plan, curves), progress, stop_at=stop_at))
 
 
 def save(runs: Iterable[Run], path: File | None = None, *, name: str = "", note: str = "") -> Path:
@@ -229,12 +264,16 @@ def started(experiment: Experiment, curves: bool) -> Lockstep:
     return WatchedRun(experiment, draws=False) if curves else Lockstep(experiment)
 
 
-def finish(lockstep: Lockstep, progress: Progress, safeguard: Safeguard | None = None) -> list[Run]:
+def finish(
+    lockstep: Lockstep, progress: Progress, safeguard: Safeguard | None = None, stop_at: int | None = None
+) -> list[Run]:
     """Train to the end. If it stops early, the log says where its work is, unless the caller brought the safeguard."""
     with closing(lockstep):
+        if stop_at is not None and not (isinstance(stop_at, Integral) and stop_at >= 0):
+            raise ValueError(f"stop_at = {stop_at!r} is not allowed: give a step, from 0.")
         used = safeguard or Safeguard()
         try:
-            used.train(lockstep, _CHUNK_SECONDS, progress)
+            used.train(lockstep, _CHUNK_SECONDS, progress, inf if stop_at is None else stop_at)
         except BaseException as error:
             if used.report and not safeguard:
                 report = used.report + "\nrlcore.load opens it, and resume goes on from there." * bool(used.kept)
@@ -258,7 +297,7 @@ def _data_frame(columns: dict[str, np.ndarray]) -> "pd.DataFrame":
 
 
 def _runs_of(lockstep: Lockstep) -> list[Run]:
-    runs = [Run(lockstep.experiment, *pair) for pair in zip(lockstep.current.arms, lockstep.learners, strict=True)]
+    runs = [Run.of(lockstep, arm) for arm in range(len(lockstep.learners))]
     for each in runs:
         each._lockstep = lockstep
     return runs

@@ -8,6 +8,7 @@ from rlcore.analysis.diagnosis import diagnose
 from rlcore.runs.bench import Bench
 from rlcore.runs.cell_history import CellHistory
 from rlcore.runs.games import Game, start_game
+from rlcore.runs.headlines import Headlines
 from rlcore.runs.inspection import describe_update
 from rlcore.runs.reading import Part, Reading
 from rlcore.runs.rewind import Replica
@@ -15,6 +16,7 @@ from rlcore.spec.update import VALUES, Update
 
 CURVE_SECONDS = 1 / 10
 DIAGNOSIS_SECONDS = 1.0
+_MEASURING_SECONDS = 0.003, 0.01  # that a frame waits for its figures: while playing, and otherwise
 
 
 class Viewpoint:
@@ -30,6 +32,8 @@ class Viewpoint:
         self._then: tuple[Reading, Part, Part] | None = None  # the past's reading; the scene before and after it
         self._slow: Part = {"curves": None, "cell": None, "findings": None}  # the parts that are renewed less often
         self._scene: Part | None = None
+        self.headlines, self._renewals = Headlines(self.run), -1
+        self._curves: list[Part] = []
         self._curves_due = self._findings_due = 0.0
         self._diagnosed: object = None
 
@@ -52,6 +56,10 @@ class Viewpoint:
     def to_present(self) -> None:
         """This ends a game too."""
         self.seek(self.run.clock)
+
+    def close(self) -> None:
+        self.to_present()
+        self.headlines.close()
 
     def reveal(self, revealed: bool = True) -> None:
         self._revealed = self.moment if revealed else None
@@ -82,7 +90,14 @@ class Viewpoint:
         looks = [look | self._before(arm, updates[arm]) if hidden[arm] else look for arm, look in enumerate(looks)]
         reading, scene = self._stage()
         run.exhibit.refresh(shown, playing, whole_episode=self._settled if self.past else run.finished)
+        if not any(hidden) or reading.world is not self.headlines.world:
+            self.headlines.follow(shown, playing or bool(game and game.teaches and not run.world.table))
+        self.headlines.work(_MEASURING_SECONDS[not playing])
         self._renew_slow_parts(playing, any(hidden))
+        curves = self._slow["curves"]
+        if self.past:
+            cursors = run.cursors([look["counters"] for look in looks])
+            curves = [arm | {"cursor": cursor} for arm, cursor in zip(curves, cursors, strict=True)]
         return self._slow | {
             "scene": scene,
             "views": reading.views(list(map(game.shown, looks)) if game else looks),
@@ -94,7 +109,7 @@ class Viewpoint:
                 each and describe_update(each, run.world, hide) for each, hide in zip(updates, hidden, strict=True)
             ],
             "game": game and game.describe(),
-            **({"curves": run.curves_as_at([look["counters"] for look in looks])} if self.past else {}),
+            "curves": curves,
         }
 
     def _before(self, arm: int, update: Update | None) -> Part:
@@ -118,10 +133,13 @@ class Viewpoint:
         run, now, slow = self.run, perf_counter(), self._slow
         if not playing or now >= self._curves_due or run.scene is not self._scene:
             if not hidden or run.scene is not self._scene:
-                slow["curves"] = run.curves()
+                self._curves, self._renewals = run.curves(), -1
             if self._cell:
                 slow["cell"] = self._cell.until(max(self.moment - 1, 0) if hidden else run.clock)
             self._curves_due, self._scene = now + CURVE_SECONDS, run.scene
+        if self._renewals != self.headlines.renewals:
+            slow["curves"] = [arm | {"figures": self.headlines.described(at)} for at, arm in enumerate(self._curves)]
+            self._renewals = self.headlines.renewals
         state = run.clock, run.applied
         if state != self._diagnosed and not hidden and (now >= self._findings_due or not (playing or self.game)):
             findings = diagnose(run.world, run.current.arms, run.learners, self._bench.earlier_arms)

@@ -1,12 +1,13 @@
 """The settings of the learners that approximate their values: tile coding and the DQN family."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from rlcore.spec.settings import Settings, lookahead, setting
 
 Width = Annotated[int, Field(ge=1, le=4096)]
+_EXTENSIONS = ("double", "dueling", "prioritized", "noisy", "categorical")
 _REPLAYS: dict[str, list[Any]] = {"replay": [True]}
 _PRIORITIZES = _REPLAYS | {"prioritized": [True]}
 _CATEGORICAL: dict[str, list[Any]] = {"categorical": [True]}
@@ -300,6 +301,19 @@ class DQN(Neural, Approximation):
         if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
             raise ValueError(f"v_min = {self.v_min:g} must be below v_max = {self.v_max:g}: change one, or empty both.")
         return self
+
+    named_switches: ClassVar[tuple[str, ...]] = (*_EXTENSIONS, "replay", "target_network")
+
+    def method_title(self) -> str:
+        used = [name for name in _EXTENSIONS if getattr(self, name) and self.matters(name)]
+        lacks = [words for words, has in (("replay", self.replay), ("target network", self.target_network)) if not has]
+        of_rainbow = [name for name in _EXTENSIONS if name not in used] + ["n-step"] * (self.n_step == 1)
+        if len(of_rainbow) <= 1:
+            name, lacks = "Rainbow", of_rainbow + lacks
+        else:
+            words = [each.title() for each in used if each != "categorical"]
+            name = " ".join([*words, "C51" if self.categorical else "DQN"])
+        return f"{name} without {' or '.join(lacks)}" if lacks else name
 
     def revised(self, **given: Any) -> Self:
         """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates.

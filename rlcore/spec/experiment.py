@@ -1,6 +1,7 @@
 """An experiment holds everything that decides a run's numbers."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Annotated, Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
@@ -79,6 +80,12 @@ class Experiment(Model):
         edits = sorted(self.changes, key=lambda change: change.step)[::-1]
         arms = next((change.arms for change in edits if change.arms), self.arms)
         return self.but(arms=arms, grid=next((change.grid for change in edits if change.grid), self.grid), changes=())
+
+    def at(self, step: int) -> Self:
+        """The experiment as the changes up to this step have left it."""
+        made = sorted((change for change in self.changes if change.step <= step), key=lambda change: change.step)
+        edits = (change for change in made if change.arms or change.grid or change.budget)
+        return reduce(type(self).after, edits, self.but(changes=()))
 
     def after(self, change: Change) -> Self:
         """The experiment that starts where this change leaves off."""

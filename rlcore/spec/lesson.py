@@ -20,7 +20,7 @@ _RETURN = ("episode_return",)
 
 # Fields of a learner's curve points, with what a verdict calls them.
 CURVES = {
-    "episode_return": "return while exploring",
+    "episode_return": "training return",
     "greedy_return": "greedy return",
     "length": "episode length",
     "error": "error",
@@ -36,13 +36,14 @@ CURVES = {
 }
 # What `rlcore.analysis.measures` reads from a finished learner.
 OUTCOMES = {
-    "final_return": "final greedy return",
+    "final_return": "greedy return",
     "sweeps": "sweeps",
     "improvements": "policy improvements",
-    "chance": "final chance of the action",
+    "chance": "final probability of the action",
     "routes": "routes in use",
 }
-MEASURES = CURVES | {"cost": "cost while exploring", "overestimation": "predicted less obtained value"} | OUTCOMES
+_DERIVED = {"cost": "cost (minus the training return)", "overestimation": "predicted less obtained value"}
+MEASURES = CURVES | _DERIVED | OUTCOMES
 
 
 def _text(limit: int) -> StringConstraints:

@@ -1,6 +1,6 @@
 """The settings of every algorithm. Forms, command-line flags and the reference page derive from these."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -62,6 +62,12 @@ class Settings(Model):
         ge=0,
         le=1,
     )
+
+    named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` tells of
+
+    def method_title(self) -> str | None:
+        """The method that these settings amount to, where switches can make one method into another."""
+        return None
 
     @classmethod
     def hints(cls, name: str) -> dict[str, Any]:

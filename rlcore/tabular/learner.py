@@ -12,6 +12,7 @@ import numpy as np
 from rlcore.envs.world import World
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.base import TrainingError
+from rlcore.spec.endless import endless_episode
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.spec.history import History
 from rlcore.spec.learner import Learner
@@ -239,10 +240,7 @@ class TableLearner(Learner):
         if not self._healthy.any():
             raise TrainingError(self.notices[0])
         if self.budget.steps is None and self.now["length"].max() > self._longest_episode:
-            raise TrainingError(
-                f"An episode has gone on for over {self._longest_episode:,} steps, so the budget of episodes may never "
-                "be spent. Explore more, make endless wandering cost more than ending, or give a budget in steps."
-            )
+            raise endless_episode(self._longest_episode)
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
         self._tracker = self._tracker or Tracker()

@@ -54,6 +54,8 @@ def loops(rule: str) -> Loops:
             now = agent.now
             while now.step < now.due and now.episode < until_episode and math.isfinite(now.error):
                 landing, reward, terminated = draw_outcome(dynamics, agent.streams, WORLD, now.true_state, now.action)
+                if now.stranded > 0 and not math.isnan(dynamics.stranded_reward[now.true_state]):
+                    reward = dynamics.stranded_reward[now.true_state]
                 over = terminated or now.length + 1 == dynamics.time_limit or now.stranded > 0
                 step = _take(agent, records, index, reward, landing, dynamics.observation[landing], terminated, over)
                 if _settle(agent, records, index, step, learn(agent, memory, step)):

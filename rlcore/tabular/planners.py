@@ -127,9 +127,7 @@ class Planner(Learner):
 
     def look(self) -> dict[str, Any]:
         counters = {"sweep": self.sweeps, "change": self.change}
-        q, policy = self.q, self.current_policy()
-        choices = bellman.best_choices(self.table, q, self.settings.gamma)
-        return {"q": q, "v": self.values, "policy": policy, "choices": choices, "counters": counters}
+        return {"q": self.q, "v": self.values, "policy": self.current_policy(), "counters": counters}
 
     def agent(self, position: int) -> TableAgent:
         q, policy, seed = self.q, self.current_policy().copy(), self.seeds[position]

@@ -15,6 +15,7 @@ class Dynamics(NamedTuple):
     observation: np.ndarray
     starts: np.ndarray  # the states that an episode can start in
     start_below: np.ndarray  # their cumulative probabilities
+    stranded_reward: np.ndarray  # as a table's
     time_limit: int  # 0 for none
     loop_cap: int  # steps before an episode that samples its actions is given up
     greedy_cap: int  # the same for a greedy episode
@@ -23,7 +24,10 @@ class Dynamics(NamedTuple):
 def dynamics_of(table: Table, time_limit: int | None) -> Dynamics:
     starts = np.flatnonzero(table.start)
     caps = time_limit or max(LOOP_CAP, table.step_cap), time_limit or table.step_cap
-    return Dynamics(table.outcomes, table.observation, starts, table.start[starts].cumsum(), time_limit or 0, *caps)
+    paid = np.full(len(table.start), np.nan) if table.stranded_reward is None else table.stranded_reward
+    return Dynamics(
+        table.outcomes, table.observation, starts, table.start[starts].cumsum(), paid, time_limit or 0, *caps
+    )
 
 
 @compiled

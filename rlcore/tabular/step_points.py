@@ -23,7 +23,8 @@ class StepPoints:
 
     def add(self, step: int, history: History, agents: list[Any], rollouts: int) -> np.ndarray:
         """Add a point for every seed, and give it back for the learner to complete."""
-        return self.add_played(step, history, np.array([agent.play(rollouts) for agent in agents]))
+        played = [agent.play(rollouts, history.longest(seed)) for seed, agent in enumerate(agents)]
+        return self.add_played(step, history, np.array(played))
 
     def add_played(self, step: int, history: History, played: np.ndarray) -> np.ndarray:
         """Likewise, from greedy episodes' returns, lengths and arrivals, shaped (seeds, 3, episodes)."""

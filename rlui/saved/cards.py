@@ -6,14 +6,16 @@ from html import escape
 import numpy as np
 
 from rlcore.analysis.figures import ARM_COLOURS
-from rlcore.runs.exports.wording import number, settings_in_words
+from rlcore.analysis.numbers import number
+from rlcore.analysis.returns import Figure
+from rlcore.runs.exports.wording import settings_in_words
 from rlcore.runs.storage.about import About
 from rlcore.runs.storage.store import Entry
 from rlcore.runs.training import Run
-from rlcore.runs.watched import arm_titles
 from rlcore.spec.experiment import Arm
+from rlcore.spec.titles import arm_titles
 
-SCORE = "Mean return of the last tenth of the episodes, while exploring"
+SCORE = "Training return"
 
 
 def card(entry: Entry, lit: bool) -> str:
@@ -45,7 +47,7 @@ def step_and_date(about: About) -> list[str]:
     return [f"step {about.steps:,}", f"{about.saved.astimezone():%d %b %Y, %H:%M}".lstrip("0")]
 
 
-def settings_table(columns: dict[str, tuple[Run, float | None]]) -> str:
+def settings_table(columns: dict[str, tuple[Run, Figure]]) -> str:
     """A column for each run, with its score. The settings in which they differ come first."""
     runs, scores = zip(*columns.values(), strict=True)
     by_run = [_settings(run) for run in runs]
@@ -55,17 +57,17 @@ def settings_table(columns: dict[str, tuple[Run, float | None]]) -> str:
         f'<th><i style="background: {colour}"></i>{escape(name)}</th>'
         for name, colour in zip(columns, ARM_COLOURS, strict=False)
     )
-    body = [f'<tr class="differs"><th>Score <small>{SCORE.lower() * (len(runs) < 3)}</small></th>']
-    body += [f"<td>{_number(score)}</td>" for score in scores]
+    body = [f'<tr class="differs"><th>{SCORE}</th>']
+    body += [f'<td title="{score.definition}">{score}</td>' for score in scores]
     for title, cells in sorted(rows.items(), key=lambda row: len(set(row[1])) == 1):
         body.append(f'</tr><tr class="{"differs" * (len(set(cells)) > 1)}"><th>{escape(title)}</th>')
         body += [f"<td>{escape(cell)}</td>" for cell in cells]
     return f'<div class="rl-run-settings"><table><tr><th></th>{head}</tr>{"".join(body)}</tr></table></div>'
 
 
-def curves_in_words(columns: dict[str, tuple[Run, float | None]]) -> str:
+def curves_in_words(columns: dict[str, tuple[Run, Figure]]) -> str:
     """The text alternative of their plot."""
-    endings = (f"{name} ends at {number(score)}." for name, (_, score) in columns.items() if score is not None)
+    endings = (f"{name} ends at {score.text}." for name, (_, score) in columns.items() if len(score.measured))
     return " ".join(["Learning curves.", *endings])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from rlcore.analysis.figures import ARM_COLOURS
+from rlcore.analysis.returns import Figure
 from rlcore.runs.exports import plot
 from rlcore.runs.exports.files import safe_name
 from rlcore.runs.reopening import preview, reopener
@@ -25,7 +26,7 @@ from rlui.saved.shelf import show, widget_key
 from rlui.text import plain, show_problem
 from rlui.who_won import who_won
 
-Columns = dict[str, tuple[Run, float | None]]  # by name, a run and its score
+Columns = dict[str, tuple[Run, Figure]]  # by name, a run and its training return
 _LONGEST_NAME = 28  # in a legend
 _GREY = "#7d8899"
 _IN_EITHER_THEME = {
@@ -213,7 +214,7 @@ def _columns(entries: list[Entry]) -> Columns:
             if len(entries) > 1 and own:
                 own = own if len(own) <= _LONGEST_NAME else own[: _LONGEST_NAME - 1] + "…"
                 name = own if len(about.arms) == 1 else f"{name} · {own}"
-            columns[f"{name} ({len(columns) + 1})" if name in columns else name] = run, arm.score
+            columns[f"{name} ({len(columns) + 1})" if name in columns else name] = run, run.training_return()
     return columns
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from rlcore.analysis.reading import colour_stops
 from rlcore.runs.sweeps.results import Results
-from rlcore.runs.watched import describe_setting
 from rlcore.spec.sweep import SCORES, Sweep
+from rlcore.spec.titles import describe_setting
 from rlcore.spec.varying import Span, Varied, spell
 from rlcore.spec.worlds import entry_of
 
@@ -43,6 +43,7 @@ def scores(results: Results) -> Part:
         "failed": results.failed.tolist(),
         "problems": {f"{arm},{point}": text for (arm, point), text in problems.items()},
         "best": results.best(),
+        "caveats": [results.caveat(arm) for arm in range(len(results.titles))],
         "stops": colour_stops(results.bands[..., 0].ravel()),
     }
 

@@ -43,6 +43,7 @@ def serve(command=("-m", "streamlit", "run", "app.py"), cwd=ROOT, **environment)
         port = probe.getsockname()[1]
     environment = {**os.environ, "STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true", **environment}
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
+        environment.setdefault("RLCORE_RUNS", str(Path(folder, "runs")))
         process = subprocess.Popen([sys.executable, *command], cwd=cwd, env=environment, stdout=output, stderr=output)
         try:
             wait_until(lambda: process.poll() is not None or _listening(port))

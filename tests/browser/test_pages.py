@@ -95,7 +95,7 @@ def test_a_slider_moves_during_a_run_without_restarting_or_remounting_it(visit):
     expect(tab.view).to_have_attribute("data-clock", str(clock + 1))
     tab.flat_out()
     tab.press("Play")
-    expect(tab.until("finished").view).to_contain_text("Earns while exploring−13")
+    expect(tab.until("finished").view).to_contain_text("Training return−13")
     expect(tab.view).to_have_attribute("data-original", "yes")
 
 

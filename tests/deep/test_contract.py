@@ -171,7 +171,7 @@ def test_a_run_too_short_to_learn_says_so():
 
 
 def test_a_budget_of_episodes_that_never_end_is_given_up():
-    with pytest.raises(rlcore.TrainingError, match="Give a budget in steps"):
+    with pytest.raises(rlcore.TrainingError, match="give a budget in steps"):
         rlcore.train("linear-sarsa", Counter, episodes=1)
 
 

@@ -198,7 +198,7 @@ def test_the_filming_process_never_seeks_in_its_pipe(monkeypatch):
 
 def test_the_report_is_whole_and_its_script_gives_the_same_numbers(runs, tmp_path):
     page = Page(export({ODD: runs[0], "b": runs[1]}, tmp_path / "a.html", title=ODD, note=f"By {ODD}"))
-    assert {ODD, f"By {ODD}", "Step size α", "Steps to solve"} <= set(page.texts)
+    assert {ODD, f"By {ODD}", "Step size α", "Steps to target"} <= set(page.texts)
     assert [tag for tag, _ in page.tags if tag in ("svg", "script")] == ["svg", "svg"]
     assert not [found for _, found in page.tags if found.get("id") == "odd" or "src" in found]
     script = {}

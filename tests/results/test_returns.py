@@ -145,3 +145,14 @@ def test_it_does_so_without_a_table_too():
     ranges = [rlcore.train("c51", env, steps=520)._learner.support.atoms.max() for env in ("CartPole-v1", tenfold)]
     assert ranges[0] == 100
     assert ranges[1] >= 256
+
+
+@pytest.mark.parametrize("algorithm", ["q-learning", "dqn"])
+@pytest.mark.parametrize(("letter", "reward"), [("X", -7), ("C", -100)])
+def test_a_trap_or_cliff_painted_under_the_agent_is_paid_for(algorithm, letter, reward):
+    run = started(algorithm, "map", grid={"rows": ["S....", ".....", "....G"], "step_reward": 0, "trap_reward": -7})
+    while (cell := run.learners[0].look()["position"]) == 0:
+        run.advance(1)
+    run.change(Change(step=run.clock, grid=run.current.grid.painted({divmod(cell, 5)}, letter)))
+    run.advance(1)
+    assert run.learners[0].history.rows[0, 0][["episodes", "reward"]].item() == (1, reward)

@@ -65,8 +65,7 @@ def facts(run, world):
 
 
 def all_facts(lockstep):
-    pairs = zip(lockstep.current.arms, lockstep.learners, strict=True)
-    return [facts(Run(lockstep.experiment, *pair), lockstep.world) for pair in pairs]
+    return [facts(Run.of(lockstep, arm), lockstep.world) for arm in range(len(lockstep.learners))]
 
 
 def main():

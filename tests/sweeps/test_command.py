@@ -44,7 +44,7 @@ def test_it_writes_what_python_gives_and_leaves_nothing_else(folder, capsys):
     expected = sweep(["sarsa", "q-learning"], "cliff", vary={"alpha": [0.2, 0.6]}, seeds=5, episodes=20, by_seed=True)
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected)
     assert [path.name for path in folder.iterdir()] == ["out.csv"]
-    assert re.search(rf"alpha = 0.6 +{expected['score'][5:10].mean():.5g} ± [\d.]+ +best", capsys.readouterr().out)
+    assert re.search(rf"alpha = 0.6 +{expected['score'][5:10].mean():.5g} ± [\d.]+ +highest", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,13 @@ def test_a_journal_without_checksums_is_taken_up():
         table = sweep("sarsa,q-learning", "cliff", progress=shares.append, **options)
         assert shares[0] == share_done
         assert sorted(table["score"]) == [-295.8, -288, -274.35, -258.2, -201, -199.15, -186.35, -153.45]
+
+
+def test_so_is_one_from_before_a_setting_was_added():
+    Path("kept").write_bytes((ROOT / "tests/fixtures/journals/format-1-c51.jsonl").read_bytes())
+    shares = []
+    sweep("c51", "windy", vary={"gamma": [0.9, 1]}, seeds=1, steps=3000, journal="kept", progress=shares.append)
+    assert shares[0] == 1
 
 
 def test_a_spreadsheet_reads_the_greek_in_its_table():

@@ -168,3 +168,24 @@ def test_a_pages_sweep_waits_its_turn_stops_and_carries_on():
     assert runner.progress == 0
     runner.configure(small())
     assert runner.progress == 1
+
+
+def test_the_highest_of_equal_points_is_seldom_called_the_best():
+    random, results, clear, covered = (
+        np.random.default_rng(0),
+        Results(Plan(small("alpha=0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8"))),
+        0,
+        0,
+    )
+    results.tried[:] = True
+    for _ in range(200):
+        results.scores[:] = random.normal(size=results.scores.shape)
+        results.bands[..., 0] = results.scores.mean(axis=2)
+        clear += results.caveat(0).endswith("clearly the best")
+        mean, margin = results.caveat(0).partition(",")[0].replace("−", "-").split(" ± ")
+        covered += abs(float(mean)) <= float(margin)
+    assert clear <= 10
+    assert covered >= 185
+    results.scores[0, 3] += 10
+    results.bands[0, 3, 0] += 10
+    assert results.contenders(0) == [3]

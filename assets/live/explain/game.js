@@ -81,7 +81,7 @@ export class GamePane {
   }
 
   update() {
-    const { game, scene, curves } = this.app.run;
+    const { game, curves } = this.app.run;
     this.paces.hidden = !game.real_time;
     const listed = JSON.stringify(this.bindings);
     if (listed !== this.listed) this.keys.replaceChildren(...this.bindings.map((binding) => this.keyButton(binding)));
@@ -93,10 +93,9 @@ export class GamePane {
       return node;
     };
     const { last, best, mean } = game.scores ?? {};
-    const agents = curves.map(({ title, recent }, arm) => {
-      const looped = scene.greedy_median && recent.arrived?.[0] <= 0.5;
-      const earned = (recent.greedy_return ?? recent.episode_return)?.[0];
-      return figure(curves.length > 1 ? title : "The agent", looped ? "loops" : Number.isFinite(earned) ? number(earned) : "untried", arm);
+    const agents = curves.map(({ title, figures }, arm) => {
+      const earned = figures.greedy_return ?? figures.episode_return;
+      return figure(curves.length > 1 ? title : "The agent", earned?.loops ? "loops" : (earned?.text ?? "…"), arm);
     });
     this.scores.replaceChildren(figure("So far", number(game.total)), figure("Your last", number(last)), figure("Your best", number(best)),
       ...(game.episodes > 1 ? [figure(`Mean of ${count(game.episodes)}`, number(mean))] : []), ...agents);

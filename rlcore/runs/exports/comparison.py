@@ -8,17 +8,18 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from rlcore.analysis.numbers import number, percent
+from rlcore.analysis.returns import Figure, greedy_episodes
 from rlcore.analysis.scores import Record, accepted_score
-from rlcore.analysis.statistics import interquartile_mean
-from rlcore.analysis.verdicts import Measure, Verdict, judge, listed, seeds_needed
+from rlcore.analysis.statistics import allowance, interquartile_mean
+from rlcore.analysis.verdicts import NO_WINNER, Measure, Verdict, judge, listed, seeds_needed
 from rlcore.runs.exports.lineup import Entrant, Lineup, Runs
-from rlcore.runs.exports.wording import number, render
+from rlcore.runs.exports.wording import render, settings_in_words
 from rlcore.spec.mdp import Mdp
 
 _MOST_OF_THE_WAY = 0.9
 _WINDOWS = (10, 100)  # the fewest and the most episodes whose mean must reach the target
-# The most greedy episodes for a seed, and about the most steps for an arm.
-_COMPILED_PLAY, _STEPPED_PLAY = (100, 10_000_000), (20, 50_000)
+_NO_EPISODES = np.zeros(0)  # for a measure that has no margin with one seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +32,7 @@ class Comparison:
 
     @property
     def winner(self) -> str | None:
-        """On the final score. None if that is too close to call."""
+        """On the training return. None if there is no clear winner."""
         return next(iter(self.verdicts.values())).winner
 
     @property
@@ -42,29 +43,42 @@ class Comparison:
     def sentences(self) -> list[str]:
         if len(self.lineup.entrants) == 1:
             return ["One arm has no rival: add another to compare."]
+        sentences = []
+        if (done := self.lineup.progress) < 1:
+            sentences = [f"No verdict yet: {percent(done)} of the budget is spent."]
         if self.seeds_needed:
-            return [
-                f"Too close to call with {self.lineup.seeds_in_words}.",
-                f"A verdict takes at least {self.seeds_needed}.",
-            ]
+            fewest = min(len(each.run.seeds) for each in self.lineup.entrants)
+            there = "is one" if fewest == 1 else f"are {fewest}"
+            sentences.append(f"Too few seeds for a verdict: it takes {self.seeds_needed}, and there {there}.")
+        if sentences:
+            return sentences
         wins = defaultdict(list)
         for verdict in self.verdicts.values():
             wins[verdict.winner].append(verdict.measure.title.lower())
         undecided = wins.pop(None, [])
         sentences = [f"{arm} wins on {listed(titles)}." for arm, titles in wins.items()]
         if undecided:
-            sentences.append(f"Too close to call on {listed(undecided)}." if wins else "Too close to call.")
+            sentences.append(f"{NO_WINNER} on {listed(undecided)}." if wins else f"{NO_WINNER}.")
         return sentences
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each measure and arm: the interquartile mean, its 95 % interval, and the verdict."""
+        """A row for each measure and arm: its value with a 95 % interval, and the verdict."""
         rows = [
-            (name, arm, *found, len(samples), np.isinf(samples).sum(), str(verdict))
+            (name, arm, *_cells(figure), str(verdict))
             for name, verdict in self.verdicts.items()
-            for (arm, found), samples in zip(verdict.estimates.items(), verdict.measure.samples.values(), strict=True)
+            for arm, figure in verdict.measure.figures.items()
         ]
-        return pd.DataFrame(rows, columns=["measure", "arm", "iqm", "low", "high", "seeds", "unsolved", "verdict"])
+        columns = ["measure", "arm", "value", "low", "high", "iqm", "seeds", "unsolved", "verdict"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @property
+    def differences(self) -> dict[str, list[str]]:
+        """By its title, each setting that several arms have and in which they differ, with each arm's value."""
+        columns = [settings_in_words(each.run.settings, unset=True) for each in self.lineup.entrants]
+        titles = dict.fromkeys(title for column in columns for title in column)
+        differing = [title for title in titles if len({column[title] for column in columns if title in column}) > 1]
+        return {title: [column.get(title, "–") for column in columns] for title in differing}
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -81,8 +95,9 @@ class Comparison:
         return render("verdicts.html", comparison=self)
 
     def __repr__(self) -> str:
-        table = self.table.drop(columns="verdict").to_string(index=False, float_format=number)
-        return "\n".join([self.headline, table, *self.notes])
+        table = self.table.drop(columns=["iqm", "verdict"]).to_string(index=False, float_format=number)
+        differences = [f"{title}: {', '.join(values)}" for title, values in self.differences.items()]
+        return "\n".join([self.headline, table, *self.notes, *["They differ in:"] * bool(differences), *differences])
 
     def _repr_html_(self) -> str:
         return self.html
@@ -105,56 +120,79 @@ def compare_lineup(lineup: Lineup, target: float | None) -> Comparison:
     if target is not None and not (isinstance(target, Real) and isfinite(target)):
         raise ValueError(f"target = {target!r} is not allowed: give the return that counts as solved, or leave it out.")
     records = lineup.records(common=True)
-    measures = [_greedy(lineup, records)]
+    measures = [_greedy(lineup)]
     if records:
-        measures = [_final(records), *measures, _area(records)]
+        measures = [_training(records), *measures, _area(records)]
         target = _usual_target(records) if target is None else target
         measures += [] if target is None else [_steps(records, target)]
-    return Comparison(lineup, judge(measures), target, seeds_needed(measures), _notes(lineup, records, target))
+    # Whoever may stop at any look can wait for luck, so a verdict comes only at the end of a budget.
+    allowed = allowance(max(each.extensions for each in lineup.entrants))
+    verdicts = judge(measures, allowed if lineup.progress == 1 else 0)
+    return Comparison(lineup, verdicts, target, seeds_needed(measures, allowed), _notes(lineup, records, target))
 
 
-def _final(records: dict[Entrant, Record]) -> Measure:
-    meaning = f"Mean return while exploring, over the last tenth of {_extent(records)}."
-    return Measure("final", "Final score", meaning, {each.name: got.final_scores() for each, got in records.items()})
+def _training(records: dict[Entrant, Record]) -> Measure:
+    figures = {each.name: each.run.training_return() for each in records}
+    if _cut_short(records):
+        meaning = f"The mean return over the last tenth of the first {_extent(records)}, exploration included."
+        figures = {
+            each.name: Figure(f"Training return at {_extent(records)}", meaning, record.final_scores(), _NO_EPISODES)
+            for each, record in records.items()
+        }
+    return Measure("final", figures)
 
 
 def _area(records: dict[Entrant, Record]) -> Measure:
-    meaning = f"The learning curve's mean height over all {_extent(records)}: early learning counts."
-    return Measure("area", "Area under the curve", meaning, {each.name: got.areas() for each, got in records.items()})
+    meaning = f"The mean height of the training curve over {_extent(records)}: early learning counts."
+    figures = {
+        each.name: Figure("Area under the curve", meaning, record.areas(), _NO_EPISODES)
+        for each, record in records.items()
+    }
+    return Measure("area", figures)
 
 
-def _greedy(lineup: Lineup, records: dict[Entrant, Record]) -> Measure:
+def _greedy(lineup: Lineup) -> Measure:
     """Every arm plays as many episodes as the others, or equal arms' scores would be spread differently."""
-    world, seeds = lineup.entrants[0].world, max(len(each.run.seeds) for each in lineup.entrants)
-    compiled = world.table is not None and all(each.algorithm.tabular for each in lineup.entrants)
-    most_episodes, most_steps = _COMPILED_PLAY if compiled else _STEPPED_PLAY
-    length = world.time_limit or max((got.curves("length")[:, -1].mean() for got in records.values()), default=1)
-    episodes = int(np.clip(most_steps // (seeds * length), 1, most_episodes))
-    played = "one fresh episode" if episodes == 1 else f"{episodes} fresh episodes"
-    scores = {each.name: each.run.evaluate(episodes).mean(axis=1) for each in lineup.entrants}
-    return Measure("greedy", "Greedy score", f"Mean return of the last agent without exploring, in {played}.", scores)
+    episodes = greedy_episodes(lineup.entrants[0].world, max(len(each.run.seeds) for each in lineup.entrants))
+    return Measure("greedy", {each.name: each.run.greedy_return(episodes) for each in lineup.entrants})
 
 
 def _steps(records: dict[Entrant, Record], target: float) -> Measure:
-    """The window is about as long as the final score's, so that a lucky streak seldom passes for a solution."""
+    """The window is about as long as the training return's, so that a lucky streak seldom passes for a solution."""
     window = int(np.clip(np.median([record.final_episodes for record in records.values()]), *_WINDOWS))
-    meaning = f"Until the mean return of {window} episodes in a row first reaches {number(target, 6)}."
-    steps = {each.name: record.steps_to_reach(target, window) for each, record in records.items()}
-    return Measure("steps", "Steps to solve", meaning, steps, is_cost=True)
+    meaning = f"Until the mean return of {window} training episodes in a row first reaches {number(target, 6)}."
+    figures = {
+        each.name: Figure("Steps to target", meaning, record.steps_to_reach(target, window), _NO_EPISODES, True)
+        for each, record in records.items()
+    }
+    return Measure("steps", figures, is_cost=True)
 
 
 def _usual_target(records: dict[Entrant, Record]) -> float | None:
-    """The world's accepted score. Without one, most of the way from the worst start to the best finish."""
+    """The world's accepted score. Without one, most of the way from the best start to the best finish.
+
+    A weaker arm has no say in that, so adding one changes nothing for the others.
+    """
     entrant = next(iter(records))
     env = entrant.run.experiment.env
     if isinstance(env, str) and entrant.world.table is None and (goal := accepted_score(env)) is not None:
         return goal
-    start = min(interquartile_mean(record.first_scores()) for record in records.values())
-    best = max(interquartile_mean(record.final_scores()) for record in records.values())
+    start = max(np.nanmean(record.first_scores()) for record in records.values())
+    best = max(np.nanmean(record.final_scores()) for record in records.values())
     if best <= start:
         return None
     digits = 1 - int(np.floor(np.log10(best - start)))  # enough to stay between the two
     return round(float(start + _MOST_OF_THE_WAY * (best - start)), digits)
+
+
+def _cells(figure: Figure) -> tuple[float, ...]:
+    seeds = figure.measured
+    iqm = float(interquartile_mean(seeds)) if len(seeds) else np.nan
+    return figure.value, figure.low, figure.high, iqm, len(seeds), np.isinf(seeds).sum()
+
+
+def _cut_short(records: dict[Entrant, Record]) -> bool:
+    return len({each.setting.budget for each in records}) > 1
 
 
 def _extent(records: dict[Entrant, Record]) -> str:
@@ -169,13 +207,15 @@ def _notes(lineup: Lineup, records: dict[Entrant, Record], target: float | None)
         if (notices := each.run.notices)
     ]
     if absent := [each.name for each in lineup.entrants if each not in records]:
-        notes.append(f"Only the greedy score is known for {listed(absent)}: not every seed has finished an episode.")
+        notes.append(f"Only the greedy return is known for {listed(absent)}, which finished no episode.")
+    if lineup.progress < 1 < len(lineup.entrants):
+        notes.append("A winner is named only at the end. Stopping when one arm happens to lead would reward luck.")
     if records and target is None:
-        notes.append("No arm ends better than it began, so steps to solve need a target of your own.")
+        notes.append("No arm ends above the best start, so give a target of your own to count the steps to it.")
     if len({(each.setting.grid, _mdp(each)) for each in lineup.entrants}) > 1:
         notes.append("The runs' worlds differ in their maps or rules, which may explain any difference.")
-    if len({each.setting.budget for each in records}) > 1:
-        notes.append("The budgets differ. Curves are cut at the shortest, but greedy scores are of the last agents.")
+    if _cut_short(records):
+        notes.append("The budgets differ. Curves are cut at the shortest, but greedy returns are of the last agents.")
     return notes
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rlcore.analysis.curves import mean_band
@@ -13,11 +13,11 @@ from rlcore.analysis.figures import ARM_COLOURS, Chart, Curve
 from rlcore.analysis.scores import Record, episode_ends
 from rlcore.analysis.verdicts import listed
 from rlcore.envs.world import World, open_world
-from rlcore.runs.lockstep import in_order
-from rlcore.runs.watched import arm_titles
+from rlcore.runs.exports.marks import edit_marks
 from rlcore.spec.algorithms import Algorithm, find_algorithm
 from rlcore.spec.base import unknown
 from rlcore.spec.experiment import Arm, Experiment
+from rlcore.spec.titles import arm_titles
 from rlcore.spec.worlds import OWN_MAP, WORLDS
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Runs: TypeAlias = "Run | Iterable[Run] | Mapping[str, Run]"
 _LONGEST_NAME = 80
-_CHARTS = {"returns": ("return", "Return while exploring"), "lengths": ("length", "Episode length")}
+_CHARTS = {"returns": ("return", "Training return"), "lengths": ("length", "Episode length")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Entrant:
     @cached_property
     def setting(self) -> Experiment:
         """The experiment as the changes made during the run have left it."""
-        return reduce(Experiment.after, in_order(self.run.experiment.changes), self.run.experiment)
+        return self.run.experiment.at(self.run.steps)
 
     @cached_property
     def world(self) -> World:
@@ -53,6 +53,11 @@ class Entrant:
     @property
     def algorithm(self) -> Algorithm:
         return find_algorithm(self.run.algorithm)
+
+    @property
+    def extensions(self) -> int:
+        """How many times its budget has been raised."""
+        return sum(change.budget is not None for change in self.run.experiment.changes)
 
     @property
     def broke_off(self) -> bool:
@@ -97,22 +102,27 @@ class Lineup:
         return listed(list(dict.fromkeys(each.world_title for each in self.entrants)))
 
     @property
+    def progress(self) -> float:
+        """The share of its budget that the slowest run has spent."""
+        return min(each.run.progress for each in self.entrants)
+
+    @property
     def seeds_in_words(self) -> str:
         fewest, most = (pick(len(each.run.seeds) for each in self.entrants) for pick in (min, max))
         return "one seed" if most == 1 else f"{most:,} seeds" if fewest == most else f"{fewest:,} to {most:,} seeds"
 
     def records(self, common: bool) -> dict[Entrant, Record]:
-        """Of the runs in which every seed has finished an episode. If `common`, all end where the shortest does."""
+        """Of the runs that have finished an episode. If `common`, all end where the shortest does."""
         horizons = {each: self._horizon(each) for each in self._playing}
         if common and horizons:
             whole = [horizon for each, horizon in horizons.items() if not each.broke_off]
             horizons = dict.fromkeys(horizons, min(whole, default=max(horizons.values())))
         records = {each: Record(each.run.episodes, each.run.seeds, self.unit, end) for each, end in horizons.items()}
-        return {each: record for each, record in records.items() if record.complete}
+        return {each: record for each, record in records.items() if len(record.rows)}
 
     def require_episodes(self) -> None:
         if not self._playing:
-            raise ValueError("There is no curve until every seed has finished an episode, and a planner plays none.")
+            raise ValueError("There is no curve until an episode has finished, and a planner plays none.")
 
     def chart(self, kind: str, title: str = "") -> Chart:
         if kind not in _CHARTS:
@@ -120,22 +130,30 @@ class Lineup:
         self.require_episodes()
         column, subject = _CHARTS[kind]
         curves = [
-            Curve(each.name, each.colour, record.edges[1:], mean_band(record.curves(column)))
+            Curve(_with_seeds(each.name, record), each.colour, record.edges[1:], mean_band(record.curves(column)))
             for each, record in self.records(common=False).items()
         ]
         seeds = self.seeds_in_words
         subtitle = "One seed" if seeds == "one seed" else f"Mean of {seeds}, with its 95 % interval"
-        return Chart(one_line(title) or f"{subject}: {self.world_title}", subtitle, self.unit, column, curves)
+        marks = edit_marks([each.run for each in self.entrants], self.unit)
+        return Chart(one_line(title) or f"{subject}: {self.world_title}", subtitle, self.unit, column, curves, marks)
 
     @cached_property
     def _playing(self) -> list[Entrant]:
-        return [each for each in self.entrants if each.run.episodes["seed"].nunique() == len(each.run.seeds)]
+        return [each for each in self.entrants if len(each.run.episodes)]
 
     def _horizon(self, entrant: Entrant) -> int:
         """Seeds take their steps together, but not their episodes. One that diverged does not hold the rest back."""
-        episodes = entrant.run.episodes
+        episodes, budget = entrant.run.episodes, entrant.setting.budget
+        if budget.episodes is None and not entrant.broke_off:  # its last episode may have ended long before
+            return min(entrant.run.steps, budget.steps or 0)
         reached = episode_ends(episodes, self.unit).groupby(episodes["seed"]).max()
         return int(reached.max() if self.unit == "step" or entrant.broke_off else reached.min())
+
+
+def _with_seeds(name: str, record: Record) -> str:
+    drawn, seeds = record.rows["position"].nunique(), len(record.seeds)
+    return name if drawn == seeds else f"{name} ({drawn:,} of {seeds:,} seeds)"
 
 
 def one_line(text: str) -> str:

@@ -11,11 +11,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AwareDatetime, Field
 
+from rlcore.envs.playing import complete
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.storage.archive import Damaged
 from rlcore.spec.base import Model
 from rlcore.spec.experiment import MAX_ARMS
 from rlcore.spec.history import History
+from rlcore.spec.titles import arm_titles
 from rlcore.spec.worlds import WORLDS
 
 FORMAT = 1
@@ -34,7 +36,7 @@ class Outcome(Model):
     """Of one arm."""
 
     title: Short
-    score: float | None  # the mean return of each seed's last tenth of episodes, averaged over the seeds
+    score: float | None  # its training return
     sketch: list[float] = Field(max_length=_SKETCH_POINTS)  # the mean return over equal shares of the episodes
     has_notices: bool = False  # such as that a seed diverged
 
@@ -56,8 +58,6 @@ class About(Label):
 
     @classmethod
     def of(cls, run: Lockstep, arms: Sequence[int] | None = None, **fields: Any) -> Self:
-        from rlcore.runs.watched import arm_titles  # which a listing need not load
-
         titles, env = arm_titles(run.current.arms), run.current.env
         chosen = [(titles[arm], run.learners[arm]) for arm in (range(len(titles)) if arms is None else arms)]
         finished = not run._pending and all(learner.finished for _, learner in chosen)
@@ -69,7 +69,7 @@ class About(Label):
             steps=run.clock,
             progress=1 if finished else min(0.999, *(learner.progress for _, learner in chosen)),
             arms=[
-                _outcome(title, each.history).but(has_notices=bool(each.notices or each.interruptions))
+                _outcome(title, each.history, run).but(has_notices=bool(each.notices or each.interruptions))
                 for title, each in chosen
             ],
             **fields,
@@ -88,13 +88,16 @@ class About(Label):
             raise Damaged(f"in run.json, {str(error).rstrip('.'):.200}") from None
 
 
-def _outcome(title: str, history: History) -> Outcome:
+def _outcome(title: str, history: History, run: Lockstep) -> Outcome:
+    from rlcore.analysis.returns import training_return  # which a listing need not load
+
     rows = history.rows[:, : (history.rows["episodes"] > 0).sum(axis=1).max()]
     rows = rows[rows["episodes"].any(axis=1)]
     if not rows.size or not np.isfinite(rows["reward"].sum()):
         return Outcome(title=title[:200], score=None, sketch=[])
     counts, done = rows["episodes"], rows["episodes"].cumsum(axis=1)
-    total, score = done[:, -1:], np.nanmean(history.scores())
+    total, value = done[:, -1:], complete(training_return(history, run.experiment, run.clock)).value
+    score = None if np.isnan(value) else value
     shares = np.maximum((done * _SKETCH_POINTS - 1) // total, 0).ravel()
     rewards, weights = (np.bincount(shares, (each / total).ravel()) for each in (rows["reward"], counts))
     return Outcome(title=title[:200], score=score, sketch=(rewards[weights > 0] / weights[weights > 0]).tolist())

@@ -20,10 +20,11 @@ from rlcore.runs.sweeps.jobs import Outcome, Plan
 
 MAX_BYTES = 200_000_000
 FORMAT = 2  # the lines of format 1 need no checksum
+_SINCE_FORMAT_1 = ("fit_range",)  # settings that its fingerprints cannot cover
 _ENTRY: TypeAdapter[Any] = TypeAdapter(tuple[int, Outcome] | tuple[int, Outcome, str], config={"allow_inf_nan": False})
 
 
-def fingerprint(plan: Plan) -> str:
+def fingerprint(plan: Plan, without: tuple[str, ...] = ()) -> str:
     """A digest of all that decides a sweep's numbers."""
     sweep = plan.sweep
     references = [code.reference for code in own_code(sweep.base)]
@@ -33,14 +34,16 @@ def fingerprint(plan: Plan) -> str:
         )
     sources = [Script.read(file[0]).source.hex() for file in map(split_reference, references) if file]
     jobs = [(job.point, job.arm, job.seeds.start) for job in plan.jobs]
-    decisive = [to_document(sweep.base), sweep.names, plan.points, sweep.score, jobs, sources]
+    base = to_document(sweep.base)
+    base["arms"] = [{name: value for name, value in arm.items() if name not in without} for arm in base["arms"]]
+    decisive = [base, sweep.names, plan.points, sweep.score, jobs, sources]
     return sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
 
 
 class Journal:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.earlier: dict[int, Outcome] = {}
-        self._fingerprint = fingerprint(plan)
+        self._fingerprints = {1: fingerprint(plan, _SINCE_FORMAT_1), FORMAT: fingerprint(plan)}
         try:
             self._file = path.open("a+b")
         except OSError as error:
@@ -81,11 +84,11 @@ class Journal:
         self._file.close()
 
     def _heading(self, version: int) -> bytes:
-        return json.dumps({"rlcore sweep": self._fingerprint, "format": version}).encode()
+        return json.dumps({"rlcore sweep": self._fingerprints[version], "format": version}).encode()
 
     def _checksum(self, number: int, outcome: Outcome) -> str:
         """It covers the sweep too, so that a line from another journal fails it."""
-        content = json.dumps([self._fingerprint, number, outcome.scores, outcome.problem])
+        content = json.dumps([self._fingerprints[1], number, outcome.scores, outcome.problem])
         return f"{zlib.crc32(content.encode()):08x}"
 
     def _recall(self, plan: Plan, number: int, outcome: Outcome) -> None:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rlcore.analysis.curves import mean_band
+from rlcore.analysis.numbers import counted, number
 from rlcore.runs.exports.tables import as_text
 from rlcore.runs.sweeps.jobs import Outcome, Plan
-from rlcore.runs.watched import arm_titles
+from rlcore.spec.titles import arm_titles
 from rlcore.spec.varying import spell
 
 
@@ -23,18 +24,18 @@ class Results:
         self.tried = np.zeros(self.scores.shape, bool)
         self.bands = np.full((*shape, 3), np.nan)  # the mean over the seeds that have a score, and its 95 % interval
 
-    def add(self, number: int, outcome: Outcome) -> None:
-        point, arm, seeds = self.plan.jobs[number]
+    def add(self, job: int, outcome: Outcome) -> None:
+        point, arm, seeds = self.plan.jobs[job]
         scores = self.scores[arm, point]
         scores[seeds] = np.array(outcome.scores or None, float)
         if len(known := scores[np.isfinite(scores)]):
             self.bands[arm, point] = mean_band(known) if len(known) > 1 else (known[0], np.nan, np.nan)
         self.tried[arm, point, seeds] = True
-        self.outcomes[number] = outcome
+        self.outcomes[job] = outcome
 
     @property
     def pending(self) -> list[int]:
-        return [number for number in range(len(self.plan.jobs)) if number not in self.outcomes]
+        return [job for job in range(len(self.plan.jobs)) if job not in self.outcomes]
 
     @property
     def progress(self) -> float:
@@ -51,9 +52,9 @@ class Results:
     def problems(self) -> dict[tuple[int, int], str]:
         """The first thing that went wrong, by (arm, point)."""
         found: dict[tuple[int, int], str] = {}
-        for number, outcome in sorted(self.outcomes.items()):
+        for job, outcome in sorted(self.outcomes.items()):
             if outcome.problem:
-                found.setdefault((self.plan.jobs[number].arm, self.plan.jobs[number].point), outcome.problem)
+                found.setdefault((self.plan.jobs[job].arm, self.plan.jobs[job].point), outcome.problem)
         return dict(sorted(found.items()))
 
     def complaints(self) -> list[str]:
@@ -65,9 +66,31 @@ class Results:
         ]
 
     def best(self) -> list[int | None]:
-        """Each arm's best point. One with a failed seed cannot win: the mean of the survivors flatters it."""
+        """Each arm's highest point. One with a failed seed cannot win: the mean of the survivors flatters it."""
         means = np.where(self.failed == 0, self.bands[..., 0], np.nan)
         return [None if np.isnan(row).all() else int(np.nanargmax(row)) for row in means]
+
+    def contenders(self, arm: int) -> list[int]:
+        """The points that may be the arm's best: 95 % of the time, the one that truly is best is among them.
+
+        Each is left out only if the highest beats it, seed by seed, by a margin that allows for their number.
+        """
+        if (best := self.best()[arm]) is None:
+            return []
+        whole = np.flatnonzero((self.failed[arm] == 0) & (self.scored[arm] > 0))
+        gaps = (self.scores[arm, best] - self.scores[arm, whole]).T
+        _, low, _ = mean_band(gaps, 1 - 0.1 / max(len(whole) - 1, 1))  # one-sided
+        return whole[~((low > 0) & (np.isfinite(gaps).sum(axis=0) > 1))].tolist()
+
+    def caveat(self, arm: int) -> str:
+        """The highest score with an interval that allows for its being the highest of many, and whether it is clear."""
+        if (best := self.best()[arm]) is None:
+            return ""
+        tried, rivals = int((self.scored[arm] > 0).sum()), len(self.contenders(arm)) - 1
+        mean, _, high = mean_band(self.scores[arm, best], 1 - 0.05 / tried)
+        score = number(mean) + f" ± {number(high - mean, 2)}" * bool(high > mean)
+        standing = f"{counted(rivals, 'other')} may be as good" if rivals else "clearly the best"
+        return score if tried == 1 else f"{score}, of {tried:,} points; {standing}"
 
     def describe(self, point: int) -> str:
         pairs = zip(self.plan.sweep.names, self.plan.points[point], strict=True)
