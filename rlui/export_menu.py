@@ -8,7 +8,10 @@ from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ct
 
 from rlcore.runs.exports.formats import FORMATS, Format, Options
 from rlcore.runs.exports.lineup import Lineup, Runs
+from rlcore.runs.storage.store import VISITOR_BYTES
+from rlui.queues import EXPORTS, PREVIEWS
 from rlui.text import plain, show_problem
+from rlui.visitors import visitor
 from rlui.who_won import chosen_target
 
 _BY_LABEL = {f"{each.title} ({each.suffix[1:].upper()})": each for each in FORMATS}
@@ -28,39 +31,48 @@ def export_menu(runs: Callable[[], Runs], name: str, *, key: str = "export", tit
 def _dialog(runs: Callable[[], Runs], name: str, key: str, title: str, note: str) -> None:
     chosen = _BY_LABEL[st.selectbox("What to export", _BY_LABEL, key=f"{key}.format", persist_state="session")]
     try:
-        lineup = Lineup.of(runs())
-        arm, seed = _choose_agent(lineup, chosen, key)
+        with PREVIEWS.turn(visitor()):
+            _offer(chosen, runs, name, key, Options(title=title, note=note))
     except ValueError as error:
-        show_problem(str(error))
-        return
-    options = Options(seed, chosen_target(lineup))
+        st.info(plain(str(error)))
+
+
+def _offer(chosen: Format, runs: Callable[[], Runs], name: str, key: str, heading: Options) -> None:
+    lineup = Lineup.of(runs())
+    arm, seed = _choose_agent(lineup, chosen, key)
+    options, title, note = Options(seed, chosen_target(lineup)), heading.title, heading.note
     if chosen.kind == "report":
         # Live, or what was typed last would reach the server only after the click on Download.
         title = st.text_input("Title", title, 80, f"{key}.title.{title}", placeholder="Optional", live=True)
         note = st.text_input("Note", note, key=f"{key}.note.{note}", placeholder="Your name, your findings…", live=True)
         options = Options(seed, options.target, title, note)
-    try:
-        chosen.check(lineup.only(arm), options)
-    except ValueError as error:
-        st.info(plain(str(error)))
-        return
+    chosen.check(lineup.only(arm), options)
     whose = "" if arm is None else lineup.entrants[arm].name
     _download(chosen, lambda: Lineup.of(runs()).only(arm), options, f"{name} {whose}", key)
 
 
 def _download(chosen: Format, lineup: Callable[[], Lineup], options: Options, name: str, key: str) -> None:
     """A button that makes the file when it is clicked."""
-    refusals: list[str] = []
-    session = get_script_run_ctx()
+    news = {"waiting": "", "refusal": ""}
+    session, who = get_script_run_ctx(), visitor()
 
     def make() -> bytes:
-        refusals.clear()
+        news["refusal"] = ""
         try:
-            # Streamlit calls this on a thread that belongs to no session, and a page finds its run by its session.
-            with ThreadPoolExecutor(initializer=add_script_run_ctx, initargs=(None, session)) as thread:
-                return chosen.make(thread.submit(lineup).result(), options)
+            with (
+                EXPORTS.turn(who, lambda waiting: news.update(waiting=waiting)),
+                # Streamlit calls this on a thread that belongs to no session, and a page finds its run by its session.
+                ThreadPoolExecutor(initializer=add_script_run_ctx, initargs=(None, session)) as thread,
+            ):
+                data = chosen.make(thread.submit(lineup).result(), options)
+            if who and len(data) > VISITOR_BYTES:  # the server holds it until the visitor moves on
+                raise ValueError(
+                    f"This file would take {len(data) / 1e6:,.0f} MB, and a visitor may download "
+                    f"{VISITOR_BYTES // 10**6} MB. Export one arm or one seed."
+                )
+            return data
         except ValueError as error:
-            refusals.append(str(error))
+            news.update(waiting="", refusal=str(error))
             raise
 
     st.download_button(
@@ -72,14 +84,16 @@ def _download(chosen: Format, lineup: Callable[[], Lineup], options: Options, na
         type="primary",
         width="stretch",
     )
-    _show_refusals(refusals)
+    _show_news(news)
 
 
 @st.fragment(run_every=1)
-def _show_refusals(refusals: list[str]) -> None:
+def _show_news(news: dict[str, str]) -> None:
     """Streamlit only says that a download failed, and its thread cannot draw. So the page looks for the reason."""
-    for refusal in refusals:
-        show_problem(refusal)
+    if news["waiting"]:
+        st.caption(news["waiting"])
+    if news["refusal"]:
+        show_problem(news["refusal"])
 
 
 def _choose_agent(lineup: Lineup, chosen: Format, key: str) -> tuple[int | None, int | None]:

@@ -6,7 +6,9 @@ import streamlit as st
 
 from rlcore.runs.exports.comparison import compare_lineup
 from rlcore.runs.exports.lineup import Lineup, Runs
+from rlui.queues import COMPARISONS
 from rlui.text import plain
+from rlui.visitors import visitor
 
 _TARGET_HELP = (
     "The training return whose steps are counted. Left empty, it is the environment's accepted score, or else nine "
@@ -27,8 +29,12 @@ def chosen_target(lineup: Lineup) -> float | None:
 
 @st.dialog("Who won?", width="large")
 def _dialog(runs: Callable[[], Runs]) -> None:
+    waiting = st.empty()
     try:
-        with st.spinner("Comparing the seeds…"):
+        with (
+            st.spinner("Comparing the seeds…"),
+            COMPARISONS.turn(visitor(), lambda words: waiting.caption(words) if words else waiting.empty()),
+        ):
             lineup = Lineup.of(runs())
             comparison = compare_lineup(lineup, chosen_target(lineup))
     except ValueError as error:

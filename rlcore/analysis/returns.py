@@ -36,6 +36,7 @@ class Figure:
     by_median: bool = False
     arrived: float = np.nan  # the share of episodes that end by themselves, where being cut off is a failure
     length: float = np.nan  # of the one possible episode
+    absence: str = ""  # why no seed might have a number
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -73,12 +74,16 @@ class Figure:
 
     @property
     def text(self) -> str:
-        return "does not arrive" if self.loops else number(self.value)
+        if not self.loops:
+            return number(self.value)
+        return f"{percent(self.arrived)} arrive" if self.arrived and len(self.samples) > 1 else "does not arrive"
 
     @property
     def notes(self) -> list[str]:
         """Its margin, and whatever else is needed to read it."""
         seeds, notes = len(self.samples), []
+        if not len(self.measured):
+            return [self.absence] if self.absence else []
         if np.isfinite(self.low) and self.high > self.low + 1e-9 * abs(self.low) and not self.loops:
             margin = float(f"{self.high - self.value:.2g}")
             notes.append(f"{number(self.low)} to {number(self.high)}" if self.by_median else f"± {number(margin)}")
@@ -87,13 +92,13 @@ class Figure:
         if seeds == 1 and (self.episodes is None or len(self.episodes)) and not self.loops:
             exact = "exact" if np.isnan(self.length) else f"in {counted(self.length, 'step')}"
             notes.append(exact if self.episodes is None else counted(len(self.episodes), "episode"))
-        if self.arrived < 0.995 and not (self.loops and seeds == 1):
+        if self.arrived < 0.995 and not self.loops:
             notes.append(f"{percent(1 - self.arrived)} cut off")
         return notes
 
     @property
     def definition(self) -> str:
-        if len(self.samples) == 1:
+        if len(self.samples) == 1 or not len(self.measured):
             return self.meaning + " The margin is a 95 % interval." * bool(self.high > self.low)
         average = "median" if self.by_median else "mean"
         return f"{self.meaning} The {average} of {counted(len(self.measured), 'seed')}, with its 95 % interval."
@@ -130,7 +135,8 @@ def training_return(history: History, experiment: Experiment, clock: int) -> Job
         yield
     edited = any(change.grid for change in experiment.changes if change.step <= clock)
     meaning = "The mean return of the episodes in the last tenth of the run, exploration included."
-    return Figure("Training return", meaning + " Only those since the map changed count." * edited, samples, episodes)
+    meaning += " Only those since the map changed count." * edited
+    return Figure("Training return", meaning, samples, episodes, absence="no episode on this map yet" * edited)
 
 
 def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clock: int) -> tuple[Any, Any]:

@@ -50,10 +50,13 @@ class Verdict:
 
     @property
     def leaders(self) -> list[str]:
-        """The arm that does best, and those that it does not clearly beat."""
-        arms = list(self.measure.figures)
-        best = max(arms, key=lambda arm: sum(self.chances.get((arm, other), 0) for other in arms))
-        return [arm for arm in arms if not self.beats(best, arm)]
+        """The arm whose seeds rank highest, and those that it does not clearly beat."""
+        return [arm for arm in self.measure.figures if not self.beats(self._highest, arm)]
+
+    @property
+    def _highest(self) -> str:
+        arms = self.measure.figures
+        return max(arms, key=lambda arm: sum(self.chances.get((arm, other), 0) for other in arms))
 
     @property
     def winner(self) -> str | None:
@@ -67,7 +70,8 @@ class Verdict:
             return self.withheld or f"{self.winner} wins"
         if self.measure.is_cost and all(np.isinf(each.samples).all() for each in figures.values()):
             return "No seed got there"
-        return NO_WINNER if len(self.leaders) == len(figures) else f"{NO_WINNER}: {listed(self.leaders)} lead"
+        beaten = [arm for arm in figures if arm not in self.leaders]
+        return f"{NO_WINNER}; {self._highest} beats {listed(beaten)}" if beaten else NO_WINNER
 
 
 def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm
+from rlcore.spec.settings import Settings
 
 
 def algorithm_title(arm: Arm) -> str:
@@ -22,12 +23,13 @@ def arm_titles(arms: Sequence[Arm]) -> list[str]:
 
 def differing(arm: Arm, others: Sequence[Arm]) -> list[str]:
     """The names of its settings that another arm has too, with another value, and that have an effect in both."""
-    return [
-        name
-        for name, value in arm.settings
-        if arm.settings.matters(name)
-        and any(getattr(other.settings, name, value) != value and other.settings.matters(name) for other in others)
-    ]
+    return [name for name, _ in arm.settings if any(_differs(name, arm.settings, other.settings) for other in others)]
+
+
+def _differs(name: str, own: Settings, other: Settings) -> bool:
+    fields = [type(each).model_fields.get(name) for each in (own, other)]
+    comparable = len({field and field.title for field in fields}) == 1 and own.matters(name) and other.matters(name)
+    return comparable and getattr(own, name) != getattr(other, name)
 
 
 def further_differences(arm: Arm, arms: Sequence[Arm]) -> list[str]:

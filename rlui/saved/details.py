@@ -20,10 +20,12 @@ from rlcore.spec.experiment import Experiment
 from rlui.export_menu import export_menu
 from rlui.live import Opening
 from rlui.opening import open_in_playground
+from rlui.queues import PREVIEWS
 from rlui.save_form import label_fields
 from rlui.saved.cards import curves_in_words, heading, settings_table, step_and_date
 from rlui.saved.shelf import show, widget_key
 from rlui.text import plain, show_problem
+from rlui.visitors import visitor
 from rlui.who_won import who_won
 
 Columns = dict[str, tuple[Run, Figure]]  # by name, a run and its training return
@@ -162,7 +164,9 @@ def _housekeeping(entry: Entry) -> None:
 
 def _results(columns: Columns) -> None:
     try:
-        figure = plot(_runs(columns)).update_layout(_IN_EITHER_THEME, showlegend=len(columns) > 1)
+        with PREVIEWS.turn(visitor()):
+            figure = plot(_runs(columns))
+        figure.update_layout(_IN_EITHER_THEME, showlegend=len(columns) > 1)
         st.plotly_chart(figure, config={"displayModeBar": False}, key="runs.figure", alt=curves_in_words(columns))
     except ValueError as error:
         st.info(plain(str(error)))

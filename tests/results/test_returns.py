@@ -61,7 +61,7 @@ def test_a_painted_trap_changes_the_greedy_return_and_withdraws_the_training_ret
     assert training(run).value < -13
     run.change(Change(step=run.clock, grid=WORLDS["cliff"].grid.painted({(2, 5)}, "X")))
     assert repr(greedy(run)) == "−105 (in 6 steps)"
-    assert repr(training(run)) == "–"
+    assert repr(training(run)) == "– (no episode on this map yet)"
 
 
 def test_only_episodes_in_the_new_map_count_after_an_extension():
@@ -86,7 +86,7 @@ def test_the_training_return_leaves_out_a_seed_with_no_episode_and_says_so():
 
 def test_a_policy_that_loops_has_no_return_to_show():
     figure = greedy(started("sarsa", "cliff", seeds=10))
-    assert (figure.text, figure.notes) == ("does not arrive", ["100 % cut off"])
+    assert (figure.text, figure.notes) == ("does not arrive", [])
 
 
 def test_without_a_table_the_episodes_are_those_of_evaluate():

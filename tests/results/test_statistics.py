@@ -120,7 +120,7 @@ def test_too_few_seeds_say_so_and_the_number_they_name_is_enough():
 def test_two_leaders_leave_no_clear_winner():
     scores = np.arange(10.0)
     verdict = judge([measure_of("final", {"a": scores + 20, "b": scores, "c": scores + 20.5})], 0.04)["final"]
-    assert str(verdict) == "No clear winner: a and c lead"
+    assert str(verdict) == "No clear winner; c beats b"
 
 
 def test_on_the_cliff_sarsa_earns_more_and_q_learning_finds_the_shorter_path():

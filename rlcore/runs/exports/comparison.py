@@ -59,6 +59,8 @@ class Comparison:
         sentences = [f"{arm} wins on {listed(titles)}." for arm, titles in wins.items()]
         if undecided:
             sentences.append(f"{NO_WINNER} on {listed(undecided)}." if wins else f"{NO_WINNER}.")
+        if not wins and self.pairs["wins"].any():
+            sentences.append("But some pairs differ by more than luck.")
         return sentences
 
     @property
