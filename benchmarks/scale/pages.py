@@ -120,7 +120,7 @@ def _comparing(visit: Visit, seeds: int) -> Laps:
 
         with _lap(laps, "who won"):
             press("Who won?")
-            _await_text(tab, "Solved at a return of")
+            _await_text(tab, "Target return")
         close_dialog()
         with _lap(laps, "export the report"), tab.page.expect_download():
             press("Export")

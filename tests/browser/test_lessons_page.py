@@ -53,8 +53,12 @@ def test_from_a_prediction_to_its_verdict_and_on_to_the_playground(visit):
     click(tab, "Fresh seeds")
     expect(headline).to_contain_text(re.compile(r"seeds \d{5,}"))
     assert headline.inner_text() != first_seeds
+    claims = tab.page.locator(".lesson-claims")
+    judged = claims.inner_text()
     tab.press("Keep going")
-    expect(headline).to_contain_text("You changed the experiment")
+    expect(tab.until("finished").view).to_contain_text("episode 2,000")
+    expect(headline).to_contain_text("1,000 episodes")
+    expect(claims).to_have_text(judged, use_inner_text=True)
 
     click(tab, "Open in the playground")
     expect(tab.page).to_have_url(re.compile("/compare"))

@@ -136,7 +136,7 @@ def test_a_click_straight_after_typing_acts_on_what_was_typed(visit):
     go_to(tab, "Sweeps")
     tab.until("ready").page.get_by_role("textbox", name="Values").fill("0.05, 0.15")
     tab.press("Run sweep")
-    expect(tab.until("finished").view).to_contain_text("Q-learningbest at α = 0.15")
+    expect(tab.until("finished").view).to_contain_text("Q-learninghighest at α = 0.15")
 
 
 def test_an_upload_keeps_the_algorithm(visit):

@@ -77,8 +77,8 @@ def test_the_browser_shows_the_numbers_that_python_gives(visit):
     runs = [rlcore.train(algorithm, "cliff") for algorithm in ("q-learning", "sarsa")]
     expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(list(map(final_counters, runs)))
     edge, safe = tab.view.locator(".rl-arm").all()
-    expect(edge).to_contain_text(re.compile(r"exploring−(48|49|50|51).*Greedy return−13"))
-    expect(safe).to_contain_text(re.compile(r"exploring−2[12].*Greedy return−15"))
+    expect(edge).to_contain_text(re.compile(r"Training return−(48|49|50|51).*Greedy return−13"))
+    expect(safe).to_contain_text(re.compile(r"Training return−2[12].*Greedy return−15"))
     tab.press("Table")
     row = safe.get_by_role("row").filter(has_text="(0, 0)").get_by_role("cell").all_inner_texts()
     assert [float(text.replace("−", "-")) for text in row[1:5]] == pytest.approx(runs[1].q[0, 0], abs=0.006)

@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 
 import rlcore
 from rlcore.runs.exports import compare, export
-from rlcore.runs.exports.wording import number
 
 
 def test_who_won_and_exports_are_of_the_run_on_screen(visit, tmp_path):
@@ -27,8 +26,8 @@ def test_who_won_and_exports_are_of_the_run_on_screen(visit, tmp_path):
 
     runs = [rlcore.train(algorithm, "cliff", seeds=100) for algorithm in ("q-learning", "sarsa")]
     ask.click()
-    expect(dialog).to_contain_text("SARSA wins on final score")
-    expect(dialog).to_contain_text(number(compare(runs).verdicts["steps"].estimates["SARSA"].value))
+    expect(dialog).to_contain_text("SARSA wins on training return")
+    expect(dialog).to_contain_text(compare(runs).verdicts["steps"].measure.figures["SARSA"].text)
     expect(dialog.get_by_role("button", name="Update")).to_be_in_viewport()
     page.keyboard.press("Escape")
 
