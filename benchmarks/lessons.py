@@ -30,7 +30,12 @@ def in_symbols(claim: Claim) -> str:
 def cells(verdict: Verdict) -> list[str]:
     interval = verdict.obstacle or verdict.interval.replace("difference ", "").replace("ratio", "×")
     outcome = "" if verdict.outcome == "holds" else f" **{verdict.outcome}**"
-    return [in_symbols(verdict.claim), verdict.measured, " : ".join(value for _, value in verdict.sides), interval + outcome]
+    return [
+        in_symbols(verdict.claim),
+        verdict.measured,
+        " : ".join(value for _, value in verdict.sides),
+        interval + outcome,
+    ]
 
 
 def measure(first: int) -> Iterator[tuple[str, Verdict]]:
