@@ -51,7 +51,7 @@ export class ArmCard {
     setText(this.title, (this.title.title = arm.title));
     this.board.surface.label = `The world of ${arm.title}`;
     setText(this.counters, counterText(view.counters));
-    this.node.style.setProperty("--figure", scene.seeds > 1 ? "214px" : "250px"); // one seed's notes give its sample too
+    this.node.style.setProperty("--training", scene.seeds > 1 ? "180px" : "250px"); // one seed's notes give its sample too
     const { figures } = app.run.curves[index];
     this.training.show(arm.metrics.includes("episode_return"), figures.episode_return);
     this.greedy.show(arm.metrics.includes("greedy_return"), figures.greedy_return);
