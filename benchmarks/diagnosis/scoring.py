@@ -13,7 +13,8 @@ from rlcore.envs.playing import play, step_cap
 from rlcore.envs.world import open_world
 
 _EPISODES = 100
-_NARROWEST = 0.5  # of the scale, as a share of its top, for environments in which chance does nearly as well as skill
+# Where chance does nearly as well as skill, the scale is at least this share of its top wide, and at least this wide.
+_NARROWEST_SHARE, _NARROWEST = 0.5, 0.1
 
 
 @cache
@@ -50,7 +51,7 @@ class Scale:
     @classmethod
     def of(cls, presets: list[Case]) -> "Scale":
         top = max(map(final_return, presets))
-        return cls(min(unlearned_return(presets[0].env), top - _NARROWEST * abs(top)), top)
+        return cls(min(unlearned_return(presets[0].env), top - max(_NARROWEST_SHARE * abs(top), _NARROWEST)), top)
 
     def score(self, case: Case) -> float:
         return max((final_return(case) - self.bottom) / (self.top - self.bottom), 0.0)
