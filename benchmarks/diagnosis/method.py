@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from gymnasium.spaces import Discrete
+
 from benchmarks.diagnosis.environments import OWN, environment
 from rlcore.envs.pairing import fits, require_fit
 from rlcore.envs.world import open_world, preset_name
@@ -179,5 +181,7 @@ def _without_exploration(healthy: Case, strong: bool) -> dict:
     down = {"epsilon": little, "epsilon_end": None, "random_hold": 1, "entropy_bonus": 0.0}
     down |= {"learning_starts": min(getattr(settings, "learning_starts", 0), 100)}
     down |= {"noise_scale": max(little, 0.001), "entropy_weight": max(little / 10, 1e-5), "learn_entropy_weight": False}
-    down |= {"initial_std": max(little, 0.001), "initial_chance": 0.9999 if strong else 0.99}
+    down |= {"initial_std": max(little, 0.001)}
+    if isinstance(open_world(*environment(healthy.env)).action_space, Discrete):
+        down |= {"initial_chance": 0.9999 if strong else 0.99}
     return {name: value for name, value in down.items() if name in type(settings).model_fields}
