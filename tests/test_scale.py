@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import rlcore
-from rlcore.analysis.diagnosis.evidence import filled_rows, smoothed
 from rlcore.envs.table import Outcome, Table
 from rlcore.runs import lockstep, rewind
 from rlcore.runs.bench import Bench
@@ -153,17 +152,6 @@ def test_the_exact_answer_settles_where_the_discount_all_but_hides_the_goal():
     values = rlcore.solve(grid, gamma=0.99).v.reshape(49, 100)
     steps_from_the_goal = 99 + 101 * np.arange(24, -1, -2)
     assert values[::4, 0] == pytest.approx(-(1 - 0.99**steps_from_the_goal) / 0.01, rel=1e-6)
-
-
-def test_the_diagnosis_reads_all_seeds_as_it_would_each():
-    random = np.random.default_rng(0)
-    for width in (1, 7, 8, 100):
-        rows, filled = np.zeros((width + 1, width), ROW), random.permutation(width + 1)
-        rows["episodes"] = np.arange(width) < filled[:, None]
-        assert filled_rows(rows).tolist() == filled.tolist()
-    curves = random.normal(size=(3, 40))
-    assert smoothed(curves, 5) == pytest.approx(np.array([np.convolve(each, [0.2] * 5, "valid") for each in curves]))
-    assert (smoothed(np.full((1, 500), -13.3), 50) == -13.3).all()
 
 
 @pytest.mark.parametrize("algorithm", ["sarsa", "td-prediction"])

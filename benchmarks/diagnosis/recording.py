@@ -8,13 +8,16 @@ import warnings
 from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cloudpickle
 import platformdirs
 
 from benchmarks.diagnosis.method import MOMENTS, Case
-from rlcore.analysis.returns import Figure, greedy_return, training_return
+from rlcore.analysis.curves import Curves
+from rlcore.analysis.diagnosis import Finding, Shown, diagnose
+from rlcore.analysis.returns import Figure, arrives_or_loops, greedy_return, training_return
 from rlcore.envs.playing import complete
 from rlcore.envs.world import World
 from rlcore.runs.watched import WatchedRun
@@ -53,6 +56,19 @@ class Moment:
     clock: int
     learners: list[RecordedLearner]
     figures: list[tuple[Figure, Figure]]  # each arm's training return and greedy return
+
+    @cached_property
+    def shown(self) -> list[Shown]:
+        arms = []
+        for learner, figures in zip(self.learners, self.figures, strict=True):
+            curves = Curves(arrives_or_loops(self.world))
+            curves.update(learner.points())
+            arms.append(Shown(learner, curves.bands, *figures))
+        return arms
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return diagnose(self.world, self.experiment, self.clock, self.shown)
 
 
 def moment_of(run: WatchedRun) -> Moment:

@@ -1,10 +1,9 @@
 """What a page shows of its run: the present or an earlier moment, a person's game, a result held back for a guess."""
 
 from contextlib import closing
-from dataclasses import asdict
 from time import perf_counter
 
-from rlcore.analysis.diagnosis import diagnose
+from rlcore.analysis.diagnosis import Finding, Shown, diagnose
 from rlcore.runs.bench import Bench
 from rlcore.runs.cell_history import CellHistory
 from rlcore.runs.games import Game, start_game
@@ -36,6 +35,7 @@ class Viewpoint:
         self._curves: list[Part] = []
         self._curves_due = self._findings_due = 0.0
         self._diagnosed: object = None
+        self._diagnosed_under = self.run.current  # findings about another map or other settings do not wait their turn
 
     @property
     def moment(self) -> int:
@@ -140,8 +140,25 @@ class Viewpoint:
         if self._renewals != self.headlines.renewals:
             slow["curves"] = [arm | {"figures": self.headlines.described(at)} for at, arm in enumerate(self._curves)]
             self._renewals = self.headlines.renewals
-        state = run.clock, run.applied
-        if state != self._diagnosed and not hidden and (now >= self._findings_due or not (playing or self.game)):
-            findings = diagnose(run.world, run.current.arms, run.learners, self._bench.earlier_arms)
-            slow["findings"] = list(map(asdict, findings))
-            self._diagnosed, self._findings_due = state, now + DIAGNOSIS_SECONDS
+        if not hidden:
+            self._renew_findings(moving=playing or self.game is not None)
+
+    def _renew_findings(self, moving: bool) -> None:
+        """They quote the cards. In the past those hold an earlier moment's figures, which are of no use here."""
+        run, headlines, now = self.run, self.headlines, perf_counter()
+        state = run.clock, run.applied, self.past is None, not self.past and headlines.measuring
+        if state == self._diagnosed or (moving and now < self._findings_due and run.current is self._diagnosed_under):
+            return
+        figures = [()] * len(run.learners) if self.past else zip(headlines.training, headlines.greedy, strict=True)
+        arms = [
+            Shown(learner, curves["bands"], *pair)
+            for learner, curves, pair in zip(run.learners, run.curves(), figures, strict=True)
+        ]
+        findings = diagnose(run.world, run.experiment, run.clock, arms, self._bench.earlier_arms)
+        self._slow["findings"] = [_describe(found, rewound=self.past is not None) for found in findings]
+        self._diagnosed, self._diagnosed_under, self._findings_due = state, run.current, now + DIAGNOSIS_SECONDS
+
+
+def _describe(found: Finding, rewound: bool) -> Part:
+    described = {name: part for name, part in vars(found).items() if name != "remedy"}
+    return described | {"headline": f"The whole run, not this moment: {found.headline}"} if rewound else described

@@ -2,7 +2,7 @@
 
 import { element } from "../dom.js";
 
-const KINDS = { problem: "Problem", explanation: "Why", progress: "Progress" };
+const KINDS = { problem: "Problem", suspicion: "Possible cause", explanation: "Why", progress: "Progress" };
 
 export class DiagnosisPane {
   offered = true;

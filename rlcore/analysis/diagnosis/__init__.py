@@ -1,46 +1,60 @@
-"""Reads a watched run and says in plain words what is going on."""
+"""Reads a watched run and says in plain words what is going on. `benchmarks/diagnosis` measures it."""
 
 from collections.abc import Sequence
 
-from rlcore.analysis.diagnosis import comparisons, curves, policies
-from rlcore.analysis.diagnosis.evidence import Evidence, Finding
+from rlcore.analysis.diagnosis import comparisons, explanations, policies, progress
+from rlcore.analysis.diagnosis.causes import causes, stopped
+from rlcore.analysis.diagnosis.evidence import Evidence, Shown
+from rlcore.analysis.diagnosis.finding import Finding
 from rlcore.envs.world import World
-from rlcore.spec.experiment import Arm
-from rlcore.spec.learner import Learner
+from rlcore.spec.experiment import Arm, Experiment
+from rlcore.spec.settings import FixedPolicy, Planning
 
-# The most pressing first.
-CHECKS = (
-    curves.no_reward_yet,
-    curves.stuck_at_the_time_limit,
-    curves.collapse,
-    comparisons.switch_without_gain,
-    comparisons.discount_without_effect,
+__all__ = ["Finding", "Shown", "diagnose"]
+
+# These describe the curve, whatever its cause.
+_DESCRIPTIONS = (explanations.no_reward_yet, explanations.stuck_at_the_time_limit)
+# These say that nothing is wrong, so they are left out once a cause has been named.
+_REASSURANCES = (
     policies.safer_than_shortest,
     policies.arrows_avoid_slips,
-    curves.luck,
-    curves.overestimation,
-    curves.greedy_differs,
-    curves.loss_rises_with_return,
-    policies.found_the_best,
-    curves.trend,
-    curves.negative_policy_loss,
+    explanations.seeds_that_collapsed,
+    explanations.luck,
+    explanations.greedy_differs,
+    explanations.loss_rises_with_return,
+    explanations.negative_policy_loss,
 )
+_SAID_ONCE = ("exploration costs", "loss rises", "negative loss")  # they are much the same for every arm
+_KINDS = ("problem", "suspicion", "progress", "explanation")
 
 
 def diagnose(
-    world: World, arms: Sequence[Arm], learners: Sequence[Learner], earlier: Sequence[Arm] = ()
+    world: World, experiment: Experiment, clock: int, arms: Sequence[Shown], earlier: Sequence[Arm] = ()
 ) -> list[Finding]:
-    """`earlier` are the arms as they were before the latest change of a setting."""
-    cases = [Evidence(index, world, *pair) for index, pair in enumerate(zip(arms, learners, strict=True))]
-    for case in cases:
-        case.rivals, case.earlier = cases[: case.index], earlier[case.index] if case.index < len(earlier) else None
-    findings = [found for check in CHECKS for case in cases if case.sufficient and (found := check(case))]
-    # How an arm is getting on is said once, and only if nothing is wrong with it.
-    spoken = {finding.arm for finding in findings if finding.kind == "problem"}
-    kept = []
-    for finding in findings:
-        if finding.kind != "progress" or finding.arm not in spoken:
-            kept.append(finding)
-        if finding.kind == "progress":
-            spoken.add(finding.arm)
-    return kept
+    """About the run up to `clock`, which is its present. The most pressing come first.
+
+    `earlier` are the arms as they were before the latest change of a setting.
+    """
+    cases = [Evidence(index, world, experiment, clock, shown) for index, shown in enumerate(arms)]
+    before = [*earlier, *[None] * len(cases)]
+    findings = [found for case in cases if clock for found in _about(case, cases, before[case.index]) if found]
+    first_of = {found.topic: found for found in reversed(findings)}
+    findings = [found for found in findings if found.topic not in _SAID_ONCE or found is first_of[found.topic]]
+    return sorted(findings, key=lambda found: _KINDS.index(found.kind))
+
+
+def _about(case: Evidence, cases: Sequence[Evidence], earlier: Arm | None) -> list[Finding | None]:
+    """First how it is getting on or why it fails, and then whatever needs explaining."""
+    if isinstance(case.settings, Planning):
+        return [progress.planning(case), comparisons.discount_without_effect(case, cases, earlier)]
+    if stop := stopped(case):
+        return [stop]
+    if isinstance(case.settings, FixedPolicy):
+        return [progress.prediction(case)]
+    described = [check(case) for check in _DESCRIPTIONS]
+    if faults := causes(case):
+        return [*faults, progress.collapse(case), *described]
+    if (standing := progress.progress(case, cases)) is None:
+        return []
+    compared = comparisons.switch_without_gain(case, cases), comparisons.discount_without_effect(case, cases, earlier)
+    return [standing, *described, *compared, *(check(case) for check in _REASSURANCES)]

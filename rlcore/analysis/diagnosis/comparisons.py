@@ -1,84 +1,101 @@
-"""Why a setting made no difference: between two arms, or since it was last changed."""
+"""Why a setting made no difference. Only what is really compared is said to be alike."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from rlcore.analysis.curves import mean_band
-from rlcore.analysis.diagnosis.evidence import Evidence, Finding, shown
+from rlcore.analysis.diagnosis.evidence import Evidence
+from rlcore.analysis.diagnosis.finding import Finding
 from rlcore.analysis.exact import exact_answers
+from rlcore.analysis.numbers import counted
 from rlcore.spec.base import TrainingError
 from rlcore.spec.experiment import Arm
-from rlcore.spec.settings import Settings
+from rlcore.spec.settings import FixedPolicy, Settings
+from rlcore.spec.titles import differing
 from rlcore.tabular.bellman import best_actions
 
-# Each switch: its name, what it mends, and where to see that.
 _SWITCHES = {
-    "double": ("Double", "overestimation, which needs noisy rewards or many actions", "the maximisation-bias world"),
-    "dueling": ("Dueling", "slow learning where many actions do much the same", "a world with many similar actions"),
-    "prioritized": ("Prioritized replay", "the neglect of rare, telling steps", "a maze with one distant reward"),
+    "double": ("Double DQN", "It helps where values are overestimated, as with noisy rewards or many actions."),
+    "dueling": ("Dueling", "It helps where many actions do much the same."),
+    "prioritized": ("Prioritized replay", "It helps where a few rare steps hold most of the information."),
 }
 
 
-def _other_setting(case: Evidence, other: Arm | None, name: str) -> Settings | None:
-    """The other arm's settings, if they are of the same kind as this arm's and differ in this one."""
-    own = case.arm.settings
-    alike = other is not None and type(other.settings) is type(own) and hasattr(own, name)
-    return other.settings if other and alike and getattr(other.settings, name) != getattr(own, name) else None
+def _differs_only_in(name: str, own: Arm, other: Arm) -> bool:
+    alike = type(own.settings) is type(other.settings) and getattr(own.settings, name) != getattr(other.settings, name)
+    return alike and differing(own, [other]) == [name]
 
 
-def _tie(case: Evidence, rival: Evidence) -> str | None:
-    """In words, if their returns cannot be told apart, either over the whole run or lately."""
-    own, theirs = case.curve("episode_return"), rival.curve("episode_return")
-    if len(own) != len(theirs) or not rival.sufficient or min(case.learner.progress, rival.learner.progress) < 0.5:
-        return None
-    if len(own) == 1:
-        return "One seed cannot show a gain: two runs of the same method often differ by more."
-    whole = mean_band(own.mean(axis=1) - theirs.mean(axis=1))
-    latest = mean_band(case.lately("episode_return").mean(axis=1) - rival.lately("episode_return").mean(axis=1))
-    story = f"Over {len(own)} seeds the mean returns differ by {shown(whole[0])} ± {shown(whole[2] - whole[0])}."
-    return story if all(low <= 0 <= high for _, low, high in (whole, latest)) else None
+def _comparable(case: Evidence, rival: Evidence) -> bool:
+    """Whether both have run long enough, unchanged, for their training returns to show what they have learned."""
+    return all(
+        each.learner.progress >= 0.5
+        and each.returns.readable
+        and not (each.acts_at_random or each.pays_for_arriving or each.settings_changed or each.learner.notices)
+        and len(each.training.measured) == len(each.training.samples)
+        for each in (case, rival)
+    )
 
 
-def switch_without_gain(case: Evidence) -> Finding | None:
-    for name, (title, mends, elsewhere) in _SWITCHES.items():
-        ties = [_tie(case, rival) for rival in case.rivals if _other_setting(case, rival.arm, name)]
-        if len(case.points) == 1 and case.learner.progress >= 0.5 and _other_setting(case, case.earlier, name):
-            ties.append(_tie(case, case))
-        if tie := next(filter(None, ties), None):
-            return case.finding(
-                "explanation",
-                "no gain",
-                f"{title} shows no clear gain here.",
-                f"{tie} It mends {mends}; a task without that trouble has little to gain.",
-                f"Compare on more seeds, or in {elsewhere}.",
-            )
+def _tie(case: Evidence, rival: Evidence) -> bool:
+    """Whether neither is ahead, at the end or over any longer stretch, by the means or by most pairs of seeds."""
+    if len(case.points) < 2:
+        return False
+    samples = [(case.training.samples[: len(case.points)], rival.training.samples[: len(case.points)])]
+    for start in (0, 0.3, 0.5):
+        own, theirs = (each.points["episode_return"][:, int(start * each.points.shape[1]) :] for each in (case, rival))
+        samples.append((np.nanmean(own, axis=1), np.nanmean(theirs, axis=1)))
+    for own, theirs in samples:
+        _, low, high = mean_band(own - theirs)
+        if not low <= 0 <= high or abs(np.sign(own[:, None] - theirs).mean()) > 0.4:
+            return False
+    return True
+
+
+def _returns(case: Evidence, rival: Evidence, own: str, theirs: str) -> str:
+    seeds = counted(len(case.training.samples), "seed")
+    return f"On {seeds}, the training return is {case.training.text} {own} and {rival.training.text} {theirs}."
+
+
+def switch_without_gain(case: Evidence, rivals: Sequence[Evidence]) -> Finding | None:
+    for name, (title, helps) in _SWITCHES.items():
+        for rival in rivals if getattr(case.settings, name, False) is True else ():
+            if not (_differs_only_in(name, case.arm, rival.arm) and _comparable(case, rival)):
+                continue
+            story = _returns(case, rival, "with it", "without")
+            if len(case.experiment.seeds) == 1:
+                headline = f"{title} cannot be judged on one seed."
+                why = "Two seeds of one method can differ widely, so compare on ten or more."
+                return case.finding("explanation", "one seed", headline, story, why)
+            if _tie(case, rival):
+                headline = f"{title} makes no clear difference to the training return here."
+                return case.finding("explanation", "no gain", headline, story, "Chance could explain that.", helps)
     return None
 
 
-def discount_without_effect(case: Evidence) -> Finding | None:
-    gamma = case.arm.settings.gamma
-    for arm, rival in [*((rival.arm, rival) for rival in case.rivals), (case.earlier, None)]:
-        if (other := _other_setting(case, arm, "gamma")) is None:
+def discount_without_effect(case: Evidence, rivals: Sequence[Evidence], earlier: Arm | None) -> Finding | None:
+    """`earlier` is this arm before the latest change of a setting. Its curves are gone, but its exact answer is not."""
+    if isinstance(case.settings, FixedPolicy):
+        return None
+    matters = "γ matters when a small reward soon competes with a large one later."
+    for other, rival in [*((each.arm, each) for each in rivals if each.index < case.index), (earlier, None)]:
+        if other is None or other.algorithm != case.arm.algorithm or not _differs_only_in("gamma", case.arm, other):
             continue
-        both = f"γ = {gamma:g} and γ = {other.gamma:g}"
-        story = None
-        if case.exact and _same_policy(case, other):
-            story = f"The exact best policy is the same for {both}; only the values differ."
-        elif not case.exact and rival and len(case.points) > 1 and (tie := _tie(case, rival)):
-            story = f"{tie} The task does not tell {both} apart."
-        if story:
-            return case.finding(
-                "explanation",
-                "discount",
-                "Changing γ changes little here.",
-                f"{story} γ matters when a small reward soon competes with a large one later.",
-                "Try a much lower γ, or a map with a small goal nearby and a large one far away.",
-            )
+        own, theirs = (f"γ = {arm.settings.gamma:g}" for arm in (case.arm, other))
+        if case.exact and _same_policy(case, other.settings):
+            story = f"It is the same for {own} and {theirs}, although the values differ."
+            return case.finding("explanation", "discount", "This γ leaves the optimal policy as it is.", story, matters)
+        if not case.exact and rival and _comparable(case, rival) and _tie(case, rival):
+            story = _returns(case, rival, f"with {own}", f"with {theirs}")
+            headline = "This γ makes no clear difference to the training return."
+            return case.finding("explanation", "discount", headline, story, matters)
     return None
 
 
 def _same_policy(case: Evidence, other: Settings) -> bool:
     try:
-        theirs = exact_answers(case.world, other)["exact"].q
+        theirs = exact_answers(case.world, Settings(gamma=other.gamma))["exact"].q
     except TrainingError:
         return False
     return np.array_equal(best_actions(case.exact["exact"].q), best_actions(theirs))

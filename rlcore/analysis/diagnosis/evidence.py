@@ -1,134 +1,236 @@
 """What there is to know about one arm of a run, for the checks to read."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlcore.analysis.diagnosis.finding import Finding, Kind, Remedy
+from rlcore.analysis.diagnosis.trend import FEWEST_POINTS, Trend
 from rlcore.analysis.exact import Solution, exact_answers
+from rlcore.analysis.returns import Figure, arrives_or_loops, training_return
+from rlcore.analysis.scores import accepted_score
+from rlcore.envs.playing import complete
 from rlcore.envs.world import World
 from rlcore.spec.base import TrainingError
-from rlcore.spec.experiment import Arm
+from rlcore.spec.experiment import Arm, Budget, Change, Experiment
 from rlcore.spec.learner import Learner
-from rlcore.spec.settings import FixedPolicy
+from rlcore.spec.settings import Settings
+from rlcore.tabular.expected_episode import MOST_WORK, expected_episode
 
-Kind = Literal["problem", "explanation", "progress"]
-_FEWEST_POINTS = 12
-_MOST_SEEDS, _MOST_EPISODES = 100, 20_000  # that are read; more would take time and change nothing
-
-
-@dataclass(frozen=True)
-class Finding:
-    arm: int
-    kind: Kind
-    topic: str
-    headline: str
-    evidence: str
-    advice: str
+SHORT_DISCOUNT, LONG_DISCOUNT = 0.85, 0.98
+_MOST_SEEDS = 100  # that are read one by one; more would take time and change nothing
+_NEAR_ENOUGH = 0.2  # of the way from its first return to the target
 
 
-@dataclass
+class Shown(NamedTuple):
+    """An arm as the page shows it. A figure is None while it is being measured."""
+
+    learner: Learner
+    bands: Mapping[str, np.ndarray]  # of its `Curves`
+    training: Figure | None = None
+    greedy: Figure | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Evidence:
     index: int
     world: World
-    arm: Arm
-    learner: Learner
-    rivals: list["Evidence"] = field(default_factory=list)  # the arms before it
-    earlier: Arm | None = None
-    _curves: dict[str, np.ndarray] = field(default_factory=dict)
+    experiment: Experiment  # as it began, with every change
+    clock: int
+    shown: Shown
+
+    @property
+    def learner(self) -> Learner:
+        return self.shown.learner
 
     @cached_property
-    def sufficient(self) -> bool:
-        """Whether it acts to earn reward, and has done so for long enough to judge."""
-        return not isinstance(self.arm.settings, FixedPolicy) and len(self.curve("episode_return").T) >= _FEWEST_POINTS
+    def _changes(self) -> list[Change]:
+        """Those made so far. One that is being replayed has others still to come."""
+        return sorted((each for each in self.experiment.changes if each.step <= self.clock), key=lambda each: each.step)
 
     @cached_property
-    def points(self) -> np.ndarray:
-        return self.learner.points()[:_MOST_SEEDS]
+    def arm(self) -> Arm:
+        return [self.experiment.arms, *(change.arms for change in self._changes if change.arms)][-1][self.index]
+
+    @property
+    def settings(self) -> Any:
+        return self.arm.settings
+
+    @property
+    def budget(self) -> Budget:
+        return [self.experiment.budget, *(change.budget for change in self._changes if change.budget)][-1]
+
+    @cached_property
+    def map_changed(self) -> int:
+        """The clock when the map or its rules last changed, or 0."""
+        return max((change.step for change in self._changes if change.grid), default=0)
+
+    @cached_property
+    def settings_changed(self) -> int:
+        """The clock when this arm's settings last changed, or 0."""
+        edits = [change for change in self._changes if change.arms]
+        arms = [self.experiment.arms, *(change.arms for change in edits if change.arms)]
+        moved = zip(edits, arms, arms[1:], strict=False)
+        return max((change.step for change, old, new in moved if old[self.index] != new[self.index]), default=0)
 
     @cached_property
     def view(self) -> dict[str, Any]:
+        """Of the first seed."""
         return self.learner.look()
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Each seed's own, since the map last changed."""
+        points = self.learner.points()[:_MOST_SEEDS, : len(self._clocks)]
+        return points[:, self._first_point(self.map_changed) :]
+
+    @cached_property
+    def _clocks(self) -> np.ndarray:
+        """At each point of the curves. Seeds reach an episode at different steps, so theirs are a mean."""
+        x = self._drawn("x")
+        return np.cumsum(np.diff(x, prepend=0) * self._drawn("length")) if self.learner.unit == "episode" else x
+
+    def _drawn(self, name: str) -> np.ndarray:
+        bands = self.shown.bands
+        if name in bands and name in self.learner.metrics:
+            return bands[name][0]
+        return np.full(bands["x"].shape[1] if bands else 0, np.nan)
+
+    def _first_point(self, clock: int) -> int:
+        """The first to which nothing from before this clock contributes."""
+        return int(np.searchsorted(self._clocks, clock)) + 1 if clock else 0
+
+    def curve(self, name: str) -> Trend:
+        """As it is drawn, over all seeds, since the map or the settings last changed. It may have no points."""
+        return self._trend(name, max(self.map_changed, self.settings_changed))
+
+    def _trend(self, name: str, since: int, sign: int = 1) -> Trend:
+        y = self._drawn(name)
+        kept = np.isfinite(y) & (np.arange(len(y)) >= self._first_point(since))
+        if name in ("episode_return", "length"):  # a point in which no episode ended repeats the one before
+            kept &= np.diff(self._drawn("episode"), prepend=0) != 0
+        return Trend(self._clocks[kept], sign * y[kept])
+
+    @cached_property
+    def returns(self) -> Trend:
+        """The curve of the training return, since the map last changed."""
+        return self._trend("episode_return", self.map_changed)
+
+    @cached_property
+    def pays_for_arriving(self) -> bool:
+        """Whether every episode earns the same reward, however long it takes."""
+        returns, lengths = self.returns.y, self._trend("length", self.map_changed)
+        return (
+            bool(returns.size and returns[0] > 0 and np.allclose(returns, returns[0], atol=0)) and not lengths.constant
+        )
+
+    @cached_property
+    def learning_curve(self) -> Trend:
+        """The curve that shows whether it learns: the return, or where that is always the same, minus the length."""
+        return self._trend("length", self.map_changed, sign=-1) if self.pays_for_arriving else self.returns
+
+    @cached_property
+    def recent_gain(self) -> float:
+        """In the training return, over the last three tenths of the run."""
+        return self.training.value - self.training_at(self.share_of_run(0.7)).value
+
+    def share_of_run(self, share: float) -> int:
+        """The clock at this share of the run since the map last changed."""
+        return int(self.map_changed + share * (self.learner.clock - self.map_changed))
+
+    @cached_property
+    def still_improving(self) -> bool:
+        return self.learning_curve.rising and (self.pays_for_arriving or self.recent_gain > 0)
+
+    @cached_property
+    def fell_from(self) -> tuple[float, Figure] | None:
+        """The clock and the training return at the peak of its curve, if both have clearly fallen since."""
+        if (peak := self.returns.peak) is None:
+            return None
+        clock = self.returns.x[peak]
+        best, now = self.training_at(clock), self.training
+        fell = best.value - now.value > 0.25 * (best.value - self.returns.y.min()) and not best.low <= now.value
+        return (clock, best) if fell else None
+
+    @cached_property
+    def episode_length(self) -> float:
+        """Of its latest episodes. If none has ended, they are longer than the run so far."""
+        length = self._trend("length", self.map_changed).end
+        return self.learner.clock if np.isnan(length) else length
+
+    @cached_property
+    def episodes(self) -> np.ndarray:
+        """The first seed's latest rows of the history."""
+        rows = self.learner.history.rows[0]
+        return rows[: np.count_nonzero(rows["episodes"])][-1000:]
+
+    @cached_property
+    def training(self) -> Figure:
+        return self.shown.training or self.training_at(self.clock)
+
+    def training_at(self, clock: float) -> Figure:
+        return complete(training_return(self.learner.history, self.experiment, int(np.ceil(clock))))
+
+    @cached_property
+    def greedy(self) -> Figure | None:
+        return self.shown.greedy if self.shown.greedy and len(self.shown.greedy.measured) else None
+
+    @cached_property
+    def acts_at_random(self) -> bool:
+        """Whether it has never used what it learns, so that its training return cannot show any learning."""
+        stays = getattr(self.settings, "epsilon", 0) == 1 and getattr(self.settings, "epsilon_end", None) in (None, 1)
+        return stays and "epsilon" in self.learner.metrics and not self.settings_changed
 
     @cached_property
     def exact(self) -> dict[str, Solution]:
         try:
-            return exact_answers(self.world, self.arm.settings)
+            return exact_answers(self.world, self.settings)
         except TrainingError:
             return {}
 
-    def curve(self, name: str) -> np.ndarray:
-        """The points at which every seed has this measure, shaped (seeds, points). It may have none."""
-        if name not in self._curves:
-            values = self.points[name] if name in self.learner.metrics else np.zeros((len(self.points), 0))
-            values = values.copy()  # out of the records, in which a curve's numbers lie far apart
-            measured = np.isfinite(values).all(axis=0)
-            self._curves[name] = values if measured.all() else values[:, measured]
-        return self._curves[name]
-
-    def stretch(self, name: str, start: float, end: float) -> np.ndarray:
-        """The part of a curve between two shares of its length."""
-        curve = self.curve(name)
-        return curve[:, int(start * curve.shape[1]) : int(np.ceil(end * curve.shape[1]))]
-
-    def lately(self, name: str) -> np.ndarray:
-        return self.stretch(name, 0.85, 1)
+    @cached_property
+    def target(self) -> float | None:
+        """The optimal policy's return, or without a table the accepted score, if the environment has one."""
+        if self.world.table:
+            gamma = self.settings.gamma
+            return optimal_return(self.world, gamma if gamma >= SHORT_DISCOUNT else LONG_DISCOUNT)
+        return accepted_score(self.experiment.env) if isinstance(self.experiment.env, str) else None
 
     @cached_property
-    def _filled(self) -> np.ndarray:
-        return filled_rows(self.learner.history.rows[:_MOST_SEEDS])
+    def achieved(self) -> float:
+        """The better of its two returns: a policy that loops without its random moves has still learned."""
+        curve = self.curve("greedy_return")
+        greedy = self.greedy.value if self.greedy else curve.end
+        if arrives_or_loops(self.world) and len(late := curve.part(0.9, 1)) >= FEWEST_POINTS:
+            greedy = min(greedy, float(np.median(late)))  # a policy that mostly loops may arrive just now
+        return float(np.nanmax([greedy, -np.inf if self.pays_for_arriving else self.training.value, -np.inf]))
 
-    @property
-    def history(self) -> np.ndarray:
-        """The first seed's rows."""
-        return self.learner.history.rows[0, : self._filled[0]]
+    @cached_property
+    def does_well(self) -> bool | None:
+        """Whether it has come most of the way to the target. None where nothing tells how well it could do."""
+        if self.target is None:
+            return self.returns.at_its_highest or None
+        # First returns can be a thousand times worse than any that matter.
+        way = np.nan_to_num(np.fmin(self.target - self.returns.start, 5 * abs(self.target) or np.nan))
+        if self.greedy and self.greedy.loops and self.achieved <= self.greedy.value:
+            return False
+        return bool(self.target - self.achieved <= max(_NEAR_ENOUGH * way, 0.05 * abs(self.target)))
 
-    def returns(self, start: float, end: float) -> np.ndarray:
-        """Those of the seeds' episodes between two shares of their number. Unlike points, no two repeat one episode."""
-        rows, filled = self.learner.history.rows, self._filled
-        first, last = (start * filled).astype(int)[:, None], (end * filled).astype(int)[:, None]
-        stride = 1 + len(filled) * filled[0] // _MOST_EPISODES
-        columns = first + np.arange(0, (last - first).max(), stride)
-        chosen = rows.take((columns + rows.shape[1] * np.arange(len(filled))[:, None])[columns < last])
-        return chosen["reward"] / chosen["episodes"]
-
-    def finding(self, kind: Kind, topic: str, headline: str, evidence: str, advice: str) -> Finding:
-        return Finding(self.index, kind, topic, headline, evidence, advice)
-
-
-def filled_rows(rows: np.ndarray) -> np.ndarray:
-    """How many of each seed's rows of a history hold episodes. They can be millions, so they are bisected."""
-    counts, seeds = rows["episodes"], np.arange(len(rows))
-    filled = np.zeros(len(rows), int)
-    for bit in reversed(range(rows.shape[1].bit_length())):
-        further = np.minimum(filled + 2**bit, rows.shape[1])
-        filled = np.where(counts[seeds, further - 1] > 0, further, filled)
-    return filled
+    def finding(self, kind: Kind, topic: str, headline: str, *evidence: str, remedy: Remedy | None = None) -> Finding:
+        advice = remedy.in_words(self.settings, self.budget) if remedy else ""
+        return Finding(self.index, kind, topic, headline, " ".join(filter(None, evidence)), advice, remedy)
 
 
-def mean(samples: np.ndarray) -> float:
-    """NaN of nothing, which fails every comparison."""
-    return float(samples.mean()) if samples.size else np.nan
-
-
-def exceeds(high: np.ndarray, low: np.ndarray, errors: float = 3.0) -> bool:
-    """Whether one stretch of a curve lies above another by this many standard errors."""
-    if min(high.size, low.size) < 2:
-        return False
-    return mean(high) - mean(low) > errors * np.sqrt(high.var(ddof=1) / high.size + low.var(ddof=1) / low.size)
-
-
-def smoothed(curves: np.ndarray, window: int) -> np.ndarray:
-    """Moving means. Summing departures from the last point keeps a level curve exactly level."""
-    last = curves[:, -1:]
-    sums = np.cumulative_sum(curves - last, axis=1, include_initial=True)
-    return last + (sums[:, window:] - sums[:, :-window]) / window
-
-
-def shown(value: float) -> str:
-    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}").replace("-", "−")
-
-
-def percent(share: float) -> str:
-    return f"{share * 100:.0f} %"
+@lru_cache(maxsize=8)
+def optimal_return(world: World, gamma: float) -> float | None:
+    """The undiscounted return of the policy that is optimal for this γ, if it can be worked out."""
+    try:
+        policy = exact_answers(world, Settings(gamma=gamma))["exact"].policy
+    except TrainingError:
+        return None
+    one_action = np.eye(policy.shape[1])[policy.argmax(axis=1)]
+    episode = expected_episode(world.require_table("An exact solution"), world.time_limit, one_action, MOST_WORK)
+    return None if episode is None else float(episode[0])

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from rlcore.analysis.diagnosis.evidence import Evidence, Finding, mean, percent, shown
+from rlcore.analysis.diagnosis.evidence import Evidence
+from rlcore.analysis.diagnosis.finding import Finding
+from rlcore.analysis.numbers import percent
 from rlcore.analysis.reading import greedy_path, preferred_actions
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.grid import CLIFF, GOAL, TRAP
 from rlcore.tabular.bellman import best_actions
 
 
-def _walk(case: Evidence, preferences: np.ndarray) -> tuple[float, float, int] | None:
-    """A greedy episode's return, discounted return and length, in a world without chance. None if it does not end."""
+def _walk(case: Evidence, preferences: np.ndarray) -> tuple[float, int] | None:
+    """A greedy episode's discounted return and length, in a world without chance. None if it does not end."""
     table = case.world.table
     if table is None or not table.certain:
         return None
@@ -18,52 +20,42 @@ def _walk(case: Evidence, preferences: np.ndarray) -> tuple[float, float, int] |
     if not (path and path["arrived"]):
         return None
     rewards = path["moves"].reshape(-1, 5)[:, 2]
-    return rewards.sum(), rewards @ case.arm.settings.gamma ** np.arange(len(rewards)), len(rewards)
+    return rewards @ case.arm.settings.gamma ** np.arange(len(rewards)), len(rewards)
 
 
 def _preferences(case: Evidence) -> np.ndarray:
     return case.view.get("q", case.view["policy"])
 
 
-def found_the_best(case: Evidence) -> Finding | None:
-    if not case.exact or len(case.points) > 1:
-        return None
-    own = _walk(case, _preferences(case))
-    best = own and _walk(case, case.exact["exact"].q)
-    if not (own and best and np.isclose(own[1], best[1])):
-        return None
-    return case.finding(
-        "progress",
-        "optimal",
-        "Its greedy policy takes a best path.",
-        f"It earns {shown(own[0])} in {own[2]:,} steps, which is as good as the exact answer.",
-        "Change the world while it runs, and see how soon it adapts.",
-    )
+def _whose(case: Evidence) -> str:
+    return f"This is seed {case.experiment.seeds[0]}, whose values are drawn." * (len(case.experiment.seeds) > 1)
 
 
 def safer_than_shortest(case: Evidence) -> Finding | None:
     """It learns on-policy, and the best ε-greedy policy takes another way than the best one."""
-    if "soft" not in case.exact or ALGORITHMS[case.arm.algorithm].learns_from != "on-policy":
+    if "soft" not in case.exact or not case.does_well or ALGORITHMS[case.arm.algorithm].learns_from != "on-policy":
         return None
     own, best, soft = (_walk(case, q) for q in (_preferences(case), case.exact["exact"].q, case.exact["soft"].q))
-    if not (own and best and soft and max(own[1], soft[1]) < best[1] - 1e-9):
+    if not (own and best and soft and max(own[0], soft[0]) < best[0] - 1e-9):
         return None
-    epsilon = mean(case.curve("epsilon")[:, -1:])
+    epsilon = (
+        case.settings.epsilon if getattr(case.settings, "epsilon_end", None) is None else case.settings.epsilon_end
+    )
     return case.finding(
         "explanation",
         "on-policy",
         "It does not take the shortest path, and it is not broken.",
-        f"It walks {own[2]:,} steps where {best[2]:,} would do. It learns the values of what it really does, "
-        f"{percent(epsilon)} random moves included, and for such an agent the best path has {soft[2]:,} steps. "
+        _whose(case),
+        f"It walks {own[1]:,} steps where {best[1]:,} would do. It learns the values of what it really does, "
+        f"{percent(epsilon)} random moves included, and for such an agent the best path has {soft[1]:,} steps. "
         "As α shrinks, it approaches that one.",
-        "Let ε fall to 0, and it moves towards the shortest path.",
     )
 
 
 def arrows_avoid_slips(case: Evidence) -> Finding | None:
     """Cells in which it rightly turns away from the goal, because heading there risks a fall."""
     table, rows = case.world.table, case.world.rows
-    if not (table and rows and case.exact and table.fully_observed) or table.deterministic:
+    if not (table and rows and case.exact and case.does_well and table.fully_observed) or table.deterministic:
         return None
     letters, outcomes = np.array(list("".join(rows))), table.outcomes
     if GOAL not in letters:
@@ -86,8 +78,8 @@ def arrows_avoid_slips(case: Evidence) -> Finding | None:
         "explanation",
         "slippery",
         "Some arrows point away from the goal, and they are right.",
+        _whose(case),
         f"In cell ({cells[cell][0]}, {cells[cell][1]}), heading for the goal ends in a fall "
         f"{percent(risk[cell, direct[cell]])} of the time, and the arrow's way {percent(risk[cell, chosen[cell]])}: "
-        f"it lets the slips carry it along. The exact answer agrees.",
-        "Try the same world without slipping.",
+        "it lets the slips carry it along. The exact answer agrees.",
     )
