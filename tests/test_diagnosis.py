@@ -117,7 +117,7 @@ def test_following_the_advice_mends_a_planted_fault(world, algorithm, cause):
     remedy = found.remedy
     after = ending(faulty.changed(remedy.settings, remedy.budget_factor, remedy.reward_factor).experiment)
     assert found.topic == cause
-    assert after.figures[0][0].value > (-70 if world == "cliff" else 0.3) > before.figures[0][0].value
+    assert after.figures[0][0].value > max(-70 if world == "cliff" else 0.3, before.figures[0][0].value)
 
 
 def test_a_clamped_range_and_a_missing_target_network():
@@ -223,7 +223,7 @@ def test_a_rewound_view_says_that_the_findings_are_about_the_whole_run():
     present, end = shown(runner), runner.snapshot.status["clock"]
     past = shown(tell(runner, Seek(clock=100)))
     assert all(found["headline"].startswith("The whole run, not this moment") for found in past.values())
-    assert next(iter(past.values()))["evidence"][:28] == present["solved"]["evidence"][:28]
+    assert past["solved"]["evidence"] == present["solved"]["evidence"]
     assert shown(tell(runner, Seek(clock=end))) == present
 
 

@@ -34,6 +34,8 @@ class Viewpoint:
         self.headlines, self._renewals = Headlines(self.run), -1
         self._curves: list[Part] = []
         self._curves_due = self._findings_due = 0.0
+        self._findings: list[Finding] = []
+        self._findings_lack_figures = False  # the final ones, of the moment that they are about
         self._diagnosed: object = None
         self._diagnosed_under = self.run.current  # findings about another map or other settings do not wait their turn
 
@@ -144,19 +146,23 @@ class Viewpoint:
             self._renew_findings(moving=playing or self.game is not None)
 
     def _renew_findings(self, moving: bool) -> None:
-        """They quote the cards. In the past those hold an earlier moment's figures, which are of no use here."""
+        """They are about the present, and quote its cards. Those of an earlier moment are of no use to them."""
         run, headlines, now = self.run, self.headlines, perf_counter()
-        state = run.clock, run.applied, self.past is None, not self.past and headlines.measuring
-        if state == self._diagnosed or (moving and now < self._findings_due and run.current is self._diagnosed_under):
-            return
-        figures = [()] * len(run.learners) if self.past else zip(headlines.training, headlines.greedy, strict=True)
-        arms = [
-            Shown(learner, curves["bands"], *pair)
-            for learner, curves, pair in zip(run.learners, run.curves(), figures, strict=True)
-        ]
-        findings = diagnose(run.world, run.experiment, run.clock, arms, self._bench.earlier_arms)
-        self._slow["findings"] = [_describe(found, rewound=self.past is not None) for found in findings]
-        self._diagnosed, self._diagnosed_under, self._findings_due = state, run.current, now + DIAGNOSIS_SECONDS
+        stale = (run.clock, run.applied) != self._diagnosed
+        stale |= self._findings_lack_figures and not (self.past or headlines.measuring)
+        if stale and not (moving and now < self._findings_due and run.current is self._diagnosed_under):
+            figures = [()] * len(run.learners) if self.past else zip(headlines.training, headlines.greedy, strict=True)
+            arms = [
+                Shown(learner, curves["bands"], *pair)
+                for learner, curves, pair in zip(run.learners, run.curves(), figures, strict=True)
+            ]
+            self._findings = diagnose(run.world, run.experiment, run.clock, arms, self._bench.earlier_arms)
+            self._diagnosed, self._diagnosed_under = (run.clock, run.applied), run.current
+            self._findings_lack_figures = moving or headlines.measuring or self.past is not None
+            self._findings_due = now + DIAGNOSIS_SECONDS
+        described = [_describe(found, rewound=self.past is not None) for found in self._findings]
+        if described != self._slow["findings"]:  # a part that is the same object is not sent again
+            self._slow["findings"] = described
 
 
 def _describe(found: Finding, rewound: bool) -> Part:

@@ -40,7 +40,12 @@ def diagnose(
     findings = [found for case in cases if clock for found in _about(case, cases, before[case.index]) if found]
     first_of = {found.topic: found for found in reversed(findings)}
     findings = [found for found in findings if found.topic not in _SAID_ONCE or found is first_of[found.topic]]
-    return sorted(findings, key=lambda found: _KINDS.index(found.kind))
+    return sorted(findings, key=_urgency)
+
+
+def _urgency(found: Finding) -> float:
+    """That SARSA's longer path is no fault says more than its progress does."""
+    return _KINDS.index("progress") - 0.5 if found.topic == "on-policy" else _KINDS.index(found.kind)
 
 
 def _about(case: Evidence, cases: Sequence[Evidence], earlier: Arm | None) -> list[Finding | None]:
@@ -54,7 +59,8 @@ def _about(case: Evidence, cases: Sequence[Evidence], earlier: Arm | None) -> li
     described = [check(case) for check in _DESCRIPTIONS]
     if faults := causes(case):
         return [*faults, progress.collapse(case), *described]
-    if (standing := progress.progress(case, cases)) is None:
+    rivals = [each for each in cases if not isinstance(each.settings, Planning | FixedPolicy)]
+    if (standing := progress.progress(case, rivals)) is None:
         return []
     compared = comparisons.switch_without_gain(case, cases), comparisons.discount_without_effect(case, cases, earlier)
     return [standing, *described, *compared, *(check(case) for check in _REASSURANCES)]

@@ -9,7 +9,7 @@ from rlcore.analysis.diagnosis.exploration import too_little_exploration
 from rlcore.analysis.diagnosis.finding import Cause, Finding, Kind
 from rlcore.analysis.diagnosis.progress import standing
 from rlcore.analysis.diagnosis.trend import FEWEST_POINTS
-from rlcore.spec.student import StudentSettings
+from rlcore.spec.algorithms import ALGORITHMS
 
 # The most certain first.
 _CAUSES = (
@@ -55,9 +55,10 @@ def _has_had_time(case: Evidence) -> bool:
 
 
 def _suspects(case: Evidence) -> list[Cause]:
-    if isinstance(case.settings, StudentSettings):  # there is no telling what a user's class does with its settings
-        return []
-    return [cause for check in _CAUSES if (cause := check(case))]
+    checks = list(_CAUSES)
+    if student := ALGORITHMS[case.arm.algorithm].student:  # of a user's settings, only γ has a usual range
+        checks = [targets.short_discount] if "gamma" in student.parameters else []
+    return [cause for check in checks if (cause := check(case))]
 
 
 def _finding(case: Evidence, kind: Kind, cause: Cause) -> Finding:

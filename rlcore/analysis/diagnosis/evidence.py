@@ -214,7 +214,7 @@ class Evidence:
         if self.target is None:
             return self.returns.at_its_highest or None
         # First returns can be a thousand times worse than any that matter.
-        way = np.nan_to_num(np.fmin(self.target - self.returns.start, 5 * abs(self.target) or np.nan))
+        way = min(self.target - self.returns.start, 5 * abs(self.target) or np.inf) if self.returns.y.size else 0
         if self.greedy and self.greedy.loops and self.achieved <= self.greedy.value:
             return False
         return bool(self.target - self.achieved <= max(_NEAR_ENOUGH * way, 0.05 * abs(self.target)))

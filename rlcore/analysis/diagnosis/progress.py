@@ -8,6 +8,7 @@ from rlcore.analysis.diagnosis import signs
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Finding, Remedy
 from rlcore.analysis.numbers import counted, number
+from rlcore.spec.algorithms import ALGORITHMS
 
 _EPISODES_TO_SETTLE = 40  # with fewer, a level curve shows little
 
@@ -126,6 +127,8 @@ def _needs_longer(case: Evidence, rivals: Sequence[Evidence]) -> bool:
         return False
     if table and not table.fully_observed:  # no budget tells apart states that look alike
         return False
+    if ALGORITHMS[case.arm.algorithm].student:  # a user's class that does not improve more likely has a bug
+        return case.still_improving
     if any(rival.does_well or rival.training.low > case.training.high for rival in rivals):
         return False
     if case.still_improving or not curve.rose or case.view["counters"]["episode"] < _EPISODES_TO_SETTLE:
