@@ -3,7 +3,10 @@
 import io
 import struct
 import threading
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +15,8 @@ from pydantic_core import from_json
 import rlcore
 from rlcore.runs import scheduler
 from rlcore.runs.commands import Configure, Press, SetSpeed
-from rlcore.runs.memory import bytes_to_keep
+from rlcore.runs.lessons import COURSE_FOLDER, read_folder
+from rlcore.runs.memory import estimate
 from rlcore.runs.registry import Registry
 from rlcore.runs.room import CLASSROOM, Crowded, Limits, Room, Seat
 from rlcore.runs.runner import Runner
@@ -32,7 +36,7 @@ ENDLESS = experiment("sarsa", episodes=10**7)
 def seats(room, *visitors, networked=False):
     made = [Seat(visitor, room) for visitor in visitors]
     for seat in made:
-        seat.networked = networked
+        seat.kind = "networks" if networked else "tables"
     return made
 
 
@@ -59,6 +63,18 @@ def test_a_run_that_is_stuck_in_its_turn_does_not_stop_the_others():
     turns = Scheduler()
     with turns.turn(Ticket()), turns.turn(Ticket()) as granted:
         assert granted
+
+
+def test_many_runs_that_are_stuck_in_their_turns_do_not_stop_the_others(monkeypatch):
+    monkeypatch.setattr(scheduler, "_LONGEST_TURN", 0)
+    monkeypatch.setattr(scheduler, "_FORFEIT_SECONDS", 1000)
+    turns = Scheduler()
+    with ExitStack() as stuck:
+        assert all(stuck.enter_context(turns.turn(Ticket())) for _ in range(scheduler._MOST_AT_ONCE))
+        for forfeit, is_granted in ((1000, False), (0, True)):
+            monkeypatch.setattr(scheduler, "_FORFEIT_SECONDS", forfeit)
+            with turns.turn(Ticket(), give_up=lambda: True) as granted:
+                assert granted == is_granted
 
 
 def test_a_run_with_long_chunks_gets_no_more_time_than_one_with_short_chunks(monkeypatch):
@@ -101,6 +117,54 @@ def test_a_place_is_given_up_after_a_stint_but_only_to_a_run_that_waits():
     assert [room.number(seat) for seat in (first, second)] == [1, 0]
 
 
+def test_a_run_that_never_comes_back_for_its_place_loses_it():
+    stuck, other = seats(room := Room(Limits(tables=1, stint=60)), "a", "b")
+    assert [room.number(seat) for seat in (stuck, other)] == [0, 1]
+    stuck.since -= 70
+    assert [room.number(seat) for seat in (other, stuck)] == [0, 1]
+
+
+def test_workers_have_places_of_their_own_and_take_memory_only_while_they_exist():
+    room = Room(Limits(networks=1, workers=2, memory=100))
+    *line, plain = seats(room, *"abcd", networked=True)
+    for seat in line:
+        room.set_aside(seat, 10, worker_bytes=40)
+        seat.kind = "workers"
+    with pytest.raises(Crowded):
+        room.set_aside(plain, 31)  # then no run could start its workers
+    assert [room.number(seat) for seat in (*line, plain)] == [0, 1, 2, 0]
+    line[0].rest()
+    assert room.number(line[1]) == 1
+    line[0].has_workers = False
+    assert room.number(line[1]) == 0
+
+
+PARTS = [(name, part) for name, lesson in read_folder(COURSE_FOLDER).lessons.items() for part in lesson.parts]
+ON_A_LAPTOP = replace(CLASSROOM, memory=16e9 / 2, memory_wait=0)
+
+
+def test_thirty_visitors_go_through_the_whole_course_on_a_laptop():
+    """Nobody closes anything, and every part that they have left is still held."""
+    room, held, run = Room(ON_A_LAPTOP), [], SimpleNamespace()
+
+    def release_oldest(visitor, of_anyone):
+        for seat in held:
+            if seat.bytes and (seat.visitor == visitor or of_anyone):
+                seat.bytes = 0
+                return True
+        return False
+
+    for name, part in PARTS:
+        run.experiment = part.experiment(range(part.seeds))
+        watched = [Seat(str(visitor), room, partial(release_oldest, str(visitor))) for visitor in range(30)]
+        for seat in watched:
+            seat.build(run.experiment, lambda: run)
+        assert watched[0].waiting() is None, name
+        watched[0].rest()
+        watched[0].has_workers = False
+        held.extend(watched)
+
+
 def test_networks_and_one_visitors_many_tabs_do_not_keep_others_waiting():
     room = Room(Limits(tables=3, networks=1, runs_per_visitor=2))
     line = [*seats(room, "a", "b", networked=True), *seats(room, "c", "c", "c", "d")]
@@ -139,7 +203,7 @@ def test_a_run_too_large_for_a_visitor_is_refused_and_the_one_before_stays():
 
 
 def test_nobody_can_take_the_memory_of_a_run_while_its_successor_is_being_built():
-    size = bytes_to_keep(ENDLESS, WatchedRun(ENDLESS))
+    size = estimate(ENDLESS, watched=True).total
     mine, other = seats(room := Room(Limits(memory=1.5 * size)), "me", "other")
     mine.build(ENDLESS, lambda: WatchedRun(ENDLESS))
 
@@ -164,8 +228,8 @@ def test_an_environment_that_exits_stops_its_run_with_an_error_and_frees_its_pla
         runner.ask(lambda bench: bench.run.advance(1))
 
 
-def test_memory_is_taken_back_only_from_the_visitors_own_unwatched_runs():
-    size = bytes_to_keep(ENDLESS, WatchedRun(ENDLESS))
+def test_memory_is_taken_back_from_the_visitors_own_unwatched_runs_and_from_those_left_long_ago(monkeypatch):
+    size = estimate(ENDLESS, watched=True).total
     registry = Registry(room=Room(Limits(memory=3.5 * size, memory_per_visitor=2.5 * size)))
 
     def error(token, visitor):
@@ -178,6 +242,18 @@ def test_memory_is_taken_back_only_from_the_visitors_own_unwatched_runs():
             assert "other tabs" in error("a3", "a")
         assert error("a3", "a") is None
     assert [token for token in ("a1", "a2", "a3", "b1") if registry.find(token)] == ["a1", "a3", "b1"]
+    monkeypatch.setattr("rlcore.runs.registry._AWAY_SECONDS", 0)
+    with registry.viewing("b1", lambda: None):
+        assert error("c1", "c") is None
+    assert [token for token in ("a1", "a3", "b1", "c1") if registry.find(token)] == ["a1", "b1", "c1"]
+
+
+def test_a_run_waits_a_moment_for_the_memory_of_the_page_before(monkeypatch):
+    before, following = seats(room := Room(Limits(memory=10, memory_wait=1000)), "me", "me")
+    room.set_aside(before, 10)
+    monkeypatch.setattr("rlcore.runs.room.sleep", lambda _: setattr(before, "bytes", 0))
+    room.set_aside(following, 10)
+    assert (before.bytes, following.bytes) == (0, 10)
 
 
 @pytest.mark.usefixtures("empty_store")

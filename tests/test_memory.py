@@ -3,6 +3,7 @@
 import gc
 import platform
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -10,12 +11,12 @@ import pytest
 import torch
 
 import rlcore
-from rlcore.runs import heap, rewind
+from rlcore.runs import heap, memory, rewind
 from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.memory import bytes_to_keep
+from rlcore.runs.memory import estimate
 from rlcore.runs.registry import Registry
 from rlcore.runs.watched import WatchedRun
-from rlcore.spec.experiment import Budget
+from rlcore.spec.experiment import Budget, Change
 from rlcore.tabular.worked import latest
 from tests.helpers import experiment, started, tell
 
@@ -25,6 +26,8 @@ CHECKPOINTS = 20
 @pytest.fixture(autouse=True)
 def short_timeline(monkeypatch):
     monkeypatch.setattr(rewind, "MAX_CHECKPOINTS", CHECKPOINTS)
+    monkeypatch.setattr(memory, "TIMELINE_CHECKPOINTS", CHECKPOINTS)
+    monkeypatch.setattr(memory, "_PAGE_BYTES", 0)
     monkeypatch.setattr(rewind, "_WIDEST_GAP", -1)  # every chance to keep one is taken
     monkeypatch.setattr(latest, "_LONGEST_REPLAY", -1)
 
@@ -57,11 +60,11 @@ def test_a_tables_run_takes_what_was_counted_and_no_more_than_was_set_aside(algo
     WatchedRun(plan).advance(1)  # loads its kernels
     tracemalloc.start()
     run = WatchedRun(plan)
-    estimate, timeline = bytes_to_keep(plan, run), filled_timeline(run, 10)
+    timeline = filled_timeline(run, 10)
     whole, counted = allocated(), timeline.bytes
     del timeline
     assert counted == pytest.approx(whole - allocated(), rel=0.25)
-    assert whole < estimate < 3 * whole
+    assert whole < estimate(plan, watched=True).total < 3 * whole
 
 
 @pytest.mark.parametrize(
@@ -74,14 +77,48 @@ def test_a_tables_run_takes_what_was_counted_and_no_more_than_was_set_aside(algo
 )
 def test_any_timeline_comes_to_about_what_was_foreseen(algorithm, env, settings):
     run = WatchedRun(experiment(algorithm, env=env, **settings).but(budget=Budget(steps=10_000)))
-    foreseen = rewind.bytes_when_full(run)
+    (arm,) = run.current.arms
+    foreseen = CHECKPOINTS * memory._needs(arm, run.world, 1, run.current.budget, watched=True).moment
     assert 1 < foreseen / filled_timeline(run, 2 if algorithm == "value-iteration" else 12).bytes < 4
 
 
 def test_a_run_that_nobody_watches_needs_no_room_for_a_timeline():
     plan = experiment("sarsa")
-    watched = WatchedRun(plan)
-    assert bytes_to_keep(plan, watched) - bytes_to_keep(plan, Lockstep(plan)) == rewind.bytes_when_full(watched) > 0
+    assert estimate(plan, watched=True).total - estimate(plan).total > filled_timeline(WatchedRun(plan), 10).bytes
+
+
+def peak_of_tensors(run, steps):
+    """The most that torch has held at once, beyond what it held before."""
+    with torch.profiler.profile(profile_memory=True) as profile:
+        run.advance(steps)
+    events = [each for each in profile.profiler.kineto_results.events() if each.name() == "[memory]"]
+    return np.cumsum([each.nbytes() for each in sorted(events, key=lambda each: each.start_ns())]).max()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env", "settings"),
+    [
+        ("dqn", "cliff", {"pixels": True, "batch_size": 2048}),
+        ("c51", "CartPole-v1", {"atoms": 501, "batch_size": 1024}),
+        ("sac", "Pendulum-v1", {"hidden": (256, 256), "batch_size": 2048}),
+    ],
+)
+def test_the_estimate_covers_the_tensors_of_an_update(algorithm, env, settings):
+    plan = experiment(algorithm, env=env, seeds=(0, 1), learning_starts=2, train_every=2, **settings)
+    plan = plan.but(budget=Budget(steps=2))
+    peak = peak_of_tensors(Lockstep(plan), 2)
+    assert 10e6 < peak < estimate(plan).total < 4 * peak
+
+
+def test_python_refuses_a_batch_or_a_further_budget_that_the_free_memory_cannot_hold(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=3e9))
+    grid = rlcore.Grid(rows=("S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"))
+    with pytest.raises(ValueError, match=r"GB of memory, and 3\.0 GB is free\. Lower batch_size"):
+        rlcore.train("dqn", grid, seeds=8, pixels=True, batch_size=4096)
+    run = Lockstep(experiment("dqn", env="CartPole-v1", buffer_size=10**9).but(budget=Budget(steps=100)))
+    with pytest.raises(ValueError, match=r"GB of memory more.*Lower buffer_size"):
+        run.change(Change(step=0, budget=Budget(steps=10**9)))
+    assert (run.experiment.changes, run.learners[0].replay.capacity) == ((), 100)
 
 
 @pytest.mark.parametrize("zeros", [np.zeros, torch.zeros])

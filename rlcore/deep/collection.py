@@ -11,6 +11,7 @@ from rlcore.envs.mistakes import NotFinite
 from rlcore.envs.playing import episode_seed
 from rlcore.spec.base import TrainingError
 from rlcore.spec.history import History
+from rlcore.spec.pausing import pausable
 
 MOST_PLAYED = 100_000  # actions kept of one episode, since it may never end
 
@@ -33,7 +34,7 @@ class Collector:
     def __init__(self, interface: Interface, seeds: tuple[int, ...], n_envs: int = 1) -> None:
         world, encoder, total = interface.world, interface.encoder, len(seeds) * n_envs
         self.seeds, self.n_envs, self._encoder, self._actions = seeds, n_envs, encoder, interface.actions
-        self.envs = [world.make() for _ in range(total)]
+        self.envs = [world.make() for _ in pausable(range(total))]
         if len({id(env.unwrapped) for env in self.envs}) < total:
             raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
         self.time_limit: int | None = None  # a learner's own, beside the environment's
@@ -44,7 +45,7 @@ class Collector:
         self.numbers = [0] * total  # of the same episodes; with their actions, a saved run can play them again
         self.played: list[list[Any]] = [[] for _ in range(total)]
         self.observations: np.ndarray = np.zeros((total, *encoder.shape), encoder.dtype)
-        for at in range(total):
+        for at in pausable(range(total)):
             self._reset(at, episode=at % n_envs)
 
     def step(self, seed: int, action: Any) -> Transition:

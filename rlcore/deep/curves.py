@@ -12,6 +12,7 @@ from rlcore.deep.player import Player
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Budget
+from rlcore.spec.pausing import pausable, pause_point
 
 _GREEDY = ("greedy_return", "arrived", "predicted_value", "obtained_value")
 
@@ -69,12 +70,14 @@ class Curves:
         overdue = np.isnan(self._points["greedy_return"][0, -_POINTS_PER_BUDGET // 10 :]).all()
         return self._play is None and (overdue or self._greedy_steps <= _EVALUATION_SHARE * work)
 
+    def enter(self, world: World) -> None:
+        """Have environments of this world for the next greedy episodes."""
+        if self._world is not world and self._play is None:
+            self.close()
+            self._world, self._envs = world, [world.make() for _ in pausable(self._seeds)]
+
     def start_play(self, player: Player, gamma: float, clip_rewards: bool, longest: int) -> None:
         """Begin a greedy episode on each seed, whose results will go to the latest point."""
-        if self._world is not player.interface.world:
-            self.close()
-            self._world = player.interface.world
-            self._envs = [self._world.make() for _ in self._seeds]
         self._played_for, self._scoring = self._points.shape[1] - 1, (gamma, clip_rewards)
         seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
         self._play = GreedyPlay(player, self._envs, seeds, longest)
@@ -82,6 +85,7 @@ class Curves:
     def play_on(self, to_the_end: bool = False) -> None:
         enough = self._greedy_steps + _EVALUATION_PACE
         while self._play and (to_the_end or self._greedy_steps < enough):
+            pause_point()
             self._play.step()
             self._greedy_steps += 1
             if self._play.finished:

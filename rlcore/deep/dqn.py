@@ -10,9 +10,9 @@ from torch import Tensor
 
 from rlcore.deep.dqn_fit import Fit, worked_example
 from rlcore.deep.hardware import find_device, torch_threads
-from rlcore.deep.learner import between
+from rlcore.deep.learner import between, most_steps
 from rlcore.deep.losses import atoms_of, categorical_loss, categorical_target, double_q_target, q_target, value_loss
-from rlcore.deep.networks import Network, count_parameters
+from rlcore.deep.networks import Network
 from rlcore.deep.optimiser import Adam
 from rlcore.deep.priorities import Priorities, RankedPriorities
 from rlcore.deep.q_network import QNetwork, q_layers
@@ -26,10 +26,10 @@ from rlcore.envs.encoding import Vectors
 from rlcore.envs.world import World
 from rlcore.spec.deep_settings import DQN
 from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.pausing import pausable
 from rlcore.spec.update import Update
 
 _PRIORITIES = {"proportional": Priorities, "rank": RankedPriorities}
-_BYTES_PER_PARAMETER = 4 * 8  # both networks, Adam's moments, the gradient and working space
 _TARGET_UPDATES_SHOWN = 1000
 _DIVERGED = (
     "it diverged, and its gradient is NaN or infinite. "
@@ -60,9 +60,10 @@ class DQNLearner(ValueLearner):
         self._tapes = Tapes(online)
 
         self.replay = Replay(encoder, self._capacity, self.collector.observations)
+        self.replay.reserve(most_steps(world, budget))
         self.priorities = None
         if settings.replay and settings.prioritized:
-            self.priorities = _PRIORITIES[settings.priority](len(seeds), self._capacity, settings.priority_alpha)
+            self.priorities = _PRIORITIES[settings.priority](len(seeds), self.replay.capacity, settings.priority_alpha)
         self._replay_view = ReplayView(self.replay, self.priorities, isinstance(encoder, Vectors))
         self._sampling, self._noise = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
         self._target_updates: deque[int] = deque(maxlen=_TARGET_UPDATES_SHOWN)
@@ -71,15 +72,20 @@ class DQNLearner(ValueLearner):
     def revise(self, world: World, settings: Any, budget: Budget) -> None:
         refits = world.table is not self.interface.world.table or settings.gamma != self.settings.gamma
         super().revise(world, settings, budget)
+        self.replay.reserve(most_steps(world, budget))
         if self.support and refits:
             self.support.fit(settings, world.table)
+
+    @property
+    def steps_to_updates(self) -> float:
+        return self._steps_to_multiple(self.settings.train_every, self.settings.learning_starts)
 
     def _step(self) -> None:
         settings, steps = self.settings, self.collector.steps
         self._act()
         learning = [seed for seed in self.running if steps[seed] >= settings.learning_starts]
         due = [seed for seed in learning if steps[seed] % settings.train_every == 0]
-        for _ in range(settings.gradient_steps):
+        for _ in pausable(range(settings.gradient_steps if due else 0)):
             due = due and self._update(due)
         copies = settings.target_network and settings.target_update == "hard"
         if copies and (due := [seed for seed in learning if steps[seed] % settings.target_every == 0]):
@@ -97,6 +103,7 @@ class DQNLearner(ValueLearner):
                 move = move._replace(reward=min(max(move.reward, -1.0), 1.0))
             slot = self.replay.add(move)
             if self.priorities:
+                self.priorities.reserve(self.replay.capacity)
                 self.priorities.add(move.seed, slot)
             if self.support:
                 self.support.notice(move, self.settings.gamma)
@@ -232,10 +239,3 @@ class DQNLearner(ValueLearner):
     def _capacity(self) -> int:
         settings = self.settings
         return settings.buffer_size if settings.replay else settings.train_every + settings.n_step
-
-    def _memory_needs(self) -> dict[str, int]:
-        settings = self.settings
-        per_slot = Replay.bytes_per_slot(self.interface.encoder)
-        per_slot += _PRIORITIES[settings.priority].bytes_per_slot * settings.prioritized
-        parameters = count_parameters(q_layers(self.interface, settings))
-        return {"buffer_size (the replay)": self._capacity * per_slot, "hidden": parameters * _BYTES_PER_PARAMETER}

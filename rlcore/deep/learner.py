@@ -7,7 +7,6 @@ from math import inf
 from typing import Any
 
 import numpy as np
-import psutil
 
 from rlcore.deep.collection import Collector, Transition
 from rlcore.deep.curves import Curves, point_type
@@ -19,6 +18,7 @@ from rlcore.envs.world import World
 from rlcore.spec.endless import endless_episode
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.spec.learner import Learner
+from rlcore.spec.pausing import pause_point
 
 _LONGEST_EPISODE = 50_000  # steps, under a budget of episodes alone
 
@@ -26,6 +26,11 @@ _LONGEST_EPISODE = 50_000  # steps, under a budget of episodes alone
 def between(start: float, end: float | None, share: float) -> float:
     """A schedule: a straight line from `start` to `end` as `share` goes from 0 to 1. Without an end it is constant."""
     return start if end is None else end + (start - end) * max(1 - share, 0.0)
+
+
+def most_steps(world: World, budget: Budget) -> int:
+    """That one seed can take within this budget."""
+    return min(budget.steps or MAX_BUDGET, (budget.episodes or MAX_BUDGET) * (world.time_limit or _LONGEST_EPISODE))
 
 
 class SteppingLearner(Learner):
@@ -43,7 +48,6 @@ class SteppingLearner(Learner):
         self._first_budget = budget  # schedules keep to it when the budget is extended
         encoder = encoder_for(world, getattr(self.settings, "pixels", False))
         self.interface = Interface(world, encoder, actions)
-        self._require_memory()
         self.collector = Collector(self.interface, seeds, getattr(self.settings, "n_envs", 1))
         self.history = self.collector.history
         self.clock = 0
@@ -55,10 +59,6 @@ class SteppingLearner(Learner):
     @abstractmethod
     def _step(self) -> None:
         """Act once on every running seed, and learn."""
-
-    @abstractmethod
-    def _memory_needs(self) -> dict[str, int]:
-        """The bytes that one seed needs, by the setting that decides them."""
 
     @property
     def finished(self) -> bool:
@@ -124,10 +124,16 @@ class SteppingLearner(Learner):
         """The measures that are read off at a point of the curves, with a value for each seed."""
         return {}
 
+    def _steps_to_multiple(self, period: int, first: int = 0) -> int:
+        """Until a running seed's steps are next a multiple of `period`, and at least `first`."""
+        steps = {self.collector.steps[seed] for seed in self.running}
+        return min((-(-max(taken + 1, first) // period) * period - taken for taken in steps), default=MAX_BUDGET)
+
     def _collect(self, actions: Any) -> list[Transition]:
         """Take each running seed's action, `actions[seed]`, in the environment whose turn it is."""
         moves = []
         for seed in self.running:
+            pause_point()
             try:
                 moves.append(move := self.collector.step(seed, actions[seed]))
             except NotFinite as error:
@@ -171,20 +177,12 @@ class SteppingLearner(Learner):
         encoder = encoder_for(world, getattr(self.settings, "pixels", False))
         self.player.interface = self.interface = replace(self.interface, world=world, encoder=encoder)
 
-    def _require_memory(self) -> None:
-        needs, free = self._memory_needs(), psutil.virtual_memory().available
-        self.memory_bytes = total = len(self.seeds) * sum(needs.values())
-        if total > free:
-            raise ValueError(
-                f"{len(self.seeds):,} seed(s) would need {total / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
-                f"free. Lower {max(needs, key=needs.__getitem__)}, or use fewer seeds."
-            )
-
     def _measure(self, curves: Curves) -> None:
         finished = self.finished
         curves.play_on(to_the_end=finished)
         if self.clock < curves.next_x and not finished:
             return
+        curves.enter(self.interface.world)
         curves.add(self.clock, episode=self.collector.episodes, **self._readings())
         if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
             seeds = range(len(self.seeds))

@@ -1,13 +1,12 @@
 """Semi-gradient SARSA on tiles (Sutton & Barto, §10.1): the step from a table towards a network."""
 
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from rlcore.deep.learner import between
-from rlcore.deep.tiles import TileValues, weights_shape
+from rlcore.deep.tiles import TileValues
 from rlcore.deep.value_learner import ValueLearner
 from rlcore.envs.world import World
 from rlcore.spec.deep_settings import LinearSarsa
@@ -93,6 +92,3 @@ class LinearSarsaLearner(ValueLearner):
     @property
     def metrics(self) -> set[str]:
         return super().metrics - {"loss"}
-
-    def _memory_needs(self) -> dict[str, int]:
-        return {"tilings": 2 * 4 * prod(weights_shape(self.interface, self.settings.tilings))}

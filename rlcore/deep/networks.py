@@ -18,6 +18,7 @@ from rlcore.deep.hardware import tensor_maker
 from rlcore.deep.layers import Dense, Layer, Parameter
 from rlcore.deep.quick import NARROW
 from rlcore.deep.streams import Streams
+from rlcore.spec.pausing import pausable
 
 Activation = Callable[[Tensor], Tensor]
 _ALIGNMENT = 64  # rows are padded to a multiple of this, so that rounding does not depend on a seed's position
@@ -43,7 +44,8 @@ class Network:
     ) -> Self:
         parameters = [parameter for layer in layers for parameter in layer.parameters]
         rows = [
-            np.concatenate([_drawn(each, random) for each in parameters], dtype="f4") for random in streams.generators
+            np.concatenate([_drawn(each, random) for each in pausable(parameters)], dtype="f4")
+            for random in streams.generators
         ]
         padding = -count_parameters(layers) % _ALIGNMENT
         return cls(layers, torch.from_numpy(np.pad(rows, [(0, 0), (0, padding)])).to(device), activation)

@@ -10,8 +10,9 @@ import numpy as np
 
 from rlcore.envs.encoding import Encoder
 from rlcore.envs.world import World
+from rlcore.spec.pausing import pausable
 
-_MOST_AT_ONCE = 2_000_000  # input numbers in one pass
+MOST_AT_ONCE = 2_000_000  # input numbers in one pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,9 @@ class Player(ABC):
     def over_all_states(self, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Something of every state of a world that has a table, shaped (seeds, states, …)."""
         states, shape = self.interface.every_state, self.interface.encoder.input_shape
-        passes = 1 + (len(states) * self.n_seeds * int(np.prod(shape)) // _MOST_AT_ONCE if len(shape) == 3 else 0)
+        passes = 1 + (len(states) * self.n_seeds * int(np.prod(shape)) // MOST_AT_ONCE if len(shape) == 3 else 0)
         chunks = np.array_split(np.stack([states] * self.n_seeds), min(passes, len(states)), axis=1)
-        return np.concatenate([measure(chunk) for chunk in chunks], axis=1, dtype=float)
+        return np.concatenate([measure(chunk) for chunk in pausable(chunks)], axis=1, dtype=float)
 
 
 class ActionValues(Player):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rlcore.deep.replay import lengthened
 from rlcore.deep.sum_tree import SumTree
 
 _FLOOR = 1e-6  # so that no step's chance is 0
@@ -13,11 +14,15 @@ _SORT_EVERY = 250  # updates
 class Priorities:
     """Priorities in proportion to |error|^α."""
 
-    bytes_per_slot = 32
-
     def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
         self.tree, self.alpha = SumTree(n_seeds, capacity), alpha
-        self._highest = [1.0] * n_seeds
+        self.capacity, self._highest = capacity, [1.0] * n_seeds
+
+    def reserve(self, capacity: int) -> None:
+        """Have as many slots as the replay buffer now has."""
+        if capacity > self.capacity:
+            self.tree.grow(capacity)
+            self.capacity = capacity
 
     def add(self, seed: int, slot: int) -> None:
         """A new step has no error yet. It gets the highest priority so far, and so is soon drawn."""
@@ -42,13 +47,16 @@ class Priorities:
 class RankedPriorities(Priorities):
     """Priorities of rank^−α. Sorting is slow, so between sorts an error is ranked against the last sorted list."""
 
-    bytes_per_slot = 48
-
     def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
         super().__init__(n_seeds, capacity, alpha)
         self._errors = np.zeros((n_seeds, capacity))
         self._sorted = [np.zeros(0)] * n_seeds
         self._updates = [0] * n_seeds
+
+    def reserve(self, capacity: int) -> None:
+        if capacity > self.capacity:
+            self._errors = lengthened(self._errors, capacity)
+        super().reserve(capacity)
 
     def add(self, seed: int, slot: int) -> None:
         super().add(seed, slot)

@@ -32,32 +32,46 @@ class Batch(NamedTuple):
         return Transitions(inputs[0], self.action, self.reward, self.discount, inputs[1])
 
 
+def lengthened(array: np.ndarray, length: int) -> np.ndarray:
+    """A copy with zeros added to each seed's row."""
+    longer = np.zeros((len(array), length, *array.shape[2:]), array.dtype)
+    longer[:, : array.shape[1]] = array
+    return longer
+
+
 class Replay:
-    def __init__(self, encoder: Encoder, capacity: int, first_observations: np.ndarray, continuous: int = 0) -> None:
+    """It remembers the latest `limit` steps. Until it holds as many, it has only the slots that were reserved."""
+
+    def __init__(self, encoder: Encoder, limit: int, first_observations: np.ndarray, continuous: int = 0) -> None:
         """`continuous` counts the numbers in a continuous action. Without it, actions are numbered."""
         n_seeds, frame_size = len(first_observations), prod(encoder.shape) // encoder.stack
-        self.capacity, self._shape = capacity, encoder.shape
-        self.steps = np.zeros((n_seeds, capacity), STEP)  # step number n is in slot n % capacity
-        self._actions: np.ndarray = np.zeros((n_seeds, capacity, continuous or 1), "f4" if continuous else "i8")
+        self.limit, self.capacity, self._shape = limit, 0, encoder.shape
+        self.steps = np.zeros((n_seeds, 0), STEP)  # step number n is in slot n % capacity
+        self._actions: np.ndarray = np.zeros((n_seeds, 0, continuous or 1), "f4" if continuous else "i8")
         self.written = np.zeros(n_seeds, np.int64)
         # The extra frames are the oldest step's past and the newest step's future.
-        self._frames: np.ndarray = np.zeros((n_seeds, capacity + encoder.stack, frame_size), encoder.dtype)
+        self._frames: np.ndarray = np.zeros((n_seeds, encoder.stack, frame_size), encoder.dtype)
         self._newest = slice(-frame_size, None)  # of a flattened stack
         self._frames[:, 0] = first_observations.reshape(n_seeds, -1)[:, self._newest]
         # After a time limit, the following step belongs to another episode. The true final frame goes here.
         self._final_frames: dict[tuple[int, int], np.ndarray] = {}
-        # One index into all the seeds' rings, laid end to end, is several times quicker than two.
-        self._first_steps = np.arange(n_seeds)[:, None] * capacity
-        self._first_frames = np.arange(n_seeds)[:, None] * self._frames.shape[1]
 
-    @staticmethod
-    def bytes_per_slot(encoder: Encoder, continuous: int = 0) -> int:
-        frame = prod(encoder.shape) // encoder.stack * np.dtype(encoder.dtype).itemsize
-        return STEP.itemsize + (4 * continuous or 8) + frame
+    def reserve(self, steps: int) -> None:
+        """Have slots for so many steps. Below its limit no slot is reused, so every step stays where it is."""
+        if (capacity := min(steps, self.limit)) <= self.capacity:
+            return
+        self.steps, self._actions = lengthened(self.steps, capacity), lengthened(self._actions, capacity)
+        self._frames = lengthened(self._frames, self._frames.shape[1] + capacity - self.capacity)
+        self.capacity = capacity
+        # One index into all the seeds' rings, laid end to end, is several times quicker than two.
+        seeds = np.arange(len(self.steps))[:, None]
+        self._first_steps, self._first_frames = seeds * capacity, seeds * self._frames.shape[1]
 
     def add(self, move: Transition) -> int:
         """Store a step and give its slot."""
         seed, number = move.seed, self.written.item(move.seed)
+        if number == self.capacity:
+            self.reserve(2 * number + 1)
         slot = number % self.capacity
         self.steps[seed, slot] = number, move.reward, move.depth, move.terminated, move.over
         self._actions[seed, slot] = move.action

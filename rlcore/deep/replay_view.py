@@ -35,7 +35,7 @@ class ReplayView:
             newest_first = np.roll(values[:size], -written)[::-1]
             return np.add.reduceat(newest_first, edges[:-1]) / np.diff(edges)
 
-        view = {"capacity": replay.capacity, "size": size, "age": edges[:-1], "sampled": self._shares_drawn(edges)}
+        view = {"capacity": replay.limit, "size": size, "age": edges[:-1], "sampled": self._shares_drawn(edges)}
         view["reward"] = by_age(replay.steps["reward"][0])
         if self._priorities:
             view["priority"] = by_age(self._priorities.tree.priorities[0])

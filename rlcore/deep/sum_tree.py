@@ -17,6 +17,13 @@ class SumTree:
     def priorities(self) -> np.ndarray:
         return self._nodes[:, self._leaves]
 
+    def grow(self, capacity: int) -> None:
+        """The new slots have priority 0, so every sum and every draw stays the same."""
+        larger, slots = SumTree(len(self._nodes), capacity), np.arange(self.priorities.shape[1])
+        for seed, priorities in enumerate(self.priorities):
+            larger.set(seed, slots, priorities)
+        self._nodes, self._leaves = larger._nodes, larger._leaves
+
     def set(self, seed: int, slots: np.ndarray, priorities: np.ndarray) -> None:
         _set(self._nodes[seed], slots, priorities)
 

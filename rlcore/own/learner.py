@@ -21,6 +21,7 @@ from rlcore.spec.base import TrainingError
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.spec.history import History
 from rlcore.spec.learner import Learner
+from rlcore.spec.pausing import pausable
 from rlcore.spec.update import Experience, Update
 from rlcore.tabular.agent import TableAgent
 from rlcore.tabular.learner import MAX_VALUES
@@ -55,7 +56,7 @@ class StudentLearner(Learner):
                 )
             self._footprints, numbers = Footprints(world, len(seeds), 1), range(states.size)
             self._every_state = list(numbers if student.numbers_states else map(states.decode, numbers))
-        self._walks = [Walk(Pupil(student, world, arm.settings, seed), world, seed) for seed in seeds]
+        self._walks = [Walk(Pupil(student, world, arm.settings, seed), world, seed) for seed in pausable(seeds)]
         self._require_separate()
         for index in range(len(seeds)):
             self._stand(index)
@@ -123,12 +124,12 @@ class StudentLearner(Learner):
             running = [index for index, walk in enumerate(self._walks) if self._spent(walk) < 1]
             if not running or self._walks[0].episode >= until_episode:
                 return
-            for index in running:
+            for index in pausable(running):
                 self._step(index)
             self.clock += 1
             if (by_step := self._step_points) and (self.clock % by_step.stride == 0 or self.finished):
                 agents = list(map(self.agent, range(len(self.seeds))))
-                for index, point in enumerate(by_step.add(self.clock, self.history, agents, 1)):
+                for index, point in enumerate(by_step.add(self.clock, self.history, pausable(agents), 1)):
                     self._read_off(index, point, agents[index])
 
     def _step(self, index: int) -> None:

@@ -1,15 +1,17 @@
 """The experiment on one page, through its edits and restarts. Only its runner's thread touches it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from rlcore.runs import edits
 from rlcore.runs.commands import Paint, SetReward
 from rlcore.runs.documents import MAX_CHANGES
+from rlcore.runs.memory import MOST_BYTES_COPIED
 from rlcore.runs.reading import Part
 from rlcore.runs.recent import Keeper
 from rlcore.runs.rewind import Rewind
 from rlcore.runs.room import Seat
+from rlcore.runs.storage import state
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.experiment import Arm, Budget, Change, Experiment
 from rlcore.spec.grid import Grid
@@ -19,6 +21,9 @@ MAX_EXTENSIONS = 19
 
 class Bench:
     """Whatever is about to lose some of its run or its painted map calls `keep` first."""
+
+    run: WatchedRun
+    rewind: Rewind
 
     def __init__(
         self,
@@ -30,9 +35,8 @@ class Bench:
         self._seat, self._keeper = seat, keeper or Keeper(lists=False)
         self.requested = experiment  # as the form last described it, so without what was painted since
         # One from a link or a file has its own changes.
-        self.run = seat.build(experiment, opening or partial(WatchedRun, experiment))
+        self._adopt(*self._build(experiment, opening or partial(WatchedRun, experiment)))
         self.ghosts: list[Part] = []  # the curves of the run before
-        self.rewind = Rewind(self.run)
         self.returns: list[float] = []  # of the episodes that a person has played in this world
         self._ghost_arms: tuple[Arm, ...] = ()
         self._unpainted = edits.unpainted_map(self.run.experiment)
@@ -70,27 +74,22 @@ class Bench:
             notes = ["Painted map"] * self.painted + [f"{count:,} change{'s' * (count > 1)}"] * bool(count)
             self._keeper.keep(self.run, ", ".join(notes), final)
 
+    def starts_afresh(self, wanted: Experiment) -> bool:
+        """Whether taking over these settings of the form would replace the run."""
+        return self._taken_over(wanted)[2] is None
+
     def configure(self, wanted: Experiment) -> bool:
         """Take over what was edited in the settings form. Returns whether that took a fresh start."""
-        before, current = self.requested, self.run.current
-        arms, grid, same_world = wanted.arms, wanted.grid, wanted.env == before.env
-        if same_world and grid and before.grid and current.grid:
-            same_world = grid.rows == before.grid.rows
-            if same_world:
-                grid = current.grid.but(**edits.differences(before.grid, grid))
-        if same_world:
-            arms = edits.edited_arms(current.arms, before.arms, arms)
-
-        moved = edits.live_edits(current.arms, arms)
-        fresh = moved is None or not same_world or (wanted.seeds, wanted.budget) != (before.seeds, before.budget)
-        if fresh:
-            self._start(wanted.but(arms=arms, grid=grid), same_world)
+        current, (edited, same_world, moved) = self.run.current, self._taken_over(wanted)
+        arms, grid = edited.arms, edited.grid
+        if moved is None:
+            self._start(edited, same_world)
         elif moved or grid != current.grid:
             if not self._at_start:
                 arms = edits.without_overruled_schedules(current.arms, arms)
             self._change(Change(step=self.run.clock, label=", ".join(moved or ["world"]), arms=arms, grid=grid))
         self.requested = wanted
-        return fresh
+        return moved is None
 
     def reset(self) -> None:
         """Start again with the settings and the map as they are now. A replay that is under way starts again."""
@@ -121,7 +120,7 @@ class Bench:
         if any(total and now[name] > MAX_EXTENSIONS * total for name, total in first.items()):
             raise ValueError(f"A run can be extended {MAX_EXTENSIONS} times. Start one with a larger budget.")
         budget = Budget.checked(**{name: total and now[name] + total for name, total in first.items()})
-        self._seat.keep(run, run.current.but(budget=budget))
+        self._seat.keep(run.current.but(budget=budget))
         self._apply(Change(step=run.clock, budget=budget))
 
     def operate(self, operation: str) -> None:
@@ -161,12 +160,52 @@ class Bench:
             self.ghosts = [arm | {"branched": True} for arm in present.curves()]
             self.keep()
             self._keeper.begin_run()
-            self.run, self.rewind, self._ghost_arms = run, rewind, then.arms
+            self._adopt(run, rewind)
+            self._ghost_arms = then.arms
         finally:
             (present if self.run is run else run).close()
 
+    def take_back_step(self) -> None:
+        """Give up the step under way, for the run as it was copied before that."""
+        stopped, run = self.run, state.restore(self.run.copy_before_step, watch=True)
+        assert isinstance(run, WatchedRun)
+        state.carry_on(run)
+        self._adopt(run, Rewind(run))
+        self._seat.has_workers = False
+        stopped.close()
+
     def close(self) -> None:
         self.run.close()
+
+    def _taken_over(self, wanted: Experiment) -> tuple[Experiment, bool, Sequence[str] | None]:
+        """The form's edits, on top of the run's. Then whether the world is the same, and the settings that moved.
+
+        Those are None if the run cannot take them.
+        """
+        before, current = self.requested, self.run.current
+        arms, grid, same_world = wanted.arms, wanted.grid, wanted.env == before.env
+        if same_world and grid and before.grid and current.grid:
+            same_world = grid.rows == before.grid.rows
+            if same_world:
+                grid = current.grid.but(**edits.differences(before.grid, grid))
+        if same_world:
+            arms = edits.edited_arms(current.arms, before.arms, arms)
+        goes_on = same_world and (wanted.seeds, wanted.budget) == (before.seeds, before.budget)
+        return wanted.but(arms=arms, grid=grid), same_world, edits.live_edits(current.arms, arms) if goes_on else None
+
+    def _build(self, experiment: Experiment, make: Callable[[], WatchedRun]) -> tuple[WatchedRun, Rewind]:
+        """If it is cancelled, even while the timeline gets its first checkpoint, the seat stays as it was."""
+        timelines = []
+
+        def with_timeline() -> WatchedRun:
+            timelines.append(Rewind(run := make()))
+            return run
+
+        return self._seat.build(experiment, with_timeline), timelines[0]
+
+    def _adopt(self, run: WatchedRun, rewind: Rewind) -> None:
+        run.copier = partial(state.copy_of, most_bytes=MOST_BYTES_COPIED)
+        self.run, self.rewind = run, rewind
 
     def _change(self, change: Change) -> None:
         if self._at_start and not change.operation and change.move is None:
@@ -179,17 +218,19 @@ class Bench:
             )
 
     def _apply(self, change: Change) -> None:
+        self.run.require_between_steps()
         if self.run.replaying:  # the change takes the place of those still to come
             self.keep()
         self.run.change(change)
 
     def _start(self, experiment: Experiment, same_world: bool) -> None:
-        previous, run = self.run, self._seat.build(experiment, partial(WatchedRun, experiment))
+        previous, (run, rewind) = self.run, self._build(experiment, partial(WatchedRun, experiment))
         carried_over = same_world and previous.clock == 0 and previous.experiment.changes == experiment.changes
         if not carried_over:
             self.keep()
         self._keeper.begin_run()
-        self.run, curves, self.rewind = run, previous.curves(), Rewind(run)
+        self._adopt(run, rewind)
+        curves = previous.curves()
         if not same_world:
             self.returns, self._unpainted = [], edits.unpainted_map(experiment)
         if not same_world or previous.scene["unit"] != run.scene["unit"]:

@@ -73,6 +73,10 @@ class Desk:
     def pause(self) -> None:
         self.playing, self.goal = False, None
 
+    def finish_step(self) -> None:
+        """Play until the step under way has ended."""
+        self.playing, self.goal = True, lambda _: True
+
     def train(self, seconds: float, at_most: float) -> None:
         run = self.bench.run
         if (self.goal(seconds) if self.goal else run.advance_for(seconds, at_most)) or run.finished:
@@ -104,6 +108,10 @@ class Desk:
                 self.pause()
             case Press(kind="step") if view.past:
                 view.nudge(forwards=True)
+            case Press(kind="step") if bench.run.mid_step:
+                self.finish_step()
+            case Press(kind="step") if not all(learner.is_warm for learner in bench.run.learners):
+                self._play(partial(self._approach, bench.run.clock + 1))  # its workers need a place
             case Press(kind="step"):
                 self.pause()
                 view.end_game()

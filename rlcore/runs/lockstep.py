@@ -1,16 +1,22 @@
 """All arms of an experiment on one clock, with its changes applied at their steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from math import inf
 from pkgutil import resolve_name
 from time import perf_counter
+from typing import Any
 
 from rlcore.envs.pairing import require_fit
 from rlcore.envs.world import World, open_world
+from rlcore.runs.memory import estimate, require_free
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.experiment import Arm, Change, Experiment
 from rlcore.spec.learner import Learner
+from rlcore.spec.pausing import Cancelled, StepUnderWay
 
 _LONGEST_SECONDS = 0.25  # of a chunk that is stretched to suit workers, since a pause has to wait for it
+LONG_STEP_SECONDS = 0.3
 
 
 def make_learner(world: World, arm: Arm, experiment: Experiment) -> Learner:
@@ -36,12 +42,22 @@ def takes(learner: Learner, change: Change) -> bool:
 
 
 class Lockstep:
+    """While its learners are at a pause point it is `mid_step`: it can be looked at, but neither edited nor advanced.
+
+    A step whose updates may take long is taken by itself, so that a pause in it finds every arm at that one step.
+    """
+
     seconds = 0.0  # that its timed chunks have taken
+    mid_step = False
+    copier: Callable[["Lockstep"], Any] | None = None  # called before such a step,
+    copy_before_step: Any = None  # and what it returned, until that step has ended
+    _quick_arms: frozenset[int] = frozenset()  # whose updates have been seen to be quick
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment  # as it began, with every change: enough to replay it
         self.current = experiment.but(changes=())  # as the changes so far have left it
         self.world = open_world(experiment.env, experiment.grid)
+        require_free(estimate(experiment, self.world))
         self.learners = [make_learner(self.world, arm, experiment) for arm in experiment.arms]
         operations = {name for learner in self.learners for name in learner.operations}
         if strays := {change.operation for change in experiment.changes if change.operation} - operations:
@@ -70,7 +86,12 @@ class Lockstep:
         """The first arm that is still playing episodes, if any is."""
         return min(self.learners, key=lambda learner: (learner.finished, learner.unit == "sweep"))
 
+    def require_between_steps(self) -> None:
+        if self.mid_step:
+            raise StepUnderWay
+
     def advance(self, steps: int) -> None:
+        self.require_between_steps()
         end = self.clock + steps
         while self._pending and self._pending[0].step <= end:
             self._step_to(self._pending[0].step)
@@ -85,24 +106,28 @@ class Lockstep:
         """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
         worthwhile = max(learner.least_chunk for learner in self.learners)
         chunk = max(self._chunk, min(worthwhile, self._longest_chunk))
-        began, steps, ended = perf_counter(), int(min(chunk, at_most)), False
+        began, steps, ended = perf_counter(), int(min(chunk, at_most, self._steps_alike())), False
+        arms = self.current.arms
         if to_episode_end:
             self.advance(0)  # the leader steps by itself, so it must stop at each change that waits to be replayed
             leader, until_change = self.leader, self._pending[0].step - self.clock if self._pending else steps
-            steps, ended = leader.advance_episode(min(steps, until_change))
-            self._step_to(self.clock + steps, but=leader)
+            with self._stepping(min(steps, until_change)):
+                steps, ended = leader.advance_episode(min(steps, until_change))
+                self._advance_each(steps, but=leader)
             self.advance(0)
         else:
             self.advance(steps)
         spent = max(perf_counter() - began, 1e-9)
         self.seconds += spent
-        self._chunk, self._longest_chunk = (
-            max(1, min(int(steps * lasting / spent), 4 * steps)) for lasting in (seconds, _LONGEST_SECONDS)
-        )
+        if self.current.arms == arms:
+            self._chunk, self._longest_chunk = (
+                max(1, min(int(steps * lasting / spent), 4 * steps)) for lasting in (seconds, _LONGEST_SECONDS)
+            )
         return ended
 
     def change(self, change: Change) -> None:
         """Apply a change now, in place of any still to come. If any arm refuses it, none takes it."""
+        self.require_between_steps()
         made = in_order(self.experiment.changes)[: self.applied]
         changed = self.experiment.but(changes=(*made, change))
         self._apply(change)
@@ -112,11 +137,39 @@ class Lockstep:
         for learner in self.learners:
             learner.close()
 
-    def _step_to(self, clock: int, but: Learner | None = None) -> None:
+    def _steps_alike(self) -> float:
+        """Those before one that may take far longer, or else that one alone."""
+        to_new_settings = next((change.step - self.clock for change in self._pending if change.arms), inf)
+        return max(min(to_new_settings, min(self._steps_to_long_updates().values(), default=inf) - 1), 1)
+
+    def _steps_to_long_updates(self) -> dict[int, float]:
+        """By arm."""
+        return {arm: each.steps_to_updates for arm, each in enumerate(self.learners) if arm not in self._quick_arms}
+
+    @contextmanager
+    def _stepping(self, steps: int) -> Iterator[None]:
+        updating = [arm for arm, due in self._steps_to_long_updates().items() if due == steps == 1]
+        if updating and self.copier:
+            self.copy_before_step = self.copier(self)
+        self.mid_step, began = True, perf_counter()
+        try:
+            yield
+        except BaseException as error:
+            self.mid_step = isinstance(error, Cancelled)  # then that step never ends
+            raise
+        self.mid_step, self.copy_before_step = False, None
+        if updating and perf_counter() - began < LONG_STEP_SECONDS:
+            self._quick_arms = self._quick_arms.union(updating)
+
+    def _step_to(self, clock: int) -> None:
+        with self._stepping(clock - self.clock):
+            self._advance_each(clock - self.clock)
+
+    def _advance_each(self, steps: int, but: Learner | None = None) -> None:
         for learner in self.learners:
             if learner is not but:
-                learner.advance(clock - self.clock)
-        self.clock = clock
+                learner.advance(steps)
+        self.clock += steps
 
     def _apply(self, change: Change) -> None:
         concerned = [learner for learner in self.learners if takes(learner, change)]
@@ -133,11 +186,15 @@ class Lockstep:
     def _edit(self, change: Change) -> None:
         following = self.current.after(change)
         world = open_world(following.env, following.grid) if change.grid else self.world
+        if following.budget != self.current.budget:
+            require_free(estimate(following, world), held=estimate(self.current, self.world))
         try:
             self._revise(world, following)
         except ValueError:
             self._revise(self.world, self.current)
             raise
+        if following.arms != self.current.arms:  # a step may now take far longer
+            self._chunk, self._longest_chunk, self._quick_arms = 1, 1, frozenset()
         self.world, self.current = world, following
 
     def _revise(self, world: World, experiment: Experiment) -> None:

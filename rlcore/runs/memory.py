@@ -1,60 +1,120 @@
-"""Roughly how much memory a run takes, so that one too large can be refused before it takes any."""
+"""The most memory that a run will take, worked out before it takes any. `python -m benchmarks.memory` checks it."""
 
-from itertools import pairwise
+from collections import Counter
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
+
+from rlcore.deep.memory import needs_of
+from rlcore.envs.pairing import require_fit
 from rlcore.envs.world import World, open_world
-from rlcore.runs import rewind
-from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.watched import WatchedRun
 from rlcore.spec import history
 from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Arm, Experiment
+from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget, Experiment
+from rlcore.spec.needs import Needs
 from rlcore.spec.worlds import is_atari
 
-_BYTES_PER_POINT = 80
-_PASSES = 8  # arrays of each layer's size that an update holds at once
+TIMELINE_CHECKPOINTS, TIMELINE_BYTES = 500, 64_000_000
+MOST_BYTES_COPIED = 250_000_000  # of a state, for a checkpoint or before a long step
+_GREEDY_ENVIRONMENTS = 20  # in which a stopped run plays its greedy episodes side by side
+_CURVE_BYTES, _TABLE_CURVE_BYTES = 150 * 200, 500 * 80  # of one seed: its points, and the numbers in each
+_PAGE_BYTES = 8_000_000  # frames, clips and exact answers
+_MOST_PICTURE_BYTES = 60_000_000  # of clips, where the environment draws its own frames
+# For each state and action of a table, beyond its value and its count, by a setting that only such a rule has.
+_RULE_BYTES = {"threshold": 56, "kappa": 32, "lam": 16, "max_wait": 12}
+_SEEDS = "the number of seeds"
+
+
+class Estimate(NamedTuple):
+    parts: Counter[str]  # of the run's own process, by what a user would lower
+    workers: int  # of its worker processes, while it has them
+
+    @property
+    def own(self) -> int:
+        return self.parts.total()
+
+    @property
+    def total(self) -> int:
+        return self.own + self.workers
+
+    @property
+    def advice(self) -> str:
+        largest = max((self.parts + Counter(workers=self.workers)).items(), key=lambda part: part[1])[0]
+        return f"Lower {largest}" + ("." if largest == _SEEDS else ", or use fewer seeds.")
+
+
+def estimate(experiment: Experiment, world: World | None = None, watched: bool = False) -> Estimate:
+    """By the end of its largest budget. A run is `watched` on a page, which adds curves, a timeline and copies."""
+    world, n_seeds = world or open_world(experiment.env, experiment.grid), len(experiment.seeds)
+    budgets = [experiment.budget, *(change.budget for change in experiment.changes if change.budget)]
+    budget = Budget(**{unit: _largest([getattr(each, unit) for each in budgets]) for unit in ("episodes", "steps")})
+    arms = [_needs(arm, world, n_seeds, budget, watched) for arm in experiment.arms]
+    parts = sum((Counter(needs.state) + Counter(needs.lasting) for needs in arms), Counter[str]())
+    parts.update(max((needs.passing for needs in arms), key=lambda passing: sum(passing.values())))
+    if watched:
+        moment, state = sum(needs.moment for needs in arms), sum(sum(needs.state.values()) for needs in arms)
+        timeline = min(TIMELINE_CHECKPOINTS * moment, max(TIMELINE_BYTES, 2 * moment)) + 2 * moment
+        largest = parts.most_common(1)[0][0] if parts else _SEEDS
+        parts[largest] += timeline + min(state, MOST_BYTES_COPIED) + _bytes_of_page(world, len(arms))
+    return Estimate(parts, sum(needs.workers for needs in arms))
 
 
 def bytes_to_build(experiment: Experiment) -> int:
-    """For its learners as they begin. A replay or a rollout takes no memory until it fills."""
-    world = open_world(experiment.env, experiment.grid)
-    return len(experiment.seeds) * sum(_bytes_of_arm(arm, world) for arm in experiment.arms)
+    """Before its first step, when replay buffers and histories are empty and it has no workers."""
+    return estimate(experiment.but(budget=Budget(steps=1), changes=())).own
 
 
-def bytes_to_keep(experiment: Experiment, run: Lockstep) -> int:
-    """With its replays, its history and its timeline full, and its workers running."""
-    seeds, budget = len(experiment.seeds), experiment.budget
-    rows = min(seeds * (budget.episodes or budget.steps or 0), history.MAX_ROWS)
-    growing = sum(learner.memory_bytes + _bytes_of_history(learner.history, rows) for learner in run.learners)
-    timeline = rewind.bytes_when_full(run) if isinstance(run, WatchedRun) else 0
-    return bytes_to_build(experiment) + growing + timeline
+def require_free(needed: Estimate, held: Estimate | None = None) -> None:
+    """Refuse a run, or the growth of one that was estimated at `held`, that the machine has no memory for."""
+    more, free = needed.total - (held.total if held else 0), psutil.virtual_memory().available
+    if more > free:
+        raise ValueError(
+            f"This run would need {more / 1e9:,.1f} GB of memory{' more' * bool(held)}, and {free / 1e9:,.1f} GB is "
+            f"free. {needed.advice}"
+        )
 
 
-def _bytes_of_history(kept: history.History, rows: int) -> int:
-    """Once its episodes share rows, it grows no more."""
-    return kept.rows.nbytes if kept.bin_size > 1 else rows * history.ROW.itemsize
+def _largest(totals: list[int | None]) -> int | None:
+    return max(total or MAX_BUDGET for total in totals) if any(totals) else None
 
 
-def _bytes_of_arm(arm: Arm, world: World) -> int:
-    family, settings = ALGORITHMS[arm.algorithm].family, dict[str, Any](arm.settings)
-    if family in ("planning", "own"):
-        return 0
-    if family in ("prediction", "control"):
-        values = prod(numbering.size for numbering in world.numberings())
-        tables = values * (72 if "planning_steps" in settings else 32) + 16 * settings.get("max_wait", 0)
-        return tables + 500 * _BYTES_PER_POINT + (0 if world.table else _bytes_of_environment(world))
-    inputs = len(world.table.legal) if world.table else 1
-    actions = getattr(world.action_space, "n", 2)
-    widths = [*settings.get("hidden", ()), int(actions) * (settings["atoms"] if settings.get("categorical") else 1)]
-    weights = sum(a * b for a, b in pairwise([inputs, *widths]))
-    numbers = weights * (8 + settings.get("population", 0)) + _PASSES * (settings.get("batch_size") or 1) * sum(widths)
-    return 4 * numbers + settings.get("n_envs", 1) * _bytes_of_environment(world)
+def _needs(arm: Arm, world: World, n_seeds: int, budget: Budget, watched: bool) -> Needs:
+    require_fit(arm, world)
+    family, environment = ALGORITHMS[arm.algorithm].family, _bytes_of_environment(world)
+    if family == "planning":
+        values = world.require_table("Planning").legal.size
+        return Needs({}, {_SEEDS: 64 * values}, {}, moment=2000 + 16 * values)
+    if family in ("prediction", "control", "own"):
+        needs, curves = _needs_of_table(arm, world, n_seeds, environment), _TABLE_CURVE_BYTES
+    else:
+        needs, curves = needs_of(arm, world, n_seeds, budget, watched, environment), _CURVE_BYTES
+    rows = min(n_seeds * min(budget.episodes or MAX_BUDGET, budget.steps or MAX_BUDGET), history.MAX_ROWS)
+    records = Counter({"the budget": rows * history.ROW.itemsize, _SEEDS: watched * n_seeds * curves})
+    return needs._replace(state=records + Counter(needs.state))
+
+
+def _needs_of_table(arm: Arm, world: World, n_seeds: int, environment: int) -> Needs:
+    """What a user's own class keeps cannot be told. It counts as a table where the states can be numbered."""
+    settings, student = dict[str, Any](arm.settings), ALGORITHMS[arm.algorithm].student
+    numbered = not student or student.numbers_states or world.table
+    values = prod(numbering.size for numbering in world.numberings()) if numbered else 0
+    rule = 16 if student else next((size for name, size in _RULE_BYTES.items() if name in settings), 16)
+    table = values * (16 + rule) + 16 * (0 if student else settings.get("max_wait", 0))
+    environments = 0 if world.table and not student else n_seeds * environment
+    # The timeline has the first seed twice, since it also keeps it from before its latest update.
+    return Needs({_SEEDS: n_seeds * table}, {_SEEDS: environments}, {}, moment=2 * (10_000 + table))
+
+
+def _bytes_of_page(world: World, n_arms: int) -> int:
+    if world.table:
+        return _PAGE_BYTES + n_arms * 400 * world.table.legal.size
+    pictures = _MOST_PICTURE_BYTES if world.make_rendered and not world.quantities and not world.scenery else 0
+    return _PAGE_BYTES + n_arms * pictures + (n_arms + _GREEDY_ENVIRONMENTS) * _bytes_of_environment(world)
 
 
 def _bytes_of_environment(world: World) -> int:
     """Each of Gymnasium's grids builds its own table, and each Atari game is an emulator."""
     if is_atari(world.gym_id or ""):
         return 5_000_000
-    return 20_000 + (250 * world.table.legal.size if world.table and world.gym_id else 0)
+    return 8000 + (250 * world.table.legal.size if world.table and world.gym_id else 0)

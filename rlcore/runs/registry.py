@@ -12,6 +12,7 @@ from rlcore.runs.room import ROOM, Room, Seat
 from rlcore.runs.runner import Runner
 
 LEASE_SECONDS = 600.0
+_AWAY_SECONDS = 30.0  # after which a run that nobody watches may be released for another visitor's
 
 
 class Registry:
@@ -40,7 +41,7 @@ class Registry:
         """Hear of each snapshot, if there is such a run. When the last viewer leaves, it pauses and is kept."""
         with self._lock:
             if runner := self.find(token):
-                runner.listeners.add(listener)
+                runner.welcome(listener)
         try:
             yield runner
         finally:
@@ -74,10 +75,13 @@ class Registry:
                 self.release(token)
         wait_until_kept(runners, seconds)
 
-    def _release_oldest(self, visitor: str, spared: str) -> bool:
+    def _release_oldest(self, visitor: str, spared: str, of_anyone: bool) -> bool:
+        """Its work is under Recent, and comes back when its page does."""
         with self._lock:
             for token, runner in self._unwatched():
-                if runner.seat.visitor == visitor and runner.seat.bytes and token != spared:
+                is_away = monotonic() >= self._expires[runner] - self._lease_seconds + _AWAY_SECONDS
+                may_go = runner.seat.visitor == visitor or (of_anyone and is_away)
+                if may_go and runner.seat.bytes and token != spared:
                     self.release(token)
                     return True
         return False

@@ -3,18 +3,18 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from contextlib import closing
+from math import inf
 from time import perf_counter, thread_time
 from typing import Any
 
 from rlcore.runs.heap import sizes_in
 from rlcore.runs.lockstep import Lockstep, in_order
+from rlcore.runs.memory import TIMELINE_BYTES, TIMELINE_CHECKPOINTS
 from rlcore.spec.experiment import Change
 from rlcore.spec.learner import Learner
 
-MAX_CHECKPOINTS = 500
-MAX_BYTES = 64_000_000  # but the first and the latest are always kept
+MAX_CHECKPOINTS, MAX_BYTES = TIMELINE_CHECKPOINTS, TIMELINE_BYTES  # but the first and the latest are always kept
 _MOST_STEPS_REPLAYED, _MOST_SWEEPS_REPLAYED = 2_000_000, 2000
-_LATER_BYTES = 24_000  # of a still, that a new run has yet to show, such as a sample of its replay
 _TIME_SHARE = 0.02  # of the time goes to keeping them,
 _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget
 
@@ -22,7 +22,7 @@ _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than th
 class Still:
     """Stands in for a learner that is too costly to copy, with what it had to show. It never moves on."""
 
-    clock, operations, steerable = 0, (), False
+    clock, operations, steerable, steps_to_updates = 0, (), False, inf
 
     def __init__(self, learner: Learner) -> None:
         look, agent, update = learner.look(), learner.agent(0), learner.last_update()
@@ -127,13 +127,3 @@ class Rewind:
             # What it brought in, such as a painted world, the next may still hold.
             self._sizes[index + 1] = max(self._sizes[index : index + 2])
             del self._kept[index], self.clocks[index], self._sizes[index]
-
-
-def bytes_when_full(run: Lockstep) -> int:
-    """The most that a run's checkpoints should come to, judged by one of the present."""
-    shared, total = sizes_in(run.world), 0
-    for learner in Replica(run).learners:
-        size = sum(size for part, size in sizes_in(learner, but=[run.world]).items() if part not in shared)
-        # A table's later copies each bring another, from before their latest update.
-        total += size + (_LATER_BYTES if isinstance(learner, Still) else size)
-    return min(MAX_CHECKPOINTS * total, max(MAX_BYTES, 2 * total))

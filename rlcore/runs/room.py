@@ -5,32 +5,51 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 from threading import RLock
-from time import monotonic
-from typing import TypeVar
+from time import monotonic, sleep
+from typing import Literal, TypeVar
 from weakref import WeakSet
 
 import psutil
 
 from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.memory import bytes_to_build, bytes_to_keep
+from rlcore.runs.memory import Estimate, estimate, require_free
 from rlcore.spec.deep_settings import Networked
 from rlcore.spec.experiment import Experiment
+from rlcore.spec.pausing import pause_point
 
 Run = TypeVar("Run", bound=Lockstep)
+Kind = Literal["tables", "networks", "workers"]
+
+_WORKERS_STINTS = 6  # that a run with workers stays for, since they take seconds to start again
+UNASKED_SECONDS = 2.0  # that one step may go on for before its run asks again for its place
+_OVERDUE_SECONDS = 3.0  # past its stint, after which a run that has not come back for its place loses it
+_MEMORY_SECONDS = 0.1  # how often a run that finds no memory asks again
+_SERVER_IS_FULL = "The server has too little memory left for this run. Make it smaller, or try again later."
 
 
 @dataclass(frozen=True)
 class Limits:
     tables: float = inf  # runs that train at once
     networks: float = inf
+    workers: float = inf  # runs with worker processes
     runs_per_visitor: float = inf
     stint: float = inf  # seconds, after which a run gives its place to one that is waiting
+    stall: float = inf  # seconds that one call of a user's environment or algorithm may take
     memory: float = inf  # bytes
+    memory_wait: float = 0  # seconds. A page's last run is still watched while its next one is built
     memory_per_visitor: float = inf
 
 
 CLASSROOM = Limits(
-    tables=40, networks=4, runs_per_visitor=2, stint=5, memory=psutil.virtual_memory().total / 2, memory_per_visitor=2e9
+    tables=40,
+    networks=4,
+    workers=2,
+    runs_per_visitor=2,
+    stint=5,
+    stall=10,
+    memory=psutil.virtual_memory().total / 2,
+    memory_wait=5,
+    memory_per_visitor=2e9,
 )
 
 
@@ -49,9 +68,10 @@ class Room:
     def number(self, seat: "Seat") -> int:
         """Join the line, or stay in it. 0 may train, 1 is the next to get a place, and so on."""
         with self._lock:
-            if seat not in self._line or (not self._line[seat] and monotonic() - seat.since >= self.limits.stint):
+            if seat not in self._line or self._has_stayed(seat):
                 self._line.pop(seat, None)
                 self._line[seat] = 1
+            if self._line[seat] or (seat.worker_bytes and not seat.has_workers):
                 self._give_places()
             return self._line[seat]
 
@@ -64,42 +84,56 @@ class Room:
             if self._line.pop(seat, None) is not None:
                 self._give_places()
 
-    def set_aside(self, seat: "Seat", size: int) -> None:
-        """Make this the memory of a seat, if need be at the cost of its visitor's other runs that nobody watches."""
-        limits = self.limits
-        if size > limits.memory_per_visitor:
-            raise ValueError(
-                f"This run would need about {size / 1e9:,.1f} GB of memory, and a visitor may use "
-                f"{limits.memory_per_visitor / 1e9:g} GB. Use fewer seeds or workers, or a smaller replay or network."
-            )
-        while problem := self._try_to_set_aside(seat, size):
-            if not seat.make_room():
+    def set_aside(self, seat: "Seat", size: int, worker_bytes: int = 0) -> None:
+        """Make this the memory of a seat, if need be at the cost of runs that nobody watches."""
+        deadline = monotonic() + self.limits.memory_wait
+        while problem := self._try_to_set_aside(seat, size, worker_bytes):
+            if seat.make_room(problem == _SERVER_IS_FULL):
+                continue
+            if monotonic() >= deadline:
                 raise Crowded(problem)
+            sleep(_MEMORY_SECONDS)
+            pause_point()
 
-    def _try_to_set_aside(self, seat: "Seat", size: int) -> str | None:
+    def _try_to_set_aside(self, seat: "Seat", size: int, worker_bytes: int) -> str | None:
+        """Workers count only while they exist. But any one run must always be able to start its own."""
         with self._lock:
-            others = [other for other in self._seats if other is not seat]
+            others = [other for other in self._seats if other is not seat and other.bytes]
             own = sum(other.bytes for other in others if other.visitor == seat.visitor)
-            if own + size > self.limits.memory_per_visitor:
+            if own + size + worker_bytes > self.limits.memory_per_visitor:
                 return "Your runs in other tabs leave too little memory for this one. Close one, and try again."
-            if sum(other.bytes for other in others) + size > self.limits.memory:
-                return "The server has too little memory left for this run. Make it smaller, or try again later."
-            seat.bytes = size
+            started = sum(other.worker_bytes for other in others if other.has_workers)
+            for_workers = max(started, worker_bytes, *(other.worker_bytes for other in others))
+            if sum(other.bytes for other in others) + size + for_workers > self.limits.memory:
+                return _SERVER_IS_FULL
+            seat.bytes, seat.worker_bytes = size, worker_bytes
             self._seats.add(seat)
             return None
 
+    def _has_stayed(self, seat: "Seat", longer: float = 0) -> bool:
+        stint = self.limits.stint * (_WORKERS_STINTS if seat.kind == "workers" else 1)
+        return not self._line[seat] and monotonic() - seat.since >= stint + longer
+
+    def _may_start_workers(self, seat: "Seat") -> bool:
+        if seat.worker_bytes and not seat.has_workers:
+            used = sum(each.bytes + each.has_workers * each.worker_bytes for each in self._seats if each.bytes)
+            seat.has_workers = used + seat.worker_bytes <= self.limits.memory
+        return seat.has_workers or not seat.worker_bytes
+
     def _give_places(self) -> None:
         """In the order of the line, to each run for which its kind and its visitor still have one."""
-        limits, by_kind, by_visitor, waiting = self.limits, Counter[bool](), Counter[str](), Counter[bool]()
-        for seat, number in self._line.items():
-            places = limits.networks if seat.networked else limits.tables
-            if by_kind[seat.networked] < places and by_visitor[seat.visitor] < limits.runs_per_visitor:
-                by_kind[seat.networked] += 1
+        limits, by_kind, by_visitor, waiting = self.limits, Counter[Kind](), Counter[str](), Counter[Kind]()
+        for seat, number in list(self._line.items()):
+            has_place = by_kind[seat.kind] < getattr(limits, seat.kind)
+            if self._has_stayed(seat, _OVERDUE_SECONDS):
+                del self._line[seat]
+            elif has_place and by_visitor[seat.visitor] < limits.runs_per_visitor and self._may_start_workers(seat):
+                by_kind[seat.kind] += 1
                 by_visitor[seat.visitor] += 1
                 self._line[seat], seat.since = 0, monotonic() if number else seat.since
             else:
-                waiting[seat.networked] += 1
-                self._line[seat] = waiting[seat.networked]
+                waiting[seat.kind] += 1
+                self._line[seat] = waiting[seat.kind]
         self.training = by_kind.total()
 
 
@@ -109,10 +143,15 @@ ROOM = Room()
 class Seat:
     """The share of the room that one page's runs have, one after another."""
 
-    def __init__(self, visitor: str = "", room: Room = ROOM, make_room: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self, visitor: str = "", room: Room = ROOM, make_room: Callable[[bool], bool] = lambda _: False
+    ) -> None:
         self.visitor, self.room = visitor, room
-        self.make_room = make_room  # lets go of another of the visitor's runs, and tells whether there was one
-        self.networked, self.bytes = False, 0
+        # It lets go of another run, of this visitor's or if told so of anyone's, and tells whether there was one.
+        self.make_room = make_room
+        self.kind: Kind = "tables"
+        self.bytes = self.worker_bytes = 0
+        self.has_workers = False  # from when it gets a place, until its run has dismissed them
         self.since = 0.0  # when it got its place
 
     def waiting(self) -> str | None:
@@ -127,21 +166,37 @@ class Seat:
     def rest(self) -> None:
         self.room.leave_line(self)
 
-    def build(self, experiment: Experiment, make: Callable[[], Run]) -> Run:
+    def build(self, experiment: Experiment, make: Callable[[], Run], watched: bool = True) -> Run:
         """Make the experiment's run, in place of the one before. A refusal leaves the seat as it was."""
-        before, run = self.bytes, None
+        before = reserved = self.bytes, self.worker_bytes
+        run = None
         try:
-            self.room.set_aside(self, max(before, bytes_to_build(experiment)))  # the one before is still there
+            require_free(needed := self._allowed(estimate(experiment, watched=watched)))
+            # The one before is still there.
+            self.room.set_aside(self, max(self.bytes, needed.own), max(self.worker_bytes, needed.workers))
+            reserved = self.bytes, self.worker_bytes
             run = make()
-            self.keep(run, run.current)
-        except Exception:
-            self.bytes = before
+            self.keep(run.experiment, watched)  # one from a file may have been extended
+        except BaseException:
+            if (self.bytes, self.worker_bytes) == reserved:  # a thread that was stuck may get here much later
+                self.bytes, self.worker_bytes = before
             if run:
                 run.close()
             raise
-        self.networked = any(isinstance(arm.settings, Networked) for arm in experiment.arms)
+        has_networks = any(isinstance(arm.settings, Networked) for arm in experiment.arms)
+        self.kind = "workers" if self.worker_bytes else "networks" if has_networks else "tables"
+        self.has_workers = False
         return run
 
-    def keep(self, run: Lockstep, experiment: Experiment) -> None:
-        """Set aside all that a run may come to, by the end of this experiment's budget."""
-        self.room.set_aside(self, bytes_to_keep(experiment, run))
+    def keep(self, experiment: Experiment, watched: bool = True) -> None:
+        """Set aside all that its run may come to, by the end of this experiment's budget."""
+        needed = self._allowed(estimate(experiment, watched=watched))
+        self.room.set_aside(self, needed.own, needed.workers)
+
+    def _allowed(self, needed: Estimate) -> Estimate:
+        if needed.total > (limit := self.room.limits.memory_per_visitor):
+            raise ValueError(
+                f"This run would need about {needed.total / 1e9:,.1f} GB of memory, and a visitor may use "
+                f"{limit / 1e9:g} GB. {needed.advice}"
+            )
+        return needed

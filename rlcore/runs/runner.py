@@ -1,15 +1,13 @@
-"""The background thread of one experiment: it takes commands, trains in short chunks, and publishes snapshots."""
+"""One page's experiment in the background: it obeys commands, trains in short chunks, and publishes snapshots."""
 
-import logging
 import weakref
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from threading import Condition, Thread
-from time import perf_counter, thread_time
+from math import inf
+from threading import current_thread
+from time import monotonic, perf_counter, thread_time
 from typing import TypeVar
 
 from rlcore.runs import heap
@@ -20,23 +18,29 @@ from rlcore.runs.commands import (
     Close,
     Command,
     Configure,
+    Control,
     Keep,
     Paint,
     Press,
-    Seek,
+    RunTo,
     SetReward,
     SetSpeed,
 )
 from rlcore.runs.desk import Desk, Refusal
 from rlcore.runs.form_state import FormState
+from rlcore.runs.inbox import Message, Question
 from rlcore.runs.pacing import Pacer
 from rlcore.runs.reading import Part
 from rlcore.runs.recent import Keeper
 from rlcore.runs.room import Seat
-from rlcore.runs.scheduler import CHUNK_SECONDS, SCHEDULER, Ticket
+from rlcore.runs.run_thread import FAULTS, RunThread
+from rlcore.runs.run_thread import Snapshot as Snapshot
+from rlcore.runs.scheduler import CHUNK_SECONDS, SCHEDULER
 from rlcore.runs.sharing import to_link
+from rlcore.runs.storage.state import dismiss_workers
 from rlcore.spec.base import explain
 from rlcore.spec.experiment import Experiment
+from rlcore.spec.pausing import Cancelled, StepUnderWay
 
 FRAME_SECONDS = 1 / 36
 CLIP_FRAME_SECONDS = 1 / 10  # the browser plays clips smoothly by itself
@@ -45,48 +49,22 @@ _LINE_SECONDS = 0.1  # how often a waiting run asks for a place
 _CROWD = 10  # runs, beside which a long update takes a second or more to pay back
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
 _WARMING_UP = "Starting the worker processes…"
+_UNFINISHED_STEP = "The run is in the middle of a step. Let that end, and try again."
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
-_FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
-_INTERRUPTIONS = (Close(), Keep(), Press(kind="pause"), Press(kind="reset"))
+_RESET = Press(kind="reset")
+_INTERRUPTIONS = (Close(), Keep(), Press(kind="pause"), _RESET)
 
 Answer = TypeVar("Answer")
-_log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """A part that has not changed is the same object as before, so a viewer need not fetch it again."""
-
-    status: Part = field(default_factory=lambda: {"state": "preparing"})
-    scene: Part | None = None
-    views: Part | None = None
-    curves: list[Part] | None = None
-    ghosts: list[Part] | None = None
-    clips: list[Part | None] | None = None
-    map: Part | None = None
-    parts: Part | None = None
-    updates: list[Part | None] | None = None
-    cell: Part | None = None
-    findings: list[Part] | None = None
-    game: Part | None = None
-    address: Part | None = None
-
-
-class Runner:
-    """Its thread exists only while there is something to do."""
-
+class Runner(RunThread):
     def __init__(self, seat: Seat | None = None, keeper: Keeper | None = None) -> None:
-        self.seat, self._ticket = seat or Seat(), Ticket()
-        self.snapshot = Snapshot()
+        super().__init__(seat or Seat())
         self.form = FormState()
         self.position: tuple[Experiment, int] | None = None  # with its clock. It determines the run, and outlasts it
-        self.listeners: set[Callable[[], object]] = set()  # called, on the runner's thread, after each snapshot
         self._desk: Desk | None = None
-        self._commands: deque[Command | Callable[[], None]] = deque()
-        self._wake = Condition()
-        self._thread: Thread | None = None
+        self._building: Configure | None = None
         self._pacer = Pacer()
-        self._failure: str | None = None  # why training stopped
         self._refusal: str | None = None  # why the latest settings cannot run
         self._notice: Part | None = None  # why a command did nothing
         self._waiting: str | None = None  # why it plays but does not train
@@ -108,68 +86,97 @@ class Runner:
 
     @property
     def _measuring(self) -> bool:
-        return bool(self._desk and not self._failure and self._desk.viewpoint.headlines.measuring)
+        wanted = not self._failure and not self._inbox.left
+        return bool(self._desk and wanted and self._desk.viewpoint.headlines.measuring)
 
     def ask(self, question: Callable[[Bench], Answer]) -> Answer:
         """Call a function on the runner's thread, between two chunks, and wait for its result or its error."""
-        answer: Future[Answer] = Future()
+        self.send(asked := Question(question))
+        answer: Answer = asked.answer.result()
+        return answer
 
-        def reply() -> None:
-            try:
-                if self.bench is None:
-                    raise ValueError("There is no run yet. Choose settings that can run, and wait for them to load.")
-                answer.set_result(question(self.bench))
-            except _FAULTS as error:
-                answer.set_exception(error if isinstance(error, Exception) else ValueError(explain(error)))
-
-        self.send(reply)
-        return answer.result()
-
-    def send(self, command: Command | Callable[[], None]) -> None:
+    def _handle(self, message: Message) -> None:
+        try:
+            if isinstance(message, Question):
+                self._answer(message)
+            elif callable(message):
+                message()
+            else:
+                self._handled += 1
+                self._obey(message)
+        except StepUnderWay:
+            self._defer(message)
+        if not isinstance(message, Question) and not callable(message):
+            self._publish()
         with self._wake:
-            if isinstance(command, Seek) and self._commands and isinstance(self._commands[-1], Seek):
-                self._commands.pop()  # the hand has moved on
-            self._commands.append(command)
-            self._wake.notify()
-            self._ticket.called.set()
-            if self._thread is None:
-                self._thread = Thread(target=self._work, name="rlcore-runner", daemon=True)
-                self._thread.start()
+            self._inbox.answered()
 
-    def join(self, timeout: float | None = None) -> bool:
-        """Wait until it has nothing to do. Returns whether that happened in time."""
-        with self._wake:
-            return self._wake.wait_for(lambda: self._thread is None, timeout)
+    def _answer(self, question: Question) -> None:
+        try:
+            if self.bench is None:
+                raise ValueError("There is no run yet. Choose settings that can run, and wait for them to load.")
+            if not question.answer.done():
+                question.settle(question.function(self.bench))
+        except StepUnderWay:
+            raise
+        except FAULTS as error:
+            question.settle(error=error if isinstance(error, Exception) else ValueError(explain(error)))
 
-    def _work(self) -> None:
-        while True:
-            if not self._playing:
-                self.seat.rest()
-                self._waiting, self._ticket.credit = None, 0.0
-            with self._wake:
-                command = self._commands.popleft() if self._commands else None
-                if command is None and not self._playing and not self._measuring:
-                    self._thread = None
-                    self._wake.notify_all()
-                    return
-            try:
-                if callable(command):
-                    command()
-                elif command:
-                    self._handled += 1
-                    self._obey(command)
-                    self._publish()
-                elif not self._playing:
-                    self._measure()
-                elif self._has_a_place():
-                    self._train()
-            except _FAULTS as error:  # whatever went wrong, the page must say so
-                if not isinstance(error, ValueError):
-                    _log.exception("Training failed")
-                self._pause()
-                self._failure, self._keeper.failed = explain(error), True
-                status = {"state": "error", "error": self._failure, "can_reset": True, "waiting": None, "busy": False}
-                self._announce(replace(self.snapshot, status=self.snapshot.status | status))
+    def _defer(self, message: Message) -> None:
+        """It needs the run between two steps."""
+        assert self._desk
+        if self._failure and isinstance(message, Question):
+            message.settle(error=ValueError(self._failure))
+        elif self._failure:  # that step never ends, so the edit is for the next run
+            self._carry_out(self._desk, _RESET)
+            self._handle(message)
+        else:
+            self._inbox.deferred.append(message)
+            if isinstance(message, Question | Keep) and not self._playing:
+                self._desk.finish_step()
+
+    def _ends_the_run(self, message: Message) -> bool:
+        if not isinstance(message, Configure):
+            return message == Close() or (message == _RESET and not self._building)
+        if building := self._building:
+            return message.experiment != building.experiment
+        with suppress(ValueError):
+            return not (bench := self.bench) or bench.starts_afresh(message.experiment)
+        return False
+
+    def _show_step(self) -> None:
+        assert self._desk
+        if not self._playing:  # a control took this step
+            self._desk.finish_step()
+        if perf_counter() >= self._next_frame and not self._inbox:
+            self._publish()
+
+    def _fail(self, reason: str) -> None:
+        self._pause()
+        self._failure, self._keeper.failed = reason, not self._mid_step
+
+    def _recover(self, reason: str) -> None:
+        self._pause()
+        if self._building:
+            self._refusal = reason
+        if self._mid_step or not self._building:
+            self._failure = reason
+        self._building = None
+        self._publish()
+
+    def _rest(self) -> None:
+        """A run that does not play needs no place. Outside a classroom its workers stay through a pause."""
+        self.seat.rest()
+        self._waiting, self._ticket.credit = None, 0.0
+        if self.bench is None or self._inbox:
+            return
+        if self._failure or self._inbox.left or self.bench.run.finished or self.seat.room.limits.workers < inf:
+            self._dismiss_workers()
+
+    def _dismiss_workers(self) -> None:
+        if self.bench and (self._failure or not self._mid_step):
+            dismiss_workers(self.bench.run)
+            self.seat.has_workers = False
 
     def _pause(self) -> None:
         if self._desk:
@@ -182,6 +189,7 @@ class Runner:
             self._waiting = reason
             self._publish()
         if waiting:
+            self._dismiss_workers()
             self._idle(_LINE_SECONDS)
         return not waiting
 
@@ -191,13 +199,11 @@ class Runner:
         due = float("inf") if desk.goal else self._pacer.steps_due(run)
         clock = run.clock
         if due and not all(learner.is_warm for learner in run.learners):
-            self._announce(replace(self.snapshot, status=self._status() | {"waiting": _WARMING_UP}))
-            for learner in run.learners:
-                learner.warm_up()  # outside the turn, where it holds up nobody else
-            self._publish()
+            self._warm_up()
         if due or self._frame_is_due:
             # A control does not queue: it is answered, and the run then joins the back of the queue again.
-            with SCHEDULER.turn(self._ticket, give_up=lambda: self._commands) as granted:
+            with SCHEDULER.turn(self._ticket, give_up=lambda: self._inbox) as granted:
+                self._work_began = perf_counter()
                 if granted and due:
                     self._ticket.spend(partial(self._advance, desk, due))
                 if granted and self._frame_is_due:
@@ -206,14 +212,29 @@ class Runner:
         if run.clock - clock >= due:
             self._idle(self._frame_seconds / 4)
 
+    def _warm_up(self) -> None:
+        """The time that workers take to start does not count towards their run's stint."""
+
+        def keep_place() -> None:
+            if self.seat.kind == "workers":
+                self.seat.since = monotonic()
+
+        assert self.bench
+        self._announce(replace(self._published, status=self._status() | {"waiting": _WARMING_UP}))
+        with self._cancelled_by(lambda message: message in _INTERRUPTIONS or self._ends_the_run(message), keep_place):
+            for learner in self.bench.run.learners:
+                learner.warm_up()
+        self._publish()
+
     def _measure(self) -> None:
         """A run that has stopped goes on playing the greedy episodes behind its figures."""
         assert self._desk
         headlines = self._desk.viewpoint.headlines
         renewals = headlines.renewals
-        with SCHEDULER.turn(self._ticket, give_up=lambda: self._commands) as granted:
+        with SCHEDULER.turn(self._ticket, give_up=lambda: self._inbox) as granted:
             if granted:
-                headlines.work(CHUNK_SECONDS)
+                with self._cancelled_by(self._ends_the_run):
+                    headlines.work(CHUNK_SECONDS)
             if headlines.renewals != renewals:
                 self._publish()
 
@@ -223,10 +244,6 @@ class Runner:
         self._pacer.took(run.clock - clock)
         self._keeper.checkpoint(run, resting=not desk.playing)
         self._unpublished = True
-
-    def _idle(self, seconds: float) -> None:
-        with self._wake:
-            self._wake.wait_for(lambda: self._commands, seconds)
 
     @property
     def _frame_is_due(self) -> bool:
@@ -245,62 +262,119 @@ class Runner:
             return
         elif isinstance(command, Close):
             self._desk.bench.keep()
-            self._release()
             self._desk, self.seat.bytes = None, 0
+            self._release()
         elif isinstance(command, Keep):
-            self._obey(Press(kind="pause"))
-            self._desk.bench.keep(final=False)
+            self._leave(self._desk.bench)
         elif isinstance(command, Acknowledge):
             self._desk.bench.requested = command.experiment
         elif self._failure and (isinstance(command, Paint | SetReward) or command == Press(kind="restore")):
-            self._obey(Press(kind="reset"))  # a run that has failed cannot go on, so the edit is for the next
+            self._obey(_RESET)  # a run that has failed cannot go on, so the edit is for the next
             if not self._failure:
                 self._obey(command)
-        elif not self._refusal and (not self._failure or command == Press(kind="reset")):
-            self._failure, was_playing = None, self._playing
+        elif not self._refusal and (not self._failure or command == _RESET):
+            was_playing = self._playing
             try:
-                self._branch(self._desk) if isinstance(command, Branch) else self._desk.obey(command)
+                self._carry_out(self._desk, command)
             except Refusal as refusal:
                 self._notice = {"id": self._handled, "text": str(refusal)}
             if not was_playing:
                 self._pacer.restart()
+            elif not self._playing and self._mid_step:
+                self._inbox.refuse_questions(_UNFINISHED_STEP, deferred_only=True)
             elif not self._playing:
                 self._keeper.checkpoint(self._desk.bench.run, resting=True)
+
+    def _carry_out(self, desk: Desk, command: Control | RunTo) -> None:
+        if isinstance(command, Branch):
+            self._branch(desk)
+        elif command == _RESET:
+            with self._cancelled_by(self._ends_the_run, self._wait_for_a_viewer):
+                desk.obey(command)
+            self._failure = None
+        else:
+            desk.obey(command)
+
+    def _leave(self, bench: Bench) -> None:
+        """Workers can go only between steps, so their step is taken back, or else finished."""
+        self._obey(Press(kind="pause"))
+        bench.keep(final=False)
+        if self._mid_step and self.seat.has_workers and not self._failure:
+            if not bench.run.copy_before_step:
+                raise StepUnderWay
+            bench.take_back_step()
 
     def _configure(self, command: Configure) -> None:
         if self.bench and command.experiment == self.bench.requested:
             self._refusal = None
             return
         # A new algorithm may have to be compiled first, which takes seconds.
-        self._announce(replace(self.snapshot, status=self._status() | {"busy": True}))
-        kept = self._keeper.count
+        self._announce(replace(self._published, status=self._status() | {"busy": True}))
+        kept, before = self._keeper.count, self._environment
         try:
-            if self._desk is None:
-                self._keeper.begin_run()
-                bench = Bench(command.experiment, self.seat, command.opening, self._keeper)
-                self._desk, self._failure = Desk(bench), None
-                self._release = weakref.finalize(self, self._desk.close)  # also when it is forgotten, and at exit
-            elif self._desk.configure(command.experiment):
-                self._failure = None
-            elif self._failure:  # the change is for a new run, as an edit of the map is
-                self._desk.obey(Press(kind="reset"))
-                self._failure = None
+            with self._building_for(command):
+                self._take_over(command)
             self._refusal, self._replaced_work = None, self._replaced_work or self._keeper.count > kept
         except ValueError as error:
             self._pause()
             self._refusal = str(error)
+        if self._environment != before:  # edits that wait for a step to end were meant for the other one
+            self._inbox.deferred = [each for each in self._inbox.deferred if isinstance(each, Question)]
+
+    @property
+    def _environment(self) -> object:
+        return self.bench and (self.bench.run.current.env, self.bench.run.current.grid)
+
+    def _take_over(self, command: Configure) -> None:
+        if self._desk is None:
+            self._keeper.begin_run()
+            bench = Bench(command.experiment, self.seat, command.opening, self._keeper)
+            self._desk, self._failure = Desk(bench), None
+            self._release = weakref.finalize(self, self._desk.close)  # also when it is forgotten, and at exit
+        elif self._desk.configure(command.experiment):
+            self._failure = None
+        elif self._failure:  # the change is for a new run, as an edit of the map is
+            self._desk.obey(_RESET)
+            self._failure = None
+
+    @contextmanager
+    def _building_for(self, command: Configure) -> Iterator[None]:
+        """Other settings cancel it, unless they may be an edit of a run that it opens. Unwatched, it waits."""
+
+        def cancels(message: Message) -> bool:
+            return message == Close() or (self._ends_the_run(message) and not command.opening)
+
+        self._building = command
+        try:
+            with self._cancelled_by(cancels, self._wait_for_a_viewer):
+                yield
+        finally:
+            if self._thread is current_thread():
+                self._building = None
+
+    def _require_a_viewer(self) -> None:
+        if self._inbox.left and self._inbox.overdue:
+            raise Cancelled
+
+    def _wait_for_a_viewer(self) -> None:
+        if self._inbox.left and self._inbox.overdue:
+            if self.bench:
+                self.bench.keep(final=False)
+            with self._wake:
+                while self._inbox.left:
+                    self._park()
 
     def _branch(self, desk: Desk) -> None:
         """Replaying a long run takes a while. Pause gives it up, and leaves the present as it was."""
         with closing(desk.branch(CHUNK_SECONDS)) as replay:
-            while not any(command in _INTERRUPTIONS for command in tuple(self._commands)):
+            while not self._inbox.holds(_INTERRUPTIONS.__contains__):
                 with SCHEDULER.turn(self._ticket):
                     if (share := next(replay, None)) is None:
                         return
                 if perf_counter() >= self._next_frame:
                     self._next_frame = perf_counter() + CLIP_FRAME_SECONDS
                     status = self._status() | {"state": "playing", "replayed": share}
-                    self._announce(replace(self.snapshot, status=status))
+                    self._announce(replace(self._published, status=status), answers=True)
 
     def _status(self) -> Part:
         run, error = self.bench.run if self.bench else None, self._refusal or self._failure
@@ -310,7 +384,7 @@ class Runner:
             "error": error,
             "can_reset": not self._refusal,
             "notice": self._notice,
-            "waiting": self._waiting if self._playing else None,
+            "waiting": None if error else (self._waiting if self._playing else None) or self._step_note(),
             "warnings": [*told, *self._keeper.problems],
             "revision": self.form.revision,
             "speed": self._pacer.speed,
@@ -320,18 +394,32 @@ class Runner:
             **(self._desk.status() if self._desk else {}),
         }
 
+    def _step_note(self) -> str | None:
+        if not self._desk or not self._mid_step or self._desk.viewpoint.past:  # it would hide the way back
+            return None
+        notes = [] if self._playing else ["Paused in the middle of a step."]
+        if not all(isinstance(each, Question | Keep) for each in self._inbox.deferred):
+            notes.append("Your change takes effect when this step ends.")
+        elif self._inbox.deferred:
+            notes.append("Finishing this step first…")
+        return " ".join(notes) or None
+
     def _publish(self) -> None:
         began, used = perf_counter(), thread_time()
-        snapshot, interval = self.snapshot, self._frame_seconds
+        snapshot, interval = self._published, self._frame_seconds
         if desk := self._desk:
             self._pacer.follow(desk.bench.run)
             self._follow(desk.bench)
             if (experiment := desk.bench.run.experiment) is not self._addressed:
-                self._addressed, snapshot = experiment, replace(snapshot, address={"link": to_link(experiment)})
+                self._addressed = experiment
+                snapshot = self._published = replace(snapshot, address={"link": to_link(experiment)})
             readable = not desk.playing or (not desk.goal and self._pacer.rate <= READABLE_RATE)
-            snapshot = replace(snapshot, **desk.viewpoint.parts(desk.playing, readable, desk.guessing))
+            if not self._failure:
+                with suppress(Cancelled), self._cancelled_by(self._ends_the_run, self._require_a_viewer):
+                    snapshot = replace(snapshot, **desk.viewpoint.parts(desk.playing, readable, desk.guessing))
+                self._require_own_thread()
             interval = max(interval, CLIP_FRAME_SECONDS * desk.bench.run.exhibit.plays_alone)
-        self._announce(replace(snapshot, status=self._status()))
+        self._announce(replace(snapshot, status=self._status()), answers=True)
         # Costly snapshots come less often, so that most of the time still goes to training.
         self._next_frame = began + max(interval, 4 * (thread_time() - used))
         self._unpublished = False
@@ -341,8 +429,3 @@ class Runner:
         self.position = run.experiment, run.clock
         if (sources := (bench.requested, run.current, run.experiment, run.applied)) != self._followed:
             self._followed, self.form = sources, self.form.following(bench, self._replaced_work)
-
-    def _announce(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        for listener in list(self.listeners):
-            listener()

@@ -1,7 +1,8 @@
 """Training that keeps its work when Ctrl-C or an error ends it.
 
 In the middle of a step, seeds and arms disagree on where they are, so a run is only ever saved between steps. Ctrl-C
-waits for the step to end. An error cannot wait, so the run is copied in memory now and then, and that copy is saved.
+waits for the step to end, unless the step is a long one and the run was copied before it. An error cannot wait, so the
+run is also copied in memory now and then, and that copy is saved.
 """
 
 import logging
@@ -18,10 +19,11 @@ from typing import NamedTuple
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.storage import checkpoints, files, store
 from rlcore.runs.storage.about import About, Label
-from rlcore.runs.storage.state import State, capture
+from rlcore.runs.storage.state import State, capture, copy_of
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.base import explain
 from rlcore.spec.parallel_settings import torchrun_ranks
+from rlcore.spec.pausing import at_pause_points
 
 _TIME_SHARE = 0.02  # that copies may take
 _FIRST_COPY_SECONDS = 1.0
@@ -84,7 +86,7 @@ class Safeguard:
         first_step, between_steps = run.clock, True
         early_until = first_step + _EARLY_STEPS * _has_users_code(run)
         try:
-            with deferring_interrupts() as raise_if_interrupted:
+            with deferring_interrupts() as raise_if_interrupted, self._copying(run, raise_if_interrupted):
                 while not run.finished and run.clock < stop_at:
                     is_early = run.clock < early_until and self._copying_seconds < _EARLY_SECONDS
                     next_copy = run.clock + _EARLY_INTERVAL - run.clock % _EARLY_INTERVAL if is_early else inf
@@ -112,7 +114,7 @@ class Safeguard:
                 with files.opened(self._saver.path) as checkpoint:
                     self.kept = Kept(self._saver.path, checkpoint.about)
         try:
-            latest = self._describe(run) if run and not torchrun_ranks() else self._copy
+            latest = (self._about(run), capture(run)) if run and not torchrun_ranks() else self._copy
             if latest and not (self.kept and self.kept.about.steps > latest[0].steps):
                 self._write(*latest)
         except Exception as error:
@@ -127,18 +129,33 @@ class Safeguard:
         where = f"The run is saved as it was at step {about.steps:,} ({int(100 * about.progress)} %), in {path}"
         return f"{self._problem}\n{where}".strip()
 
-    def _describe(self, run: Lockstep) -> tuple[About, State]:
-        return About.of(run, seconds=time.monotonic() - self._began, **dict(self._label)), capture(run)
+    @contextmanager
+    def _copying(self, run: Lockstep, raise_if_interrupted: Callable[[], None]) -> Iterator[None]:
+        """Before each long step, which Ctrl-C then need not wait for."""
 
-    def _take_copy(self, run: Lockstep) -> None:
-        began = time.monotonic()
+        def at_pause_point(_: object) -> None:
+            if run.copy_before_step:
+                raise_if_interrupted()
+
+        run.copier = self._take_copy
+        try:
+            with at_pause_points(at_pause_point):
+                yield
+        finally:
+            run.copier = None
+
+    def _about(self, run: Lockstep) -> About:
+        return About.of(run, seconds=time.monotonic() - self._began, **dict(self._label))
+
+    def _take_copy(self, run: Lockstep) -> State | None:
+        began, state = time.monotonic(), None
         if not torchrun_ranks():  # where no rank has the whole state
             with suppress(Exception):  # the checkpoints warn of a run that cannot be saved
-                about, state = self._describe(run)
-                if sum(array.nbytes for array in state.arrays.values()) <= _MOST_BYTES_COPIED:
-                    self._copy = about, state._replace(arrays={key: each.copy() for key, each in state.arrays.items()})
+                if state := copy_of(run, _MOST_BYTES_COPIED):
+                    self._copy = self._about(run), state
         spent = time.monotonic() - began
         self._copy_due, self._copying_seconds = began + spent / _TIME_SHARE, self._copying_seconds + spent
+        return state
 
     def _write(self, about: About, state: State) -> None:
         if self._path and not os.path.lexists(self._path):

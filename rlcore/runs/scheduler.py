@@ -9,7 +9,8 @@ from time import perf_counter, thread_time
 CHUNK_SECONDS = 0.004
 _ROUND_SECONDS = 0.04  # of training, shared among all who are queueing, so that a long queue still moves
 _LONGEST_TURN = 0.03  # after this the next begins anyway: a large update or a stuck environment cannot be interrupted
-_MOST_AT_ONCE = 8  # more than a classroom has networks, whose long updates would otherwise stop everyone
+_MOST_AT_ONCE = 8  # turns that have overrun, or the server would have no time to answer
+_FORFEIT_SECONDS = 0.5  # after which such a turn no longer counts among them, since it may never end
 _MOST_DEBT = 0.1  # seconds, or one very long update would keep a run out for minutes
 
 
@@ -20,14 +21,39 @@ class Ticket:
         self.called = Event()  # set it to have a queueing run look at its `give_up`
         self.chunk = CHUNK_SECONDS
         self.credit = 0.0  # processor time
+        self.ends = 0.0  # when the next in the queue stops waiting for its turn
+        self._paid_until: float | None = None  # while it spends
+
+    @property
+    def overdue(self) -> bool:
+        return perf_counter() >= self.ends
+
+    def renew(self) -> None:
+        """Work that did not queue, such as answering a control, may go on for as long as a turn."""
+        self.ends = perf_counter() + _LONGEST_TURN
 
     def spend(self, work: Callable[[float], object]) -> None:
         """Each turn earns a chunk of time. What a run takes beyond that, it pays back by sitting out later turns."""
+        if self.earn():
+            self._paid_until = thread_time()
+            try:
+                work(max(self.credit, self.chunk))
+            finally:
+                self.pay()
+                self._paid_until = None
+
+    def earn(self) -> bool:
+        """For one turn. Gives whether that leaves it any credit."""
         self.credit = min(self.credit + self.chunk, 2 * CHUNK_SECONDS)
-        if self.credit > 0:
-            began = thread_time()
-            work(max(self.credit, self.chunk))
-            self.credit = max(self.credit - (thread_time() - began), -_MOST_DEBT)
+        return self.credit > 0
+
+    def pay(self) -> bool:
+        """For the time that it has spent so far. Gives whether it is spending."""
+        if self._paid_until is None:
+            return False
+        since, self._paid_until = self._paid_until, thread_time()
+        self.credit = max(self.credit - (self._paid_until - since), -_MOST_DEBT)
+        return True
 
     @property
     def sitting_out(self) -> bool:
@@ -41,7 +67,7 @@ class Scheduler:
     def __init__(self) -> None:
         self._lock = Lock()
         self._queue: deque[Ticket] = deque()
-        self._ends: dict[Ticket, float] = {}  # of the turns that are under way
+        self._turns: set[Ticket] = set()  # that are under way
 
     @contextmanager
     def turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> Iterator[bool]:
@@ -50,9 +76,21 @@ class Scheduler:
         try:
             yield granted
         finally:
-            with self._lock:
-                self._ends.pop(ticket, None)
+            self.end_turn(ticket)
+
+    def end_turn(self, ticket: Ticket) -> None:
+        with self._lock:
+            if ticket in self._turns:
+                self._turns.remove(ticket)
                 self._call_next()
+
+    def next_turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> None:
+        """In the middle of long work: let the others have their turns, and sit out what it owes them."""
+        spending = ticket.pay()
+        self.end_turn(ticket)
+        while self._queue_up(ticket, give_up) and spending and not ticket.earn():
+            self.end_turn(ticket)
+        ticket.renew()
 
     def _queue_up(self, ticket: Ticket, give_up: Callable[[], object]) -> bool:
         with self._lock:
@@ -60,21 +98,27 @@ class Scheduler:
         while True:
             ticket.called.clear()
             with self._lock:
-                is_next = self._queue[0] is ticket and len(self._ends) < _MOST_AT_ONCE
-                wait = max(self._ends.values(), default=0) - perf_counter()
+                is_next, wait = self._queue[0] is ticket, self._next_start() - perf_counter()
                 if is_next and wait <= 0:
                     self._begin(ticket)
                     return True
                 if give_up():
                     self._queue.remove(ticket)
+                    self._call_next()
                     return False
             ticket.called.wait(wait if is_next else None)
+
+    def _next_start(self) -> float:
+        ends = sorted((ticket.ends for ticket in self._turns), reverse=True)
+        crowding = ends[_MOST_AT_ONCE - 1] + _FORFEIT_SECONDS if len(ends) >= _MOST_AT_ONCE else 0
+        return max([crowding, *ends[:1]])
 
     def _begin(self, ticket: Ticket) -> None:
         ticket.chunk = min(CHUNK_SECONDS, _ROUND_SECONDS / len(self._queue))
         self._queue.popleft()
-        self._ends[ticket] = perf_counter() + _LONGEST_TURN
-        if not self._queue and len(self._ends) == 1:
+        ticket.renew()
+        self._turns.add(ticket)
+        if not self._queue and len(self._turns) == 1:
             ticket.credit = 0.0  # alone, it owes nobody
         self._call_next()
 

@@ -280,7 +280,7 @@ def finish(
                 logging.getLogger(__name__).warning("Training stopped. %s", report)
                 error.add_note(report)
             raise
-        state.pack_workers(lockstep)
+        state.dismiss_workers(lockstep)
     return _runs_of(lockstep)
 
 

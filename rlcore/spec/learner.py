@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from math import inf
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,6 @@ class Learner(ABC):
     clock: int  # the steps that `advance` has really taken: it stands still once every seed has finished
     interruptions: tuple[str, ...] = ()  # episodes that a saved run could not take up again, in words
     least_chunk = 1  # fewer steps than this are not worth a call
-    memory_bytes = 0  # what its networks, replay and workers will come to
     steerable = False  # whether it has `steer`
     has_alternatives = False  # whether its updates show the targets that other rules would take
     operations: tuple[str, ...] = ()  # what `operate` accepts; each gets a button
@@ -46,6 +46,11 @@ class Learner(ABC):
 
     def warm_up(self) -> None:  # noqa: B027
         """Do any slow preparation now, such as starting processes. Once it `is_warm`, this returns at once."""
+
+    @property
+    def steps_to_updates(self) -> float:
+        """The steps until the next that may make many updates in a row, counting that one."""
+        return inf
 
     @abstractmethod
     def advance(self, steps: int) -> None:

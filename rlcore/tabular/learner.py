@@ -16,6 +16,7 @@ from rlcore.spec.endless import endless_episode
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.spec.history import History
 from rlcore.spec.learner import Learner
+from rlcore.spec.pausing import pausable
 from rlcore.spec.settings import FixedPolicy
 from rlcore.spec.update import Update
 from rlcore.tabular import bellman, loop
@@ -217,7 +218,7 @@ class TableLearner(Learner):
             loop.measure_errors(self.agents, self.records, point)
 
     def _play_greedily(self, episodes: int) -> np.ndarray:
-        seeds = range(len(self.seeds))
+        seeds = pausable(range(len(self.seeds)))
         return np.array([self.agent(position).play(episodes, self.history.longest(position)) for position in seeds])
 
     def _advance_seeds(self, first: int, last: int, steps: int, until_episode: int) -> None:

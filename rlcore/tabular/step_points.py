@@ -1,5 +1,6 @@
 """A table learner's curves against steps, so that it can be set beside learners that count in steps."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class StepPoints:
         if steps // self.stride > MAX_POINTS:
             self.stride = -(-steps // _POINTS_PER_BUDGET)
 
-    def add(self, step: int, history: History, agents: list[Any], rollouts: int) -> np.ndarray:
+    def add(self, step: int, history: History, agents: Iterable[Any], rollouts: int) -> np.ndarray:
         """Add a point for every seed, and give it back for the learner to complete."""
         played = [agent.play(rollouts, history.longest(seed)) for seed, agent in enumerate(agents)]
         return self.add_played(step, history, np.array(played))

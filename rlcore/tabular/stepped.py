@@ -8,6 +8,7 @@ import numpy as np
 
 from rlcore.envs.playing import episode_seed, play, step_cap
 from rlcore.spec.base import TrainingError
+from rlcore.spec.pausing import pausable, pause_point
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.loop import ANSWER
 from rlcore.tabular.records import ends_a_point
@@ -16,17 +17,19 @@ from rlcore.tabular.records import ends_a_point
 class SteppedLearner(TableLearner):
     points_per_budget = 100  # each costs a real greedy episode
     _envs: tuple[Any, ...] = ()
+    _is_measuring = False  # the latest point may still lack some seeds' greedy episodes
 
     def _enter(self) -> None:
         if self._envs or self._is_copy:
             return
         self._played: list[list[int]] = [[] for _ in self.seeds]  # each seed's actions in this episode
         self._observations, self._actions = self.world.numberings()
-        self._envs = tuple(self.world.make() for _ in self.seeds)
+        self._envs = tuple(self.world.make() for _ in pausable(self.seeds))
         if len({id(env.unwrapped) for env in self._envs}) < len(self._envs):
             raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
         self._latest: list[Any] = [None] * len(self.seeds)
-        self.now["state"] = self.now["true_state"] = [self._reset(index, 0) for index in range(len(self.seeds))]
+        starts = [self._reset(index, 0) for index in pausable(range(len(self.seeds)))]
+        self.now["state"] = self.now["true_state"] = starts
         self._observe([])  # compiles now, so that the first real step is as quick as the rest
 
     def first_seed(self) -> Self:
@@ -49,6 +52,7 @@ class SteppedLearner(TableLearner):
         running = [index for index, left in steps_left.items() if left > 0 and episodes[index] < until_episode]
         taken = 0
         while running := [index for index in running if math.isfinite(errors[index])]:
+            pause_point()
             answers = [
                 self._step(index, action) for index, action in zip(running, actions[running].tolist(), strict=True)
             ]
@@ -91,10 +95,16 @@ class SteppedLearner(TableLearner):
         point = self.records.points[index, (episodes - 1) // self.records.stride]
         point["error"] = point["soft_error"] = point["greedy_return"] = point["arrived"] = np.nan
         if not self.predicts:
+            self._is_measuring = True
+            pause_point()
+            self._is_measuring = False
             with self.world.make() as env:
                 seed = episode_seed(self.seeds[index], episodes, "evaluation")
                 cap = step_cap(self.world, self.history.longest(index))
                 point["greedy_return"], _, point["arrived"] = play(env, self.agent(index).act, seed, cap)
+
+    def points(self) -> np.ndarray:
+        return super().points()[:, :-1] if self._is_measuring else super().points()
 
     def look(self) -> dict[str, Any]:
         if self.world.axes:

@@ -48,9 +48,13 @@ def test_every_kind_of_world_starts_draws_and_resets(visit):
 
 
 def test_a_replay_too_large_for_memory_is_refused(visit):
-    tab = visit("/dqn").until("paused")
-    tab.unfold("More settings")
+    tab = visit("/compare").until("paused")
+    tab.choose("Arm 1", "DQN")
+    tab.unfold("Settings")
     tab.type("Replay size", 10**12)
+    tab.unfold("Seeds and budget")
+    tab.type("Steps", 10**7)
+    tab.type("Seeds", 1000)
     expect(tab.until("error").view.get_by_role("alert")).to_contain_text("Lower buffer_size")
 
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 import rlcore
 from rlcore.deep.priorities import Priorities, RankedPriorities
 from rlcore.deep.sum_tree import SumTree
-from tests.deep.tiny import QUICK, Counter, learner, weights
+from rlcore.runs.storage.state import capture
+from rlcore.spec.experiment import Budget, Change
+from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
 
 
 def windows(env, steps, n_step, **settings):
@@ -155,4 +157,38 @@ def test_even_priorities_weigh_nothing_and_uneven_ones_do():
 
 def test_a_replay_that_cannot_fit_is_refused():
     with pytest.raises(ValueError, match=r"GB of memory.*buffer_size"):
-        rlcore.train("dqn", "catch", buffer_size=10**12)
+        rlcore.train("dqn", "catch", buffer_size=10**12, steps=10**12)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env", "settings"),
+    [
+        ("rainbow", "CartPole-v1", {"n_step": 5}),
+        ("prioritized-dqn", "cliff", {"priority": "rank"}),
+        ("sac", "Pendulum-v1", {"n_step": 3}),
+    ],
+)
+def test_a_buffer_has_the_slots_that_its_budget_can_fill_and_grows_without_changing_a_number(algorithm, env, settings):
+    settings |= {"hidden": (8,), "learning_starts": 10, "batch_size": 4, "buffer_size": 100}
+    growing, whole = (lockstep(algorithm, env, (0, 1), steps=30, **settings) for _ in range(2))
+    whole.learners[0].replay.reserve(100)
+    for budget, slots in ((30, 30), (70, 70), (160, 100)):
+        for run in (growing, whole):
+            run.change(Change(step=run.clock, budget=Budget(steps=budget)))
+            run.advance(budget - run.clock)
+        assert growing.learners[0].replay.steps.shape == (2, slots)
+        assert growing.learners[0].look()["replay"]["capacity"] == 100
+        np.testing.assert_equal(capture(growing).arrays, capture(whole).arrays)
+
+
+def test_a_buffer_grows_when_episodes_that_were_given_up_outlast_its_budget():
+    subject = learner("dqn", lambda: Counter(), steps=20, **QUICK)
+    subject.budget = Budget(steps=50)
+    subject.advance(50)
+    assert subject.replay.steps["reward"][0, :50].tolist() == list(range(1, 51))
+
+
+def test_a_rollout_takes_memory_only_as_it_fills():
+    subject = learner("reinforce", "CartPole-v1", steps=100, batch_episodes=1000, max_wait=10**6)
+    subject.advance(100)
+    assert 100 < subject.rollout.steps.reward.shape[1] <= 200

@@ -13,7 +13,8 @@ from rlcore.deep.continuous.equations import critic_loss
 from rlcore.deep.continuous.noise import RandomActions
 from rlcore.deep.continuous.worked import Aim, Fit, work_through
 from rlcore.deep.hardware import find_device
-from rlcore.deep.networks import Network, count_parameters
+from rlcore.deep.learner import most_steps
+from rlcore.deep.networks import Network
 from rlcore.deep.optimiser import Adam
 from rlcore.deep.policy_learner import PolicyLearner
 from rlcore.deep.replay import Replay, Transitions
@@ -23,9 +24,9 @@ from rlcore.deep.tape import Tapes, kept
 from rlcore.envs.encoding import Vectors
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.pausing import pausable
 from rlcore.spec.update import Update
 
-_BYTES_PER_PARAMETER = 4 * 8  # a network and its target, Adam's moments, the gradient and working space
 _DIVERGED = "it diverged, and its gradient is NaN or infinite. Lower learning_rate, or make the rewards smaller"
 
 
@@ -65,6 +66,7 @@ class OffPolicyLearner(PolicyLearner):
         self._tapes = Tapes(self.critic)
 
         self.replay = Replay(encoder, self._capacity, self.collector.observations, interface.actions.size)
+        self.replay.reserve(most_steps(world, budget))
         self._replay_view = ReplayView(self.replay, None, isinstance(encoder, Vectors))
         self._sampling, self._noise = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
         self._choosing = Streams(seeds, Purpose.ACTIONS)
@@ -86,12 +88,21 @@ class OffPolicyLearner(PolicyLearner):
     def _improve(self, now: np.ndarray, due: list[int]) -> None:
         """With the critic just updated, update the actor on the same states, and the targets."""
 
+    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+        super().revise(world, settings, budget)
+        self.replay.reserve(most_steps(world, budget))
+
+    @property
+    def steps_to_updates(self) -> float:
+        return self._steps_to_multiple(self.settings.train_every, self.settings.learning_starts)
+
     def _step(self) -> None:
         settings, steps = self.settings, self.collector.steps
         self._act()
         learning = [seed for seed in self.running if steps[seed] >= settings.learning_starts]
         due = [seed for seed in learning if steps[seed] % settings.train_every == 0]
-        for _ in range(settings.gradient_steps if self.made_of.steadied else 1):
+        repeats = settings.gradient_steps if self.made_of.steadied else 1
+        for _ in pausable(range(repeats if due else 0)):
             if due := [seed for seed in due if seed in self.running]:
                 self._update(due)
 
@@ -165,9 +176,3 @@ class OffPolicyLearner(PolicyLearner):
     def _capacity(self) -> int:
         settings = self.settings
         return settings.buffer_size if self.made_of.steadied else settings.train_every + settings.n_step
-
-    def _memory_needs(self) -> dict[str, int]:
-        interface, hidden, parts = self.interface, self.settings.hidden, self.made_of
-        layers = parts.actor.layers(interface, hidden) + parts.critic.twins * critic_layers(interface, hidden)
-        replay = self._capacity * Replay.bytes_per_slot(interface.encoder, interface.actions.size)
-        return {"buffer_size (the replay)": replay, "hidden": count_parameters(layers) * _BYTES_PER_PARAMETER}

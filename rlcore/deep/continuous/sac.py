@@ -27,6 +27,7 @@ from rlcore.deep.optimiser import Adam
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.pausing import pausable
 
 _VARIANCE_DRAWS = 4
 
@@ -109,7 +110,7 @@ class SACLearner(OffPolicyLearner):
         streams = Streams(tuple(seed + (1 + steps[at] << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
         slots = self.replay.evenly(streams.uniform(self.batch_size, everyone))
         now, gradients = self.player.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
-        for _ in range(_VARIANCE_DRAWS):
+        for _ in pausable(range(_VARIANCE_DRAWS)):
             network.differentiate(self.attempt(now, self.tensor(self._normal(streams, everyone))).surrogate, self._ones)
             gradients.append(network.gradient / self.batch_size)
         return torch.stack(gradients).var(0).sum(1).cpu().numpy()

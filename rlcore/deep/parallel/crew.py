@@ -18,11 +18,12 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
-from rlcore.deep.parallel.messages import Failure, pack, receive, registered_environments, send
+from rlcore.deep.parallel.messages import STILL_WAITING, Failure, pack, receive, registered_environments, send
 from rlcore.spec.base import TrainingError
+from rlcore.spec.pausing import Stall, pause_point
 
 _IN_WORKER = "RLCORE_WORKER"
-_POLL_SECONDS, _GRACE_SECONDS = 0.2, 1.0
+_POLL_SECONDS, _GRACE_SECONDS = 0.1, 1.0
 
 Process = subprocess.Popen[bytes]
 Inbox = SimpleQueue[tuple[int, bytes | None]]
@@ -71,27 +72,42 @@ class Crew:
     def _exchange(self, orders: dict[int, bytes]) -> dict[int, Any]:
         try:
             for rank, order in orders.items():
-                pipe = self.processes[rank].stdin
-                assert pipe
-                with suppress(BrokenPipeError):  # its death is reported below
-                    send(pipe, order)
+                self._send(rank, order)
             answers = dict(self._next_answer() for _ in orders)
         except BaseException:  # Ctrl-C too: the answers would no longer match the orders
             self.close()
             raise
         return dict(sorted(answers.items()))
 
-    def _next_answer(self) -> tuple[int, Any]:
+    def _send(self, rank: int, message: bytes) -> None:
+        pipe = self.processes[rank].stdin
+        assert pipe
+        with suppress(BrokenPipeError):  # its death is reported while its answer is awaited
+            send(pipe, message)
+
+    def _next_message(self) -> tuple[int, Any]:
+        """Workers go on only while they hear that they are waited for, so they pause when this thread does."""
+        stall = None
         while True:
             try:
                 rank, packed = self._inbox.get(timeout=_POLL_SECONDS)
-                break
             except Empty:
                 self._require_all_alive()
-        answer = pickle.loads(packed) if packed else Failure("it closed its pipe", "")
+                pause_point(stall)
+                stall = None
+                for rank in range(len(self.processes)):
+                    self._send(rank, STILL_WAITING)
+                continue
+            message = pickle.loads(packed) if packed else Failure("it closed its pipe", "")
+            if not isinstance(message, Stall):
+                return rank, message
+            stall = message
+
+    def _next_answer(self) -> tuple[int, Any]:
+        rank, answer = self._next_message()
         if not isinstance(answer, Failure):
             return rank, answer
-        time.sleep(_POLL_SECONDS)  # it may only have lost a partner, whose death is the real news
+        time.sleep(2 * _POLL_SECONDS)  # it may only have lost a partner, whose death is the real news
         self._require_all_alive()
         error = TrainingError(f"{self._name(rank)} failed: {answer.cause}")
         error.add_note(answer.trace)

@@ -1,6 +1,7 @@
 """Distributed PPO (Heess et al., 2017): workers play their own rollouts, and all step along their mean gradient."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Budget
 from rlcore.spec.parallel_settings import DPPO, torchrun_ranks
 
+_LONGEST_PAUSE = timedelta(days=20)  # for which one worker waits for another in the middle of an update
+
 
 class DPPOWorker(Worker, PPOLearner):
     """All workers start with the same weights and take the same steps, so the weights never have to be sent."""
@@ -32,7 +35,7 @@ class DPPOWorker(Worker, PPOLearner):
         if meeting_file:
             workers = self.settings.workers  # type: ignore[attr-defined]
             store = dist.FileStore(str(meeting_file), workers)
-            dist.init_process_group("gloo", store=store, rank=post.rank, world_size=workers)
+            dist.init_process_group("gloo", store=store, rank=post.rank, world_size=workers, timeout=_LONGEST_PAUSE)
 
     def compute_gradient(self, batch: Batch) -> None:
         """The mean of the workers' gradients is the gradient of their joined batch."""
@@ -73,6 +76,10 @@ class DPPOLearner(ParallelLearner, PPOLearner):
         if (ranks := torchrun_ranks()) not in (None, self.settings.workers):
             raise ValueError(f"workers = {self.settings.workers}, but torchrun started {ranks} ranks: leave it out.")
         self._joined_size = self._rollout_size * self.settings.workers
+
+    @property
+    def steps_to_updates(self) -> float:
+        return self._steps_to_multiple(self._joined_size)
 
     def _hire(self, folder: Path) -> Crew | Ranks:
         learned = learned_by(self.player)

@@ -19,8 +19,7 @@ from rlcore.deep.policies.rollout_learner import RolloutLearner
 from rlcore.envs.world import World
 from rlcore.spec.base import TrainingError
 from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
-
-_BYTES_PER_PROCESS = 250_000_000
+from rlcore.spec.pausing import Cancelled
 
 
 class ParallelLearner(RolloutLearner):
@@ -57,16 +56,27 @@ class ParallelLearner(RolloutLearner):
 
     @property
     def is_warm(self) -> bool:
-        return self.crew is not None
+        return self.crew is not None or self.finished
 
     def warm_up(self) -> None:
         if self._ended:
             raise TrainingError(self._ended)
-        if self.crew is None:
-            with TemporaryDirectory(prefix="rlcore-", ignore_cleanup_errors=True) as folder:
-                self.crew = self._hire(Path(folder))
+        if self.is_warm:
+            return
+        with TemporaryDirectory(prefix="rlcore-", ignore_cleanup_errors=True) as folder:
+            self.crew = self._hire(Path(folder))
+        try:
             if self.on_hire:
                 self.on_hire()
+        except Cancelled:  # they have gone again, and the next ones get the same state
+            self.crew, self._ended = None, ""
+            raise
+
+    def dismiss(self) -> None:
+        """Let the workers go. `on_hire` must give their state to the next ones."""
+        if self.crew:
+            self.crew.close()
+        self.crew = None
 
     def revise(self, world: World, settings: Any, budget: Budget) -> None:
         super().revise(world, settings, budget)
@@ -168,8 +178,3 @@ class ParallelLearner(RolloutLearner):
     def _readings(self) -> dict[str, Any]:
         self._new_point = True
         return super()._readings()
-
-    def _memory_needs(self) -> dict[str, int]:
-        workers = self.settings.workers
-        needs = {name: (workers + 1) * size for name, size in super()._memory_needs().items()}
-        return needs | {"workers": workers * _BYTES_PER_PROCESS // len(self.seeds)}

@@ -10,6 +10,8 @@ import cloudpickle  # type: ignore[import-untyped]
 import gymnasium as gym
 import torch
 
+STILL_WAITING = b"?"  # from the run, several times a second while it waits for an answer
+
 
 class Failure(NamedTuple):
     cause: str

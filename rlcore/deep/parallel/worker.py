@@ -25,22 +25,26 @@ def die_with(parent: int) -> None:
 
 
 def serve(orders: IO[bytes], answers: IO[bytes]) -> None:
-    from rlcore.deep.parallel.messages import Failure, pack, receive, register, send  # slow: it brings in torch
+    # These are slow, since they bring in torch.
+    from rlcore.deep.parallel.link import Link
+    from rlcore.deep.parallel.messages import Failure, pack, register
+    from rlcore.spec.pausing import Cancelled, at_pause_points
 
-    subject = None
-    while packed := receive(orders):
-        try:
-            if subject is None:
-                environments, build = pickle.loads(packed)
-                register(environments)
-                subject, answer = pickle.loads(build)(), pack(None)
-            else:
-                method, arguments = pickle.loads(packed)
-                answer = pack(getattr(subject, method)(*arguments))
-        except Exception as error:  # it stays alive, so that the others do not fail for having lost it
-            cause = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-            answer = pack(Failure(cause, traceback.format_exc()))
-        send(answers, answer)
+    subject, link = None, Link(orders, answers)
+    with suppress(Cancelled), at_pause_points(link.wait_while_paused):
+        while packed := link.next_order():
+            try:
+                if subject is None:
+                    environments, build = pickle.loads(packed)
+                    register(environments)
+                    subject, answer = pickle.loads(build)(), pack(None)
+                else:
+                    method, arguments = pickle.loads(packed)
+                    answer = pack(getattr(subject, method)(*arguments))
+            except Exception as error:  # it stays alive, so that the others do not fail for having lost it
+                cause = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+                answer = pack(Failure(cause, traceback.format_exc()))
+            link.answer(answer)
     if subject is not None:
         subject.close()
 

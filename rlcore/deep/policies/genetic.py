@@ -8,14 +8,13 @@ import numpy as np
 from torch import Tensor
 
 from rlcore.deep.collection import Transition
-from rlcore.deep.networks import count_parameters
 from rlcore.deep.policies.actor import StochasticPolicy
 from rlcore.deep.policies.distributions import sample
-from rlcore.deep.policies.heads import actor_layers
 from rlcore.deep.policy_learner import PolicyLearner
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.pausing import pausable
 from rlcore.spec.policy_settings import Genetic
 from rlcore.spec.update import Update, line
 
@@ -49,7 +48,7 @@ class GeneticLearner(PolicyLearner):
         self._choosing, self._mutating = Streams(seeds, Purpose.ACTIONS), Streams(seeds, Purpose.NOISE)
         founders = zip(self.player.actor.flat.numpy(force=True), self._mutating.generators, strict=True)
         self.populations = np.stack(
-            [breed(founder[None], settings.population, settings.mutation, random) for founder, random in founders]
+            [breed(first[None], settings.population, settings.mutation, random) for first, random in pausable(founders)]
         )
         self.scores = np.zeros((len(seeds), settings.population))
         self.best_scores = np.full(len(seeds), np.nan)
@@ -63,7 +62,7 @@ class GeneticLearner(PolicyLearner):
         actions: Any = distribution.likeliest(outputs).tolist()
         for seed in self.running if self.settings.sample_actions else ():
             actions[seed] = sample(distribution, outputs[seed], self._choosing.generators[seed]).tolist()
-        for move in self._collect(actions):
+        for move in pausable(self._collect(actions)):
             self._score(move)
 
     def _score(self, move: Transition) -> None:
@@ -116,7 +115,3 @@ class GeneticLearner(PolicyLearner):
 
     def _readings(self) -> dict[str, Any]:
         return {"best_score": self.best_scores}
-
-    def _memory_needs(self) -> dict[str, int]:
-        weights = count_parameters(actor_layers(self.interface, self.settings))
-        return {"population or hidden": 16 * self.settings.population * weights}

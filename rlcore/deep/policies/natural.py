@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.linalg import vecdot
 
+from rlcore.spec.pausing import pausable
+
 Product = Callable[[Tensor], Tensor]
 
 
@@ -23,7 +25,7 @@ def conjugate_gradient(product: Product, target: Tensor, steps: int) -> Tensor:
     solution, residual, direction = torch.zeros_like(target), target, target
     error = vecdot(residual, residual)[:, None]
     small_enough = 1e-10 * error
-    for _ in range(steps):
+    for _ in pausable(range(steps)):
         bent = product(direction)
         curvature = vecdot(direction, bent)[:, None]
         unsolved = (error > small_enough) & (curvature > 0)

@@ -8,12 +8,11 @@ import numpy as np
 from torch import Tensor
 
 from rlcore.deep.collection import Transition
-from rlcore.deep.networks import Network, count_parameters
+from rlcore.deep.networks import Network
 from rlcore.deep.optimiser import SGD, Adam, Optimiser
 from rlcore.deep.policies.actor import StochasticPolicy
 from rlcore.deep.policies.batch import Batch, Estimates, Lesson
 from rlcore.deep.policies.gauges import Gauges
-from rlcore.deep.policies.heads import actor_layers
 from rlcore.deep.policies.losses import critic_loss, policy_gradient_loss
 from rlcore.deep.policies.moments import Moments, totals_of
 from rlcore.deep.policies.rollout import Rollout, Steps
@@ -27,7 +26,6 @@ from rlcore.spec.experiment import Arm, Budget
 from rlcore.spec.update import Line, Update
 
 _OPTIMISERS: dict[str, Callable[..., Optimiser]] = {"adam": Adam, "sgd": SGD}
-_BYTES_PER_PARAMETER = 4 * 16  # actor and critic, their gradients, Adam's moments and working space
 _SLOWEST_FADING = 0.99  # of the sums that set the scale of returns, so that they stay finite when γ is 1
 DIVERGED = "it diverged, and its numbers are NaN or infinite. Lower learning_rate, or use Adam and scale_rewards"
 
@@ -205,11 +203,6 @@ class OnPolicyLearner(PolicyLearner):
 
     def _optimiser(self, network: Network) -> Optimiser:
         return _OPTIMISERS[self.settings.optimiser](network.flat, network.gradient, 1, self.settings.max_gradient_norm)
-
-    def _memory_needs(self) -> dict[str, int]:
-        layers = actor_layers(self.interface, self.settings)
-        per_step = Rollout.bytes_per_step(self.interface) + 16 * sum(self.settings.hidden)
-        return {self.paced_by: self._capacity * per_step, "hidden": count_parameters(layers) * _BYTES_PER_PARAMETER}
 
     def _measured(self, batch: Batch) -> dict[str, Tensor]:
         """Curves that are means over a batch, once it has been learned from."""

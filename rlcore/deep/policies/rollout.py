@@ -1,12 +1,12 @@
 """The steps that each seed has taken since its last update."""
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.deep.collection import Transition
 from rlcore.deep.player import Interface
+from rlcore.deep.replay import lengthened
 from rlcore.envs.bounds import Bounds
 
 _ALL = slice(None)
@@ -27,9 +27,11 @@ class Steps(NamedTuple):
 
 
 class Rollout:
+    """Its arrays grow towards its capacity as they fill, since short episodes or a small budget may never need it."""
+
     def __init__(self, interface: Interface, n_seeds: int, n_envs: int, capacity: int) -> None:
         def field(dtype: type, *shape: int) -> np.ndarray:
-            return np.zeros((n_seeds, capacity, *shape), dtype)
+            return np.zeros((n_seeds, min(n_envs, capacity), *shape), dtype)
 
         encoder, size, continuous = interface.encoder, interface.actions.size, isinstance(interface.actions, Bounds)
         self.steps = Steps(
@@ -47,10 +49,12 @@ class Rollout:
         self.filled = [0] * n_seeds
         self._earned = [[0.0] * n_envs for _ in range(n_seeds)]
 
-    @staticmethod
-    def bytes_per_step(interface: Interface) -> int:
-        """With the copies that an update makes."""
-        return 24 * prod(interface.encoder.shape) + 32 * interface.actions.size + 200
+    def reserve(self, filled: int) -> None:
+        """Have room for so many steps, and for those that are planned after them."""
+        length = self.steps.reward.shape[1]
+        if length < min(filled + self.n_envs, self.capacity):
+            length = min(max(filled + self.n_envs, 2 * length), self.capacity)
+            self.steps = Steps(*(lengthened(field, length) for field in self.steps))
 
     def plan(self, seeds: list[int], observations: np.ndarray, outputs: np.ndarray, actions: np.ndarray) -> None:
         """Write down the next action in each lane of these seeds. The arrays have a row for each of them."""
@@ -70,6 +74,8 @@ class Rollout:
         steps.terminated[at], steps.over[at] = move.terminated, move.over
         steps.earned[at] = earned[lane] = move.reward + (fading * earned[lane] if move.depth else 0.0)
         self.filled[seed] += 1
+        if self.filled[seed] + self.n_envs > steps.reward.shape[1]:
+            self.reserve(self.filled[seed])
 
     def take(self, seeds: list[int], keep: int = 0) -> tuple[Steps, np.ndarray]:
         """Copies of these seeds' steps, padded to one length, and which are real. The latest `keep` of them stay."""

@@ -17,6 +17,7 @@ from rlcore.deep.returns import fading_sums
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Budget
+from rlcore.spec.pausing import pausable
 from rlcore.spec.update import Line, line
 
 
@@ -68,9 +69,13 @@ class EpochLearner(RolloutLearner):
         self._shuffling = Streams(seeds, Purpose.SHUFFLING)
         self.update_cost *= self.settings.epochs * -(-self._rollout_size // self.settings.batch_size)
 
+    @property
+    def steps_to_updates(self) -> float:
+        return self._steps_to_multiple(self._rollout_size)
+
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
         for _ in range(self.settings.epochs):
-            yield from batch.minibatches(self.settings.batch_size, self._shuffling)
+            yield from pausable(batch.minibatches(self.settings.batch_size, self._shuffling))
 
     def ratio(self, outputs: Tensor, batch: Batch) -> Tensor:
         return probability_ratio(self.player.distribution.log_chance(outputs, batch.action), batch.old_log_chance)

@@ -12,6 +12,7 @@ from rlcore.deep.policies.batch import Batch, Lesson
 from rlcore.deep.policies.losses import critic_loss, surrogate_loss
 from rlcore.deep.policies.natural import conjugate_gradient, fisher_product, natural_step
 from rlcore.deep.policies.rollout_learner import EpochLearner
+from rlcore.spec.pausing import pausable
 from rlcore.spec.policy_settings import TRPO
 from rlcore.spec.update import Line, line
 
@@ -56,7 +57,7 @@ class TRPOLearner(EpochLearner):
     def line_search(self, start: Tensor, step: Tensor, before: Tensor, batch: Batch) -> None:
         """Take the longest share of the step that gains and is within the limit. If none does, stay."""
         searches = [Search([], [], self.kl_limit(seed)) for seed in batch.seeds]
-        for share in _SHARES:
+        for share in pausable(_SHARES):
             candidate = start + share * step
             objective, kl = self.judge(candidate, batch)
             for row, search in enumerate(searches):

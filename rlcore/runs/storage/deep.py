@@ -71,6 +71,7 @@ def _dqn(ledger: Ledger, learner: DQNLearner) -> None:
         keep_weights(ledger / "target_network", learner.target.network)
     keep_replay(ledger / "replay", learner.replay, learner.interface)
     if learner.priorities:
+        learner.priorities.reserve(learner.replay.capacity)
         keep_priorities(ledger / "priorities", learner.priorities, int(learner.replay.written.max()))
     if learner.support:
         keep_support(ledger / "support", learner.support)

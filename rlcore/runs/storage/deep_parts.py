@@ -98,10 +98,18 @@ def keep_collector(ledger: Ledger, collector: Collector, interface: Interface) -
         keep_footprints(ledger / "footprints", collector.footprints, len(world.table.start))
 
 
+def _require_steps(ledger: Ledger, rewards: np.ndarray, steps: int) -> None:
+    """Before memory is reserved for as many steps as a file says that it holds."""
+    ledger.require(ledger.value("reward", rewards, free_axis=1).shape[1] >= steps, "reward is too short")
+
+
 def keep_replay(ledger: Ledger, replay: Replay, interface: Interface) -> None:
     """Only the slots that have been written."""
     ledger.keep("written", replay.written)
     most, n_states = int(replay.written.max()), state_count(interface)
+    if ledger.restoring:
+        _require_steps(ledger, replay.steps["reward"], min(most, replay.limit))
+        replay.reserve(most)
     steps = replay.steps[:, :most]
     for name in ("number", "reward", "depth", "terminated", "over"):
         ledger.keep(name, steps[name])
@@ -140,6 +148,9 @@ def keep_rollout(ledger: Ledger, rollout: Rollout, interface: Interface) -> None
     """The steps that wait for an update, and after them those that are planned."""
     ledger.keep("filled", rollout.filled, below=rollout.capacity + 1)
     ledger.keep("earned_so_far", rollout._earned)
+    if ledger.restoring:
+        _require_steps(ledger, rollout.steps.reward, max(rollout.filled))
+        rollout.reserve(max(rollout.filled))
     steps, used, n_states = rollout.steps, max(rollout.filled) + rollout.n_envs, state_count(interface)
     ledger.keep("observation", steps.observation[:, :used], n_states)
     ledger.keep("next_observation", steps.next_observation[:, :used], n_states)

@@ -36,7 +36,13 @@ class State(NamedTuple):
 
 
 def capture(run: Lockstep, arms: Sequence[int] | None = None) -> State:
-    """These arms, or all. The arrays are the run's own, so they hold only until its next step."""
+    """These arms, or all. The arrays are the run's own, so they hold only until its next step.
+
+    In the middle of a step, it is the copy from before that step.
+    """
+    if run.mid_step and run.copy_before_step and arms is None:
+        return run.copy_before_step
+    run.require_between_steps()
     arms = range(len(run.learners)) if arms is None else arms
     experiment, made = _only(run, arms)
     ledger, watched = Ledger(), isinstance(run, WatchedRun)
@@ -119,14 +125,22 @@ def _extend(run: Lockstep, more: Budget) -> None:
     run._pending.append(change)
 
 
-def pack_workers(run: Lockstep) -> None:
-    """Before its workers are dismissed, so that the run can still be saved."""
+def dismiss_workers(run: Lockstep) -> None:
+    """The run keeps their state, so it can still be saved and go on, unless it was given up in the middle of a step."""
     for arm, learner in zip(run.current.arms, run.learners, strict=True):
         if _family(arm) == "parallel":
-            from rlcore.runs.storage.workers import Luggage, pack
+            from rlcore.runs.storage.workers import dismiss
 
             parallel: Any = learner
-            parallel.on_hire = Luggage(parallel, pack(parallel))
+            parallel.dismiss() if run.mid_step else dismiss(parallel)
+
+
+def copy_of(run: Lockstep, most_bytes: int) -> State | None:
+    """A state that outlasts the run's next step. None if it is larger than that."""
+    experiment, arrays = capture(run)
+    if sum(array.nbytes for array in arrays.values()) > most_bytes:
+        return None
+    return State(experiment, {name: array.copy() for name, array in arrays.items()})
 
 
 def _family(arm: Arm) -> str:

@@ -1,6 +1,7 @@
 """What is kept of the workers of A3C and distributed PPO. It waits in the run until they are hired again."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rlcore.runs.storage.deep_episodes import rejoin_deep
 from rlcore.runs.storage.episodes import say_so
 from rlcore.runs.storage.ledger import Arrays, Ledger
 from rlcore.spec.base import TrainingError
+from rlcore.spec.pausing import at_pause_points
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Luggage:
 
     learner: ParallelLearner
     arrays: Arrays  # under each worker's rank
+    measurements: dict[int, Any] = field(default_factory=dict)  # by rank, what its curves need and no file keeps
 
     def __call__(self) -> None:
         learner = self.learner
@@ -33,7 +36,8 @@ class Luggage:
         given_up = 0
         for rank in range(learner.settings.workers):
             own = {name: array for name, array in self.arrays.items() if name.startswith(f"{rank}/")}
-            given_up += learner._ask("visit", _unpack, own, learner.collector.steps, ranks={rank})[rank]
+            given = own, learner.collector.steps, self.measurements.get(rank, {})
+            given_up += learner._ask("visit", _unpack, *given, ranks={rank})[rank]
         say_so(learner, given_up)
         learner.on_hire = None
 
@@ -41,8 +45,15 @@ class Luggage:
 def pack(learner: ParallelLearner) -> Arrays:
     """Fetch the workers' state, if they are there to ask."""
     if isinstance(learner.crew, Crew) and not learner._ended:
-        return {name: array for own in learner._ask("visit", _pack).values() for name, array in own.items()}
+        return {name: array for own in _fetch(learner, _pack).values() for name, array in own.items()}
     return learner.on_hire.arrays if isinstance(learner.on_hire, Luggage) else {}
+
+
+def dismiss(learner: ParallelLearner) -> None:
+    """End its workers. Those that it starts at its next step go on exactly where these were."""
+    if isinstance(learner.crew, Crew) and not learner._ended:
+        learner.on_hire = Luggage(learner, pack(learner), _fetch(learner, _measurements))
+        learner.dismiss()
 
 
 def keep_workers(ledger: Ledger, learner: ParallelLearner) -> None:
@@ -56,17 +67,28 @@ def keep_workers(ledger: Ledger, learner: ParallelLearner) -> None:
         learner.on_hire = Luggage(learner, arrays)
 
 
+def _fetch(learner: ParallelLearner, part: Callable[[Worker], Any]) -> dict[int, Any]:
+    with at_pause_points(lambda _: None):  # cancelling it would end the workers, with their state
+        return learner._ask("visit", part)
+
+
 def _pack(worker: Worker) -> Arrays:
     ledger = Ledger()
     keep_deep(ledger / worker.rank, worker)
     return ledger.arrays
 
 
-def _unpack(worker: Any, arrays: Arrays, steps_of_the_run: list[int]) -> int:
+def _measurements(worker: Worker) -> dict[str, Any]:
+    gauges = {"_measured": worker._gauges._measured, "_gradients": worker._gauges._gradients}
+    return {"gauges": gauges, "copied_at": getattr(worker, "_copied_at", None)}
+
+
+def _unpack(worker: Any, arrays: Arrays, steps_of_the_run: list[int], measurements: dict[str, Any]) -> int:
     ledger = Ledger(arrays) / worker.rank
     keep_deep(ledger, worker)
     in_turn = -((worker.rank - np.array(steps_of_the_run)) // worker.settings.workers) <= worker.collector.steps
     ledger.require(in_turn.all(), "steps lag behind those of the run")
+    vars(worker._gauges).update(measurements.get("gauges", {}))
     if isinstance(worker, A3CWorker):
-        worker._copied_at = worker.shared.updates.sum(axis=0)
+        worker._copied_at = measurements.get("copied_at", worker.shared.updates.sum(axis=0))
     return rejoin_deep(worker)

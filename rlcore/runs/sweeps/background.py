@@ -1,16 +1,21 @@
 """A sweep behind a page: on one thread, taking turns with everyone else's runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Event, Lock, Thread
+from threading import Event, Lock, Thread, current_thread
+from time import perf_counter
 
+from rlcore.envs.mistakes import Mistake
 from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.room import Crowded, Seat
+from rlcore.runs.room import UNASKED_SECONDS, Crowded, Seat
 from rlcore.runs.scheduler import CHUNK_SECONDS, SCHEDULER, Ticket
-from rlcore.runs.sweeps.jobs import Plan, Stopped, run_job
+from rlcore.runs.storage.state import dismiss_workers
+from rlcore.runs.sweeps.jobs import Outcome, Plan, Stopped, run_job
 from rlcore.runs.sweeps.results import Results
+from rlcore.runs.watchdog import WATCHDOG, given_up
 from rlcore.spec.experiment import Budget, Experiment
+from rlcore.spec.pausing import Cancelled, Stall, at_pause_points
 from rlcore.spec.sweep import Sweep
 
 _LINE_SECONDS, _MEMORY_SECONDS = 0.1, 1.0  # how often a waiting sweep asks for a place, and for memory
@@ -20,11 +25,9 @@ _REMEMBERED = 6  # sweeps, so that a slip of the hand in a form loses nothing
 class SweepRunner:
     def __init__(self, sweep: Sweep, take_seat: Callable[[], Seat] = Seat) -> None:
         self._take_seat = take_seat
-        self.waiting: str | None = None  # why it runs but does not train
         self.lock = Lock()  # hold it to read `results`
         self._recent: list[Results] = []
-        self._stopped = Event()
-        self._share_of_job = 0.0
+        self._turns: _Turns | None = None
         self.configure(sweep)
 
     @property
@@ -33,11 +36,17 @@ class SweepRunner:
 
     @property
     def running(self) -> bool:
-        return not self._stopped.is_set()
+        return bool(self._turns and not self._turns.stopped.is_set())
+
+    @property
+    def waiting(self) -> str | None:
+        """Why it runs but does not train."""
+        return self._turns.waiting if self._turns and self.running else None
 
     @property
     def progress(self) -> float:
-        return self.results.progress + self.running * self._share_of_job / len(self.results.plan.jobs)
+        share_of_job = self._turns.share_of_job if self._turns and self.running else 0.0
+        return self.results.progress + share_of_job / len(self.results.plan.jobs)
 
     def configure(self, sweep: Sweep) -> None:
         """Another sweep stops this one. A recent one comes back with its results."""
@@ -55,52 +64,106 @@ class SweepRunner:
         """Carry on from the jobs that are done."""
         with self.lock:
             if not self.running:
-                self._stopped, self._share_of_job = Event(), 0.0
-                work = partial(self._work, self.results, self.results.pending, self._stopped)
+                self._turns = _Turns(self._take_seat())
+                work = partial(self._work, self.results, self.results.pending, self._turns)
                 Thread(target=work, name="rlcore-sweep", daemon=True).start()
 
     def stop(self) -> None:
-        self._stopped.set()
+        if self._turns:
+            self._turns.stopped.set()
 
-    def _work(self, results: Results, numbers: list[int], stopped: Event) -> None:
-        seat, ticket = self._take_seat(), Ticket()
-
-        def build(experiment: Experiment) -> Lockstep:
-            while not stopped.is_set():
-                try:
-                    return seat.build(experiment, partial(Lockstep, experiment))
-                except Crowded:
-                    seat.rest()  # or it would keep its last job's place for as long as it waits
-                    seat.bytes = 0
-                    self.waiting = "Waiting for memory, which other runs hold."
-                    stopped.wait(_MEMORY_SECONDS)
-            raise Stopped
-
-        @contextmanager
-        def turn(share: float) -> Iterator[None]:
-            while not stopped.is_set() and (waiting := seat.waiting()):
-                self.waiting = waiting
-                stopped.wait(_LINE_SECONDS)
-            self.waiting = None
-            if stopped.is_set():
-                raise Stopped
-            self._share_of_job = share
-            with SCHEDULER.turn(ticket):
-                yield
+    def _work(self, results: Results, numbers: list[int], turns: "_Turns") -> None:
+        def record(outcome: Outcome) -> None:
+            with self.lock:
+                results.add(number, outcome)
+                turns.share_of_job = 0.0
 
         plan = results.plan
-        try:
+        with turns.taken(on_stall=record):
             for number in numbers:
-                outcome = run_job(plan.experiment(plan.jobs[number]), plan.sweep.score, turn, CHUNK_SECONDS, build)
-                with self.lock:
-                    results.add(number, outcome)
-                    self._share_of_job = 0.0
-        except Stopped:
-            pass
+                job = plan.experiment(plan.jobs[number])
+                record(run_job(job, plan.sweep.score, turns.turn, CHUNK_SECONDS, turns.build))
+
+
+class _Turns:
+    """The place, the memory and the turns of a sweep's thread, from one start until it stops."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat, self._ticket = seat, Ticket()
+        self.stopped = Event()
+        self.waiting: str | None = None
+        self.share_of_job = 0.0
+        self._run: Lockstep | None = None
+        self._turn_began = 0.0
+
+    @contextmanager
+    def taken(self, on_stall: Callable[[Outcome], None]) -> Iterator[None]:
+        """A job that is stuck in a user's code fails, and stops the sweep."""
+        WATCHDOG.watch(current_thread(), partial(self._check, on_stall))
+        try:
+            with suppress(Stopped, Cancelled), at_pause_points(self._at_pause_point):
+                yield
         finally:
-            seat.rest()
-            seat.bytes, self.waiting = 0, None
-            stopped.set()
+            SCHEDULER.end_turn(self._ticket)
+            self._leave()
+
+    def build(self, experiment: Experiment) -> Lockstep:
+        self._run = None
+        while not self.stopped.is_set():
+            try:
+                self._run = self._seat.build(experiment, partial(Lockstep, experiment), watched=False)
+                return self._run
+            except Crowded:
+                self._seat.rest()  # or it would keep its last job's place for as long as it waits
+                self._seat.bytes = 0
+                self.waiting = "Waiting for memory, which other runs hold."
+                self.stopped.wait(_MEMORY_SECONDS)
+        raise Stopped
+
+    @contextmanager
+    def turn(self, share: float) -> Iterator[None]:
+        self._wait_for_a_place()
+        self.share_of_job = share
+        with SCHEDULER.turn(self._ticket):
+            self._turn_began = perf_counter()
+            yield
+
+    def _wait_for_a_place(self) -> None:
+        while not self.stopped.is_set() and (waiting := self._seat.waiting()):
+            self.waiting = waiting
+            if self._run and not self._run.mid_step:
+                dismiss_workers(self._run)
+                self._seat.has_workers = False
+            self.stopped.wait(_LINE_SECONDS)
+        self.waiting = None
+        if self.stopped.is_set():
+            raise Stopped
+
+    def _at_pause_point(self, stall: Stall | None) -> None:
+        if not self._ticket.overdue:
+            return
+        if self.stopped.is_set():
+            raise Stopped
+        if stall and stall.seconds >= self._seat.room.limits.stall:
+            raise Mistake(given_up(stall))
+        if self._run and self._run.mid_step and perf_counter() - self._turn_began >= UNASKED_SECONDS:
+            self._wait_for_a_place()
+        SCHEDULER.next_turn(self._ticket)
+
+    def _check(self, on_stall: Callable[[Outcome], None], stall: Stall | None) -> bool:
+        if stall and not self.stopped.is_set():
+            self.waiting = f"Waiting for {stall.call}…"
+            if stall.seconds >= self._seat.room.limits.stall:
+                on_stall(Outcome((), given_up(stall)))
+                self.stopped.set()
+        if stall and self.stopped.is_set():
+            self._leave()
+        return self.stopped.is_set()
+
+    def _leave(self) -> None:
+        self._seat.rest()
+        self._seat.bytes, self.waiting = 0, None
+        self.stopped.set()
 
 
 def _compile(plan: Plan) -> None:
