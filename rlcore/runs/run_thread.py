@@ -203,7 +203,7 @@ class RunThread(ABC):
             self._require_progress(stall)
             with at_pause_points(self._give_way):
                 self._attend_within_step()
-        self._give_way(stall)
+        self._give_way(stall, hurry=lambda: self._mid_step and self._inbox)
 
     def _attend_within_step(self) -> None:
         """Until the step may go on."""
@@ -220,11 +220,11 @@ class RunThread(ABC):
         self._inbox.refuse_questions("The run has been replaced meanwhile.", deferred_only=True)
         raise Cancelled
 
-    def _give_way(self, stall: Stall | None) -> None:
-        """Work that has outlasted its turn queues for another."""
+    def _give_way(self, stall: Stall | None, hurry: Callable[[], object] = bool) -> None:
+        """Work that has outlasted its turn queues for another, unless a message needs it to `hurry` to its end."""
         if self._ticket.overdue:
             self._require_progress(stall)
-            SCHEDULER.next_turn(self._ticket, give_up=lambda: self._inbox)
+            SCHEDULER.next_turn(self._ticket, give_up=hurry)
 
     def _require_own_thread(self) -> None:
         if self._thread is not current_thread():
@@ -248,7 +248,7 @@ class RunThread(ABC):
                 meanwhile()
                 if self._inbox.overdue and self._inbox.holds(cancels):
                     raise Cancelled
-                self._give_way(stall)
+                self._give_way(stall, hurry=lambda: self._inbox.holds(cancels))
 
         with at_pause_points(at_pause_point):
             yield

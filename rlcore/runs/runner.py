@@ -187,7 +187,7 @@ class Runner(RunThread):
         crowded_out = self._ticket.sitting_out and self.seat.room.training > _CROWD
         if (reason := waiting or (_SITTING_OUT if crowded_out else None)) != self._waiting:
             self._waiting = reason
-            self._publish()
+            self._announce(replace(self._published, status=self._published.status | {"waiting": self._why_waiting()}))
         if waiting:
             self._dismiss_workers()
             self._idle(_LINE_SECONDS)
@@ -344,7 +344,7 @@ class Runner(RunThread):
         def cancels(message: Message) -> bool:
             return message == Close() or (self._ends_the_run(message) and not command.opening)
 
-        self._building = command
+        self._building, self._ticket.ends = command, 0.0  # it queues at its first pause point
         try:
             with self._cancelled_by(cancels, self._wait_for_a_viewer):
                 yield
@@ -384,7 +384,7 @@ class Runner(RunThread):
             "error": error,
             "can_reset": not self._refusal,
             "notice": self._notice,
-            "waiting": None if error else (self._waiting if self._playing else None) or self._step_note(),
+            "waiting": None if error else self._why_waiting(),
             "warnings": [*told, *self._keeper.problems],
             "revision": self.form.revision,
             "speed": self._pacer.speed,
@@ -394,7 +394,9 @@ class Runner(RunThread):
             **(self._desk.status() if self._desk else {}),
         }
 
-    def _step_note(self) -> str | None:
+    def _why_waiting(self) -> str | None:
+        if self._waiting and self._playing:
+            return self._waiting
         if not self._desk or not self._mid_step or self._desk.viewpoint.past:  # it would hide the way back
             return None
         notes = [] if self._playing else ["Paused in the middle of a step."]

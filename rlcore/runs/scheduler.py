@@ -10,7 +10,7 @@ CHUNK_SECONDS = 0.004
 _ROUND_SECONDS = 0.04  # of training, shared among all who are queueing, so that a long queue still moves
 _LONGEST_TURN = 0.03  # after this the next begins anyway: a large update or a stuck environment cannot be interrupted
 _MOST_AT_ONCE = 8  # turns that have overrun, or the server would have no time to answer
-_FORFEIT_SECONDS = 0.5  # after which such a turn no longer counts among them, since it may never end
+_FORFEIT_SECONDS = 1.0  # after which such a turn no longer counts among them, since it may never end
 _MOST_DEBT = 0.1  # seconds, or one very long update would keep a run out for minutes
 
 
