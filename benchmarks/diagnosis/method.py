@@ -129,13 +129,11 @@ def presets(env: str, planted_in: list[str], first_seed: int) -> list[Case]:
         names = [name for name in _IN_OWN_ENVIRONMENTS.split() if _can_run(preset(env, name, first_seed))]
     else:
         names = [name for name, each in ALGORITHMS.items() if env in _TUNED[each.family] and fits(name, env)]
-        names = [name for name in names if not (env == "short-corridor" and _needs_every_state(name))]
+        table = open_world(*environment(env)).table
+        if table and not table.fully_observed:  # planners refuse states that look alike
+            names = [name for name in names if ALGORITHMS[name].family != "planning"]
     cases = [preset(env, name, first_seed) for name in dict.fromkeys([*names, *planted_in])]
     return cases + [preset(env, name, first_seed + 1) for name in planted_in]
-
-
-def _needs_every_state(algorithm: str) -> bool:
-    return ALGORITHMS[algorithm].family == "planning"
 
 
 def _can_run(case: Case) -> bool:
