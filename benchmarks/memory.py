@@ -188,6 +188,7 @@ def measure(experiment: Experiment, is_lesson: bool) -> None:
         first = arm.but(algorithm=algorithm, settings=settings if hasattr(settings, "hidden") else arm.settings)
         with suppress(SystemExit):
             watch(experiment.but(arms=[first], seeds=[0, 1], budget=Budget(steps=40)), 300, flat_out=True)
+    os.environ["RLCORE_CHECKPOINT_SECONDS"] = "1"  # so that a short run, too, copies its state
     gc.collect()
     heap._trim_due = 0
     heap.trim()
@@ -201,7 +202,7 @@ def measure(experiment: Experiment, is_lesson: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")
-    parser.add_argument("--seed", type=int, default=2, help="of the drawn settings")
+    parser.add_argument("--seed", type=int, default=3, help="of the drawn settings")
     parser.add_argument("--count", type=int, default=30, help="of the drawn settings")
     parser.add_argument("--only", type=int, help="measure the one case with this number, in this process")
     options = parser.parse_args()
@@ -213,7 +214,7 @@ def main() -> None:
         for number, (name, experiment) in enumerate(cases):
             arguments = [group, f"--seed={options.seed}", f"--count={options.count}", f"--only={number}"]
             with tempfile.TemporaryDirectory() as runs:
-                variables = os.environ | {"RLCORE_RUNS": runs, "RLCORE_CHECKPOINT_SECONDS": "5"}
+                variables = os.environ | {"RLCORE_RUNS": runs}
                 command = [sys.executable, "-m", "benchmarks.memory", *arguments]
                 measured, finished = map(int, subprocess.check_output(command, env=variables).split())
             expected = estimate(experiment, watched=True).total

@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from rlcore.own.catalogue import own_algorithms, own_worlds
 from rlui.sidebar import compare_sidebar
-from rlui.sweeps.form import OPENING, PAGE, sweep_form
-from rlui.sweeps.view import configure, sweep_view
+from rlui.sweeps.form import PAGE, sweep_form
+from rlui.sweeps.view import configure, return_to_latest_sweep, sweep_view
 from rlui.text import show_problem
 
-if not own_worlds() and not own_algorithms():  # whoever brought their own wants to start with that
-    st.session_state.setdefault(f"{PAGE}.opened", OPENING)
+return_to_latest_sweep()
 base, applied = compare_sidebar(PAGE), False
 with st.container(key="sweep-head"):
     try:

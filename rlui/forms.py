@@ -60,6 +60,8 @@ class SettingsForm:
             "help": schema["description"] + restarts,
             "persist_state": "session",
         }
+        if switch := self._preset.switches_off.get(name):
+            common |= {"on_change": st.session_state.update, "args": ({self._state_key(switch): False},)}
         st.session_state.setdefault(common["key"], ", ".join(map(str, default)) if kind["type"] == "array" else default)
         if "enum" in kind:
             st.selectbox(label, kind["enum"], **common)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from rlcore.analysis.numbers import counted
 from rlcore.runs.commands import RunTo
 from rlcore.runs.form_state import Waiting
 from rlcore.runs.runner import Runner
@@ -12,7 +13,7 @@ def replay_note(runner: Runner, waiting: Waiting | None) -> None:
     with st.container(key="replay-note", gap=None):
         if waiting is None:
             return
-        edits = [f"{waiting.edits:,} change{'s' * (waiting.edits > 1)}"] * bool(waiting.edits)
+        edits = [counted(waiting.edits, "change")] * bool(waiting.edits)
         what = " and ".join(edits + ["moves by hand"] * waiting.has_moves)
         verb = "waits" if (waiting.edits, waiting.has_moves) == (1, False) else "wait"
         st.markdown(f"**{what.capitalize()} {verb} to be replayed**, up to step {waiting.last_step:,}.")

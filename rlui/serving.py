@@ -4,6 +4,7 @@ import asyncio
 import gc
 import sys
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from threading import Thread
@@ -32,6 +33,7 @@ from rlui.sweeps.socket import SWEEP_SOCKET_URL, sweep_socket
 from rlui.visitors import VisitorCookies, in_classroom
 
 _RECLAIM_SECONDS, _CLOSING_SECONDS = 30, 10
+_MOST_THREADS = 256  # Streamlit gives each download one, and it keeps that for as long as it is queued
 _SWITCH_SECONDS = 0.001  # with Python's 5 ms, a page being built would keep the sockets and the runs waiting
 
 
@@ -83,6 +85,7 @@ class _SameOriginSockets:
 @asynccontextmanager
 async def _lifespan(app: object) -> AsyncIterator[None]:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
     if in_classroom():
         ROOM.limits = CLASSROOM
     Thread(target=_prepare_classroom if in_classroom() else _compile_opening_demonstration, daemon=True).start()

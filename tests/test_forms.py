@@ -106,3 +106,10 @@ def test_the_course_works_with_a_damaged_file_and_with_nowhere_to_write(empty_st
     assert read_progress("") == Progress()
     record("a", lesson="04-cliff")
     assert read_progress("a").lesson == "04-cliff"
+
+
+def test_a_typed_range_of_returns_is_the_one_in_force():
+    app = sidebar("DQN", "c51")
+    assert labelled(app.toggle, "Fit the range").value
+    labelled(app.number_input, "Highest return").set_value(10.0).run()
+    assert not labelled(app.toggle, "Fit the range").value

@@ -85,7 +85,8 @@ def test_a_hidden_result_is_in_nothing_that_is_sent(algorithm):
     snapshot = tell(runner, "step", Pick(state=new["experience"]["state"])).snapshot
     assert np.isnan(snapshot.updates[0]["lines"][-1]["value"])
     assert all(np.array_equal(view(runner)[part], before[part]) for part in ("q", "v", "policy", "best"))
-    assert (snapshot.curves, snapshot.cell["x"][-1]) == (curves, 5)
+    np.testing.assert_equal(snapshot.curves[0]["bands"], curves[0]["bands"])
+    assert (snapshot.curves[0]["figures"]["greedy_return"]["text"], snapshot.cell["x"][-1]) == ("–", 5)
     assert tell(runner, Look(kind="reveal")).snapshot.updates[0] == new
     assert not np.array_equal(view(runner)["q"], before["q"])
     assert tell(runner, "step").snapshot.updates[0]["hidden"]
@@ -100,6 +101,13 @@ def test_no_line_quotes_a_planners_hidden_result(algorithm):
         assert (hidden[0], hidden[1]["numbers"]) == (old, backup["numbers"])  # the class can work it out
         assert hidden[1]["value"] != approx(result["value"])
         assert np.isnan(hidden[1]["value"]) == (hidden[2]["numbers"] == "")
+
+
+def test_hiding_results_does_not_leave_curves_and_figures_at_an_earlier_moment():
+    hidden, open_ = (started(experiment("sarsa"), "step", *more, *["episode"] * 9) for more in ([GUESS], []))
+    (behind,), (now,) = hidden.snapshot.curves, open_.snapshot.curves
+    assert behind["figures"]["episode_return"] == now["figures"]["episode_return"]
+    assert behind["x"].tolist() == now["x"][:-1].tolist()
 
 
 def test_a_hidden_result_keeps_a_networks_values_back_too():

@@ -37,6 +37,9 @@ ROWS = ("S.#.", ".XC.", "...G")
         b"| S | . | # | . |\n|---|---|:-:|---|\n| . | X | C | . |\n| . | . | . | G |",
         b"S #.\n.XC.\n.  G",
         b"S. #.\n.X C.\n.. .G",
+        b"# go\nS.#.\n.XC.\n...G",
+        b'"3x4": ["SF#F", "FHCF", "FFFG"],',
+        b'MAPS = {\n  "3x4": [\n    "SF#F",  # top\n    "FHCF", # 2nd of 3\n    "FFFG"\n  ],\n}',
     ],
 )
 def test_files_as_people_save_them(data):
@@ -93,6 +96,10 @@ def test_a_maze_drawn_with_spaces_has_them_as_open_cells(text):
     assert parse_world(text.encode()).rows == rows
     document = {"world": "map", "grid": {"rows": text}, "arms": [{"algorithm": "sarsa"}]}
     assert from_document(document).grid.rows == rows
+
+
+def test_an_empty_room_drawn_with_spaces():
+    assert parse_world(b"S   \n    \n   G").rows == ("S...", "....", "...G")
 
 
 @pytest.mark.parametrize(("text", "rows"), [("SGX CCC", ("SGX", "CCC")), ("#S  G#", ("#S..G#",)), ("S . G", ("S.G",))])

@@ -183,3 +183,29 @@ def test_a_replay_by_episodes_makes_each_change_at_its_step():
     plan = CLIFF.but(changes=[Change(step=50, arms=with_alpha(CLIFF, 0.9).arms)])
     stepped, played = (started(plan, *commands).bench.run for commands in (["episode", "play"], ["play"]))
     assert np.array_equal(stepped.learners[0].agents.q, played.learners[0].agents.q)
+
+
+def test_runs_with_moved_sliders_do_not_push_out_a_painted_map(monkeypatch):
+    monkeypatch.setattr(recent, "MAX_RUNS", 2)
+    page(CLIFF, WALL, Keep())
+    for steps in (1, 2, 3):
+        page(CLIFF, RunTo(clock=steps), with_alpha(CLIFF, 0.9), Keep())
+    assert listed() == [(3, "1 change"), (2, "1 change"), (0, "Painted map")]
+
+
+def test_after_an_error_the_figures_are_current_and_no_half_step_is_saved(tmp_path):
+    class Fails(Script):
+        def reset(self, **options):
+            self.episodes = [(0, (self.resets, 1, "terminated"))]  # each episode pays its number
+            if self.resets == 40:
+                raise RuntimeError("sensor lost")
+            return super().reset(**options)
+
+    runner = page(CLIFF.but(env=Fails, grid=None), "play")
+    figures, run = runner.snapshot.curves[0]["figures"], runner.bench.run
+    assert "sensor lost" in runner.snapshot.status["error"]
+    assert figures["episode_return"]["value"] == pytest.approx(run.clock * 0.95 - 0.5, abs=1)
+    assert figures["greedy_return"]["text"] == "–"
+    with pytest.raises(ValueError, match="cannot be saved"):
+        runner.ask(lambda bench: files.save(bench.run, tmp_path / "half.rlrun", Label()))
+    assert not (tmp_path / "half.rlrun").exists()

@@ -228,6 +228,13 @@ class Session(RuleBasedStateMachine):
     def steer(self, action):
         self.send(Switch(kind="game", on=True), Move(action=action), Switch(kind="game", on=False))
 
+    @rule(steps=st.sampled_from((1, 300)))
+    def play_with_results_hidden(self, steps):
+        self.send(Switch(kind="guess", on=True), RunTo(clock=self.run.clock + steps))
+        shown = self.runner.snapshot.curves[0]["figures"]["episode_return"]["value"]
+        np.testing.assert_equal(shown, Run.of(self.run, 0).training_return().value)
+        self.send(Switch(kind="guess", on=False))
+
     @rule()
     def save(self):
         with store.adding("") as path:

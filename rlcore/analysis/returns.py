@@ -115,7 +115,7 @@ class Figure:
 def training_return(history: History, experiment: Experiment, clock: int) -> Job[Figure]:
     """The mean return of the episodes that ended in the last tenth of the run up to `clock`, exploration included.
 
-    Episodes that began before the map or its rules last changed do not count.
+    Episodes that began before the environment last changed do not count.
     """
     by_steps, (n_seeds, n_rows) = experiment.budget.episodes is None, history.rows.shape
     samples, episodes, block = np.full(n_seeds, np.nan), np.zeros(0), 1 + _ROWS_AT_ONCE // n_rows
@@ -133,17 +133,17 @@ def training_return(history: History, experiment: Experiment, clock: int) -> Job
             chosen = rows[0][late_rows(places, LAST_TENTH * extent)[0]]
             episodes = np.repeat(chosen["reward"] / chosen["episodes"], chosen["episodes"])
         yield
-    edited = any(change.grid for change in experiment.changes if change.step <= clock)
+    edited = any(change.alters_environment for change in experiment.changes if change.step <= clock)
     meaning = "The mean return of the episodes in the last tenth of the run, exploration included."
-    meaning += " Only those since the map changed count." * edited
-    return Figure("Training return", meaning, samples, episodes, absence="no episode on this map yet" * edited)
+    meaning += " Only those since the environment changed count." * edited
+    return Figure("Training return", meaning, samples, episodes, absence="no episode since the change" * edited)
 
 
 def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clock: int) -> tuple[Any, Any]:
-    """Each seed's steps when the map last changed, and by `clock`. A seed stands still while its budget is spent."""
+    """Each seed's steps when the environment last changed, and by `clock`. It takes none while its budget is spent."""
     steps = changed = np.zeros((len(done), 1))
     budget, before = experiment.budget, 0
-    edits = [change for change in experiment.changes if change.step <= clock and (change.grid or change.budget)]
+    edits = [each for each in experiment.changes if each.step <= clock and (each.alters_environment or each.budget)]
     most = None
     for change in [*sorted(edits, key=lambda change: change.step), None]:
         if most is None:
@@ -151,7 +151,7 @@ def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clo
             most = np.minimum(spent, budget.steps or np.inf)
         at = change.step if change else clock
         steps, before = np.minimum(steps + at - before, np.maximum(most, steps)), at
-        if change and change.grid:
+        if change and change.alters_environment:
             changed = steps
         if change and change.budget:
             budget, most = change.budget, None
@@ -166,13 +166,13 @@ def greedy_return(
     `agent` gives the agent at a position among the seeds. Where episodes must be played, they are those of `evaluate`.
     """
     results, exact = np.zeros((3, n_seeds)), world.table is not None
-    work = min(MOST_WORK, _MOST_EXACT_WORK // n_seeds)
+    work, is_random = min(MOST_WORK, _MOST_EXACT_WORK // n_seeds), False
     for position in range(n_seeds if exact else 0):
         policy = agent(position).greedy_policy
         found = None if policy is None else expected_episode(world.require_table(""), world.time_limit, policy, work)
         if not (exact := found is not None):
             break
-        results[:, position] = found
+        results[:, position], is_random = found, is_random or bool((policy.max(axis=-1) < 1).any())
         yield
     returns, episodes = None, episodes or greedy_episodes(world, n_seeds)
     for position in range(0 if exact else n_seeds):
@@ -181,6 +181,8 @@ def greedy_return(
         yield
     how = "worked out exactly from the transition table" if exact else f"in {counted(episodes, 'fresh episode')}"
     means, lengths, arrivals = results
+    if is_random:  # as the policy is that a predictor evaluates
+        return greedy_figure(world, f"What its random policy earns, {how}.", means, np.nan, arrivals, returns)
     return greedy_figure(world, f"What the agent earns without exploring, {how}.", means, lengths, arrivals, returns)
 
 

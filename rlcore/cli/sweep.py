@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from rlcore.analysis.numbers import counted
 from rlcore.cli.options import (
     add_budget,
     add_overwrite,
@@ -90,7 +91,7 @@ def _plan(options: argparse.Namespace) -> Plan:
 def _summary(results: Results) -> str:
     sweep, points = results.plan.sweep, range(len(results.plan.points))
     seeds, width = len(sweep.base.seeds), max(len(results.describe(point)) for point in points)
-    lines = [f"{SCORES[sweep.score].title} on {sweep.base.env}, {seeds:,} seed{'s' * (seeds > 1)}, with 95 % intervals"]
+    lines = [f"{SCORES[sweep.score].title} on {sweep.base.env}, {counted(seeds, 'seed')}, with 95 % intervals"]
     for arm, best in enumerate(results.best()):
         title, bands, failed = results.titles[arm], results.bands[arm], results.failed[arm]
         shown = points if len(points) <= _MAX_ROWS else (-bands[:, 0]).argsort(kind="stable")[:_MAX_ROWS]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from rlcore.analysis.numbers import counted
 from rlcore.cli.options import (
     add_budget,
     add_overwrite,
@@ -75,7 +76,9 @@ class _Outputs:
         self._label = Label.checked(name=options.name or "", note=options.note or "")
         if options.save and Path(options.save).suffix.lower() != SUFFIX:
             raise ValueError(f"--save takes a file that ends in {SUFFIX}, not {options.save!r}. --name names a run.")
-        self._saved = destination(options.save or None, options.csv or "", options.overwrite)
+        self._saved = destination(options.save or None, "", options.overwrite)
+        if self._saved and self._csv and self._saved.resolve() == self._csv.resolve():
+            raise ValueError(f"--save and --csv both name {self._saved}. Give each a file of its own.")
         if not self._saved and (options.save, options.name, options.note) != (None, None, None):
             require_writable(path := store.new_path())
             self._saved = path
@@ -176,7 +179,7 @@ def _table(runs: list[Run]) -> "pd.DataFrame":
 
 
 def _summary(run: Run, env: str) -> str:
-    lines = [f"{run.algorithm} on {env}, {len(run.seeds):,} seed{'s' * (len(run.seeds) > 1)}"]
+    lines = [f"{run.algorithm} on {env}, {counted(len(run.seeds), 'seed')}"]
     figures = [each for each in (run.training_return(), run.greedy_return()) if len(each.measured)]
     lines += [f"{figure.title}: {figure}" for figure in figures]
     return "\n  ".join(lines)

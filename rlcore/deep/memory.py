@@ -50,7 +50,7 @@ def needs_of(arm: Arm, world: World, n_seeds: int, budget: Budget, watched: bool
     table = world.table.legal.size if world.table else 0
     state = Counter(seed.state) + Counter({_SEEDS: 8 * table + _bytes_of_episodes(interface, n_envs, steps)})
     lasting = Counter(seed.lasting) + Counter({"n_envs" if n_envs > 1 else _SEEDS: n_envs * environment + _SEED_BYTES})
-    in_worker = n_seeds * (state + lasting + Counter(seed.passing)).total()
+    in_worker = n_seeds * (3 * state.total() + lasting.total() + sum(seed.passing.values()))  # it sends its state
     if workers:  # it keeps their state while they are away
         state = Counter({name: (1 + workers) * size for name, size in state.items()})
     passing = _times(n_seeds, seed.passing)

@@ -11,12 +11,14 @@ from rlcore.spec.grid import LETTERS, MAX_SIDE, OPEN, TRAP, WALL, Grid
 _MEANING = {letter: letter for letter in LETTERS} | {"H": TRAP, "O": OPEN, "F": OPEN}
 _LEGEND = "Use S (start), G (goal), X or H (trap), C (cliff), # (wall), and ., O or F (open)."
 _SEPARATORS = ",;\t|"
-_PUNCTUATION = _SEPARATORS + "\"'“”‘’[]()"
+_PUNCTUATION = _SEPARATORS + "\"'“”‘’[](){}"
 
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'|“([^“”]*)”|‘([^‘’]*)’""")
 _INNER_LIST = re.compile(r"\[[^\[\]]*\]")
 _WORD = re.compile(r"[^\s,;]+")
-_ASSIGNMENT = re.compile(r"\s*\w+\s*=\s*(?=[\[(\"'])")  # such as `desc = [`
+_ASSIGNMENT = re.compile(r"""\s*(\w+\s*=|\{?\s*["'][^"']*["']\s*:)\s*(?=[\[({"'])""")  # `desc = [`, or `"4x4": [`
+_COMMENT = re.compile(r"""(?<=[^"']{2}["'])([\s,\])]*)\s#[^"']*$""")  # after a quoted row
+_HEADING = re.compile(r"\s*#+ +\w*[a-z]{2}")
 _MARKDOWN_RULE = re.compile(r"\s*\|[\s|:]*-[\s|:-]*")
 
 
@@ -79,6 +81,7 @@ def _rows_in(line: str, number: int) -> Iterator[_Row]:
     """A line is one row, unless it is part of a list in Python: of quoted rows, or of lists of quoted letters."""
     if _MARKDOWN_RULE.fullmatch(line):
         return
+    line = _COMMENT.sub(r"\1", line)
     start = assignment.end() if (assignment := _ASSIGNMENT.match(line)) else 0
     spans = [each.span(each.lastindex or 0) for each in _QUOTED.finditer(line, start)]
     is_list = not _Row(number, 1, _QUOTED.sub("", line[start:])).letters
@@ -93,6 +96,8 @@ def _without_margins(rows: list[_Row]) -> list[_Row]:
     filled = [row for row in rows if row.letters]
     if not filled:
         raise ValueError(f"The map is empty. {_LEGEND}")
+    if _HEADING.match(filled[0].text) and "".join(row.text for row in filled[1:]).isupper():
+        filled = filled[1:]  # even if its words happen to be map letters
     clean = [row for row in filled if not row.strangers]
     [(width, _)] = Counter(len(row.letters) for row in clean or filled).most_common(1)
     first = next((row for row in filled if not _is_title(row, width)), filled[-1])
@@ -146,7 +151,7 @@ def _spaces_are_open(rows: list[_Row], writes_open: bool) -> bool:
     if any(mark in row.text for row in rows for mark in _PUNCTUATION):
         return False
     if not writes_open:
-        return any(WALL in row.text for row in rows)
+        return any(WALL in row.text for row in rows) or len({tuple(dict(row.letters)) for row in rows}) > 1
     places = {tuple(column - row.column for column, _ in row.letters) for row in rows}
     return len(places) > 1 and len({(columns[0], columns[-1]) for columns in places}) == 1
 

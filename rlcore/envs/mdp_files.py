@@ -59,7 +59,7 @@ class _Row(NamedTuple):
 def looks_like_mdp(text: str) -> bool:
     """A map has no digits, except in its title or by a slip of the hand."""
     lines = [line for line in text.splitlines() if re.search(r"[^\s,;|:-]", line) and not line.startswith("# ")]
-    numeric = sum(len(re.findall(r"\d+", line)) >= 2 for line in lines)
+    numeric = sum(len(re.findall(r"\d+(?:[x×]\d+)?", line)) >= 2 for line in lines)
     headed = any(set(_Row(0, re.split(r"[\s,;|]", line)).headings) >= set(_REQUIRED) for line in lines)
     return 2 * numeric > len(lines) or headed or bool(re.search(r"(?i)action\W.{0,200}(next|prob|reward)", text))
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from rlcore.analysis.numbers import counted
 from rlcore.runs import edits
 from rlcore.runs.commands import Paint, SetReward
 from rlcore.runs.documents import MAX_CHANGES
 from rlcore.runs.memory import MOST_BYTES_COPIED
 from rlcore.runs.reading import Part
-from rlcore.runs.recent import Keeper
+from rlcore.runs.recent import PAINTED_NOTE, Keeper
 from rlcore.runs.rewind import Rewind
 from rlcore.runs.room import Seat
 from rlcore.runs.storage import state
@@ -71,7 +72,7 @@ class Bench:
         """Put the run under Recent, if it holds any work. It is not `final` if the run may go on from here."""
         if self.holds_work:
             count = len(self.run.experiment.changes)
-            notes = ["Painted map"] * self.painted + [f"{count:,} change{'s' * (count > 1)}"] * bool(count)
+            notes = [PAINTED_NOTE] * self.painted + [counted(count, "change")] * bool(count)
             self._keeper.keep(self.run, ", ".join(notes), final)
 
     def starts_afresh(self, wanted: Experiment) -> bool:

@@ -103,7 +103,8 @@ class Desk:
                     bench.reset()
                 self._play()
             case RunTo():
-                self._play(partial(self._approach, control.clock))
+                if control.clock > bench.run.clock or bench.run.replaying:
+                    self._play(partial(self._approach, control.clock))
             case Press(kind="pause"):
                 self.pause()
             case Press(kind="step") if view.past:

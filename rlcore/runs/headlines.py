@@ -5,7 +5,7 @@ from time import perf_counter
 import numpy as np
 
 from rlcore.analysis.returns import Figure, greedy_figure, greedy_return, training_return
-from rlcore.envs.playing import Job
+from rlcore.envs.playing import Job, complete
 from rlcore.envs.world import World
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.reading import Part
@@ -64,9 +64,16 @@ class Headlines:
             self._job.close()
         self._job = None
 
-    def described(self, arm: int) -> Part:
-        """By the curve that each belongs to."""
-        figures = {"episode_return": self.training[arm], "greedy_return": self.greedy[arm]}
+    def settle_after_failure(self) -> None:
+        """The episodes that have ended are still known. No more can be played."""
+        run, self._past = self._run, False
+        self.training = [complete(training_return(each.history, run.experiment, run.clock)) for each in run.learners]
+        self.greedy = [_unmeasured("The run has stopped with an error.")] * len(run.learners)
+
+    def described(self, arm: int, hidden: bool = False) -> Part:
+        """By the curve that each belongs to. The greedy return would give away a result that is `hidden`."""
+        greedy_now = _unmeasured("It is hidden with the result of this update.") if hidden else self.greedy[arm]
+        figures = {"episode_return": self.training[arm], "greedy_return": greedy_now}
         described = {name: figure and _describe(figure) for name, figure in figures.items()}
         if self._past and len(self._run.current.seeds) > 1 and (greedy := described["greedy_return"]):
             greedy["note"] = f"seed {self._run.current.seeds[0]} only"

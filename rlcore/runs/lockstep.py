@@ -49,6 +49,7 @@ class Lockstep:
 
     seconds = 0.0  # that its timed chunks have taken
     mid_step = False
+    failed = False  # an error ended a step early, so its state is not that of any step
     copier: Callable[["Lockstep"], Any] | None = None  # called before such a step,
     copy_before_step: Any = None  # and what it returned, until that step has ended
     _quick_arms: frozenset[int] = frozenset()  # whose updates have been seen to be quick
@@ -156,6 +157,7 @@ class Lockstep:
             yield
         except BaseException as error:
             self.mid_step = isinstance(error, Cancelled)  # then that step never ends
+            self.failed = not self.mid_step
             raise
         self.mid_step, self.copy_before_step = False, None
         if updating and perf_counter() - began < LONG_STEP_SECONDS:

@@ -5,6 +5,7 @@ which determine the run, and opening it trains it again.
 """
 
 import logging
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from threading import Lock
@@ -18,7 +19,8 @@ from rlcore.runs.storage.ledger import Arrays
 from rlcore.runs.storage.state import capture
 from rlcore.spec.base import explain
 
-MAX_RUNS = 20  # that someone edited by hand, and as many others, so that plain runs never push out a painted map
+MAX_RUNS = 20  # each of painted, otherwise edited and plain runs, so that only a painted map pushes out another
+PAINTED_NOTE = "Painted map"
 MAX_STATE_BYTES, MAX_BYTES = 200_000_000, 500_000_000  # of one run in memory, and of all the files
 VISITOR_SHARE = 0.1  # of both, in a classroom
 _MOST_BYTES_QUEUED = 250_000_000
@@ -67,7 +69,6 @@ class Keeper:
 
     def begin_run(self) -> None:
         self.checkpoint = Autosaver(self._visitor)
-        self.failed = False  # an error stopped it within a step, so its state is not that of any step
         self._begin_entry()
 
     @property
@@ -95,7 +96,7 @@ class Keeper:
     def _copy_state(self, run: Lockstep) -> Arrays:
         """Empty where the experiment and the step must do."""
         try:
-            arrays = {} if self.failed else capture(run).arrays
+            arrays = capture(run).arrays
         except Exception as error:
             _log.info("Only the experiment of a run is kept. %s", explain(error))
             return {}
@@ -147,11 +148,11 @@ def _drop_duplicates(path: Path, about: About, document: Document, visitor: str)
 
 def _prune(visitor: str) -> None:
     """Past the count, the oldest go. Past the size, the oldest are reduced to their experiment and step."""
-    counts, room = {True: 0, False: 0}, MAX_BYTES * _share(visitor)
+    counts, room = Counter[tuple[bool, bool]](), MAX_BYTES * _share(visitor)
     for entry in store.recent_entries(visitor):
-        by_hand = bool(entry.about and entry.about.note)
-        counts[by_hand] += 1
-        if counts[by_hand] > MAX_RUNS:
+        note = entry.about.note if entry.about else ""
+        counts[kind := (bool(note), note.startswith(PAINTED_NOTE))] += 1
+        if counts[kind] > MAX_RUNS:
             store.delete(entry)
         elif entry.size <= room:
             room -= entry.size

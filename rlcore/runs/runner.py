@@ -153,14 +153,17 @@ class Runner(RunThread):
 
     def _fail(self, reason: str) -> None:
         self._pause()
-        self._failure, self._keeper.failed = reason, not self._mid_step
+        self._failure = reason
+        if self._desk and self._published.curves:
+            with suppress(*FAULTS):  # the page must hear of the first error, whatever else it has broken
+                self._published = replace(self._published, curves=self._desk.viewpoint.curves_after_failure())
 
     def _recover(self, reason: str) -> None:
         self._pause()
         if self._building:
             self._refusal = reason
         if self._mid_step or not self._building:
-            self._failure = reason
+            self._fail(reason)
         self._building = None
         self._publish()
 

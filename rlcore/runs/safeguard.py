@@ -163,11 +163,11 @@ class Safeguard:
                 files.write_state(self._path, about, state)
                 self.kept = Kept(self._path, about)
                 return
-        if self._path or checkpoints._period() < inf:
+        if self._path or checkpoints.period() < inf:
             path = self._saver.path or store.new_path(automatic=True)
             files.write_state(path, about, state)
             self.kept = Kept(path, about)
-            checkpoints._prune(path, "")
+            checkpoints.prune(path, "")
 
 
 def _has_users_code(run: Lockstep) -> bool:

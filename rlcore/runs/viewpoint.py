@@ -32,7 +32,7 @@ class Viewpoint:
         self._slow: Part = {"curves": None, "cell": None, "findings": None}  # the parts that are renewed less often
         self._scene: Part | None = None
         self.headlines, self._renewals = Headlines(self.run), -1
-        self._curves: list[Part] = []
+        self._curves: list[Part] = [{"x": ()}] * len(self.run.learners)
         self._curves_due = self._findings_due = 0.0
         self._findings: list[Finding] = []
         self._findings_lack_figures = False  # the final ones, of the moment that they are about
@@ -92,10 +92,9 @@ class Viewpoint:
         looks = [look | self._before(arm, updates[arm]) if hidden[arm] else look for arm, look in enumerate(looks)]
         reading, scene = self._stage()
         run.exhibit.refresh(shown, playing, whole_episode=self._settled if self.past else run.finished)
-        if not any(hidden) or reading.world is not self.headlines.world:
-            self.headlines.follow(shown, playing or bool(game and game.teaches and not run.world.table))
+        self.headlines.follow(shown, playing or bool(game and game.teaches and not run.world.table))
         self.headlines.work(_MEASURING_SECONDS[not playing])
-        self._renew_slow_parts(playing, any(hidden))
+        self._renew_slow_parts(playing, hidden)
         curves = self._slow["curves"]
         if self.past:
             cursors = run.cursors([look["counters"] for look in looks])
@@ -114,6 +113,11 @@ class Viewpoint:
             "curves": curves,
         }
 
+    def curves_after_failure(self) -> list[Part]:
+        """With their figures, up to where the run stopped. None of the user's code is called."""
+        self.headlines.settle_after_failure()
+        return self._with_figures(self.run.curves(), [False] * len(self.run.learners))
+
     def _before(self, arm: int, update: Update | None) -> Part:
         """An arm's values from before its update. For a network, that is the checkpoint before."""
         if update and update.before:
@@ -130,20 +134,24 @@ class Viewpoint:
             self._then = reading, run.scene, reading.staged(run.scene)
         return self._then[0], self._then[2]
 
-    def _renew_slow_parts(self, playing: bool, hidden: bool) -> None:
-        """A hidden result would show in the newest point of a curve, so those wait for it."""
+    def _renew_slow_parts(self, playing: bool, hidden: list[bool]) -> None:
+        """A hidden result would show in the newest point of a curve, so that point waits for it."""
         run, now, slow = self.run, perf_counter(), self._slow
         if not playing or now >= self._curves_due or run.scene is not self._scene:
-            if not hidden or run.scene is not self._scene:
-                self._curves, self._renewals = run.curves(), -1
+            curves = run.curves()
+            for at, arm in enumerate(curves):
+                if hidden[at] and not self.past:
+                    curves[at] = _first_points(arm, max(len(arm["x"]) - 1, len(self._curves[at]["x"])))
+            self._curves, self._renewals = curves, -1
             if self._cell:
-                slow["cell"] = self._cell.until(max(self.moment - 1, 0) if hidden else run.clock)
+                slow["cell"] = self._cell.until(max(self.moment - 1, 0) if any(hidden) else run.clock)
             self._curves_due, self._scene = now + CURVE_SECONDS, run.scene
         if self._renewals != self.headlines.renewals:
-            slow["curves"] = [arm | {"figures": self.headlines.described(at)} for at, arm in enumerate(self._curves)]
-            self._renewals = self.headlines.renewals
-        if not hidden:
-            self._renew_findings(moving=playing or self.game is not None)
+            slow["curves"], self._renewals = self._with_figures(self._curves, hidden), self.headlines.renewals
+        self._renew_findings(moving=playing or self.game is not None)
+
+    def _with_figures(self, curves: list[Part], hidden: list[bool]) -> list[Part]:
+        return [arm | {"figures": self.headlines.described(at, hidden[at])} for at, arm in enumerate(curves)]
 
     def _renew_findings(self, moving: bool) -> None:
         """They are about the present, and quote its cards. Those of an earlier moment are of no use to them."""
@@ -163,6 +171,11 @@ class Viewpoint:
         described = [_describe(found, rewound=self.past is not None) for found in self._findings]
         if described != self._slow["findings"]:  # a part that is the same object is not sent again
             self._slow["findings"] = described
+
+
+def _first_points(curves: Part, count: int) -> Part:
+    bands = {name: band[:, :count] for name, band in curves["bands"].items()}
+    return curves | {"x": curves["x"][:count], "bands": bands}
 
 
 def _describe(found: Finding, rewound: bool) -> Part:

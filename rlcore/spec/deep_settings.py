@@ -303,6 +303,7 @@ class DQN(Neural, Approximation):
         return self
 
     named_switches: ClassVar[tuple[str, ...]] = (*_EXTENSIONS, "replay", "target_network")
+    switches_off: ClassVar[dict[str, str]] = {"v_min": "fit_range", "v_max": "fit_range"}
 
     def method_title(self) -> str:
         used = [name for name in _EXTENSIONS if getattr(self, name) and self.matters(name)]
@@ -316,13 +317,8 @@ class DQN(Neural, Approximation):
         return f"{name} without {' or '.join(lacks)}" if lacks else name
 
     def revised(self, **given: Any) -> Self:
-        """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates.
-
-        A range of returns that is given is kept to.
-        """
+        """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates."""
         implied: dict[str, Any] = {"gradient_steps": 1} if "train_every" in given else {}
-        if "v_min" in given or "v_max" in given:
-            implied["fit_range"] = False
         if ("tau" in given) != ("target_every" in given):
             implied["target_update"] = "soft" if "tau" in given else "hard"
         return super().revised(**implied | given)

@@ -48,6 +48,9 @@ class Budget(Model):
         return " or ".join(f"{total:,} {unit}" for unit, total in self if total)
 
 
+ENVIRONMENT_EDITED = "environment edited"  # labels the step at which a run went on with other code
+
+
 class Change(Model):
     """An edit made during a run. It applies to every seed once `step` steps have been taken."""
 
@@ -58,6 +61,11 @@ class Change(Model):
     budget: Budget | None = None
     operation: str | None = None  # one of a learner's manual operations
     move: int | None = Field(None, ge=0)  # an action that a person chose, which table learners take next
+
+    @property
+    def alters_environment(self) -> bool:
+        """Whether the returns before it and after it are of different tasks."""
+        return self.grid is not None or self.label == ENVIRONMENT_EDITED
 
 
 class Experiment(Model):

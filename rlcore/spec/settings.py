@@ -64,6 +64,7 @@ class Settings(Model):
     )
 
     named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` tells of
+    switches_off: ClassVar[dict[str, str]] = {}  # by a setting, the switch that would overrule a value given to it
 
     def method_title(self) -> str | None:
         """The method that these settings amount to, where switches can make one method into another."""
@@ -91,6 +92,7 @@ class Settings(Model):
         implied: dict[str, Any] = {f"{name}_end": None for name in given if f"{name}_end" in names}
         if "alpha" in given and "sample_average" in names:
             implied["sample_average"] = False
+        implied |= {switch: False for name, switch in self.switches_off.items() if name in given}
         return self.but(**implied | given)
 
 

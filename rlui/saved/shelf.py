@@ -4,6 +4,7 @@ import re
 
 import streamlit as st
 
+from rlcore.analysis.numbers import counted
 from rlcore.runs.storage import store
 from rlcore.runs.storage.archive import SUFFIX
 from rlcore.runs.storage.store import Entry
@@ -36,7 +37,7 @@ def shelf(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
     shown = by_id[st.session_state[_SHOWN]]
     ticked = [by_id[id] for id in st.session_state.get(_TICKED, []) if id in by_id]
     with st.container(horizontal=True, vertical_alignment="center"):
-        hint = f"Search {len(entries):,} run{'s' * (len(entries) > 1)}"
+        hint = f"Search {counted(len(entries), 'run')}"
         words = st.text_input(
             "Search", key="runs.search", placeholder=hint, label_visibility="collapsed", icon=":material/search:"
         )

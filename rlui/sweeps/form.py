@@ -67,6 +67,11 @@ def sweep_form(base: Experiment) -> Sweep:
     return sweep
 
 
+def form_values() -> dict[str, Any]:
+    """By their keys in the session state."""
+    return {str(key): value for key, value in st.session_state.items() if str(key).startswith(f"{PAGE}.form.")}
+
+
 def _kept(name: str) -> dict[str, Any]:
     return {"key": f"{PAGE}.form.{name}", "persist_state": "session"}
 

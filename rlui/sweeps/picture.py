@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.analysis.numbers import counted
 from rlcore.analysis.reading import colour_stops
 from rlcore.runs.sweeps.results import Results
 from rlcore.spec.sweep import SCORES, Sweep
@@ -29,7 +30,7 @@ def outline(results: Results) -> Part:
         "axes": [_axis(sweep, varied, values, evenly=cells) for varied, values in columns],
         "arms": results.titles,
         "score": SCORES[sweep.score].title,
-        "about": f"{world} · {len(base.seeds):,} seed{'s' * (len(base.seeds) > 1)} of {budget} at each point",
+        "about": f"{world} · {counted(len(base.seeds), 'seed')} of {budget} at each point",
         "seeds": len(base.seeds),
     }
 

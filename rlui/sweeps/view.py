@@ -2,9 +2,12 @@
 
 import secrets
 from functools import partial
+from threading import Lock
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from rlcore.own.catalogue import own_algorithms, own_worlds
 from rlcore.runs.exports.tables import csv_bytes
 from rlcore.runs.registry import REGISTRY
 from rlcore.runs.sharing import to_toml
@@ -13,7 +16,7 @@ from rlcore.runs.sweeps.composing import BASE_FILE, command_line
 from rlcore.spec.sweep import Sweep
 from rlui.locations import ASSETS_URL
 from rlui.opening import open_in_playground
-from rlui.sweeps.form import MAX_POINTS, MAX_RUNS, PAGE
+from rlui.sweeps.form import MAX_POINTS, MAX_RUNS, OPENING, PAGE, form_values
 from rlui.sweeps.socket import RUNNERS, SWEEP_SOCKET_URL
 from rlui.visitors import visitor
 
@@ -29,12 +32,37 @@ export default ({{ parentElement, data, setTriggerValue }}) => {{
 }};
 """
 _RUNNER, _PLANS = f"{PAGE}.sweep_runner", f"{PAGE}.plans"
-_DRAWINGS_KEPT = 3
+_DRAWINGS_KEPT, _VISITORS_REMEMBERED = 3, 100
+
+
+class _Latest(NamedTuple):
+    runner: SweepRunner
+    form: dict[str, Any]
+
+
+_latest: dict[str, _Latest] = {}  # by visitor, since session state does not outlast a reload
+_latest_lock = Lock()
+
+
+def return_to_latest_sweep() -> None:
+    """In a new session, set the widgets as they were for the visitor's latest sweep."""
+    if _RUNNER not in st.session_state and f"{PAGE}.opened" not in st.session_state:
+        if latest := _latest.get(visitor()):
+            st.session_state[f"{PAGE}.opened"] = latest.runner.results.plan.sweep.base
+            st.session_state.update(latest.form)
+        elif not own_worlds() and not own_algorithms():  # whoever brought their own wants to start with that
+            st.session_state[f"{PAGE}.opened"] = OPENING
 
 
 def configure(sweep: Sweep) -> None:
-    if _RUNNER not in st.session_state:
-        st.session_state[_RUNNER] = SweepRunner(sweep, partial(REGISTRY.seat, visitor()))
+    with _latest_lock:
+        latest = _latest.pop(visitor(), None)
+        if _RUNNER not in st.session_state:
+            seat = partial(REGISTRY.seat, visitor())
+            st.session_state[_RUNNER] = SweepRunner(sweep, seat, latest.runner if latest else None)
+        _latest[visitor()] = _Latest(st.session_state[_RUNNER], form_values())
+        if len(_latest) > _VISITORS_REMEMBERED:
+            del _latest[next(iter(_latest))]
     st.session_state[_RUNNER].configure(sweep)
 
 

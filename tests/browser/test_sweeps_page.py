@@ -37,12 +37,17 @@ def test_one_click_gives_the_step_size_study_and_a_point_opens_its_run(visit, se
 
     page.get_by_role("link", name="Sweeps").click()
     expect(page.locator(".rl-sweep")).to_have_attribute("data-state", "finished")  # its results were kept
+    page.reload()
+    expect(page.locator(".rl-sweep")).to_have_attribute("data-state", "finished")
     values = page.get_by_label("Values", exact=True)
     values.fill("0.0001 to 0.001, 300 values")  # minutes of work
     values.press("Enter")
     tab.until("ready").press("Run sweep")
     wait_until(lambda: tab.view.locator("progress").evaluate("bar => bar.value") > 1 / 1800)
     tab.press("Stop")
+    tab.until("stopped")
+    page.reload()
+    expect(values).to_have_value("0.0001 to 0.001, 300 values")
     tab.until("stopped").press("Continue")
     tab.until("running").close()
     wait_until(lambda: psutil.Process(server.pid).cpu_percent(0.5) < 3)

@@ -102,6 +102,7 @@ def test_worlds_draw_their_own_frames(name):
 
 def test_atari_keeps_each_frame_once_as_bytes():
     replay = learner("dqn", "ALE/Pong-v5", steps=1, buffer_size=100).replay
+    replay.reserve(1000)
     assert replay._frames.nbytes == (100 + 4) * 84 * 84
 
 

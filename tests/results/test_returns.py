@@ -10,8 +10,10 @@ from rlcore.analysis.curves import mean_band, median_band
 from rlcore.analysis.returns import greedy_return, training_return
 from rlcore.envs.playing import complete
 from rlcore.runs.documents import from_document
+from rlcore.runs.exports.lineup import Lineup
 from rlcore.runs.lockstep import Lockstep
-from rlcore.spec.experiment import Budget, Change
+from rlcore.runs.training import run_experiment
+from rlcore.spec.experiment import ENVIRONMENT_EDITED, Budget, Change
 from rlcore.spec.history import History
 from rlcore.spec.worlds import WORLDS
 
@@ -61,7 +63,7 @@ def test_a_painted_trap_changes_the_greedy_return_and_withdraws_the_training_ret
     assert training(run).value < -13
     run.change(Change(step=run.clock, grid=WORLDS["cliff"].grid.painted({(2, 5)}, "X")))
     assert repr(greedy(run)) == "−105 (in 6 steps)"
-    assert repr(training(run)) == "– (no episode on this map yet)"
+    assert repr(training(run)) == "– (no episode since the change)"
 
 
 def test_only_episodes_in_the_new_map_count_after_an_extension():
@@ -156,3 +158,22 @@ def test_a_trap_or_cliff_painted_under_the_agent_is_paid_for(algorithm, letter, 
     run.change(Change(step=run.clock, grid=run.current.grid.painted({divmod(cell, 5)}, letter)))
     run.advance(1)
     assert run.learners[0].history.rows[0, 0][["episodes", "reward"]].item() == (1, reward)
+
+
+@pytest.mark.parametrize("step", [900, 1000])
+def test_a_comparison_does_not_mix_two_maps(step):
+    rows = WORLDS["cliff"].grid.painted([(0, 5)], "#").rows
+    plan = {"world": "cliff", "seeds": 3, "steps": 1000, "arms": [{"algorithm": "sarsa"}, {"algorithm": "dyna-q"}]}
+    change = Change(step=step, label="map", grid=WORLDS["cliff"].grid.but(rows=rows))
+    runs = run_experiment(from_document(plan).but(changes=[change]))
+    comparison = rlcore.compare(runs)
+    assert list(comparison.verdicts) == ["final", "greedy"][step == 1000 :]
+    assert "The environment changed" in comparison.notes[0]
+    assert Lineup.of(runs).chart("returns").marks == ((step, "environment edited"),)
+
+
+def test_episodes_from_before_the_environments_code_was_edited_do_not_count():
+    run = finished("sarsa", "cliff", steps=3000)
+    edited = run.experiment.but(changes=[Change(step=3000, label=ENVIRONMENT_EDITED)])
+    assert complete(training_return(run.learners[0].history, run.experiment, 3000)).measured.size == 1
+    assert complete(training_return(run.learners[0].history, edited, 3000)).measured.size == 0

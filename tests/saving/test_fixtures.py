@@ -6,8 +6,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from rlcore.runs.reopening import reopen
-from rlcore.runs.storage.about import FORMAT
+from rlcore.runs.reopening import preview, reopen
+from rlcore.runs.storage import store
+from rlcore.runs.storage.about import FORMAT, SCORING
 from tests.saving.make_fixtures import BUDGET, FIXTURES, SAVED_AT, all_facts, kinds
 
 
@@ -41,3 +42,11 @@ def test_it_opens_as_it_was_saved_and_goes_on(path):
             if learner.steerable:
                 assert np.allclose(found["episodes"], then["episodes"])
                 assert found["readings"]["value"] == pytest.approx(then["readings"]["value"])
+
+
+def test_the_list_gives_them_the_scores_that_their_pages_do(monkeypatch):
+    monkeypatch.setenv("RLCORE_RUNS", str(FIXTURES / "format-1"))
+    for entry in store.entries():
+        scores = [run.training_return().value for run in preview(entry.path)]
+        np.testing.assert_equal(np.array([arm.score for arm in entry.about.arms], float), scores)
+        assert entry.about.scoring == SCORING

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from rlcore.analysis.numbers import number, percent
+from rlcore.analysis.numbers import counted, number, percent
 from rlcore.analysis.returns import Figure, greedy_episodes
 from rlcore.analysis.scores import Record, accepted_score
 from rlcore.analysis.statistics import allowance, interquartile_mean
@@ -123,8 +123,11 @@ def compare_lineup(lineup: Lineup, target: float | None) -> Comparison:
         raise ValueError(f"target = {target!r} is not allowed: give the return that counts as solved, or leave it out.")
     records = lineup.records(common=True)
     measures = [_greedy(lineup)]
-    if records:
-        measures = [_training(records), *measures, _area(records)]
+    training = _training(records)
+    if any(len(each.measured) for each in training.figures.values()):
+        measures.insert(0, training)
+    if records and not any(each.changed_environment for each in records):
+        measures.append(_area(records))
         target = _usual_target(records) if target is None else target
         measures += [] if target is None else [_steps(records, target)]
     # Whoever may stop at any look can wait for luck, so a verdict comes only at the end of a budget.
@@ -135,7 +138,7 @@ def compare_lineup(lineup: Lineup, target: float | None) -> Comparison:
 
 def _training(records: dict[Entrant, Record]) -> Measure:
     figures = {each.name: each.run.training_return() for each in records}
-    if _cut_short(records):
+    if _cut_short(records) and not any(each.changed_environment for each in records):
         meaning = f"The mean return over the last tenth of the first {_extent(records)}, exploration included."
         figures = {
             each.name: Figure(f"Training return at {_extent(records)}", meaning, record.final_scores(), _NO_EPISODES)
@@ -199,7 +202,7 @@ def _cut_short(records: dict[Entrant, Record]) -> bool:
 
 def _extent(records: dict[Entrant, Record]) -> str:
     record = next(iter(records.values()))
-    return f"{record.horizon:,} {record.unit}s"
+    return counted(record.horizon, record.unit)
 
 
 def _notes(lineup: Lineup, records: dict[Entrant, Record], target: float | None) -> list[str]:
@@ -212,11 +215,16 @@ def _notes(lineup: Lineup, records: dict[Entrant, Record], target: float | None)
         notes.append(f"Only the greedy return is known for {listed(absent)}, which finished no episode.")
     if lineup.progress < 1 < len(lineup.entrants):
         notes.append("A winner is named only at the end. Stopping when one arm happens to lead would reward luck.")
-    if records and target is None:
+    if any(each.changed_environment for each in records):
+        notes.append(
+            "The environment changed during training. Only the episodes since then count, so the area under the curve "
+            "and the steps to a target are left out."
+        )
+    elif records and target is None and lineup.progress == 1:
         notes.append("No arm ends above the best start, so give a target of your own to count the steps to it.")
     if len({(each.setting.grid, _mdp(each)) for each in lineup.entrants}) > 1:
         notes.append("The runs' worlds differ in their maps or rules, which may explain any difference.")
-    if _cut_short(records):
+    if _cut_short(records) and not any(each.changed_environment for each in records):
         notes.append("The budgets differ. Curves are cut at the shortest, but greedy returns are of the last agents.")
     return notes
 

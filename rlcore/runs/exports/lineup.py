@@ -60,6 +60,11 @@ class Entrant:
         return sum(change.budget is not None for change in self.run.experiment.changes)
 
     @property
+    def changed_environment(self) -> bool:
+        """Whether its earlier episodes are of another task than its later ones."""
+        return any(each.alters_environment and 0 < each.step <= self.run.steps for each in self.run.experiment.changes)
+
+    @property
     def broke_off(self) -> bool:
         """Whether a seed was stopped early, as one is that diverges."""
         return any(" stopped " in notice for notice in self.run.notices)

@@ -1,17 +1,23 @@
-"""Where a run's environment was edited, along the axis of an exported figure."""
+"""Where a run's environment was changed, along the axis of an exported figure."""
 
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from rlcore.analysis.scores import episode_counts
-from rlcore.runs.storage.state import ENVIRONMENT_EDITED
+from rlcore.spec.experiment import ENVIRONMENT_EDITED
+
+_NEAREST = 0.01  # as a share of the run. A brush stroke is many changes, and arms reach one at different episodes
 
 
 def edit_marks(runs: Iterable[Any], unit: str) -> tuple[tuple[float, str], ...]:
     """For `Chart.marks`. Seeds differ in the episodes that they have finished by a step, so it takes their mean."""
-    places = set()
+    places: dict[int, list[float]] = {}  # by step
     for run in runs:
-        for step in (change.step for change in run.experiment.changes if change.label == ENVIRONMENT_EDITED):
-            finished = episode_counts(run.episodes)[run.episodes["step"] <= step].sum() / len(run.seeds)
-            places.add(float(step if unit == "step" else finished))
-    return tuple((place, ENVIRONMENT_EDITED) for place in sorted(places))
+        last = -np.inf
+        for step in sorted(change.step for change in run.experiment.changes if change.alters_environment):
+            if last + _NEAREST * run.steps < step <= run.steps and len(run.episodes):
+                finished = episode_counts(run.episodes)[run.episodes["step"] <= step].sum() / len(run.seeds)
+                places.setdefault(last := step, []).append(step if unit == "step" else finished)
+    return tuple((float(np.mean(places[step])), ENVIRONMENT_EDITED) for step in sorted(places))

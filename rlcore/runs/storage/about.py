@@ -15,12 +15,12 @@ from rlcore.envs.playing import complete
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.storage.archive import Damaged
 from rlcore.spec.base import Model
-from rlcore.spec.experiment import MAX_ARMS
+from rlcore.spec.experiment import MAX_ARMS, Experiment
 from rlcore.spec.history import History
 from rlcore.spec.titles import arm_titles
 from rlcore.spec.worlds import WORLDS
 
-FORMAT = 1
+FORMAT, SCORING = 1, 2
 MAX_NAME, MAX_NOTE = 120, 4000
 _SKETCH_POINTS = 30
 
@@ -51,6 +51,7 @@ class About(Label):
     progress: float = Field(ge=0, le=1)
     seconds: float = Field(0, ge=0)  # of training, that a checkpoint would spare
     arms: list[Outcome] = Field(min_length=1, max_length=MAX_ARMS)
+    scoring: int = 1  # the definitions that the arms' titles and scores follow
 
     @property
     def title(self) -> str:
@@ -62,6 +63,7 @@ class About(Label):
         chosen = [(titles[arm], run.learners[arm]) for arm in (range(len(titles)) if arms is None else arms)]
         finished = not run._pending and all(learner.finished for _, learner in chosen)
         return cls.checked(
+            scoring=SCORING,
             libraries=_libraries(),
             saved=datetime.now(UTC),
             world=(WORLDS[env].title if isinstance(env, str) and env in WORLDS else run.world.name)[:200],
@@ -69,7 +71,9 @@ class About(Label):
             steps=run.clock,
             progress=1 if finished else min(0.999, *(learner.progress for _, learner in chosen)),
             arms=[
-                _outcome(title, each.history, run).but(has_notices=bool(each.notices or each.interruptions))
+                outcome(title, each.history, run.experiment, run.clock).but(
+                    has_notices=bool(each.notices or each.interruptions)
+                )
                 for title, each in chosen
             ],
             **fields,
@@ -88,7 +92,7 @@ class About(Label):
             raise Damaged(f"in run.json, {str(error).rstrip('.'):.200}") from None
 
 
-def _outcome(title: str, history: History, run: Lockstep) -> Outcome:
+def outcome(title: str, history: History, experiment: Experiment, clock: int) -> Outcome:
     from rlcore.analysis.returns import training_return  # which a listing need not load
 
     rows = history.rows[:, : (history.rows["episodes"] > 0).sum(axis=1).max()]
@@ -96,7 +100,7 @@ def _outcome(title: str, history: History, run: Lockstep) -> Outcome:
     if not rows.size or not np.isfinite(rows["reward"].sum()):
         return Outcome(title=title[:200], score=None, sketch=[])
     counts, done = rows["episodes"], rows["episodes"].cumsum(axis=1)
-    total, value = done[:, -1:], complete(training_return(history, run.experiment, run.clock)).value
+    total, value = done[:, -1:], complete(training_return(history, experiment, clock)).value
     score = None if np.isnan(value) else value
     shares = np.maximum((done * _SKETCH_POINTS - 1) // total, 0).ravel()
     rewards, weights = (np.bincount(shares, (each / total).ravel()) for each in (rows["reward"], counts))

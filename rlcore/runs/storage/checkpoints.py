@@ -31,7 +31,7 @@ class Autosaver:
         self._visitor = visitor
         self.path: Path | None = None
         self.problem: str | None = None  # why the latest checkpoint failed
-        self._period = _period()
+        self._period = period()
         self._writer: Thread | None = None
         self._saved = (0, 0)
         self._trained = self._saved_after = self._cost = 0.0  # seconds
@@ -77,7 +77,7 @@ class Autosaver:
             if not has_spare_disk(path, size):
                 raise ValueError(f"The disk of {path.parent} is nearly full.")
             (_write_for_visitor if self._visitor else write_state)(path, about, state)
-            _prune(path, self._visitor)
+            prune(path, self._visitor)
             self.problem = None
         except Exception as error:
             self._fail(error)
@@ -103,7 +103,7 @@ def _write_for_visitor(path: Path, about: About, state: State) -> None:
     trial.replace(path)
 
 
-def _period() -> float:
+def period() -> float:
     if torchrun_ranks():  # no rank has the whole state
         return float("inf")
     given = os.environ.get("RLCORE_CHECKPOINT_SECONDS") or PERIOD_SECONDS
@@ -113,7 +113,7 @@ def _period() -> float:
         raise ValueError(f"RLCORE_CHECKPOINT_SECONDS = {given!r} is not allowed: give seconds, or inf.") from None
 
 
-def _prune(newest: Path, visitor: str) -> None:
+def prune(newest: Path, visitor: str) -> None:
     """The first to go are those that spare the least training for their age, so a long run outlasts short ones."""
     now = time.time()
     others = [entry for entry in store.entries((True,), visitor) if entry.path != newest]

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlcore.analysis.numbers import counted
 from rlcore.envs.playing import episode_seed
 from rlcore.spec.learner import Learner
 from rlcore.tabular import loop
@@ -35,7 +36,7 @@ def alike(now: Any, then: Any) -> bool:
 def say_so(learner: Learner, given_up: int) -> None:
     if given_up:
         learner.interruptions += (
-            f"At step {learner.clock:,} the run went on with {given_up:,} new episode{'s' * (given_up > 1)}, since its "
+            f"At step {learner.clock:,} the run went on with {counted(given_up, 'new episode')}, since its "
             "environment did not play the saved actions the same way again. To continue exactly, an environment must "
             "take all its chance from the seed of reset(), and a network's episode must be at most 100,000 steps long.",
         )

@@ -12,12 +12,13 @@ from rlcore.own.catalogue import own_code
 from rlcore.runs.documents import from_document, to_document
 from rlcore.runs.lockstep import Lockstep
 from rlcore.runs.memory import bytes_to_build
-from rlcore.runs.storage.about import About, Label
+from rlcore.runs.storage.about import SCORING, About, Label, outcome
 from rlcore.runs.storage.archive import Archive, open_file, write
 from rlcore.runs.storage.ledger import Ledger, keep_history
 from rlcore.runs.storage.state import State, capture, restore
 from rlcore.spec.experiment import Change, Experiment
 from rlcore.spec.history import History
+from rlcore.spec.titles import arm_titles
 
 _SWELLING = (
     "/items.npy",
@@ -79,6 +80,17 @@ class SavedRun:
         if ledger.has("episodes"):  # a planner has none
             keep_history(ledger, history)
         return history
+
+    def rescored(self) -> About:
+        """Its `about`, with each arm's title and score worked out by today's definitions."""
+        experiment, steps = self.experiment(), self.about.steps
+        experiment = experiment.but(changes=self.changes_made(experiment))
+        titles = arm_titles(experiment.settled().arms)
+        arms = [
+            outcome(title, self.history(at, len(experiment.seeds)), experiment, steps).but(has_notices=old.has_notices)
+            for at, (title, old) in enumerate(zip(titles, self.about.arms, strict=True))
+        ]
+        return self.about.but(arms=arms, scoring=SCORING)
 
     def copy_to(self, path: Path, label: Label) -> None:
         self._require_room()

@@ -19,14 +19,13 @@ from rlcore.runs.storage.tables import keep_planner, keep_table
 from rlcore.runs.watched import WatchedRun
 from rlcore.spec.algorithms import ALGORITHMS
 from rlcore.spec.base import TrainingError
-from rlcore.spec.experiment import Arm, Budget, Change, Experiment
+from rlcore.spec.experiment import ENVIRONMENT_EDITED, Arm, Budget, Change, Experiment
 from rlcore.spec.learner import Learner
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.planners import Planner
 from rlcore.tabular.simulated import SimulatedLearner
 from rlcore.tabular.stepped import SteppedLearner
 
-ENVIRONMENT_EDITED = "environment edited"  # the label of the change that marks it
 _MOST_SWEEPS_REDRAWN, _MOST_UPDATES_REDRAWN, _MOST_BUDGETS_REDRAWN = 5000, 10_000_000, 20
 
 
@@ -40,8 +39,13 @@ def capture(run: Lockstep, arms: Sequence[int] | None = None) -> State:
 
     In the middle of a step, it is the copy from before that step.
     """
-    if run.mid_step and run.copy_before_step and arms is None:
+    if (run.mid_step or run.failed) and run.copy_before_step and arms is None:
         return run.copy_before_step
+    if run.failed:
+        raise ValueError(
+            "An error stopped this run in the middle of a step, so its state cannot be saved. When you leave or reset "
+            f"it, it goes to Recent, from where it is trained again up to step {run.clock:,}."
+        )
     run.require_between_steps()
     arms = range(len(run.learners)) if arms is None else arms
     experiment, made = _only(run, arms)

@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from platformdirs import user_data_path
 
-from rlcore.runs.storage.about import About, Label
+from rlcore.runs.storage.about import SCORING, About, Label
 from rlcore.runs.storage.archive import PARTIAL, SUFFIX, Archive, open_file, replacing
 from rlcore.spec.base import unknown
 
@@ -165,6 +165,11 @@ def _entry(path: Path, size: int, modified: float, automatic: bool, visitor: str
         with open_file(path) as file:
             archive = Archive(file)
             about = About.read(archive.document("run"))
+            if about.scoring < SCORING:
+                from rlcore.runs.storage.files import SavedRun
+
+                with suppress(ValueError):  # opening it says why, such as that it needs the user's code
+                    about = SavedRun(file).rescored()
             return Entry(path, size, modified, automatic, visitor, about, "", has_state=len(archive) > 0)
     except ValueError as error:
         return Entry(path, size, modified, automatic, visitor, None, str(error))

@@ -23,11 +23,17 @@ _REMEMBERED = 6  # sweeps, so that a slip of the hand in a form loses nothing
 
 
 class SweepRunner:
-    def __init__(self, sweep: Sweep, take_seat: Callable[[], Seat] = Seat) -> None:
+    def __init__(
+        self, sweep: Sweep, take_seat: Callable[[], Seat] = Seat, earlier: "SweepRunner | None" = None
+    ) -> None:
+        """It starts with a copy of the results of an `earlier` one, which another tab may still be adding to."""
         self._take_seat = take_seat
         self.lock = Lock()  # hold it to read `results`
         self._recent: list[Results] = []
         self._turns: _Turns | None = None
+        if earlier:
+            with earlier.lock:
+                self._recent = [each.copy() for each in earlier._recent]
         self.configure(sweep)
 
     @property

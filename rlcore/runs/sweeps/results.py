@@ -1,5 +1,6 @@
 """A sweep's scores as they come in, and the tables that they make."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,9 @@ class Results:
             self.bands[arm, point] = mean_band(known) if len(known) > 1 else (known[0], np.nan, np.nan)
         self.tried[arm, point, seeds] = True
         self.outcomes[job] = outcome
+
+    def copy(self) -> "Results":
+        return deepcopy(self, {id(self.plan): self.plan})
 
     @property
     def pending(self) -> list[int]:

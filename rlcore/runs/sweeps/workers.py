@@ -2,12 +2,12 @@
 
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
-from threading import Event, Thread
 from typing import Any
 
 import loky  # type: ignore[import-untyped]
@@ -26,7 +26,7 @@ def run_here(plan: Plan, numbers: Sequence[int], cores: int | None) -> Generator
     """Each job's number and outcome, as it finishes. Closing the generator ends all work at once."""
     kind = _Thread if plan.releases_gil else _Process
     crew = [kind() for _ in range(min(cores or loky.cpu_count(), len(numbers)))]
-    waiting = deque(numbers)
+    waiting, earlier_threads = deque(numbers), set(threading.enumerate())
     running: dict[Future[Outcome], tuple[int, _Thread | _Process]] = {}
 
     def employ(worker: _Thread | _Process) -> None:
@@ -46,13 +46,17 @@ def run_here(plan: Plan, numbers: Sequence[int], cores: int | None) -> Generator
     finally:
         for worker in crew:
             worker.close()
+        # loky does not wait for these. If Python exits while one frees its semaphores, it warns of a leak.
+        for thread in set(threading.enumerate()) - earlier_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(timeout=1)
 
 
 class _Thread:
     jobs_in_hand = 2  # they are short, so the next one should be waiting
 
     def __init__(self) -> None:
-        self._executor, self._closed = ThreadPoolExecutor(1, "rlcore-sweep"), Event()
+        self._executor, self._closed = ThreadPoolExecutor(1, "rlcore-sweep"), threading.Event()
 
     def submit(self, experiment: Experiment, score: str) -> Future[Outcome]:
         return self._executor.submit(run_job, experiment, score, self._turn)
@@ -107,4 +111,4 @@ def _work(parent: int, add_own_code: Callable[[], None], experiment: Experiment,
 @cache
 def _end_with(parent: int) -> None:
     """A parent that is killed cannot stop its workers, so each one watches for that."""
-    Thread(target=die_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=die_with, args=(parent,), daemon=True).start()
