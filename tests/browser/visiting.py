@@ -3,13 +3,14 @@
 import asyncio
 import json
 import struct
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from http.client import HTTPConnection
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosedOK
 
 from tests.browser.driving import PATIENCE_MS
 
@@ -121,6 +122,7 @@ class Visitor:
             self.parts |= json.loads(frame[4 : 4 + length])
             self.updates += self.status.get("clock", 0) > clock
             self.errors += filter(None, [self.status.get("error")])
-            await self.live.send("ready")
+            with suppress(ConnectionClosedOK):  # the visitor has moved on
+                await self.live.send("ready")
             async with self._news:
                 self._news.notify_all()
