@@ -130,7 +130,7 @@ def test_a_clamped_range_and_a_missing_target_network():
 def test_an_unusual_setting_is_no_fault_in_a_run_that_does_well():
     found = findings("cliff", ("q-learning", {"epsilon": 0.0, "alpha": 1.0, "gamma": 0.8}))
     assert list(found) == ["solved"]
-    assert "The optimal policy earns −13" in found["solved"].evidence
+    assert "optimal for γ = 0.98 earns −13" in found["solved"].evidence
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "reinforce"])
@@ -201,6 +201,32 @@ def test_a_fall_after_a_change_of_settings_names_the_change():
     reckless = Change(step=9000, arms=[arm("q-learning", "frozen-lake-firm", epsilon=0.9)])
     found = findings("frozen-lake-firm", ("q-learning", {"epsilon": 0.1}), changes=[reckless])
     assert "The settings were changed at step 9,000" in found["collapse"].evidence
+
+
+def test_a_problem_stands_until_new_settings_have_trained():
+    wanted = plan("maze", ("q-learning", {"alpha": 0.001}), episodes=60)
+    runner = started(wanted, "play")
+    assert shown(runner)["rate too low"]["kind"] == "problem"
+    for alpha in (0.1, 0.3):
+        tell(runner, wanted.but(arms=[arm("q-learning", "maze", alpha=alpha)]))
+    assert "have changed since" in shown(runner)["rate too low"]["evidence"]
+    assert "rate too low" not in shown(tell(runner, "extend"))
+
+
+def test_a_run_that_an_error_stopped_is_diagnosed():
+    runner = started(plan("cliff", ("sarsa-lambda", {"alpha": 1.0, "lam": 1.0})), "play")
+    assert runner.snapshot.status["error"]
+    assert list(shown(runner)) == ["rate too high"]
+
+
+def test_the_best_possible_return_is_not_told_to_run_longer():
+    found = findings(WORLDS["cliff"].grid.but(step_reward=1, time_limit=100), ("q-learning", {"gamma": 1.0}))
+    assert first(found).headline == "Its greedy return is optimal."
+
+
+def test_advice_on_the_scale_of_rewards_gives_back_the_usual_cliff():
+    cliff = WORLDS["cliff"].grid.but(step_reward=-1000, goal_reward=-1000, cliff_reward=-100_000)
+    assert findings(cliff, ("dqn", SMALL), steps=1500)["reward scale"].remedy.reward_factor == 0.001
 
 
 def test_a_harder_map_is_not_a_collapse():

@@ -133,7 +133,7 @@ def training_return(history: History, experiment: Experiment, clock: int) -> Job
             chosen = rows[0][late_rows(places, LAST_TENTH * extent)[0]]
             episodes = np.repeat(chosen["reward"] / chosen["episodes"], chosen["episodes"])
         yield
-    edited = any(change.alters_environment for change in experiment.changes if change.step <= clock)
+    edited = bool(experiment.environment_changes(clock))
     meaning = "The mean return of the episodes in the last tenth of the run, exploration included."
     meaning += " Only those since the environment changed count." * edited
     return Figure("Training return", meaning, samples, episodes, absence="no episode since the change" * edited)
@@ -143,7 +143,8 @@ def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clo
     """Each seed's steps when the environment last changed, and by `clock`. It takes none while its budget is spent."""
     steps = changed = np.zeros((len(done), 1))
     budget, before = experiment.budget, 0
-    edits = [each for each in experiment.changes if each.step <= clock and (each.alters_environment or each.budget)]
+    last_change = experiment.environment_changes(clock)[-1:]
+    edits = [each for each in experiment.changes if each.step <= clock and (each.budget or each in last_change)]
     most = None
     for change in [*sorted(edits, key=lambda change: change.step), None]:
         if most is None:
@@ -151,7 +152,7 @@ def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clo
             most = np.minimum(spent, budget.steps or np.inf)
         at = change.step if change else clock
         steps, before = np.minimum(steps + at - before, np.maximum(most, steps)), at
-        if change and change.alters_environment:
+        if change in last_change:
             changed = steps
         if change and change.budget:
             budget, most = change.budget, None

@@ -156,7 +156,7 @@ class Runner(RunThread):
         self._failure = reason
         if self._desk and self._published.curves:
             with suppress(*FAULTS):  # the page must hear of the first error, whatever else it has broken
-                self._published = replace(self._published, curves=self._desk.viewpoint.curves_after_failure())
+                self._published = replace(self._published, **self._desk.viewpoint.parts_after_failure())
 
     def _recover(self, reason: str) -> None:
         self._pause()

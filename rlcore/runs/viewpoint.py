@@ -3,7 +3,7 @@
 from contextlib import closing
 from time import perf_counter
 
-from rlcore.analysis.diagnosis import Finding, Shown, diagnose
+from rlcore.analysis.diagnosis import Finding, Shown, diagnose, diagnose_error
 from rlcore.runs.bench import Bench
 from rlcore.runs.cell_history import CellHistory
 from rlcore.runs.games import Game, start_game
@@ -113,10 +113,16 @@ class Viewpoint:
             "curves": curves,
         }
 
-    def curves_after_failure(self) -> list[Part]:
-        """With their figures, up to where the run stopped. None of the user's code is called."""
+    def parts_after_failure(self) -> Part:
+        """The curves, their figures and the findings, up to where the run stopped. No user's code is called."""
+        run, curves = self.run, self.run.curves()
         self.headlines.settle_after_failure()
-        return self._with_figures(self.run.curves(), [False] * len(self.run.learners))
+        arms = list(map(Shown, run.learners, (each["bands"] for each in curves), self.headlines.training))
+        findings = diagnose_error(run.world, run.experiment, run.clock, arms)
+        return {
+            "curves": self._with_figures(curves, [False] * len(curves)),
+            "findings": [_describe(found, rewound=False) for found in findings],
+        }
 
     def _before(self, arm: int, update: Update | None) -> Part:
         """An arm's values from before its update. For a network, that is the checkpoint before."""

@@ -62,11 +62,6 @@ class Change(Model):
     operation: str | None = None  # one of a learner's manual operations
     move: int | None = Field(None, ge=0)  # an action that a person chose, which table learners take next
 
-    @property
-    def alters_environment(self) -> bool:
-        """Whether the returns before it and after it are of different tasks."""
-        return self.grid is not None or self.label == ENVIRONMENT_EDITED
-
 
 class Experiment(Model):
     env: str | Mdp | Callable[[], Any]
@@ -82,6 +77,15 @@ class Experiment(Model):
         if len(set(seeds)) < len(seeds):
             raise ValueError("seeds has a repeated value; each seed may appear once.")
         return seeds
+
+    def environment_changes(self, until: int) -> list[Change]:
+        """Those up to this step after which returns are of another task. A change may repeat the map as it is."""
+        found, grid = [], self.grid
+        for change in sorted(self.changes, key=lambda change: change.step):
+            if change.step <= until and (change.grid not in (None, grid) or change.label == ENVIRONMENT_EDITED):
+                found.append(change)
+                grid = change.grid or grid
+        return found
 
     def settled(self) -> Self:
         """With the settings and the map as its last change leaves them, and its first budget."""

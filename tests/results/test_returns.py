@@ -177,3 +177,10 @@ def test_episodes_from_before_the_environments_code_was_edited_do_not_count():
     edited = run.experiment.but(changes=[Change(step=3000, label=ENVIRONMENT_EDITED)])
     assert complete(training_return(run.learners[0].history, run.experiment, 3000)).measured.size == 1
     assert complete(training_return(run.learners[0].history, edited, 3000)).measured.size == 0
+
+
+def test_a_change_that_repeats_the_map_keeps_the_training_return():
+    run = finished("sarsa", "cliff", steps=3000)
+    moved = run.experiment.but(changes=[Change(step=3000, arms=run.experiment.arms, grid=run.experiment.grid)])
+    before, after = (complete(training_return(run.learners[0].history, each, 3000)) for each in (run.experiment, moved))
+    assert (after.value, after.definition) == (before.value, before.definition)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from rlcore.analysis.diagnosis import comparisons, explanations, policies, progress
-from rlcore.analysis.diagnosis.causes import causes, stopped
+from rlcore.analysis.diagnosis.causes import after_error, causes, stopped
 from rlcore.analysis.diagnosis.evidence import Evidence, Shown
 from rlcore.analysis.diagnosis.finding import Finding
 from rlcore.envs.world import World
 from rlcore.spec.experiment import Arm, Experiment
 from rlcore.spec.settings import FixedPolicy, Planning
 
-__all__ = ["Finding", "Shown", "diagnose"]
+__all__ = ["Finding", "Shown", "diagnose", "diagnose_error"]
 
 # These describe the curve, whatever its cause.
 _DESCRIPTIONS = (explanations.no_reward_yet, explanations.stuck_at_the_time_limit)
@@ -41,6 +41,12 @@ def diagnose(
     first_of = {found.topic: found for found in reversed(findings)}
     findings = [found for found in findings if found.topic not in _SAID_ONCE or found is first_of[found.topic]]
     return sorted(findings, key=_urgency)
+
+
+def diagnose_error(world: World, experiment: Experiment, clock: int, arms: Sequence[Shown]) -> list[Finding]:
+    """About a run that an error has stopped. None of the user's code is called."""
+    cases = [Evidence(index, world, experiment, clock, shown) for index, shown in enumerate(arms)]
+    return sorted((after_error(case) for case in cases if not isinstance(case.settings, Planning)), key=_urgency)
 
 
 def _urgency(found: Finding) -> float:

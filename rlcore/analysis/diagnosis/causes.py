@@ -3,6 +3,8 @@
 The run decides whether anything is wrong. A setting outside its usual range only chooses among the causes.
 """
 
+from dataclasses import replace
+
 from rlcore.analysis.diagnosis import rates, targets
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.exploration import too_little_exploration
@@ -25,9 +27,22 @@ _DIVERGENCE = ("it diverged", "its values grew to infinity")  # as learners put 
 
 
 def causes(case: Evidence) -> list[Finding]:
-    if case.does_well or not _has_had_time(case):
+    """Until new settings have had their time, what was found about the earlier ones stands."""
+    judged = case
+    while judged.settings_changed > judged.map_changed and not _has_had_time(judged):
+        judged = judged.without_latest_settings()
+    if judged.does_well or not _has_had_time(judged):
         return []
-    return [_finding(case, kind, cause) for cause in _suspects(case) if (kind := _certainty(case, cause))]
+    found = [_finding(judged, kind, cause) for cause in _suspects(judged) if (kind := _certainty(judged, cause))]
+    note = " The settings have changed since, and it has hardly trained with the new ones." * (judged is not case)
+    return [replace(each, evidence=each.evidence + note) for each in found]
+
+
+def after_error(case: Evidence) -> Finding:
+    """An error has stopped the whole run. It may have come from any of its arms."""
+    if suspects := [cause for cause in _suspects(case) if cause.topic != "rate too low"]:
+        return _finding(case, "suspicion", suspects[0])
+    return case.finding("progress", "stopped", "An error stopped the run.", standing(case))
 
 
 def _certainty(case: Evidence, cause: Cause) -> Kind | None:

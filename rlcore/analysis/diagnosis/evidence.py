@@ -1,7 +1,7 @@
 """What there is to know about one arm of a run, for the checks to read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -66,7 +66,7 @@ class Evidence:
     @cached_property
     def map_changed(self) -> int:
         """The clock when the map or its rules last changed, or 0."""
-        return max((change.step for change in self._changes if change.grid), default=0)
+        return max((change.step for change in self.experiment.environment_changes(self.clock)), default=0)
 
     @cached_property
     def settings_changed(self) -> int:
@@ -75,6 +75,11 @@ class Evidence:
         arms = [self.experiment.arms, *(change.arms for change in edits if change.arms)]
         moved = zip(edits, arms, arms[1:], strict=False)
         return max((change.step for change, old, new in moved if old[self.index] != new[self.index]), default=0)
+
+    def without_latest_settings(self) -> "Evidence":
+        """As if the latest change of its settings had not been made."""
+        kept = [each for each in self._changes if each.step < self.settings_changed or not each.arms]
+        return replace(self, experiment=self.experiment.but(changes=kept))
 
     @cached_property
     def view(self) -> dict[str, Any]:
@@ -192,11 +197,16 @@ class Evidence:
             return {}
 
     @cached_property
+    def target_discount(self) -> float:
+        """Its own γ, unless that is too short or leaves the values infinite."""
+        gamma = self.settings.gamma
+        return gamma if gamma >= SHORT_DISCOUNT and optimal_return(self.world, gamma) is not None else LONG_DISCOUNT
+
+    @cached_property
     def target(self) -> float | None:
         """The optimal policy's return, or without a table the accepted score, if the environment has one."""
         if self.world.table:
-            gamma = self.settings.gamma
-            return optimal_return(self.world, gamma if gamma >= SHORT_DISCOUNT else LONG_DISCOUNT)
+            return optimal_return(self.world, self.target_discount)
         return accepted_score(self.experiment.env) if isinstance(self.experiment.env, str) else None
 
     @cached_property

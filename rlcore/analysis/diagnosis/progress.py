@@ -22,9 +22,12 @@ def standing(case: Evidence) -> str:
     ]
     sentences = [] if len(case.training.measured) else [f"No episode has ended{since(case)}."]
     sentences += [f"The {', and the '.join(figures)}."] if figures else []
-    if case.target is not None:
-        wording = "The optimal policy earns {}." if case.world.table else "The environment counts as solved at {}."
-        sentences.append(wording.format(number(case.target)))
+    if case.target is not None and case.world.table:
+        gamma = case.target_discount
+        policy = "optimal policy" if gamma == 1 else f"policy that is optimal for γ = {gamma:g}"
+        sentences.append(f"The {policy} earns {number(case.target)}.")
+    elif case.target is not None:
+        sentences.append(f"The environment counts as solved at {number(case.target)}.")
     return " ".join(sentences)
 
 
@@ -69,6 +72,8 @@ def _shape(case: Evidence) -> tuple[str, str]:
         return "shorter", f"Its episodes {'are still getting' if case.still_improving else 'have become'} shorter."
     if reached := _target_reached(case):
         return "solved", reached
+    if not curve.readable and case.map_changed >= case.clock:
+        return "too early", "It has not trained since the map changed."
     if not curve.readable:
         return "too early", f"Too few episodes have ended{since(case)} to show a trend."
     if case.still_improving:
@@ -107,6 +112,8 @@ def collapse(case: Evidence) -> Finding | None:
     if not case.fell_from:
         return None
     (clock, best), seeds = case.fell_from, len(case.experiment.seeds)
+    if case.target is not None and best.value - case.returns.start < 0.1 * (case.target - case.returns.start):
+        return None  # it never learned
     why = "Updates can undo what was learned, and more exploration also lowers the training return."
     if case.settings_changed > case.map_changed:
         why = f"The settings were changed at step {case.settings_changed:,}."

@@ -41,9 +41,10 @@ def reward_scale(case: Evidence) -> Cause | None:
         too, why = "small", "The network's own noise is then larger than the differences between actions."
     else:
         return None
-    size = typical if too == "small" else max(typical, largest / _LARGE_REWARDS * 2)
+    size = typical if too == "small" else max(typical, largest / _LARGE_REWARDS)
     remedy = Remedy(reward_factor=10.0 ** -round(np.log10(size) + 0.2))
-    reason = f"Its rewards are about {number(typical if typical == size else largest, 2)} in size. {why}"
+    sizes = f"are about {number(typical, 2)}" if typical == size else f"reach {number(largest, 2)}"
+    reason = f"Its rewards {sizes} in size. {why}"
     remedy = Remedy({"scale_rewards": True}) if hasattr(settings, "scale_rewards") else remedy
     sign = misjudged_values(case) or slow_rise(case)
     return Cause("reward scale", f"The scale of the rewards {{}} too {too}.", sign, reason, remedy)

@@ -62,7 +62,7 @@ class Entrant:
     @property
     def changed_environment(self) -> bool:
         """Whether its earlier episodes are of another task than its later ones."""
-        return any(each.alters_environment and 0 < each.step <= self.run.steps for each in self.run.experiment.changes)
+        return any(change.step for change in self.run.experiment.environment_changes(self.run.steps))
 
     @property
     def broke_off(self) -> bool:

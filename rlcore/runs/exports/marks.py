@@ -16,8 +16,8 @@ def edit_marks(runs: Iterable[Any], unit: str) -> tuple[tuple[float, str], ...]:
     places: dict[int, list[float]] = {}  # by step
     for run in runs:
         last = -np.inf
-        for step in sorted(change.step for change in run.experiment.changes if change.alters_environment):
-            if last + _NEAREST * run.steps < step <= run.steps and len(run.episodes):
+        for step in (change.step for change in run.experiment.environment_changes(run.steps)):
+            if last + _NEAREST * run.steps < step and len(run.episodes):
                 finished = episode_counts(run.episodes)[run.episodes["step"] <= step].sum() / len(run.seeds)
                 places.setdefault(last := step, []).append(step if unit == "step" else finished)
     return tuple((float(np.mean(places[step])), ENVIRONMENT_EDITED) for step in sorted(places))
