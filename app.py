@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rlui.chrome import set_up_page
-from rlui.serving import server_options
+from rlui.server.app_options import server_options
 
 
 def main() -> None:

@@ -11,8 +11,8 @@ from time import perf_counter
 
 import psutil
 
-from rlcore.runs.lessons import COURSE_FOLDER, read_folder
-from rlcore.spec.lesson import Lesson
+from rlcore.lessons.course import COURSE_FOLDER, read_folder
+from rlcore.lessons.lesson import Lesson
 from rlui.text import plain
 from tests.browser.driving import LAUNCHER, Server, serve, wait_until
 from tests.browser.visiting import arriving
@@ -86,8 +86,8 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=16, help="of the machine whose limits the server takes")
     options = parser.parse_args()
     lessons = list(map(read_folder(COURSE_FOLDER).find, options.lessons))
-    limits = f"room.CLASSROOM = replace(room.CLASSROOM, memory={options.gigabytes * 1e9 / 2})"
-    program = f"from dataclasses import replace; from rlcore.runs import room; {limits}; {LAUNCHER[1]}"
+    limits = f"quotas.CLASSROOM = replace(quotas.CLASSROOM, memory={options.gigabytes * 1e9 / 2})"
+    program = f"from dataclasses import replace; from rlcore.live.resources import quotas; {limits}; {LAUNCHER[1]}"
     with (
         tempfile.TemporaryDirectory() as runs,
         serve(["-c", program, "--classroom"], RLCORE_RUNS=runs, RLCORE_CHECKPOINT_SECONDS="60") as server,

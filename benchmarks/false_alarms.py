@@ -14,7 +14,7 @@ import numpy as np
 import rlcore
 from rlcore.analysis.statistics import FALSE_ALARMS, allowance
 from rlcore.analysis.verdicts import Measure, judge
-from rlcore.runs.exports import compare
+from rlcore.exports import compare
 
 POOL, LOOKS = 2000, 5
 SEEDS = (3, 8, 20, 100)

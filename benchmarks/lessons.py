@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.presets import processor_time
-from rlcore.analysis.claims import Verdict
-from rlcore.runs.lessons import COURSE_FOLDER, fresh_seed, read_folder, run_part
-from rlcore.spec.lesson import Claim
+from rlcore.lessons.claims import Verdict
+from rlcore.lessons.course import COURSE_FOLDER, fresh_seed, read_folder, run_part
+from rlcore.lessons.lesson import Claim
 
 PAGE = Path(__file__).parents[1] / "docs/lessons.md"
 HEADING = "## What the course measures\n"

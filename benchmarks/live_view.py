@@ -8,7 +8,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 import rlcore
 from benchmarks.maps import open_map
-from rlcore.envs.maps import format_map
+from rlcore.envs.files.maps import format_map
 from tests.browser.driving import Tab, launch, serve
 
 WATCH = """async (seconds) => {

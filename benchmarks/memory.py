@@ -20,15 +20,15 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from rlcore.runs import heap
-from rlcore.runs.commands import Configure, Press, SetSpeed
-from rlcore.runs.documents import from_document
-from rlcore.runs.lessons import COURSE_FOLDER, OPENING_SEED, read_folder
-from rlcore.runs.memory import estimate
-from rlcore.runs.runner import Runner
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Budget, Experiment
-from rlcore.spec.presets import preset_settings
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Budget, Experiment
+from rlcore.lessons.course import COURSE_FOLDER, OPENING_SEED, read_folder
+from rlcore.live.commands import Configure, Press, SetSpeed
+from rlcore.live.resources import freed_memory
+from rlcore.live.runner import Runner
+from rlcore.storage.documents import from_document
+from rlcore.training.memory import estimate
 
 _SMALLEST, _LARGEST = 200e6, 2.5e9  # estimates of the drawn runs
 _LONGEST_SECONDS = 150  # of a run that is not a lesson's
@@ -73,7 +73,7 @@ _CHOICES: dict[str, list[Any]] = {
     "workers": [1, 2, 4],
     "pixels": [False, True],
 }
-_WORLDS = [
+_ENVIRONMENTS = [
     LARGE_MAP,
     *(
         {"world": name}
@@ -117,7 +117,7 @@ def drawn(options: argparse.Namespace) -> Iterator[Case]:
         arm = {key: random.choice(values) for key, values in _CHOICES.items() if key in fields}
         arm |= {key: value for key, value in (_EARLY | {"epochs": 1, "cg_steps": 2}).items() if key in fields}
         steps = 2 * arm.get("n_envs", 1) * arm.get("rollout_steps", 10 if "train_every" in arm else 1500)
-        run = random.choice(_WORLDS) | {
+        run = random.choice(_ENVIRONMENTS) | {
             "seeds": random.choice([1, 3, 10, 40, 200, 1000]),
             "steps": steps * arm.get("workers", 1),
         }
@@ -131,7 +131,10 @@ def drawn(options: argparse.Namespace) -> Iterator[Case]:
                     found += 1
                     yield case
                     break
-            run = random.choice(_WORLDS) | {"seeds": random.choice([1, 3, 10, 40, 200, 1000]), "steps": run["steps"]}
+            run = random.choice(_ENVIRONMENTS) | {
+                "seeds": random.choice([1, 3, 10, 40, 200, 1000]),
+                "steps": run["steps"],
+            }
 
 
 GROUPS = {"lessons": lessons, "hard": hard, "drawn": drawn}
@@ -190,8 +193,8 @@ def measure(experiment: Experiment, is_lesson: bool) -> None:
             watch(experiment.but(arms=[first], seeds=[0, 1], budget=Budget(steps=40)), 300, flat_out=True)
     os.environ["RLCORE_CHECKPOINT_SECONDS"] = "1"  # so that a short run, too, copies its state
     gc.collect()
-    heap._trim_due = 0
-    heap.trim()
+    freed_memory._trim_due = 0
+    freed_memory.trim()
     Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from here
     before = peak(os.getpid())
     in_workers, finished = watch(experiment, 600 if is_lesson else _LONGEST_SECONDS, flat_out=not is_lesson)

@@ -10,25 +10,25 @@ from itertools import permutations
 
 from playwright.sync_api import BrowserContext, Error, expect, sync_playwright
 
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import MAX_ARMS
-from rlcore.spec.worlds import WORLDS
-from rlui.opening import PLAYGROUNDS, Playground, offered
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import MAX_ARMS
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlui.live.opening import PLAYGROUNDS, Playground, offered
 from tests.browser.driving import Tab, launch, serve
 
-Lineup = tuple[tuple[str, ...], str]  # the algorithm of each arm, and their world
+RunSet = tuple[tuple[str, ...], str]  # the algorithm of each arm, and their world
 
 
-def pairings(playground: Playground, worlds: Collection[str]) -> list[Lineup]:
+def pairings(playground: Playground, environments: Collection[str]) -> list[RunSet]:
     return [
         ((algorithm,), world)
-        for world in playground.worlds
+        for world in playground.environments
         for algorithm in playground.algorithms
-        if world in worlds and offered(algorithm, world, WORLDS[world].grid)
+        if world in environments and offered(algorithm, world, ENVIRONMENTS[world].grid)
     ]
 
 
-def comparisons(worlds: Collection[str]) -> list[Lineup]:
+def comparisons(environments: Collection[str]) -> list[RunSet]:
     """Compare offers millions of lineups. These few bring every family that fits to each world.
 
     Families that have not yet stood side by side are preferred, and then the algorithms that were used least.
@@ -37,7 +37,7 @@ def comparisons(worlds: Collection[str]) -> list[Lineup]:
     met: set[tuple[str, ...]] = set()
     uses: Counter[str] = Counter()
     found = []
-    for world, entry in WORLDS.items():
+    for world, entry in ENVIRONMENTS.items():
         fitting = [name for name in ALGORITHMS if offered(name, world, entry.grid)]
         absent = {family[name] for name in fitting}
         while absent:
@@ -58,7 +58,7 @@ def comparisons(worlds: Collection[str]) -> list[Lineup]:
             met.update(permutations((family[arm] for arm in arms), 2))
             uses.update(arms)
             found.append((tuple(arms), world))
-    return [(arms, world) for arms, world in found if world in worlds]
+    return [(arms, world) for arms, world in found if world in environments]
 
 
 def check(tab: Tab, arms: tuple[str, ...], world: str) -> None:
@@ -67,7 +67,7 @@ def check(tab: Tab, arms: tuple[str, ...], world: str) -> None:
     if cards.count() != len(arms):
         with tab.rerunning():
             tab.sidebar.get_by_role("radio", name=str(len(arms)), exact=True).click()
-    tab.choose("World", WORLDS[world].title)
+    tab.choose("World", ENVIRONMENTS[world].title)
     for number, title in enumerate(titles, 1):
         tab.choose(f"Arm {number}" if len(arms) > 1 else "Algorithm", title)
     expect(tab.view).to_have_attribute("data-world", world)
@@ -79,7 +79,7 @@ def check(tab: Tab, arms: tuple[str, ...], world: str) -> None:
     assert not tab.page.locator("[data-testid=stException], [data-testid=stAlert]").count(), "The page shows an error."
 
 
-def problems(profile: BrowserContext, url: str, chosen: list[Lineup]) -> Iterator[str | None]:
+def problems(profile: BrowserContext, url: str, chosen: list[RunSet]) -> Iterator[str | None]:
     """What went wrong with each lineup, if anything. A tab that had a problem is not used again."""
     tab = None
     for arms, world in chosen:
@@ -99,13 +99,13 @@ def problems(profile: BrowserContext, url: str, chosen: list[Lineup]) -> Iterato
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("worlds", nargs="*", metavar="WORLD")
+    parser.add_argument("environments", nargs="*", metavar="ENVIRONMENT")
     parser.add_argument("--page", choices=[*(playground.page for playground in PLAYGROUNDS), "compare"])
     asked = parser.parse_args()
-    worlds = asked.worlds or list(WORLDS)
-    if unknown := set(worlds) - set(WORLDS):
-        parser.error(f"There is no world {min(unknown)!r}. The worlds are {', '.join(WORLDS)}.")
-    pages = {each.page: pairings(each, worlds) for each in PLAYGROUNDS} | {"compare": comparisons(worlds)}
+    environments = asked.environments or list(ENVIRONMENTS)
+    if unknown := set(environments) - set(ENVIRONMENTS):
+        parser.error(f"There is no world {min(unknown)!r}. The worlds are {', '.join(ENVIRONMENTS)}.")
+    pages = {each.page: pairings(each, environments) for each in PLAYGROUNDS} | {"compare": comparisons(environments)}
     checked = failed = 0
     with serve() as server, sync_playwright() as playwright:
         profile = launch(playwright, "--disable-gpu").new_context()

@@ -13,11 +13,11 @@ import gymnasium as gym
 
 import rlcore
 from benchmarks.memory import LARGE_MAP
-from rlcore.runs.commands import Close, Command, Configure, Keep, Press, SetSpeed
-from rlcore.runs.documents import from_document
-from rlcore.runs.room import CLASSROOM, Room, Seat
-from rlcore.runs.runner import Runner
-from rlcore.spec.experiment import Experiment
+from rlcore.core.experiment import Experiment
+from rlcore.live.commands import Close, Command, Configure, Keep, Press, SetSpeed
+from rlcore.live.resources.quotas import CLASSROOM, Allocation, Quotas
+from rlcore.live.runner import Runner
+from rlcore.storage.documents import from_document
 
 _PLAY, _PAUSE, _RESET = (Press.checked(kind=kind) for kind in ("play", "pause", "reset"))
 _PLAYING_SECONDS = 1.3, 0.7, 2.1  # before each control
@@ -52,7 +52,7 @@ RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 def timed(runner: Runner, command: Command, answered: Callable[[dict[str, Any]], object]) -> str:
     """Until the page is told, and until the run's thread has nothing left to do or has begun the next run."""
-    run, began = runner.bench and runner.bench.run, perf_counter()
+    run, began = runner.session and runner.session.run, perf_counter()
     runner.send(command)
     while not answered(runner.snapshot.status):
         sleep(0.005)
@@ -103,8 +103,8 @@ class Stuck(gym.Wrapper[Any, Any, Any, Any]):
 
 def beside(name: str, others: list[Experiment]) -> str:
     """The others play first. Gives the seconds until a default DQN has taken its first step, and has finished."""
-    room, mine = Room(CLASSROOM), from_document({"world": "CartPole-v1", "arms": [{"algorithm": "dqn"}]})
-    runners = [Runner(Seat(str(visitor), room)) for visitor in range(len(others) + 1)]
+    room, mine = Quotas(CLASSROOM), from_document({"world": "CartPole-v1", "arms": [{"algorithm": "dqn"}]})
+    runners = [Runner(Allocation(str(visitor), room)) for visitor in range(len(others) + 1)]
     for runner, experiment in zip(runners, [*others, mine], strict=True):
         runner.send(Configure(experiment=experiment))
         runner.send(SetSpeed(speed="max"))

@@ -15,10 +15,10 @@ from scipy.linalg import solve_discrete_are
 
 import rlcore
 from rlcore.analysis.scores import accepted_score
-from rlcore.envs import puck
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.envs.builtin import puck
+from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.playing import play
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.worlds import WORLDS
 
 PAGE = Path(__file__).parent.parent / "docs" / "presets.md"
 HEADER = [
@@ -54,7 +54,7 @@ def measure(world: str, algorithm: str) -> str:
 
 
 def goal_of(world: str) -> float:
-    if WORLDS[world].kind == "table":
+    if ENVIRONMENTS[world].kind == "table":
         return best_score(world)
     return accepted_score(world) or puck_goal()
 
@@ -86,7 +86,7 @@ def read_page() -> tuple[str, dict[tuple[str, ...], str], list[str]]:
 def write(line: str) -> None:
     before, rows, after = read_page()
     rows[tuple(line[2:].split(" | ")[:2])] = line
-    order = sorted(rows, key=lambda row: (list(WORLDS).index(row[0]), list(ALGORITHMS).index(row[1])))
+    order = sorted(rows, key=lambda row: (list(ENVIRONMENTS).index(row[0]), list(ALGORITHMS).index(row[1])))
     PAGE.write_text(before + "\n".join([*HEADER, *(rows[row] for row in order), *after]) + "\n")
 
 

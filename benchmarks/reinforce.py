@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 import rlcore
-from rlcore.envs.grids import DIRECTIONS
+from rlcore.envs.builtin.grids import DIRECTIONS
 
 TEXTBOOK = {"hidden": (), "optimiser": "sgd", "scale_rewards": False, "batch_episodes": 1}
 BEST_CHANCE = 2 - 2**0.5  # where v(p) = (2p − 4) / (p (1 − p)) peaks

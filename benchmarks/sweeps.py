@@ -8,9 +8,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from rlcore.runs.sweeps.background import SweepRunner
-from rlcore.spec.sweep import Sweep
-from rlcore.spec.varying import parse_varied
+from rlcore.live.sweep_runner import SweepRunner
+from rlcore.sweeps.sweep import Sweep
+from rlcore.sweeps.varying import parse_varied
 from rlui.sweeps.form import OPENING
 
 COMMANDS = {

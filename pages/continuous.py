@@ -1,7 +1,7 @@
 """One method for continuous actions, in detail."""
 
-from rlui import charts
-from rlui.opening import CONTINUOUS
-from rlui.playground import single_page
+from rlui.live import charts
+from rlui.live.opening import CONTINUOUS
+from rlui.live.playground import single_page
 
 single_page(CONTINUOUS, charts.POLICY)

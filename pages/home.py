@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from rlui.algorithm_map import algorithm_map
-from rlui.front import course_list, demonstration
-from rlui.live import play_on_arrival
+from rlui.home.algorithm_map import algorithm_map
+from rlui.home.demonstration import course_list, demonstration
+from rlui.live.view import play_on_arrival
 
 with st.container(key="home"):
     words, picture = st.columns([4, 7], gap="large", vertical_alignment="center")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from rlui.course import shelf
-from rlui.lesson_text import choose_lesson, show_lesson
-from rlui.lesson_trial import show_trials
+from rlui.lessons.course import shelf
+from rlui.lessons.text import choose_lesson, show_lesson
+from rlui.lessons.trial import show_trials
 
 with st.container(key="lesson-page"):
     words, experiments = st.columns([1, 3], gap="medium")

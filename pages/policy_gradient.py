@@ -1,7 +1,7 @@
 """One policy-gradient or actor-critic method, in detail."""
 
-from rlui import charts
-from rlui.opening import POLICY_GRADIENT
-from rlui.playground import single_page
+from rlui.live import charts
+from rlui.live.opening import POLICY_GRADIENT
+from rlui.live.playground import single_page
 
 single_page(POLICY_GRADIENT, charts.POLICY)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from rlcore.runs.storage import store
-from rlui.live import keep_last_run
+from rlcore.storage import store
+from rlui.live.view import keep_last_run
 from rlui.saved.details import show_overlay, show_run
-from rlui.saved.shelf import invitation, shelf, uploader
-from rlui.visitors import visitor
+from rlui.saved.run_list import invitation, shelf, uploader
+from rlui.server.visitors import visitor
 
 keep_last_run()
 with st.container(key="runs"):

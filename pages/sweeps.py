@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rlui.sidebar import compare_sidebar
+from rlui.forms.sidebar import compare_sidebar
 from rlui.sweeps.form import PAGE, sweep_form
 from rlui.sweeps.view import configure, return_to_latest_sweep, sweep_view
 from rlui.text import show_problem

@@ -1,5 +1,5 @@
-from rlui import charts
-from rlui.opening import TABULAR
-from rlui.playground import single_page
+from rlui.live import charts
+from rlui.live.opening import TABULAR
+from rlui.live.playground import single_page
 
 single_page(TABULAR, charts.TABULAR)

@@ -7,29 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
-from rlcore.envs import small
+from rlcore.algorithms import ALGORITHMS
+from rlcore.core.grid import Grid
+from rlcore.core.mdp import Mdp
+from rlcore.core.model import TrainingError
+from rlcore.envs.builtin import small
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.envs.environment import EnvLike, Factory, identify, open_environment
 from rlcore.envs.table import TableEnv
-from rlcore.envs.world import EnvLike, Factory, identify, open_world
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.base import TrainingError
-from rlcore.spec.grid import Grid
-from rlcore.spec.mdp import Mdp
-from rlcore.spec.worlds import WORLDS
 
 if TYPE_CHECKING:
     from rlcore.analysis.exact import Solution, solve
-    from rlcore.own.catalogue import add_algorithm, add_environment
-    from rlcore.runs.exports import compare, export, plot
-    from rlcore.runs.sweeps.running import sweep
-    from rlcore.runs.training import Run, load, resume, run, save, train
+    from rlcore.api.train import Run, load, resume, run, save, train
+    from rlcore.exports import compare, export, plot
+    from rlcore.plugins.catalogue import add_algorithm, add_environment
+    from rlcore.sweeps.running import sweep
 
 # These load on first use: they bring in pandas and Numba, which a worker process would otherwise wait for.
 _LATE = {
     "rlcore.analysis.exact": ("Solution", "solve"),
-    "rlcore.own.catalogue": ("add_algorithm", "add_environment"),
-    "rlcore.runs.exports": ("compare", "export", "plot"),
-    "rlcore.runs.sweeps.running": ("sweep",),
-    "rlcore.runs.training": ("Run", "load", "resume", "run", "save", "train"),
+    "rlcore.plugins.catalogue": ("add_algorithm", "add_environment"),
+    "rlcore.exports": ("compare", "export", "plot"),
+    "rlcore.sweeps.running": ("sweep",),
+    "rlcore.api.train": ("Run", "load", "resume", "run", "save", "train"),
 }
 
 __all__ = [
@@ -75,12 +75,12 @@ def algorithms() -> dict[str, str]:
 
 def environments() -> dict[str, str]:
     """Each built-in world's name and description."""
-    return {name: world.summary for name, world in WORLDS.items()}
+    return {name: environment.summary for name, environment in ENVIRONMENTS.items()}
 
 
 def make(env: EnvLike) -> gym.Env[Any, Any]:
     """Any world as a Gymnasium environment."""
-    return open_world(*identify(env)).make()
+    return open_environment(*identify(env)).make()
 
 
 def bandit(means: Sequence[float], noise: float = 1.0) -> Factory:

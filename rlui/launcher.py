@@ -10,11 +10,11 @@ from streamlit.web import cli
 
 from rlcore.cli import print_any_text
 from rlcore.cli.own import add_own_options, load
-from rlcore.runs.lessons import read_folder
-from rlcore.runs.storage.store import VISITOR_BYTES
-from rlui.course import FOLDER_VARIABLE
+from rlcore.lessons.course import read_folder
+from rlcore.storage.store import VISITOR_BYTES
+from rlui.lessons.course import FOLDER_VARIABLE
 from rlui.locations import APP_ROOT
-from rlui.visitors import CLASSROOM_VARIABLE, LOOPBACK
+from rlui.server.visitors import CLASSROOM_VARIABLE, LOOPBACK
 
 _EVERYWHERE = "0.0.0.0"
 

@@ -3,12 +3,12 @@
 import gymnasium as gym
 import numpy as np
 
-from rlcore.runs.commands import Configure, Press, SetSpeed
-from rlcore.runs.runner import Runner
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Arm, Budget, Experiment
-from rlcore.spec.presets import preset_settings
-from rlcore.spec.worlds import WORLDS
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Arm, Budget, Experiment
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.live.commands import Configure, Press, SetSpeed
+from rlcore.live.runner import Runner
 
 
 def family(*names):
@@ -61,7 +61,7 @@ def by_episode(run, column="return"):
 
 def experiment(*algorithms, env="cliff", seeds=(0,), episodes=50, **settings):
     arms = [Arm(algorithm=name, settings=preset_settings(name, env).revised(**settings)) for name in algorithms]
-    grid = WORLDS[env].grid if env in WORLDS else None
+    grid = ENVIRONMENTS[env].grid if env in ENVIRONMENTS else None
     return Experiment(env=env, grid=grid, arms=arms, seeds=seeds, budget=Budget(episodes=episodes))
 
 

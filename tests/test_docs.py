@@ -20,13 +20,13 @@ import pytest
 import rlcore
 from docs import reference
 from rlcore import cli
-from rlcore.envs.files import read_world
-from rlcore.runs.lessons import parse_lesson
-from rlcore.runs.sharing import read_toml
-from rlcore.runs.storage import store
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.presets import preset_settings
-from tests.own.conftest import catalogues_as_they_were  # noqa: F401
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.envs.files.reading import read_environment
+from rlcore.lessons.course import parse_lesson
+from rlcore.storage import store
+from rlcore.storage.sharing import read_toml
+from tests.plugins.conftest import catalogues_as_they_were  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -119,7 +119,7 @@ def read_back(block):
     if "[[parts]]" in block.text:
         parse_lesson(path.stem, path.read_bytes())
     else:
-        (read_toml if block.language == "toml" else read_world)(path)
+        (read_toml if block.language == "toml" else read_environment)(path)
 
 
 def run(line):
@@ -178,7 +178,7 @@ def parse_launcher(arguments):
 AFTER_THE_WALK_THROUGHS = """
 import shlex, sys, tomllib
 import numpy as np, pytest, rlcore, rlcore.cli
-from rlcore.runs.watched import WatchedRun
+from rlcore.training.live_run import LiveRun
 
 for command in sys.argv[1:]:
     assert rlcore.cli.main(shlex.split(command)[1:]) == 0
@@ -187,7 +187,7 @@ run = rlcore.train("q-sigma", "cliff", seeds=3, episodes=50, sigma=1.0)
 np.save("sampled.npy", rlcore.load(run.save("run.rlrun")).q)
 assert not np.array_equal(run.q, rlcore.train("q-sigma", "cliff", seeds=3, episodes=50).q)
 
-watched = WatchedRun(run.experiment.but(arms=[run.experiment.arms[0].but(settings=run.settings.but(sigma=0.3))]))
+watched = LiveRun(run.experiment.but(arms=[run.experiment.arms[0].but(settings=run.settings.but(sigma=0.3))]))
 watched.advance(1500)
 update, q = watched.learners[0].last_update(), watched.learners[0].look()["q"]
 assert update.lines[1].name == "Target" and not update.later

@@ -1,4 +1,4 @@
-// Keeps the whole experiment in the address bar, and remembers the tab's run for a reload. See rlui/links.py.
+// Keeps the whole experiment in the address bar, and remembers the tab's run for a reload. See rlui/live/links.py.
 
 export function writeAddress(experiment, token) {
   const link = experiment ?? "too-large";

@@ -10,7 +10,7 @@ function counterText({ episode, step, sweep, improvements }) {
   return `${improvements === undefined ? "" : `policy ${count(improvements + 1)} · `}sweep ${count(sweep)}`;
 }
 
-/** A headline figure, as rlcore/runs/headlines.py words it. */
+/** A headline figure, as rlcore/live/views/card_figures.py words it. */
 class Figure {
   constructor(label) {
     this.value = element("b");

@@ -9,7 +9,7 @@ const EARLIER_REACH = 1.5; // on either side, as a multiple of the present run's
 const finest = (low, high) => 10 ** (Math.floor(Math.log10(Math.max(-low, high))) - 2);
 const span = (values) => Math.max(...values) - Math.min(...values);
 
-/** Each line is a list of values, and `earlier` are those of the run before. The options are a chart's in rlui/charts.py. */
+/** Each line is a list of values, and `earlier` are those of the run before. The options are a chart's in rlui/live/charts.py. */
 export function axisFor(lines, options, earlier = []) {
   if (!lines.length && earlier.length) return axisFor(earlier, options);
   const { skip_start: skipStart, from_zero: fromZero, may_be_log: mayBeLog, score } = options;

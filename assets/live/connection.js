@@ -1,4 +1,4 @@
-// The socket to this page's run. See rlui/live_socket.py and rlui/frames.py for the other end.
+// The socket to this page's run. See rlui/server/live_socket.py and rlui/server/frames.py for the other end.
 
 import { rememberStep } from "./address.js";
 import { afterTyping } from "./reruns.js";

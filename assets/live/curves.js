@@ -1,4 +1,4 @@
-// The row of charts. rlui/charts.py says which there are; each shows only if an arm measures what it needs.
+// The row of charts. rlui/live/charts.py says which there are; each shows only if an arm measures what it needs.
 
 import { Chart } from "./chart.js";
 import { Key, element, select, setText } from "./dom.js";

@@ -1,4 +1,4 @@
-// Keeps a view and Streamlit's widgets in order, though each has a socket of its own. See rlui/live.py.
+// Keeps a view and Streamlit's widgets in order, though each has a socket of its own. See rlui/live/view.py.
 
 const FORMS = "[data-testid=stSidebar], .st-key-sweep-head";
 const BOXES = "[data-testid=stTextInput], [data-testid=stNumberInput]";

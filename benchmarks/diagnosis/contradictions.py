@@ -8,7 +8,7 @@ from benchmarks.diagnosis.recording import Moment
 from rlcore.analysis.diagnosis import Finding
 from rlcore.analysis.returns import training_return
 from rlcore.envs.playing import complete
-from rlcore.spec.lesson import Part
+from rlcore.lessons.lesson import Part
 
 _SWITCHES = [["double"], ["dueling"], ["prioritized"]]
 

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from rlcore.envs.world import Source, identify, open_world
-from rlcore.spec.grid import Grid
+from rlcore.core.grid import Grid
+from rlcore.envs.environment import Source, identify, open_environment
 
 
 class Inventory(gym.Env):
@@ -141,7 +141,7 @@ OWN: dict[str, Callable[[], gym.Env] | Grid] = {
 
 
 def _scaled(source: Source, factor: float) -> gym.Env:
-    return gym.wrappers.TransformReward(open_world(source).make(), lambda reward: factor * reward)
+    return gym.wrappers.TransformReward(open_environment(source).make(), lambda reward: factor * reward)
 
 
 def environment(name: str, reward_scale: float = 1.0) -> tuple[Source, Grid | None]:

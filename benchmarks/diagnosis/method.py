@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from gymnasium.spaces import Discrete
 
 from benchmarks.diagnosis.environments import OWN, environment
-from rlcore.envs.pairing import fits, require_fit
-from rlcore.envs.world import open_world, preset_name
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.continuous_presets import CONTINUOUS_PRESETS
-from rlcore.spec.deep_presets import DEEP_PRESETS
-from rlcore.spec.experiment import Arm, Budget, Experiment
-from rlcore.spec.policy_presets import POLICY_PRESETS
-from rlcore.spec.presets import PRESETS, preset_budget, preset_settings
+from rlcore.algorithms.dqn.presets import DEEP_PRESETS
+from rlcore.algorithms.pairing import fits, require_fit
+from rlcore.algorithms.presets import PRESETS, preset_budget, preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Arm, Budget, Experiment
+from rlcore.deep.off_policy.presets import CONTINUOUS_PRESETS
+from rlcore.deep.on_policy.presets import POLICY_PRESETS
+from rlcore.envs.environment import open_environment, preset_name
 
 FIRST_SEED = 2000  # presets were tuned on lower ones. The mild plants take this seed, and the strong ones the next
 MOMENTS = (0.25, 0.5, 0.75, 1.0)  # shares of the budget at which a run is diagnosed. The targets are for the last
@@ -129,7 +129,7 @@ def presets(env: str, planted_in: list[str], first_seed: int) -> list[Case]:
         names = [name for name in _IN_OWN_ENVIRONMENTS.split() if _can_run(preset(env, name, first_seed))]
     else:
         names = [name for name, each in ALGORITHMS.items() if env in _TUNED[each.family] and fits(name, env)]
-        table = open_world(*environment(env)).table
+        table = open_environment(*environment(env)).table
         if table and not table.fully_observed:  # planners refuse states that look alike
             names = [name for name in names if ALGORITHMS[name].family != "planning"]
     cases = [preset(env, name, first_seed) for name in dict.fromkeys([*names, *planted_in])]
@@ -138,7 +138,7 @@ def presets(env: str, planted_in: list[str], first_seed: int) -> list[Case]:
 
 def _can_run(case: Case) -> bool:
     try:
-        require_fit(case.arm, open_world(*environment(case.env)))
+        require_fit(case.arm, open_environment(*environment(case.env)))
     except ValueError:
         return False
     return True
@@ -180,6 +180,6 @@ def _without_exploration(healthy: Case, strong: bool) -> dict:
     down |= {"learning_starts": min(getattr(settings, "learning_starts", 0), 100)}
     down |= {"noise_scale": max(little, 0.001), "entropy_weight": max(little / 10, 1e-5), "learn_entropy_weight": False}
     down |= {"initial_std": max(little, 0.001)}
-    if isinstance(open_world(*environment(healthy.env)).action_space, Discrete):
+    if isinstance(open_environment(*environment(healthy.env)).action_space, Discrete):
         down |= {"initial_chance": 0.9999 if strong else 0.99}
     return {name: value for name, value in down.items() if name in type(settings).model_fields}

@@ -1,7 +1,7 @@
 """What learners ask about their runs, each with a run that raises the question and the topic that answers it."""
 
 from benchmarks.diagnosis.method import preset
-from rlcore.spec.experiment import Budget, Experiment
+from rlcore.core.experiment import Budget, Experiment
 
 SEEDS = 5
 

@@ -18,12 +18,12 @@ from benchmarks.diagnosis.method import MOMENTS, Case
 from rlcore.analysis.curves import Curves
 from rlcore.analysis.diagnosis import Finding, Shown, diagnose
 from rlcore.analysis.returns import Figure, arrives_or_loops, greedy_return, training_return
+from rlcore.core.experiment import Experiment
+from rlcore.core.learner import Learner
+from rlcore.core.model import TrainingError
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import complete
-from rlcore.envs.world import World
-from rlcore.runs.watched import WatchedRun
-from rlcore.spec.base import TrainingError
-from rlcore.spec.experiment import Experiment
-from rlcore.spec.learner import Learner
+from rlcore.training.live_run import LiveRun
 
 CACHE = Path(os.environ.get("RLCORE_DIAGNOSIS_CACHE") or platformdirs.user_cache_path("rl-playground") / "diagnosis")
 _MOST_STEPS = 30_000_000  # a table with a budget of episodes may wander for much longer than anyone would wait
@@ -51,7 +51,7 @@ class RecordedLearner:
 
 @dataclass
 class Moment:
-    world: World
+    environment: Environment
     experiment: Experiment
     clock: int
     learners: list[RecordedLearner]
@@ -61,32 +61,32 @@ class Moment:
     def shown(self) -> list[Shown]:
         arms = []
         for learner, figures in zip(self.learners, self.figures, strict=True):
-            curves = Curves(arrives_or_loops(self.world))
+            curves = Curves(arrives_or_loops(self.environment))
             curves.update(learner.points())
             arms.append(Shown(learner, curves.bands, *figures))
         return arms
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return diagnose(self.world, self.experiment, self.clock, self.shown)
+        return diagnose(self.environment, self.experiment, self.clock, self.shown)
 
 
-def moment_of(run: WatchedRun) -> Moment:
+def moment_of(run: LiveRun) -> Moment:
     n_seeds = len(run.experiment.seeds)
     figures = [
         (
             complete(training_return(learner.history, run.experiment, run.clock)),
-            complete(greedy_return(run.world, learner.agent, learner.history, n_seeds)),
+            complete(greedy_return(run.environment, learner.agent, learner.history, n_seeds)),
         )
         for learner in run.learners
     ]
-    return Moment(run.world, run.experiment, run.clock, list(map(RecordedLearner, run.learners)), figures)
+    return Moment(run.environment, run.experiment, run.clock, list(map(RecordedLearner, run.learners)), figures)
 
 
 def train(experiment: Experiment) -> list[Moment]:
     """The last moment is the end of the run, also where an error ended it."""
     moments = []
-    with closing(WatchedRun(experiment, draws=False)) as run, warnings.catch_warnings(action="ignore"):
+    with closing(LiveRun(experiment, draws=False)) as run, warnings.catch_warnings(action="ignore"):
         with suppress(TrainingError):
             while not run.finished and run.clock < _MOST_STEPS:
                 run.advance(max(run.clock // 25, 10))

@@ -6,9 +6,9 @@ from typing import Literal
 
 from benchmarks.diagnosis.method import HALVES, HARMS, LEARNS, Case, plants, presets
 from benchmarks.diagnosis.scoring import Scale
-from rlcore.runs.lessons import COURSE_FOLDER, read_folder
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.lesson import Part
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.lessons.course import COURSE_FOLDER, read_folder
+from rlcore.lessons.lesson import Part
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from gymnasium.spaces import Discrete
 from benchmarks.diagnosis.environments import environment
 from benchmarks.diagnosis.method import Case
 from benchmarks.diagnosis.recording import recorded
+from rlcore.envs.environment import open_environment
 from rlcore.envs.playing import play, step_cap
-from rlcore.envs.world import open_world
 
 _EPISODES = 100
 # Where chance does nearly as well as skill, the scale is at least this share of its top wide, and at least this wide.
@@ -30,7 +30,7 @@ def final_return(case: Case) -> float:
 @cache
 def unlearned_return(env: str) -> float:
     """The better of acting at random and of always taking one action: the median one, or the middle of the range."""
-    world = open_world(*environment(env))
+    world = open_environment(*environment(env))
     with world.make() as played:
         space = played.action_space
         space.seed(0)

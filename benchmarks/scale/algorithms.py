@@ -6,7 +6,7 @@ from functools import partial
 import rlcore
 from benchmarks.maps import open_map
 from benchmarks.scale.timing import Row, row, table, timed
-from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.core.algorithm import ALGORITHMS
 
 SMALL_MAP, LARGE_MAP = open_map(32), open_map(100)
 _STEPS = {"continuous": 300, "genetic": 3000}
@@ -14,7 +14,7 @@ _STEPS = {"continuous": 300, "genetic": 3000}
 
 def tables() -> Iterator[str]:
     yield "`rlcore.train` with the preset: one seed and 100,000 steps on an open 32×32 map. The larger map is 100×100."
-    yield "Seeds share the cores. `tests/test_scale.py` counts the entries that a step touches. A planner runs until it"
+    yield "Seeds share the cores. A test counts the entries that a step touches. A planner runs until it"
     yield "settles. News of the goal moves a cell a sweep, so the larger map can take three times the sweeps as well:"
     yield "each planner's second row is its time divided by its sweeps."
     rows = (each for name, algorithm in ALGORITHMS.items() if algorithm.tabular for each in _table_rows(name))

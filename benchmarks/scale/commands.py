@@ -8,8 +8,8 @@ from functools import partial
 from benchmarks.scale.algorithms import LARGE_MAP, SMALL_MAP
 from benchmarks.scale.files import fill_store
 from benchmarks.scale.timing import Row, once, row, table
-from rlcore.envs.maps import format_map
-from rlcore.runs.storage import store
+from rlcore.envs.files.maps import format_map
+from rlcore.storage import store
 
 # N takes the usual value, then ten times that. Later commands read the files of earlier ones.
 _COMMANDS = {

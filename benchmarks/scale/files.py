@@ -9,8 +9,8 @@ from pathlib import Path
 import rlcore
 from benchmarks.scale.algorithms import LARGE_MAP, SMALL_MAP
 from benchmarks.scale.timing import Row, row, table, timed
-from rlcore.runs.exports.formats import FORMATS, Format
-from rlcore.runs.storage import store
+from rlcore.exports.formats import FORMATS, Format
+from rlcore.storage import store
 
 Runs = list[rlcore.Run]
 Job = Callable[[Runs, Path], object]

@@ -5,9 +5,9 @@ from functools import partial
 
 import rlcore
 from benchmarks.scale.timing import Row, row, table, timed
-from rlcore.runs.lessons import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.lesson import Lesson
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.lessons.course import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
+from rlcore.lessons.lesson import Lesson
 
 
 def measure() -> Iterator[str]:

@@ -7,13 +7,13 @@ from time import process_time
 
 from benchmarks.scale.algorithms import LARGE_MAP
 from benchmarks.scale.timing import Row, table
-from rlcore.runs import rewind
-from rlcore.runs.bench import Bench
-from rlcore.runs.desk import Desk
-from rlcore.runs.documents import from_document
-from rlcore.runs.room import Seat
-from rlcore.spec import history
-from rlcore.tabular.records import MAX_POINTS, POINT
+from rlcore.core import history
+from rlcore.live.controls import Controls
+from rlcore.live.resources.quotas import Allocation
+from rlcore.live.session import Session
+from rlcore.live.views import rewind
+from rlcore.storage.documents import from_document
+from rlcore.tabular.loop.records import MAX_POINTS, POINT
 
 _SECONDS = (1, 5, 10)
 _CLIFF = {"world": "cliff", "arms": [{"algorithm": "sarsa"}]}
@@ -37,16 +37,16 @@ def measure() -> Iterator[str]:
 
 def _row(name: str, document: dict[str, object]) -> Row:
     experiment, sizes = from_document(document), []
-    Bench(experiment, Seat()).close()  # loads its kernels
+    Session(experiment, Allocation()).close()  # loads its kernels
     tracemalloc.start()
-    with closing(Desk(Bench(experiment, Seat()))) as desk:
-        desk.viewpoint.pick(0)
+    with closing(Controls(Session(experiment, Allocation()))) as controls:
+        controls.view_state.pick(0)
         began = process_time()
         for seconds in _SECONDS:
             while process_time() < began + seconds:
                 for _ in range(25):
-                    desk.train(0.004, float("inf"))
-                desk.viewpoint.parts(playing=True, inspecting=True, guessing=False)
+                    controls.train(0.004, float("inf"))
+                controls.view_state.parts(playing=True, inspecting=True, guessing=False)
             sizes.append(f"{tracemalloc.get_traced_memory()[0] / 1e6:.0f}")
     tracemalloc.stop()
     return name, *sizes

@@ -10,9 +10,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.scale.algorithms import LARGE_MAP, SMALL_MAP
 from benchmarks.scale.files import fill_store
 from benchmarks.scale.timing import Row, ms, row, table
-from rlcore.runs.documents import from_document
-from rlcore.runs.lessons import COURSE_FOLDER, read_folder
-from rlcore.runs.sharing import to_link
+from rlcore.lessons.course import COURSE_FOLDER, read_folder
+from rlcore.storage.documents import from_document
+from rlcore.storage.sharing import to_link
 from tests.browser.driving import Tab, launch, serve
 
 Visit = Callable[[str], Tab]

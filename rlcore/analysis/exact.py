@@ -5,12 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from rlcore.algorithms.presets import find_preset
+from rlcore.core.settings import Settings
+from rlcore.envs.environment import Environment, EnvLike, identify, open_environment, preset_name
 from rlcore.envs.table import Table
-from rlcore.envs.world import EnvLike, World, identify, open_world, preset_name
-from rlcore.spec.presets import find_preset
-from rlcore.spec.settings import Control, FixedPolicy, Settings
-from rlcore.spec.student import StudentSettings
+from rlcore.plugins.spec import StudentSettings
 from rlcore.tabular import bellman
+from rlcore.tabular.spec import Control, FixedPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
     """
     name, grid = identify(env)
     checked = Control.checked(gamma=find_preset(preset_name(name)).gamma if gamma is None else gamma, epsilon=epsilon)
-    return _optimal(open_world(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
+    return _optimal(open_environment(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
 
 
 def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
@@ -39,15 +40,15 @@ def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
 _shared_optimal = lru_cache(maxsize=16)(_optimal)  # arms and tabs often ask the same question
 
 
-def exact_answers(world: World, settings: Settings) -> dict[str, Solution]:
+def exact_answers(environment: Environment, settings: Settings) -> dict[str, Solution]:
     """What a learner should approach: "exact", and "soft" for the best ε-greedy policy.
 
     Raises TrainingError where the table is known and yet has no answer.
     """
-    if (table := world.table) is None:
+    if (table := environment.table) is None:
         return {}
     if isinstance(settings, FixedPolicy):
-        policy = bellman.fixed_policy(settings, world, table.legal)
+        policy = bellman.fixed_policy(settings, environment, table.legal)
         by_state = policy[table.observation]
         q = bellman.backup(table, bellman.policy_values(table, by_state, settings.gamma), settings.gamma)
         q = bellman.as_observed(table, q, by_state, settings.gamma)

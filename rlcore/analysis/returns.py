@@ -12,10 +12,10 @@ import numpy as np
 
 from rlcore.analysis.curves import mean_band, median_band
 from rlcore.analysis.numbers import counted, number, percent
+from rlcore.core.experiment import Experiment
+from rlcore.core.history import LAST_TENTH, History, late_returns, late_rows
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import Job
-from rlcore.envs.world import World
-from rlcore.spec.experiment import Experiment
-from rlcore.spec.history import LAST_TENTH, History, late_returns, late_rows
 from rlcore.tabular.expected_episode import MOST_WORK, expected_episode
 
 MOST_EPISODES = 20  # greedy episodes for a seed,
@@ -160,22 +160,26 @@ def _steps_taken(done: np.ndarray, ends: np.ndarray, experiment: Experiment, clo
 
 
 def greedy_return(
-    world: World, agent: Callable[[int], Any], history: History, n_seeds: int, episodes: int | None = None
+    environment: Environment, agent: Callable[[int], Any], history: History, n_seeds: int, episodes: int | None = None
 ) -> Job[Figure]:
     """What each seed's agent earns in an episode without exploring. It is exact where the transition table is known.
 
     `agent` gives the agent at a position among the seeds. Where episodes must be played, they are those of `evaluate`.
     """
-    results, exact = np.zeros((3, n_seeds)), world.table is not None
+    results, exact = np.zeros((3, n_seeds)), environment.table is not None
     work, is_random = min(MOST_WORK, _MOST_EXACT_WORK // n_seeds), False
     for position in range(n_seeds if exact else 0):
         policy = agent(position).greedy_policy
-        found = None if policy is None else expected_episode(world.require_table(""), world.time_limit, policy, work)
+        found = (
+            None
+            if policy is None
+            else expected_episode(environment.require_table(""), environment.time_limit, policy, work)
+        )
         if not (exact := found is not None):
             break
         results[:, position], is_random = found, is_random or bool((policy.max(axis=-1) < 1).any())
         yield
-    returns, episodes = None, episodes or greedy_episodes(world, n_seeds)
+    returns, episodes = None, episodes or greedy_episodes(environment, n_seeds)
     for position in range(0 if exact else n_seeds):
         played = yield from agent(position).playing(episodes, history.longest(position))
         results[:, position], returns = played.mean(axis=1), played[0] if returns is None else returns
@@ -183,27 +187,34 @@ def greedy_return(
     how = "worked out exactly from the transition table" if exact else f"in {counted(episodes, 'fresh episode')}"
     means, lengths, arrivals = results
     if is_random:  # as the policy is that a predictor evaluates
-        return greedy_figure(world, f"What its random policy earns, {how}.", means, np.nan, arrivals, returns)
-    return greedy_figure(world, f"What the agent earns without exploring, {how}.", means, lengths, arrivals, returns)
+        return greedy_figure(environment, f"What its random policy earns, {how}.", means, np.nan, arrivals, returns)
+    return greedy_figure(
+        environment, f"What the agent earns without exploring, {how}.", means, lengths, arrivals, returns
+    )
 
 
 def greedy_figure(
-    world: World, meaning: str, returns: np.ndarray, lengths: Any, arrivals: np.ndarray, episodes: np.ndarray | None
+    environment: Environment,
+    meaning: str,
+    returns: np.ndarray,
+    lengths: Any,
+    arrivals: np.ndarray,
+    episodes: np.ndarray | None,
 ) -> Figure:
     """From each seed's mean return, length and share of arrivals."""
-    table = world.table
+    table = environment.table
     # A pole that is still up at the time limit has not failed. An agent that never reaches the exit has.
-    should_end = len(table.endings) > 0 if table else not world.time_limit
+    should_end = len(table.endings) > 0 if table else not environment.time_limit
     arrived = float(arrivals.mean()) if should_end else np.nan
     length = float(np.mean(lengths)) if table and table.certain and should_end else np.nan
-    return Figure("Greedy return", meaning, returns, episodes, arrives_or_loops(world), arrived, length)
+    return Figure("Greedy return", meaning, returns, episodes, arrives_or_loops(environment), arrived, length)
 
 
-def greedy_episodes(world: World, n_seeds: int) -> int:
-    length = world.time_limit or _GUESSED_LENGTH * world.frame_stack
+def greedy_episodes(environment: Environment, n_seeds: int) -> int:
+    length = environment.time_limit or _GUESSED_LENGTH * environment.frame_stack
     return int(np.clip(_MOST_STEPS // (n_seeds * length), 1, MOST_EPISODES))
 
 
-def arrives_or_loops(world: World) -> bool:
+def arrives_or_loops(environment: Environment) -> bool:
     """With nothing random and no time limit, a mean of greedy returns would tell mostly where loops are cut off."""
-    return bool(world.table and world.table.certain and not world.time_limit)
+    return bool(environment.table and environment.table.certain and not environment.time_limit)

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 
-from rlcore.spec.history import LAST_TENTH, late_returns
+from rlcore.core.history import LAST_TENTH, late_returns
 
 _POINTS = 100  # on a curve, however long the run
 _ROUNDING = 1e-9
@@ -86,9 +86,9 @@ class Record:
         return totals / np.where(counts > 0, counts, np.nan)
 
 
-def accepted_score(world: str) -> float | None:
+def accepted_score(environment: str) -> float | None:
     """The return at which a world counts as solved, if it has one."""
-    return _GOALS.get(world, gym.spec(world).reward_threshold if world in gym.registry else None)
+    return _GOALS.get(environment, gym.spec(environment).reward_threshold if environment in gym.registry else None)
 
 
 def episode_ends(episodes: pd.DataFrame, unit: str) -> pd.Series:

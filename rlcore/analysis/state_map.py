@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcore.envs.known import Quantity
+from rlcore.envs.builtin.known import Quantity
 
 RESOLUTION = 32
 

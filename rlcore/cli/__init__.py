@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from rlcore.cli.own import add_own_options, load_options, load_positionals, with_implied
-from rlcore.spec.base import unknown
+from rlcore.core.model import unknown
 
 # The function that adds each command's options, and its help. Only the chosen one is imported, so `list` is quick.
 _COMMANDS = {

@@ -2,7 +2,7 @@
 
 import argparse
 
-from rlcore.own.check import NEEDS, check
+from rlcore.plugins.check import NEEDS, check
 
 
 def add_check(parser: argparse.ArgumentParser) -> None:

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from rlcore.api.train import load_arms
 from rlcore.cli.options import add_overwrite, destination
 from rlcore.cli.saved import saved_path
-from rlcore.runs.exports import export
-from rlcore.runs.exports.formats import FORMATS
-from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.training import load_arms
+from rlcore.exports import export
+from rlcore.exports.formats import FORMATS
+from rlcore.storage.archive import SUFFIX
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:

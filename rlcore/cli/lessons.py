@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
 
-from rlcore.analysis.claims import Verdict
 from rlcore.cli.options import progress_bar
-from rlcore.runs.lessons import COURSE_FOLDER, fresh_seed, read_folder, run_part
-from rlcore.spec.experiment import MAX_SEED
-from rlcore.spec.lesson import MAX_LESSON_SEEDS, Lesson
+from rlcore.core.experiment import MAX_SEED
+from rlcore.lessons.claims import Verdict
+from rlcore.lessons.course import COURSE_FOLDER, fresh_seed, read_folder, run_part
+from rlcore.lessons.lesson import MAX_LESSON_SEEDS, Lesson
 
 
 def add_lessons(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import argparse
 
 from rlcore import algorithms, environments
-from rlcore.spec.algorithms import find_algorithm
-from rlcore.spec.typed import flag
+from rlcore.core.algorithm import find_algorithm
+from rlcore.storage.typed_values import flag
 
 
 def add_list(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from rlcore.runs.storage.archive import require_writable
-from rlcore.spec.algorithms import ALGORITHMS, find_algorithm
-from rlcore.spec.typed import flag, typed_values
+from rlcore.core.algorithm import ALGORITHMS, find_algorithm
+from rlcore.storage.archive import require_writable
+from rlcore.storage.typed_values import flag, typed_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +73,8 @@ def require_unused(path: Path, overwrite: bool) -> None:
 
 def write_csv(table: "pd.DataFrame", path: Path | None, overwrite: bool) -> None:
     """Whole or not at all, and as a spreadsheet reads it. Without a path it goes to stdout, as plain text."""
-    from rlcore.runs.exports.files import write_file  # the exports load pandas, which only a table needs
-    from rlcore.runs.exports.tables import csv_bytes
+    from rlcore.exports.files import write_file  # the exports load pandas, which only a table needs
+    from rlcore.exports.tables import csv_bytes
 
     if path:
         require_unused(path, overwrite)  # one may have appeared during the work

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import gymnasium as gym
 
-from rlcore.envs.scripts import split_reference
-from rlcore.own.catalogue import add_algorithm, add_environment
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.worlds import WORLDS
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.envs.user.scripts import split_reference
+from rlcore.plugins.catalogue import add_algorithm, add_environment
 
 _ALGORITHM_SLOTS = ("algorithm", "algorithms")  # the second is a list with commas
 
@@ -55,7 +55,7 @@ def with_implied(arguments: list[str], command: argparse.ArgumentParser, loaded:
     known = {*ALGORITHMS, *loaded.algorithms}
     if takes & set(_ALGORITHM_SLOTS) and len(loaded.algorithms) == 1 and not known & set(",".join(rest).split(",")):
         rest = [*loaded.algorithms.values(), *rest]
-    if "env" in takes and len(loaded.envs) == 1 and not {*WORLDS, *gym.registry, *loaded.envs} & set(rest):
+    if "env" in takes and len(loaded.envs) == 1 and not {*ENVIRONMENTS, *gym.registry, *loaded.envs} & set(rest):
         # Straight after the algorithm, where no flag can take it for its value.
         at = next((at for at, word in enumerate(rest, 1) if known & set(word.split(",")) or split_reference(word)), 1)
         rest = [*rest[:at], *loaded.envs.values(), *rest[at:]]
@@ -70,7 +70,7 @@ def load_positionals(options: argparse.Namespace) -> dict[str, str]:
         if any(map(_is_new_algorithm, words)):
             names[slot] = ",".join(add_algorithm(word) if _is_new_algorithm(word) else word for word in words)
     env = getattr(options, "env", None) or ""
-    if env not in WORLDS and (split_reference(env) or re.match(r"[\w.]{2,}:", env)):
+    if env not in ENVIRONMENTS and (split_reference(env) or re.match(r"[\w.]{2,}:", env)):
         names["env"] = add_environment(env)
     return names
 

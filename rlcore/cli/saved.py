@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from rlcore.runs.storage import store
+from rlcore.storage import store
 
 
 def add_runs(parser: argparse.ArgumentParser) -> None:

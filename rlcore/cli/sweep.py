@@ -14,13 +14,13 @@ from rlcore.cli.options import (
     progress_bar,
     write_csv,
 )
-from rlcore.runs.sweeps.composing import DEFAULT_SEEDS, base_experiment
-from rlcore.runs.sweeps.jobs import Plan
-from rlcore.runs.sweeps.journal import fingerprint
-from rlcore.runs.sweeps.results import Results
-from rlcore.runs.sweeps.running import run_sweep
-from rlcore.spec.sweep import SCORES, Sweep
-from rlcore.spec.varying import parse_varied
+from rlcore.sweeps.composing import DEFAULT_SEEDS, base_experiment
+from rlcore.sweeps.jobs import Plan
+from rlcore.sweeps.journal import fingerprint
+from rlcore.sweeps.results import Results
+from rlcore.sweeps.running import run_sweep
+from rlcore.sweeps.sweep import SCORES, Sweep
+from rlcore.sweeps.varying import parse_varied
 
 _MAX_ROWS = 20  # of each arm in the summary; of more, it shows the best
 _MAX_COMPLAINTS = 10

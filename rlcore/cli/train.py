@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from rlcore.analysis.numbers import counted
+from rlcore.api.interruptions import Safeguard, deferring_interrupts
+from rlcore.api.train import Run, finish, load_arms, reopened, save, single_arm, started
 from rlcore.cli.options import (
     add_budget,
     add_overwrite,
@@ -18,16 +20,14 @@ from rlcore.cli.options import (
     write_csv,
 )
 from rlcore.cli.saved import printable, saved_path
-from rlcore.own.catalogue import own_code
-from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.safeguard import Safeguard, deferring_interrupts
-from rlcore.runs.sharing import read_toml
-from rlcore.runs.storage import files, store
-from rlcore.runs.storage.about import Label
-from rlcore.runs.storage.archive import SUFFIX, require_writable
-from rlcore.runs.training import Run, finish, load_arms, reopened, save, single_arm, started
-from rlcore.spec.experiment import Experiment
-from rlcore.spec.history import MAX_ROWS
+from rlcore.core.experiment import Experiment
+from rlcore.core.history import MAX_ROWS
+from rlcore.plugins.catalogue import own_code
+from rlcore.storage import saved_run, store
+from rlcore.storage.about import Label
+from rlcore.storage.archive import SUFFIX, require_writable
+from rlcore.storage.sharing import read_toml
+from rlcore.training.lockstep import Lockstep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +84,7 @@ class _Outputs:
             self._saved = path
         self.saves = self._saved is not None
 
-    def train_and_write(self, lockstep: Lockstep, title: str, world: str, stop_at: int | None = None) -> None:
+    def train_and_write(self, lockstep: Lockstep, title: str, environment: str, stop_at: int | None = None) -> None:
         """Whatever stops the training or the writing, the run is kept and the user is told where."""
         options, safeguard = self._options, Safeguard(self._saved, self._label)
         try:
@@ -102,7 +102,7 @@ class _Outputs:
         for notice in dict.fromkeys(notice for each in runs for notice in each.notices):
             print(notice, file=sys.stderr)
         for each in [] if options.quiet else runs:
-            print(_summary(each, world), file=self._talk)
+            print(_summary(each, environment), file=self._talk)
 
     @property
     def _talk(self) -> TextIO:
@@ -152,7 +152,7 @@ def _run(options: argparse.Namespace) -> None:
 
 def _continue(options: argparse.Namespace) -> None:
     path = saved_path(options.run)
-    with files.opened(path) as saved:
+    with saved_run.opened(path) as saved:
         about = saved.about
     options.name = about.name if options.name is None else options.name
     options.note = about.note if options.note is None else options.note
@@ -164,12 +164,12 @@ def _continue(options: argparse.Namespace) -> None:
 def _table(runs: list[Run]) -> "pd.DataFrame":
     import pandas as pd
 
-    from rlcore.runs.exports.lineup import Lineup
-    from rlcore.runs.exports.tables import AVERAGED, counted_if_averaged, episode_table, planner_table
+    from rlcore.exports.run_set import RunSet
+    from rlcore.exports.tables import AVERAGED, counted_if_averaged, episode_table, planner_table
 
     tables = {}
-    for arm, each in enumerate(Lineup.of(runs).entrants, 1):
-        table = planner_table(each) if each.algorithm.family == "planning" else episode_table(each)
+    for arm, each in enumerate(RunSet.of(runs).members, 1):
+        table = planner_table(each) if each.algorithm.plans else episode_table(each)
         # A planner and a learner leave each other's columns empty, which would turn seed 0 into 0.0.
         tables[arm] = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
     whole = counted_if_averaged(pd.concat(tables, names=["arm"]).reset_index("arm") if len(runs) > 1 else tables[1])

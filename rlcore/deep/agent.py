@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, flatten
 
-from rlcore.deep.evaluation import GreedyPlay
-from rlcore.deep.exploration import chances
-from rlcore.deep.player import ActionValues, Player, Policy
-from rlcore.envs.bounds import Bounds
+from rlcore.deep.loop.evaluation import GreedyPlay
+from rlcore.deep.loop.exploration import chances
+from rlcore.deep.policy import ActionValues, Player, Policy
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job, episode_seed
+from rlcore.envs.spaces.bounds import Bounds
 
 _SIDE_BY_SIDE = 25  # episodes
 
@@ -22,7 +22,7 @@ _SIDE_BY_SIDE = 25  # episodes
 class Agent(Evaluable, ABC):
     def __init__(self, player: Player, seed: int) -> None:
         self._player, self._interface, self._seed = player, player.interface, seed
-        self._world, self._random = player.interface.world, np.random.default_rng(seed)
+        self._environment, self._random = player.interface.environment, np.random.default_rng(seed)
 
     def act(self, observation: Any, greedy: bool = True) -> Any:
         action = self._player.decide(self._encode(observation))[0][0, 0] if greedy else self._explore(observation)
@@ -53,7 +53,7 @@ class Agent(Evaluable, ABC):
         results, made = [], []
         with ExitStack() as stack:
             for _ in range(min(episodes, _SIDE_BY_SIDE)):
-                made.append(stack.enter_context(self._world.make()))
+                made.append(stack.enter_context(self._environment.make()))
                 yield
             envs = list({id(env.unwrapped): env for env in made}.values())  # a function may return the same one again
             for first in range(0, episodes, len(envs)):
@@ -77,8 +77,8 @@ class Agent(Evaluable, ABC):
         return self._interface.encoder.encode(observation)[None, None]
 
     def _require_table(self, instead: str) -> None:
-        if (world := self._world).table is None:
-            raise ValueError(f"The states of {world.name} cannot be listed: use agent.{instead}(observation).")
+        if (environment := self._environment).table is None:
+            raise ValueError(f"The states of {environment.name} cannot be listed: use agent.{instead}(observation).")
 
 
 class ValueAgent(Agent):
@@ -162,7 +162,7 @@ class PolicyAgent(Agent):
 
     def _units(self, actions: Any) -> np.ndarray:
         """The environment's continuous actions as a network sees them, a row for each."""
-        space, bounds = self._world.action_space, self._interface.actions
+        space, bounds = self._environment.action_space, self._interface.actions
         flat = np.ravel(actions if isinstance(space, Box) else [flatten(space, each) for each in actions])
         if not flat.size or flat.size % bounds.size:
             raise ValueError(f"Give a list of actions from {space}: each has {bounds.size} number(s).")

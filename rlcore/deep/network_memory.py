@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from rlcore.deep.continuous.critics import critic_layers
-from rlcore.deep.layers import Convolution, Layer
+from rlcore.algorithms.dqn.q_network import q_layers
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Arm
+from rlcore.deep.buffers.replay_buffer import STEP
 from rlcore.deep.memory import FLOAT_BYTES, SeedNeeds
-from rlcore.deep.networks import count_parameters
-from rlcore.deep.player import Interface
-from rlcore.deep.policies.heads import actor_layers
-from rlcore.deep.q_network import q_layers
-from rlcore.deep.replay import STEP
-from rlcore.envs.bounds import Bounds
-from rlcore.envs.encoding import States
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Arm
+from rlcore.deep.nn.heads import actor_layers
+from rlcore.deep.nn.layers import Convolution, Layer
+from rlcore.deep.nn.networks import count_parameters
+from rlcore.deep.off_policy.critics import critic_layers
+from rlcore.deep.policy import Interface
+from rlcore.envs.spaces.bounds import Bounds
+from rlcore.envs.spaces.encoding import States
 
 _HIDDEN, _BATCH = "hidden", "batch_size"
 
@@ -78,14 +78,14 @@ def _on_policy(arm: Arm, interface: Interface, steps: int) -> SeedNeeds:
         name = "rollout_steps or n_envs"
         length = settings.n_envs * settings.rollout_steps * (1 + getattr(settings, "replay_rollouts", 0))
     else:
-        name, longest = "batch_episodes or max_wait", interface.world.time_limit or steps
+        name, longest = "batch_episodes or max_wait", interface.environment.time_limit or steps
         length = getattr(settings, "batch_episodes", 1) * min(getattr(settings, "max_wait", 1), longest)
     step = 2 * _encoded(interface) + 12 * interface.actions.size + 34
     prepared = step + _inputs(interface) + 8 * interface.actions.size + 70  # with its estimates. The latest are kept
     passes = 4 if hasattr(settings, "cg_steps") else 1  # a second derivative
     update = prepared + 80 + 3 * _inputs(interface) + passes * _backward(interface, layers)
     # Where only chance ends an episode, and no batch is cut off, few seeds learn from a long one at the same step.
-    seldom_together = length > steps and interface.world.table and not interface.world.time_limit
+    seldom_together = length > steps and interface.environment.table and not interface.environment.time_limit
     stored = min(length, steps)
     learned_from = stored // 4 if seldom_together else stored
     return SeedNeeds(

@@ -4,14 +4,14 @@ from contextlib import closing
 
 import numpy as np
 
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import Job, complete, episode_seed, playing, step_cap
-from rlcore.envs.world import World
 
 
 class Evaluable:
     """An agent that plays greedy episodes. Its seed decides which."""
 
-    _world: World
+    _environment: Environment
     _seed: int
 
     def act(self, observation: object, greedy: bool = True) -> object:
@@ -28,8 +28,8 @@ class Evaluable:
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
         """As `play`, a step at a time."""
-        results, cap = np.zeros((3, episodes)), step_cap(self._world, longest)
-        with closing(self._world.make()) as env:
+        results, cap = np.zeros((3, episodes)), step_cap(self._environment, longest)
+        with closing(self._environment.make()) as env:
             for episode in range(episodes):
                 seed = episode_seed(self._seed, episode, "evaluation")
                 results[:, episode] = yield from playing(env, self.act, seed, cap)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import gymnasium as gym
 
 if TYPE_CHECKING:
-    from rlcore.envs.world import World
+    from rlcore.envs.environment import Environment
 
 LOOP_CAP = 10_000  # steps before a greedy episode with no time limit counts as a loop
 
@@ -31,9 +31,9 @@ def episode_seed(seed: int, episode: int, purpose: str = "training") -> int:
     return int.from_bytes(blake2b(f"{purpose} {seed} {episode}".encode(), digest_size=4).digest()) >> 1
 
 
-def step_cap(world: World, longest: int = 0) -> int:
+def step_cap(environment: Environment, longest: int = 0) -> int:
     """The steps after which a greedy episode is cut off. `longest` is the longest that ended by itself in training."""
-    return world.time_limit or (world.table.step_cap if world.table else max(LOOP_CAP, 2 * longest))
+    return environment.time_limit or (environment.table.step_cap if environment.table else max(LOOP_CAP, 2 * longest))
 
 
 def playing(env: gym.Env[Any, Any], act: Callable[[Any], Any], seed: int, cap: int) -> Job[tuple[float, int, bool]]:

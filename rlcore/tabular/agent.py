@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.envs.environment import Environment
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job
-from rlcore.envs.world import World
-from rlcore.tabular.simulation import dynamics_of, play_many
+from rlcore.tabular.loop.simulation import dynamics_of, play_many
 from rlcore.tabular.streams import PURPOSES
 
 
@@ -20,7 +20,7 @@ class TableAgent(Evaluable):
 
     def __init__(
         self,
-        world: World,
+        environment: Environment,
         seed: int,
         v: np.ndarray,
         q: np.ndarray | None,
@@ -29,9 +29,9 @@ class TableAgent(Evaluable):
         choices: np.ndarray | None = None,
     ) -> None:
         self.v, self.policy = v, policy
-        self._q, self._world, self._seed, self._follows_policy = q, world, seed, follows_policy
+        self._q, self._environment, self._seed, self._follows_policy = q, environment, seed, follows_policy
         self._scores, self._choices = policy if follows_policy else self.q, choices
-        self._observations, self._actions = world.numberings()
+        self._observations, self._actions = environment.numberings()
 
     @cached_property
     def _random(self) -> np.random.Generator:
@@ -65,9 +65,9 @@ class TableAgent(Evaluable):
         return np.eye(self._actions.size)[(self.q if self._choices is None else self._choices).argmax(axis=1)]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
-        if (table := self._world.table) is None:
+        if (table := self._environment.table) is None:
             return (yield from super().playing(episodes, longest))
-        dynamics, streams = dynamics_of(table, self._world.time_limit), np.zeros(len(PURPOSES), np.uint64)
+        dynamics, streams = dynamics_of(table, self._environment.time_limit), np.zeros(len(PURPOSES), np.uint64)
         results = np.zeros((3, episodes))
         play_many(dynamics, streams, self._scores, self._follows_policy, self._seed, results)
         return results

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu, spsolve
 
+from rlcore.core.model import TrainingError
+from rlcore.envs.environment import Environment
 from rlcore.envs.table import Table
-from rlcore.envs.world import World
-from rlcore.spec.base import TrainingError
-from rlcore.spec.settings import FixedPolicy
+from rlcore.tabular.spec import FixedPolicy
 
 _TIE = 1e-9  # values this close, relative to their size, differ only by rounding
 _USUAL_IMPROVEMENTS, _MAX_IMPROVEMENTS = 20, 1000
@@ -158,12 +158,12 @@ def observed_optimal_q(table: Table, gamma: float, epsilon: float = 0.0) -> np.n
     return observed
 
 
-def fixed_policy(settings: FixedPolicy, world: World, legal: np.ndarray) -> np.ndarray:
+def fixed_policy(settings: FixedPolicy, environment: Environment, legal: np.ndarray) -> np.ndarray:
     """The policy that the settings name, shaped (observations, actions)."""
     if settings.policy == "uniform":
         return shared_equally(legal)
     if settings.policy == "optimal":
-        table = world.require_table("The optimal policy")
+        table = environment.require_table("The optimal policy")
         return planned_policy(table, observed_optimal_q(table, settings.gamma), settings.gamma)
     if [len(row) for row in settings.policy] != [legal.shape[1]] * len(legal):
         raise ValueError(f"policy needs {len(legal)} rows, one per state, of {legal.shape[1]} probabilities each.")

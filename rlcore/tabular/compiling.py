@@ -8,13 +8,14 @@ from typing import Any
 from numba import types
 from numba.extending import overload, register_jitable
 
-from rlcore.spec.jit import Function, cached_jit
+from rlcore.core.jit import Function, cached_jit
 
 # Kernels never allocate, and counting references to their arrays would take most of their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba's cache notices edits to a kernel's own file only. With this in its name, editing a rule recompiles it too.
-_FILES = map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))
+_FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "algorithms"
+_FILES = map(Path.read_bytes, sorted(path for folder in _FOLDERS for path in folder.rglob("*.py")))
 _SOURCES = blake2b(b"".join(source for source in _FILES if b"rlcore.tabular.compiling" in source), digest_size=4)
 
 

@@ -9,25 +9,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from rlcore.envs.world import World
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.base import TrainingError
-from rlcore.spec.endless import endless_episode
-from rlcore.spec.experiment import MAX_BUDGET, Arm, Budget
-from rlcore.spec.history import History
-from rlcore.spec.learner import Learner
-from rlcore.spec.pausing import pausable
-from rlcore.spec.settings import FixedPolicy
-from rlcore.spec.update import Update
-from rlcore.tabular import bellman, loop
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import MAX_BUDGET, Arm, Budget
+from rlcore.core.history import History
+from rlcore.core.learner import Learner
+from rlcore.core.model import TrainingError
+from rlcore.core.pausing import pausable
+from rlcore.core.update import Update
+from rlcore.envs.endless import endless_episode
+from rlcore.envs.environment import Environment
+from rlcore.tabular import bellman
 from rlcore.tabular.agent import TableAgent
-from rlcore.tabular.records import MAX_POINTS, MOVE, POINT, TRAIL_LENGTH, Records, merged_points
+from rlcore.tabular.explain.latest import Tracker
+from rlcore.tabular.explain.rules import COMPARED, EXAMPLES, UNEXPLAINED
+from rlcore.tabular.loop import kernels
+from rlcore.tabular.loop.records import MAX_POINTS, MOVE, POINT, TRAIL_LENGTH, Records, merged_points
+from rlcore.tabular.loop.step_points import StepPoints
+from rlcore.tabular.memory.traces import Traces
+from rlcore.tabular.spec import FixedPolicy
 from rlcore.tabular.state import NOW, Agent, each_array, settings_record
-from rlcore.tabular.step_points import StepPoints
 from rlcore.tabular.streams import PURPOSES
-from rlcore.tabular.traces import Traces
-from rlcore.tabular.worked.latest import Tracker
-from rlcore.tabular.worked.rules import COMPARED, EXAMPLES, UNEXPLAINED
 
 MAX_VALUES = 50_000_000  # seeds × states × actions
 
@@ -39,9 +40,9 @@ class TableLearner(Learner):
     _is_copy = False
     _tracker: Tracker | None = None  # while it is watched
 
-    def __init__(self, world: World, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         settings: Any = arm.settings
-        observations, actions = world.numberings()
+        observations, actions = environment.numberings()
         n_values = len(seeds) * max(observations.size * actions.size, getattr(settings, "max_wait", 0) // 2)
         if n_values > MAX_VALUES:
             raise ValueError(
@@ -49,7 +50,7 @@ class TableLearner(Learner):
                 f"{n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or a smaller world."
             )
         self.seeds, self.predicts = seeds, isinstance(settings, FixedPolicy)
-        self.legal = world.table.legal if world.table else np.ones((observations.size, actions.size), bool)
+        self.legal = environment.table.legal if environment.table else np.ones((observations.size, actions.size), bool)
         allowed = np.ones((observations.size, 1), bool) if self.predicts else self.legal
         q = np.tile(np.where(allowed, settings.initial_value, -np.inf), (len(seeds), 1, 1))
         self.now = np.zeros(len(seeds), NOW)
@@ -67,9 +68,9 @@ class TableLearner(Learner):
         )
         rule = ALGORITHMS[arm.algorithm].learner
         self.rule, self._module, self.loops = (
-            rule.removeprefix("rlcore.tabular.rules."),
+            rule.rpartition(".")[2],
             resolve_name(rule),
-            loop.loops(rule),
+            kernels.loops(rule),
         )
         self.has_alternatives = self.rule in COMPARED
         self.memory = getattr(self._module, "remember", lambda *_: ())(q, settings)
@@ -88,7 +89,7 @@ class TableLearner(Learner):
         self._first_budget = budget  # schedules keep to it when the budget is extended
         # A random walk needs about this long to cross a winding maze, so a longer episode is not going to end.
         self._longest_episode = 250_000 + 2000 * observations.size
-        self.revise(world, settings, budget)
+        self.revise(environment, settings, budget)
 
     @abstractmethod
     def _run(self, first: int, last: int, until_episode: int) -> None:
@@ -98,20 +99,20 @@ class TableLearner(Learner):
     def _enter(self) -> None:
         """Adopt `self.world`, and place the seeds that have not moved yet at its start."""
 
-    def revise(self, world: World, settings: Any, budget: Budget) -> None:
+    def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         if self.predicts:
-            self.agents.policy[:] = bellman.fixed_policy(settings, world, self.legal)
-        self.world, self.budget, self._tracker = world, budget, self._tracker and self._tracker.afresh()
+            self.agents.policy[:] = bellman.fixed_policy(settings, environment, self.legal)
+        self.environment, self.budget, self._tracker = environment, budget, self._tracker and self._tracker.afresh()
         self.agents.settings[:] = settings_record(settings)
         first = self._first_budget
         rates = [1 / (settings.decay_share * total) if total else 0.0 for total in (first.episodes, first.steps)]
-        self.limits = loop.Limits(budget.episodes or MAX_BUDGET, *rates)
+        self.limits = kernels.Limits(budget.episodes or MAX_BUDGET, *rates)
         if self.records.points.size:
             self._make_room_for_points()
         if self._step_points and budget.steps:
             self._step_points.fit(budget.steps)
         self._enter()
-        loop.prepare(self.agents, self.limits)
+        kernels.prepare(self.agents, self.limits)
 
     @property
     def _unfinished(self) -> np.ndarray:
@@ -215,7 +216,7 @@ class TableLearner(Learner):
         if by_step and (step % by_step.stride == 0 or self.finished):
             point = by_step.add_played(step, self.history, self._play_greedily(self.records.rollouts))
             point["epsilon"], point["temperature"] = self.now["epsilon"], self.now["temperature"]
-            loop.measure_errors(self.agents, self.records, point)
+            kernels.measure_errors(self.agents, self.records, point)
 
     def _play_greedily(self, episodes: int) -> np.ndarray:
         seeds = pausable(range(len(self.seeds)))
@@ -303,7 +304,7 @@ class TableLearner(Learner):
     def agent(self, position: int) -> TableAgent:
         q, seed = self.agents.q[position].copy(), self.seeds[position]
         if self.predicts:
-            return TableAgent(self.world, seed, q[:, 0], None, self.agents.policy.copy(), True)
+            return TableAgent(self.environment, seed, q[:, 0], None, self.agents.policy.copy(), True)
         chances = np.zeros(q.shape)
-        loop.fill_chances(self.agents, position, chances)
-        return TableAgent(self.world, seed, bellman.best_values(q), q, chances, False)
+        kernels.fill_chances(self.agents, position, chances)
+        return TableAgent(self.environment, seed, bellman.best_values(q), q, chances, False)

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.settings import Settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.settings import Settings
 from rlcore.tabular.compiling import compiled, inlined
 
 UNDECIDED = -1
@@ -76,7 +76,7 @@ def best_value(values: np.ndarray) -> float:
 def _settings_fields() -> dict[str, str]:
     """A field for every number and switch, and a switch such as `traces_replacing` for every choice."""
     fields = {"predicts": "?"}
-    for algorithm in (each for each in ALGORITHMS.values() if each.family in ("prediction", "control")):
+    for algorithm in (each for each in ALGORITHMS.values() if each.has_update_rule):
         for name, field in algorithm.settings.model_fields.items():
             if get_origin(field.annotation) is Literal:
                 fields |= {_switch(name, option): "?" for option in get_args(field.annotation)}

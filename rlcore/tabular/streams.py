@@ -9,7 +9,7 @@ import numpy as np
 
 from rlcore.tabular.compiling import compiled
 
-AGENT, WORLD, EVALUATION = PURPOSES = range(3)
+AGENT, ENVIRONMENT, EVALUATION = PURPOSES = range(3)
 
 
 @compiled

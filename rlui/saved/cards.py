@@ -8,12 +8,12 @@ import numpy as np
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.analysis.numbers import number
 from rlcore.analysis.returns import Figure
-from rlcore.runs.exports.wording import settings_in_words
-from rlcore.runs.storage.about import About
-from rlcore.runs.storage.store import Entry
-from rlcore.runs.training import Run
-from rlcore.spec.experiment import Arm
-from rlcore.spec.titles import arm_titles
+from rlcore.analysis.titles import arm_titles
+from rlcore.api.train import Run
+from rlcore.core.experiment import Arm
+from rlcore.exports.wording import settings_in_words
+from rlcore.storage.about import About
+from rlcore.storage.store import Entry
 
 SCORE = "Training return"
 

@@ -8,25 +8,25 @@ import streamlit as st
 
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.analysis.returns import Figure
-from rlcore.runs.exports import plot
-from rlcore.runs.exports.files import safe_name
-from rlcore.runs.reopening import preview, reopener
-from rlcore.runs.storage import files, store
-from rlcore.runs.storage.about import About, Label
-from rlcore.runs.storage.archive import SUFFIX
-from rlcore.runs.storage.store import Entry
-from rlcore.runs.training import Run
-from rlcore.spec.experiment import Experiment
-from rlui.export_menu import export_menu
-from rlui.live import Opening
-from rlui.opening import open_in_playground
-from rlui.queues import PREVIEWS
-from rlui.save_form import label_fields
+from rlcore.api.train import Run
+from rlcore.core.experiment import Experiment
+from rlcore.exports import plot
+from rlcore.exports.files import safe_name
+from rlcore.live.reopening import preview, reopener
+from rlcore.storage import saved_run, store
+from rlcore.storage.about import About, Label
+from rlcore.storage.archive import SUFFIX
+from rlcore.storage.store import Entry
+from rlui.live.opening import open_in_playground
+from rlui.live.view import Opening
+from rlui.menus.export import export_menu
+from rlui.menus.save import label_fields
+from rlui.menus.who_won import who_won
 from rlui.saved.cards import curves_in_words, heading, settings_table, step_and_date
-from rlui.saved.shelf import show, widget_key
+from rlui.saved.run_list import show, widget_key
+from rlui.server.queues import PREVIEWS
+from rlui.server.visitors import visitor
 from rlui.text import plain, show_problem
-from rlui.visitors import visitor
-from rlui.who_won import who_won
 
 Columns = dict[str, tuple[Run, Figure]]  # by name, a run and its training return
 _LONGEST_NAME = 28  # in a legend
@@ -126,7 +126,7 @@ def _delete_button(entry: Entry) -> None:
 
 
 def _experiment(entry: Entry) -> Experiment:
-    with files.opened(entry.path) as saved:
+    with saved_run.opened(entry.path) as saved:
         return saved.experiment()
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from rlcore.runs.sweeps.composing import base_experiment
-from rlcore.spec.experiment import Experiment
-from rlcore.spec.settings import Settings
-from rlcore.spec.sweep import SCORES, Sweep
-from rlcore.spec.varying import Varied, parse_values, spell
+from rlcore.core.experiment import Experiment
+from rlcore.core.settings import Settings
+from rlcore.sweeps.composing import base_experiment
+from rlcore.sweeps.sweep import SCORES, Sweep
+from rlcore.sweeps.varying import Varied, parse_values, spell
 
 PAGE = "sweeps"
 MAX_POINTS, MAX_RUNS = 400, 200_000

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from rlcore.analysis.numbers import counted
-from rlcore.analysis.reading import colour_stops
-from rlcore.runs.sweeps.results import Results
-from rlcore.spec.sweep import SCORES, Sweep
-from rlcore.spec.titles import describe_setting
-from rlcore.spec.varying import Span, Varied, spell
-from rlcore.spec.worlds import entry_of
+from rlcore.analysis.titles import describe_setting
+from rlcore.analysis.value_tables import colour_stops
+from rlcore.envs.catalogue import entry_of
+from rlcore.sweeps.results import Results
+from rlcore.sweeps.sweep import SCORES, Sweep
+from rlcore.sweeps.varying import Span, Varied, spell
 
 Part = dict[str, Any]
 _WIDE_RATIO = 25  # listed values that span this much are spread by their logarithm
@@ -24,13 +24,13 @@ def outline(results: Results) -> Part:
     base, cells = sweep.base, len(sweep.varied) == 2 and not sweep.random
     columns = zip(sweep.varied, zip(*points, strict=True), strict=True)
     budget = base.budget.in_words
-    world = entry_of(base.env).title if isinstance(base.env, str) else "Your MDP"
+    environment = entry_of(base.env).title if isinstance(base.env, str) else "Your MDP"
     return {
         "kind": "curves" if len(sweep.varied) == 1 else "cells" if cells else "dots",
         "axes": [_axis(sweep, varied, values, evenly=cells) for varied, values in columns],
         "arms": results.titles,
         "score": SCORES[sweep.score].title,
-        "about": f"{world} · {counted(len(base.seeds), 'seed')} of {budget} at each point",
+        "about": f"{environment} · {counted(len(base.seeds), 'seed')} of {budget} at each point",
         "seeds": len(base.seeds),
     }
 

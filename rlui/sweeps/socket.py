@@ -6,10 +6,10 @@ from weakref import WeakValueDictionary
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from rlcore.runs.runner import Snapshot
-from rlcore.runs.sweeps.background import SweepRunner
-from rlui.frames import encode_frame
-from rlui.live_socket import texts
+from rlcore.live.runner import Snapshot
+from rlcore.live.sweep_runner import SweepRunner
+from rlui.server.frames import encode_frame
+from rlui.server.live_socket import texts
 from rlui.sweeps.picture import outline, scores
 
 SWEEP_SOCKET_URL = "/rl/sweep"

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from rlcore.own.catalogue import own_algorithms, own_worlds
-from rlcore.runs.exports.tables import csv_bytes
-from rlcore.runs.registry import REGISTRY
-from rlcore.runs.sharing import to_toml
-from rlcore.runs.sweeps.background import SweepRunner
-from rlcore.runs.sweeps.composing import BASE_FILE, command_line
-from rlcore.spec.sweep import Sweep
+from rlcore.exports.tables import csv_bytes
+from rlcore.live.registry import REGISTRY
+from rlcore.live.sweep_runner import SweepRunner
+from rlcore.plugins.catalogue import own_algorithms, own_environments
+from rlcore.storage.sharing import to_toml
+from rlcore.sweeps.composing import BASE_FILE, command_line
+from rlcore.sweeps.sweep import Sweep
+from rlui.live.opening import open_in_playground
 from rlui.locations import ASSETS_URL
-from rlui.opening import open_in_playground
+from rlui.server.visitors import visitor
 from rlui.sweeps.form import MAX_POINTS, MAX_RUNS, OPENING, PAGE, form_values
 from rlui.sweeps.socket import RUNNERS, SWEEP_SOCKET_URL
-from rlui.visitors import visitor
 
 _LOADER = f"""
 export default ({{ parentElement, data, setTriggerValue }}) => {{
@@ -50,7 +50,7 @@ def return_to_latest_sweep() -> None:
         if latest := _latest.get(visitor()):
             st.session_state[f"{PAGE}.opened"] = latest.runner.results.plan.sweep.base
             st.session_state.update(latest.form)
-        elif not own_worlds() and not own_algorithms():  # whoever brought their own wants to start with that
+        elif not own_environments() and not own_algorithms():  # whoever brought their own wants to start with that
             st.session_state[f"{PAGE}.opened"] = OPENING
 
 
@@ -58,8 +58,8 @@ def configure(sweep: Sweep) -> None:
     with _latest_lock:
         latest = _latest.pop(visitor(), None)
         if _RUNNER not in st.session_state:
-            seat = partial(REGISTRY.seat, visitor())
-            st.session_state[_RUNNER] = SweepRunner(sweep, seat, latest.runner if latest else None)
+            allocation = partial(REGISTRY.allocation, visitor())
+            st.session_state[_RUNNER] = SweepRunner(sweep, allocation, latest.runner if latest else None)
         _latest[visitor()] = _Latest(st.session_state[_RUNNER], form_values())
         if len(_latest) > _VISITORS_REMEMBERED:
             del _latest[next(iter(_latest))]

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.core.algorithm import ALGORITHMS
 from tests.browser.driving import wait_until
-from tests.test_mdps import CLEAN
+from tests.envs.test_mdps import CLEAN
 
 
 def cards(tab):
@@ -34,7 +34,7 @@ def test_each_kind_of_actor_shows_its_own_cards(visit):
     play_until(tab, "Action probabilities", "Exact answer")
 
 
-def test_continuous_control_offers_only_continuous_worlds(visit):
+def test_continuous_control_offers_only_continuous_environments(visit):
     tab = visit("/continuous")
     play_until(tab, "Actor and critic", "Replay")
     tab.choose("World", "LunarLander, continuous")

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.core.algorithm import ALGORITHMS
 from rlui.locations import ASSETS_URL
 from tests.browser.driving import wait_until
 

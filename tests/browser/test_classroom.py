@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.runs.room import CLASSROOM
+from rlcore.live.resources.quotas import CLASSROOM
 from tests.browser.driving import LAUNCHER, serve
 from tests.browser.visiting import new_cookie, visiting
 

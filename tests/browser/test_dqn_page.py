@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.spec.worlds import WORLDS
+from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.browser.driving import counters, wait_until
 
 
@@ -37,13 +37,13 @@ def test_switches_bring_their_own_views(visit):
     expect(tab.view.locator(".rl-replay")).to_be_hidden()
 
 
-def test_every_kind_of_world_starts_draws_and_resets(visit):
+def test_every_kind_of_environment_starts_draws_and_resets(visit):
     tab = visit("/dqn").until("paused")
     tab.flat_out()
     # A table's world is drawn as on the Tabular page, whose test visits them all.
     tables = ["cliff", "maximisation-bias", "Taxi-v4", "Blackjack-v1"]
-    for name in tables + [name for name, entry in WORLDS.items() if entry.kind != "table"]:
-        tab.choose("World", WORLDS[name].title)
+    for name in tables + [name for name, entry in ENVIRONMENTS.items() if entry.kind != "table"]:
+        tab.choose("World", ENVIRONMENTS[name].title)
         tab.start_and_reset()
 
 

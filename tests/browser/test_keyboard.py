@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 
-def test_a_world_is_read_plotted_and_painted_from_the_keyboard(visit):
+def test_a_environment_is_read_plotted_and_painted_from_the_keyboard(visit):
     tab = visit("/tabular").until("paused")
     keys, world = tab.page.keyboard, tab.view.locator(".rl-arm canvas")
     spoken = tab.view.locator(".rl-arm [aria-live]")

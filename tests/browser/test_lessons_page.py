@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from rlcore.runs.lessons import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
+from rlcore.lessons.course import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
 from rlui.locations import ASSETS_URL
 from tests.browser.driving import serve
 

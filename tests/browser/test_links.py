@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from rlcore.runs.sharing import from_link, from_toml, to_link, to_toml
-from rlcore.runs.training import run_experiment
-from rlcore.spec.experiment import Change
+from rlcore.api.train import run_experiment
+from rlcore.core.experiment import Change
+from rlcore.storage.sharing import from_link, from_toml, to_link, to_toml
 from tests.browser.driving import counters, serve, wait_until
 from tests.helpers import experiment
 

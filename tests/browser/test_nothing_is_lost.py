@@ -7,12 +7,12 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.sharing import to_link
-from rlcore.runs.storage import files, store
-from rlcore.runs.storage.about import About
-from rlcore.runs.storage.state import capture
-from rlcore.spec.experiment import Change
+from rlcore.core.experiment import Change
+from rlcore.storage import saved_run, store
+from rlcore.storage.about import About
+from rlcore.storage.run_state import capture
+from rlcore.storage.sharing import to_link
+from rlcore.training.lockstep import Lockstep
 from tests.browser.driving import serve, wait_until
 from tests.browser.test_links import in_address_bar
 from tests.helpers import experiment
@@ -74,7 +74,7 @@ def test_delete_acts_on_the_run_on_show_whatever_arrives(visit):
     def save(name, days):
         """Dated ahead, so that it is newer than the runs that other tests' tabs leave."""
         about = About.of(run, name=name).but(saved=datetime.now(UTC) + timedelta(days))
-        files.write_state(store.new_path(), about, capture(run))
+        saved_run.write_state(store.new_path(), about, capture(run))
 
     save("older", 1)
     tab = visit("/runs")

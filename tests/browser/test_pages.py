@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.spec.presets import PRESETS
-from rlcore.spec.worlds import WORLDS
+from rlcore.algorithms.presets import PRESETS
+from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.browser.driving import counters, serve, wait_until
 
 
@@ -150,13 +150,13 @@ def test_an_exception_in_training_appears_with_its_cause(visit):
     tab.until("paused")
 
 
-def test_every_world_starts_draws_and_resets_without_torch(visit, server):
+def test_every_environment_starts_draws_and_resets_without_torch(visit, server):
     tab = visit("/tabular").until("paused")
     for layer in ("Chances", "Numbers", "Visits"):
         tab.press(layer)
     tab.flat_out()
-    for name in [name for name in WORLDS if name in PRESETS][1:]:
-        tab.choose("World", WORLDS[name].title)
+    for name in [name for name in ENVIRONMENTS if name in PRESETS][1:]:
+        tab.choose("World", ENVIRONMENTS[name].title)
         expect(tab.view).to_have_attribute("data-world", name)
         tab.start_and_reset()
     imported = {line.rpartition("|")[2].strip() for line in server.log.read_text().splitlines()}

@@ -5,9 +5,9 @@ from itertools import combinations
 import pytest
 
 from benchmarks.pairings import check, comparisons, pairings
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.worlds import WORLDS
-from rlui.opening import CONTINUOUS, DQN, POLICY_GRADIENT, TABULAR, offered
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlui.live.opening import CONTINUOUS, DQN, POLICY_GRADIENT, TABULAR, offered
 
 
 @pytest.mark.parametrize(
@@ -24,20 +24,20 @@ def test_an_unusual_pairing_starts_draws_and_resets(visit, playground, algorithm
     check(visit(f"/{playground.page.replace('_', '-')}").until("paused"), (algorithm,), world)
 
 
-def test_the_comparisons_cover_every_world_algorithm_and_pair_of_families():
+def test_the_comparisons_cover_every_environment_algorithm_and_pair_of_families():
     def families(names):
         return sorted({ALGORITHMS[name].family for name in names})
 
-    lineups = comparisons(WORLDS)
-    met = {pair for arms, _ in lineups for pair in combinations(families(arms), 2)}
-    for world, entry in WORLDS.items():
+    run_sets = comparisons(ENVIRONMENTS)
+    met = {pair for arms, _ in run_sets for pair in combinations(families(arms), 2)}
+    for world, entry in ENVIRONMENTS.items():
         fitting = families(name for name in ALGORITHMS if offered(name, world, entry.grid))
-        assert families(arm for arms, place in lineups if place == world for arm in arms) == fitting
+        assert families(arm for arms, place in run_sets if place == world for arm in arms) == fitting
         assert met >= set(combinations(fitting, 2))
-    assert {arm for arms, _ in lineups for arm in arms} == set(ALGORITHMS)
+    assert {arm for arms, _ in run_sets for arm in arms} == set(ALGORITHMS)
 
 
 def test_planners_are_offered_only_where_states_can_be_told_apart():
-    worlds = ["Blackjack-v1", "short-corridor", "Taxi-v4", "cliff"]
-    planned = {world for (algorithm,), world in pairings(TABULAR, worlds) if algorithm == "value-iteration"}
+    environments = ["Blackjack-v1", "short-corridor", "Taxi-v4", "cliff"]
+    planned = {world for (algorithm,), world in pairings(TABULAR, environments) if algorithm == "value-iteration"}
     assert planned == {"Taxi-v4", "cliff"}

@@ -2,7 +2,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.runs.exports import compare, export
+from rlcore.exports import compare, export
 
 
 def test_who_won_and_exports_are_of_the_run_on_screen(visit, tmp_path):

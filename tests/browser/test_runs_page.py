@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.runs.storage import store
+from rlcore.storage import store
 from tests.browser.driving import counters, serve, wait_until
 from tests.helpers import same_numbers
 

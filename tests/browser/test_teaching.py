@@ -5,8 +5,8 @@ import re
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.runs.sharing import to_link
-from rlcore.runs.watched import WatchedRun
+from rlcore.storage.sharing import to_link
+from rlcore.training.live_run import LiveRun
 from tests.browser.driving import counters
 from tests.helpers import experiment
 
@@ -83,7 +83,7 @@ def test_walking_the_cliff_by_keyboard_and_plotting_a_cell(visit):
     expect(tab.view.locator(".rl-cell").first).to_contain_text("Q of (2, 4)")
 
 
-def test_a_world_that_does_not_wait_runs_until_the_pole_falls(visit):
+def test_a_environment_that_does_not_wait_runs_until_the_pole_falls(visit):
     tab = visit("/tabular").until("paused")
     tab.choose("World", "CartPole")
     tab.press("Play yourself")
@@ -146,7 +146,7 @@ def test_sliders_keep_their_keys_in_a_game_and_every_action_has_its_own_button(v
 
 def test_targets_that_differ_are_shown_to_differ(visit):
     plan = experiment("q-learning", alpha=0.5, epsilon=1.0, env="corner-grid", episodes=200)
-    run = WatchedRun(plan, draws=False)
+    run = LiveRun(plan, draws=False)
 
     def close_but_different():
         run.advance(1)

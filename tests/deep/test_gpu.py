@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import rlcore
-from rlcore.envs.pairing import fits
-from rlcore.runs.watched import WatchedRun
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Budget
-from rlcore.spec.presets import preset_settings
+from rlcore.algorithms.pairing import fits
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Budget
+from rlcore.training.live_run import LiveRun
 from tests.helpers import experiment
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -31,7 +31,7 @@ def test_a_short_run_ends_near_the_same_one_on_the_cpu(algorithm, world):
     seen, values = [rlcore.make(world).reset(seed=seed)[0] for seed in range(5)], {}
     for device in ("cpu", "auto"):
         plan = experiment(algorithm, env=world, seeds=(0, 1), device=device, **brief).but(budget=Budget(steps=100))
-        with closing(WatchedRun(plan)) as run:
+        with closing(LiveRun(plan)) as run:
             run.advance(100)
             [learner] = run.learners
             assert not [notice for notice in learner.notices if "stopped" in notice]

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 import torch
 
-from rlcore.deep import tape
-from rlcore.deep.layers import Dense
-from rlcore.deep.networks import Network
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Budget
+from rlcore.deep.nn import tape
+from rlcore.deep.nn.layers import Dense
+from rlcore.deep.nn.networks import Network
 from rlcore.deep.streams import Purpose, Streams
-from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.rewind import Still
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Budget
-from rlcore.spec.worlds import WORLDS
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.live.views.rewind import Still
+from rlcore.training.lockstep import Lockstep
 from tests.helpers import family
-from tests.saving.cases import small, through_a_file, to_the_end
-from tests.saving.test_continuing import differences
+from tests.storage.cases import small, through_a_file, to_the_end
+from tests.storage.test_continuing import differences
 
 BARRED = "maximisation-bias"  # its states differ in their actions
 TAPED = [name for name in family("dqn", "policy", "continuous") if name not in ("linear-sarsa", "genetic")]
@@ -80,7 +80,9 @@ def test_every_setting_that_can_change_during_a_run_takes_effect(algorithm, as_w
         subject.advance(30)
         for name, value in subject.settings:
             if subject.settings.hints(name)["live"] and isinstance(value, float) and value:
-                subject.revise(subject.interface.world, subject.settings.revised(**{name: 0.9 * value}), subject.budget)
+                subject.revise(
+                    subject.interface.environment, subject.settings.revised(**{name: 0.9 * value}), subject.budget
+                )
                 subject.advance(16)
         return subject
 
@@ -108,7 +110,7 @@ def test_seeds_that_finish_early_are_masked_alike(algorithm, as_written):
 
 @pytest.mark.parametrize("algorithm", ["dqn", "ppo"])
 def test_a_map_can_be_painted(algorithm, as_written):
-    top, *rest = WORLDS["cliff"].grid.rows
+    top, *rest = ENVIRONMENTS["cliff"].grid.rows
     painted = [{"step": 40, "grid": {"rows": ["#" + top[1:], *rest], "slip": 0.2}}]
     experiment = brief(algorithm, "cliff", changes=painted)
     assert_same(trained(experiment), as_written(trained, experiment))

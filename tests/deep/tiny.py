@@ -3,10 +3,10 @@
 import gymnasium as gym
 import numpy as np
 
-from rlcore.envs.world import identify
-from rlcore.runs.lockstep import Lockstep
-from rlcore.spec.experiment import Arm, Budget, Experiment
-from rlcore.spec.presets import preset_settings
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.experiment import Arm, Budget, Experiment
+from rlcore.envs.environment import identify
+from rlcore.training.lockstep import Lockstep
 
 QUICK = {"hidden": (16,), "learning_starts": 20, "batch_size": 8, "train_every": 2, "target_every": 10}
 

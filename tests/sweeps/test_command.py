@@ -12,17 +12,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcore.cli import main
-from rlcore.own.catalogue import add_environment
-from rlcore.runs.documents import from_document
-from rlcore.runs.sharing import to_toml
-from rlcore.runs.sweeps import jobs
-from rlcore.runs.sweeps.composing import BASE_FILE, base_experiment, command_line
-from rlcore.runs.sweeps.jobs import Plan
-from rlcore.runs.sweeps.journal import Journal, fingerprint
-from rlcore.runs.sweeps.running import run_sweep, sweep
-from rlcore.spec.sweep import Sweep
-from rlcore.spec.varying import parse_varied
-from rlcore.spec.worlds import WORLDS
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.plugins.catalogue import add_environment
+from rlcore.storage.documents import from_document
+from rlcore.storage.sharing import to_toml
+from rlcore.sweeps import jobs
+from rlcore.sweeps.composing import BASE_FILE, base_experiment, command_line
+from rlcore.sweeps.jobs import Plan
+from rlcore.sweeps.journal import Journal, fingerprint
+from rlcore.sweeps.running import run_sweep, sweep
+from rlcore.sweeps.sweep import Sweep
+from rlcore.sweeps.varying import parse_varied
 from tests.browser.driving import ROOT
 from tests.sweeps.test_scores import small
 
@@ -185,7 +185,7 @@ def test_the_offered_command_gives_the_same_table(document, needs_file, capsys):
 def test_a_users_file_is_part_of_the_sweep(folder, request):
     (file := folder / "swept_river.py").write_text((ROOT / "examples/my_env.py").read_text())
     name = add_environment(file)
-    request.addfinalizer(lambda: WORLDS.pop(name))
+    request.addfinalizer(lambda: ENVIRONMENTS.pop(name))
     plan = Plan(Sweep(base=base_experiment("sarsa", name, ["alpha"], {}), varied=[parse_varied("alpha=0.5")]))
     assert f"--env {shlex.quote(str(file))}" in command_line(plan.sweep)
     before = fingerprint(plan)

@@ -13,7 +13,7 @@ import pytest
 
 import rlcore
 from rlcore.cli import main
-from rlcore.runs.sweeps.running import sweep
+from rlcore.sweeps.running import sweep
 from tests.browser.driving import ROOT, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends signals")
@@ -23,7 +23,7 @@ CART_POLE = "sweep sarsa CartPole-v1 --vary alpha=0.1..0.5:8 --seeds 4 --steps 1
 # No `if __name__ == "__main__"`, as in most students' scripts. Its environment stalls, so it never ends by itself.
 UNGUARDED = """
 import time, gymnasium as gym
-from rlcore.runs.sweeps.running import sweep
+from rlcore.sweeps.running import sweep
 print("started", flush=True)
 
 def stall(reward):

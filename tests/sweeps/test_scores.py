@@ -8,15 +8,15 @@ import pytest
 from scipy import stats
 
 import rlcore
-from rlcore.runs.lockstep import Lockstep
-from rlcore.runs.room import Limits, Room, Seat
-from rlcore.runs.sweeps.background import SweepRunner
-from rlcore.runs.sweeps.composing import base_experiment
-from rlcore.runs.sweeps.jobs import Outcome, Plan
-from rlcore.runs.sweeps.results import Results
-from rlcore.runs.sweeps.running import run_sweep, sweep
-from rlcore.spec.sweep import Sweep
-from rlcore.spec.varying import parse_varied
+from rlcore.live.resources.quotas import Allocation, Limits, Quotas
+from rlcore.live.sweep_runner import SweepRunner
+from rlcore.sweeps.composing import base_experiment
+from rlcore.sweeps.jobs import Outcome, Plan
+from rlcore.sweeps.results import Results
+from rlcore.sweeps.running import run_sweep, sweep
+from rlcore.sweeps.sweep import Sweep
+from rlcore.sweeps.varying import parse_varied
+from rlcore.training.lockstep import Lockstep
 from rlui.sweeps.form import OPENING
 from tests.browser.driving import wait_until
 
@@ -128,9 +128,9 @@ def test_mistakes_are_refused_before_any_work(arguments, options, message):
 
 
 def test_a_pages_sweep_waits_for_memory_and_loses_no_job():
-    other = Seat("other", room := Room(Limits(memory=1e9)))
+    other = Allocation("other", room := Quotas(Limits(memory=1e9)))
     room.set_aside(other, 10**9)
-    runner = SweepRunner(small(), lambda: Seat("me", room))
+    runner = SweepRunner(small(), lambda: Allocation("me", room))
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for memory, which other runs hold.")
     other.bytes = 0
@@ -139,21 +139,21 @@ def test_a_pages_sweep_waits_for_memory_and_loses_no_job():
 
 
 def test_a_pages_sweep_gives_up_its_place_while_it_waits_for_memory():
-    seat = Seat("me", room := Room(Limits(tables=1, memory=1)))
-    assert seat.waiting() is None  # as after a job
-    runner = SweepRunner(small(), lambda: seat)
+    allocation = Allocation("me", room := Quotas(Limits(tables=1, memory=1)))
+    assert allocation.waiting() is None  # as after a job
+    runner = SweepRunner(small(), lambda: allocation)
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for memory, which other runs hold.")
-    others_wait = Seat("other", room).waiting()
+    others_wait = Allocation("other", room).waiting()
     runner.stop()
     wait_until(lambda: "rlcore-sweep" not in [thread.name for thread in threading.enumerate()])
     assert others_wait is None
 
 
 def test_a_pages_sweep_waits_its_turn_stops_and_carries_on():
-    other = Seat("other", room := Room(Limits(tables=1)))
+    other = Allocation("other", room := Quotas(Limits(tables=1)))
     other.waiting()
-    runner = SweepRunner(small(), lambda: Seat("me", room))
+    runner = SweepRunner(small(), lambda: Allocation("me", room))
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for a turn: yours is next.")
     runner.stop()

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlcore.runs.sweeps.composing import base_experiment
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Change
-from rlcore.spec.presets import preset_settings
-from rlcore.spec.sweep import Sweep
-from rlcore.spec.varying import Listed, Span, parse_values, parse_varied, varied_from
+from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Change
+from rlcore.sweeps.composing import base_experiment
+from rlcore.sweeps.sweep import Sweep
+from rlcore.sweeps.varying import Listed, Span, parse_values, parse_varied, varied_from
 from rlui.sweeps.form import usual_values
 
 

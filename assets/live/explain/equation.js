@@ -1,4 +1,4 @@
-// Sets a line of plain symbols as mathematics. rlcore/spec/update.py says how they are written.
+// Sets a line of plain symbols as mathematics. rlcore/core/update.py says how they are written.
 
 import { element } from "../dom.js";
 

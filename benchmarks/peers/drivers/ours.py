@@ -6,10 +6,10 @@ from pkgutil import resolve_name
 
 from benchmarks.peers.contests import CONTESTS, Entry
 from benchmarks.peers.referees import Policy, Referee
-from rlcore.runs.lockstep import Lockstep
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.experiment import Arm, Budget, Experiment
-from rlcore.spec.presets import preset_budget, preset_settings
+from rlcore.algorithms.presets import preset_budget, preset_settings
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Arm, Budget, Experiment
+from rlcore.training.lockstep import Lockstep
 
 # Imports that rlcore would otherwise leave until the clock is running.
 for _contest in CONTESTS.values():

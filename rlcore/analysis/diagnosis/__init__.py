@@ -6,9 +6,9 @@ from rlcore.analysis.diagnosis import comparisons, explanations, policies, progr
 from rlcore.analysis.diagnosis.causes import after_error, causes, stopped
 from rlcore.analysis.diagnosis.evidence import Evidence, Shown
 from rlcore.analysis.diagnosis.finding import Finding
-from rlcore.envs.world import World
-from rlcore.spec.experiment import Arm, Experiment
-from rlcore.spec.settings import FixedPolicy, Planning
+from rlcore.core.experiment import Arm, Experiment
+from rlcore.envs.environment import Environment
+from rlcore.tabular.spec import FixedPolicy, Planning
 
 __all__ = ["Finding", "Shown", "diagnose", "diagnose_error"]
 
@@ -29,13 +29,13 @@ _KINDS = ("problem", "suspicion", "progress", "explanation")
 
 
 def diagnose(
-    world: World, experiment: Experiment, clock: int, arms: Sequence[Shown], earlier: Sequence[Arm] = ()
+    environment: Environment, experiment: Experiment, clock: int, arms: Sequence[Shown], earlier: Sequence[Arm] = ()
 ) -> list[Finding]:
     """About the run up to `clock`, which is its present. The most pressing come first.
 
     `earlier` are the arms as they were before the latest change of a setting.
     """
-    cases = [Evidence(index, world, experiment, clock, shown) for index, shown in enumerate(arms)]
+    cases = [Evidence(index, environment, experiment, clock, shown) for index, shown in enumerate(arms)]
     before = [*earlier, *[None] * len(cases)]
     findings = [found for case in cases if clock for found in _about(case, cases, before[case.index]) if found]
     first_of = {found.topic: found for found in reversed(findings)}
@@ -43,9 +43,11 @@ def diagnose(
     return sorted(findings, key=_urgency)
 
 
-def diagnose_error(world: World, experiment: Experiment, clock: int, arms: Sequence[Shown]) -> list[Finding]:
+def diagnose_error(
+    environment: Environment, experiment: Experiment, clock: int, arms: Sequence[Shown]
+) -> list[Finding]:
     """About a run that an error has stopped. None of the user's code is called."""
-    cases = [Evidence(index, world, experiment, clock, shown) for index, shown in enumerate(arms)]
+    cases = [Evidence(index, environment, experiment, clock, shown) for index, shown in enumerate(arms)]
     return sorted((after_error(case) for case in cases if not isinstance(case.settings, Planning)), key=_urgency)
 
 

@@ -11,7 +11,7 @@ from rlcore.analysis.diagnosis.exploration import too_little_exploration
 from rlcore.analysis.diagnosis.finding import Cause, Finding, Kind
 from rlcore.analysis.diagnosis.progress import standing
 from rlcore.analysis.diagnosis.trend import FEWEST_POINTS
-from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.core.algorithm import ALGORITHMS
 
 # The most certain first.
 _CAUSES = (

@@ -9,11 +9,12 @@ from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Finding
 from rlcore.analysis.exact import exact_answers
 from rlcore.analysis.numbers import counted
-from rlcore.spec.base import TrainingError
-from rlcore.spec.experiment import Arm
-from rlcore.spec.settings import FixedPolicy, Settings
-from rlcore.spec.titles import differing
+from rlcore.analysis.titles import differing
+from rlcore.core.experiment import Arm
+from rlcore.core.model import TrainingError
+from rlcore.core.settings import Settings
 from rlcore.tabular.bellman import best_actions
+from rlcore.tabular.spec import FixedPolicy
 
 _SWITCHES = {
     "double": ("Double DQN", "It helps where values are overestimated, as with noisy rewards or many actions."),
@@ -95,7 +96,7 @@ def discount_without_effect(case: Evidence, rivals: Sequence[Evidence], earlier:
 
 def _same_policy(case: Evidence, other: Settings) -> bool:
     try:
-        theirs = exact_answers(case.world, Settings(gamma=other.gamma))["exact"].q
+        theirs = exact_answers(case.environment, Settings(gamma=other.gamma))["exact"].q
     except TrainingError:
         return False
     return np.array_equal(best_actions(case.exact["exact"].q), best_actions(theirs))

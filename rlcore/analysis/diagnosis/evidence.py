@@ -12,12 +12,12 @@ from rlcore.analysis.diagnosis.trend import FEWEST_POINTS, Trend
 from rlcore.analysis.exact import Solution, exact_answers
 from rlcore.analysis.returns import Figure, arrives_or_loops, training_return
 from rlcore.analysis.scores import accepted_score
+from rlcore.core.experiment import Arm, Budget, Change, Experiment
+from rlcore.core.learner import Learner
+from rlcore.core.model import TrainingError
+from rlcore.core.settings import Settings
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import complete
-from rlcore.envs.world import World
-from rlcore.spec.base import TrainingError
-from rlcore.spec.experiment import Arm, Budget, Change, Experiment
-from rlcore.spec.learner import Learner
-from rlcore.spec.settings import Settings
 from rlcore.tabular.expected_episode import MOST_WORK, expected_episode
 
 SHORT_DISCOUNT, LONG_DISCOUNT = 0.85, 0.98
@@ -37,7 +37,7 @@ class Shown(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Evidence:
     index: int
-    world: World
+    environment: Environment
     experiment: Experiment  # as it began, with every change
     clock: int
     shown: Shown
@@ -192,7 +192,7 @@ class Evidence:
     @cached_property
     def exact(self) -> dict[str, Solution]:
         try:
-            return exact_answers(self.world, self.settings)
+            return exact_answers(self.environment, self.settings)
         except TrainingError:
             return {}
 
@@ -200,13 +200,15 @@ class Evidence:
     def target_discount(self) -> float:
         """Its own γ, unless that is too short or leaves the values infinite."""
         gamma = self.settings.gamma
-        return gamma if gamma >= SHORT_DISCOUNT and optimal_return(self.world, gamma) is not None else LONG_DISCOUNT
+        return (
+            gamma if gamma >= SHORT_DISCOUNT and optimal_return(self.environment, gamma) is not None else LONG_DISCOUNT
+        )
 
     @cached_property
     def target(self) -> float | None:
         """The optimal policy's return, or without a table the accepted score, if the environment has one."""
-        if self.world.table:
-            return optimal_return(self.world, self.target_discount)
+        if self.environment.table:
+            return optimal_return(self.environment, self.target_discount)
         return accepted_score(self.experiment.env) if isinstance(self.experiment.env, str) else None
 
     @cached_property
@@ -214,7 +216,7 @@ class Evidence:
         """The better of its two returns: a policy that loops without its random moves has still learned."""
         curve = self.curve("greedy_return")
         greedy = self.greedy.value if self.greedy else curve.end
-        if arrives_or_loops(self.world) and len(late := curve.part(0.9, 1)) >= FEWEST_POINTS:
+        if arrives_or_loops(self.environment) and len(late := curve.part(0.9, 1)) >= FEWEST_POINTS:
             greedy = min(greedy, float(np.median(late)))  # a policy that mostly loops may arrive just now
         return float(np.nanmax([greedy, -np.inf if self.pays_for_arriving else self.training.value, -np.inf]))
 
@@ -235,12 +237,14 @@ class Evidence:
 
 
 @lru_cache(maxsize=8)
-def optimal_return(world: World, gamma: float) -> float | None:
+def optimal_return(environment: Environment, gamma: float) -> float | None:
     """The undiscounted return of the policy that is optimal for this γ, if it can be worked out."""
     try:
-        policy = exact_answers(world, Settings(gamma=gamma))["exact"].policy
+        policy = exact_answers(environment, Settings(gamma=gamma))["exact"].policy
     except TrainingError:
         return None
     one_action = np.eye(policy.shape[1])[policy.argmax(axis=1)]
-    episode = expected_episode(world.require_table("An exact solution"), world.time_limit, one_action, MOST_WORK)
+    episode = expected_episode(
+        environment.require_table("An exact solution"), environment.time_limit, one_action, MOST_WORK
+    )
     return None if episode is None else float(episode[0])

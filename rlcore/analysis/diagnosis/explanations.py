@@ -33,7 +33,7 @@ def stuck_at_the_time_limit(case: Evidence) -> Finding | None:
         "explanation",
         "time limit",
         f"The training return stays at {case.training.text} because no episode has reached the goal.",
-        f"Every episode{since(case)} was cut off at the time limit of {case.world.time_limit:,} steps with the same",
+        f"Every episode{since(case)} reached the time limit of {case.environment.time_limit:,} steps with the same",
         "return, so no action looks better than another.",
     )
 
@@ -70,7 +70,7 @@ def luck(case: Evidence) -> Finding | None:
     if len(greedy.measured) > 1:
         low, high = np.quantile(greedy.measured, [0.05, 0.95], method="nearest")
         story = f"With the same settings, one seed's greedy return is {number(high)} and another's {number(low)}."
-    elif arrives_or_loops(case.world) and (late := case.curve("greedy_return").part(0.85, 1)).size:
+    elif arrives_or_loops(case.environment) and (late := case.curve("greedy_return").part(0.85, 1)).size:
         low, high = late.min(), late.max()
         if np.count_nonzero(np.diff(late == low)) < 2:  # it has only improved, or only got worse
             return None
@@ -85,7 +85,7 @@ def luck(case: Evidence) -> Finding | None:
         "luck",
         "The same settings give very different greedy returns.",
         story,
-        tied if arrives_or_loops(case.world) else "Early luck decides what each seed gets to learn from.",
+        tied if arrives_or_loops(case.environment) else "Early luck decides what each seed gets to learn from.",
         "Judge a method by many seeds, never by one run.",
     )
 

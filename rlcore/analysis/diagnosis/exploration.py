@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.algorithms.dqn.spec import DQN
+from rlcore.algorithms.sac.spec import SAC
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Cause, Remedy
 from rlcore.analysis.diagnosis.signs import low_entropy
 from rlcore.analysis.numbers import percent
-from rlcore.spec.continuous_settings import SAC, Deterministic
-from rlcore.spec.deep_settings import DQN, Approximation
-from rlcore.spec.policy_settings import PolicyGradient
-from rlcore.spec.settings import Control
+from rlcore.deep.off_policy.spec import Deterministic
+from rlcore.deep.on_policy.spec import PolicyGradient
+from rlcore.deep.spec import Approximation
+from rlcore.tabular.spec import Control
 
 _LITTLE = 0.03  # ε, or noise as a share of half the action's range
 
@@ -62,7 +64,7 @@ def _optimistic(case: Evidence) -> bool:
 
 def _never_ended(case: Evidence) -> bool:
     """Whether all of the first seed's latest episodes were cut off by the time limit."""
-    rows, limit = case.episodes, case.world.time_limit
+    rows, limit = case.episodes, case.environment.time_limit
     return bool(limit and len(rows) and rows["steps"].sum() == limit * rows["episodes"].sum())
 
 
@@ -72,7 +74,7 @@ def always_cut_off(case: Evidence) -> bool:
 
 
 def _signs(case: Evidence) -> str:
-    table = case.world.table
+    table = case.environment.table
     if table and table.fully_observed and (seen := np.mean(case.view["visits"][table.reachable] > 0)) < 0.8:
         return f"{'The first seed' if len(case.experiment.seeds) > 1 else 'It'} has seen {percent(seen)} of the states."
     if isinstance(case.settings, Control) and (visited := case.view["visits"] > 0).any():

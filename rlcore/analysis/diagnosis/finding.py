@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rlcore.analysis.numbers import number
-from rlcore.spec.experiment import Budget
-from rlcore.spec.settings import Settings
-from rlcore.spec.titles import value_in_words
+from rlcore.analysis.titles import value_in_words
+from rlcore.core.experiment import Budget
+from rlcore.core.settings import Settings
 
 # A problem names the cause of a run that is failing. A suspicion names one where the run may yet do well, or where
 # nothing tells how well it could do.

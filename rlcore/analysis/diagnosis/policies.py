@@ -5,15 +5,15 @@ import numpy as np
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Finding
 from rlcore.analysis.numbers import percent
-from rlcore.analysis.reading import greedy_path, preferred_actions
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.grid import CLIFF, GOAL, TRAP
+from rlcore.analysis.value_tables import greedy_path, preferred_actions
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.grid import CLIFF, GOAL, TRAP
 from rlcore.tabular.bellman import best_actions
 
 
 def _walk(case: Evidence, preferences: np.ndarray) -> tuple[float, int] | None:
     """A greedy episode's discounted return and length, in a world without chance. None if it does not end."""
-    table = case.world.table
+    table = case.environment.table
     if table is None or not table.certain:
         return None
     path = greedy_path(table, preferences, best_actions(preferences), int(table.start.argmax()))
@@ -54,7 +54,7 @@ def safer_than_shortest(case: Evidence) -> Finding | None:
 
 def arrows_avoid_slips(case: Evidence) -> Finding | None:
     """Cells in which it rightly turns away from the goal, because heading there risks a fall."""
-    table, rows = case.world.table, case.world.rows
+    table, rows = case.environment.table, case.environment.rows
     if not (table and rows and case.exact and case.does_well and table.fully_observed) or table.deterministic:
         return None
     letters, outcomes = np.array(list("".join(rows))), table.outcomes

@@ -8,7 +8,7 @@ from rlcore.analysis.diagnosis import signs
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Finding, Remedy
 from rlcore.analysis.numbers import counted, number
-from rlcore.spec.algorithms import ALGORITHMS
+from rlcore.core.algorithm import ALGORITHMS
 
 _EPISODES_TO_SETTLE = 40  # with fewer, a level curve shows little
 
@@ -22,7 +22,7 @@ def standing(case: Evidence) -> str:
     ]
     sentences = [] if len(case.training.measured) else [f"No episode has ended{since(case)}."]
     sentences += [f"The {', and the '.join(figures)}."] if figures else []
-    if case.target is not None and case.world.table:
+    if case.target is not None and case.environment.table:
         gamma = case.target_discount
         policy = "optimal policy" if gamma == 1 else f"policy that is optimal for γ = {gamma:g}"
         sentences.append(f"The {policy} earns {number(case.target)}.")
@@ -94,7 +94,7 @@ def _target_reached(case: Evidence) -> str:
     target, greedy = case.target, case.greedy
     if target is None:
         return ""
-    if not case.world.table:
+    if not case.environment.table:
         # While it plays, the greedy return is that of a single episode.
         figures = [case.training, *([greedy] if greedy and not np.isnan(greedy.low) else [])]
         return "It has solved this environment." if any(figure.value >= target for figure in figures) else ""
@@ -129,7 +129,7 @@ def collapse(case: Evidence) -> Finding | None:
 
 def _needs_longer(case: Evidence, rivals: Sequence[Evidence]) -> bool:
     """Whether a finished run's budget is the first thing to change. It is not if another arm did better on it."""
-    curve, table = case.learning_curve, case.world.table
+    curve, table = case.learning_curve, case.environment.table
     if not case.learner.finished or case.does_well or case.map_changed or case.settings_changed:
         return False
     if table and not table.fully_observed:  # no budget tells apart states that look alike

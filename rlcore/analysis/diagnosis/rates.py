@@ -2,14 +2,18 @@
 
 from typing import Any, NamedTuple
 
+from rlcore.algorithms.actor_critic.spec import ActorCritic
+from rlcore.algorithms.linear_sarsa.spec import LinearSarsa
+from rlcore.algorithms.ppo.spec import PPO
+from rlcore.algorithms.trpo.spec import TRPO
 from rlcore.analysis.diagnosis import signs
 from rlcore.analysis.diagnosis.evidence import Evidence
 from rlcore.analysis.diagnosis.finding import Cause, Remedy
 from rlcore.analysis.numbers import number
-from rlcore.spec.algorithms import ALGORITHMS
-from rlcore.spec.deep_settings import LinearSarsa, Neural
-from rlcore.spec.policy_settings import PPO, TRPO, ActorCritic, PolicyGradient
-from rlcore.spec.settings import TableLearning, Traces, WholeEpisodes
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.deep.on_policy.spec import PolicyGradient
+from rlcore.deep.spec import Neural
+from rlcore.tabular.spec import TableLearning, Traces, WholeEpisodes
 
 _WIDEST_CLIP = 0.5
 _LONG_RUN = 50  # a learning rate × steps beyond which even a low rate has had its time, as on Atari
@@ -96,7 +100,7 @@ def _steps(case: Evidence) -> float:
 
 def _has_exact_targets(case: Evidence) -> bool:
     off_policy = ALGORITHMS[case.arm.algorithm].learns_from == "off-policy"
-    return off_policy and bool(case.world.table and case.world.table.certain)
+    return off_policy and bool(case.environment.table and case.environment.table.certain)
 
 
 def _signs_of_large_steps(case: Evidence) -> str:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from rlcore.algorithms.dqn.spec import DQN
 from rlcore.analysis.diagnosis.evidence import LONG_DISCOUNT, SHORT_DISCOUNT, Evidence, optimal_return
 from rlcore.analysis.diagnosis.finding import Cause, Remedy
 from rlcore.analysis.diagnosis.signs import misjudged_values, slow_rise
 from rlcore.analysis.numbers import counted, number
-from rlcore.spec.continuous_settings import Steadied
-from rlcore.spec.deep_settings import DQN, Neural
+from rlcore.deep.off_policy.spec import Steadied
+from rlcore.deep.spec import Neural
 
 _SMALL_REWARDS, _LARGE_REWARDS = 0.02, 100.0
 
@@ -17,7 +18,7 @@ def short_discount(case: Evidence) -> Cause | None:
     if gamma >= SHORT_DISCOUNT or getattr(case.settings, "average_reward", False):
         return None
     horizon, length = 1 / (1 - gamma), case.episode_length
-    own = optimal_return(case.world, gamma) if case.world.table else None
+    own = optimal_return(case.environment, gamma) if case.environment.table else None
     if own is not None and case.target is not None and own < case.target - 0.05 * abs(case.target):
         sign = f"Even the policy that is optimal for this γ earns only {number(own)}."
     elif length > 2 * horizon:
@@ -52,7 +53,7 @@ def reward_scale(case: Evidence) -> Cause | None:
 
 def _reward_sizes(case: Evidence) -> tuple[float, float]:
     """The size of a typical reward that is not 0, and of the largest. Without a table, episodes give an estimate."""
-    if table := case.world.table:
+    if table := case.environment.table:
         sizes = np.abs(table.outcomes["reward"][table.outcomes["probability"] > 0])
         return (float(np.median(sizes[sizes > 0])), sizes.max()) if sizes.any() else (0, 0)
     rows = case.episodes[case.episodes["reward"] != 0]
@@ -81,7 +82,7 @@ def value_range(case: Evidence) -> Cause | None:
 
 def _start_value(case: Evidence) -> float:
     """The optimal one. Without a table, that of its latest episodes, were their rewards spread evenly."""
-    if (table := case.world.table) and case.exact:
+    if (table := case.environment.table) and case.exact:
         return float(table.start @ case.exact["exact"].v[table.observation])
     gamma, length = case.settings.gamma, case.episode_length
     return case.training.value * (1 if gamma == 1 else (1 - gamma**length) / (1 - gamma) / length)

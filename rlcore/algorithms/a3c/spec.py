@@ -1,0 +1,52 @@
+"""What the catalogue knows of A3C."""
+
+from typing import Self
+
+from rlcore.algorithms.a2c.spec import A2C
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.deep.distributed.spec import distributed_method, workers_setting
+from rlcore.deep.on_policy.spec import environments
+
+_LARGEST_BONUS = 100.0
+
+
+class A3C(A2C):
+    workers: int = workers_setting(3, most=32)
+    n_envs: int = environments(4)
+    entropy_bonus: float = setting(
+        0.01,
+        "Entropy bonus",
+        "The middle worker's reward for staying undecided. Too high never commits; too low settles early.",
+        live=True,
+        ge=0,
+        le=_LARGEST_BONUS,
+    )
+    entropy_spread: float = setting(
+        4.0,
+        "Spread of bonuses",
+        "The last worker's bonus is this many times the middle one's, and the first's as much smaller. 1 is all alike.",
+        live=True,
+        ge=1,
+        le=1000,
+    )
+
+    def of_worker(self, rank: int) -> Self:
+        """The settings of one worker, with its own entropy bonus."""
+        place = (2 * rank + 1 - self.workers) / max(self.workers - 1, 1)  # −1 … 1
+        return self.but(entropy_bonus=min(self.entropy_bonus * self.entropy_spread**place, _LARGEST_BONUS))
+
+
+A3C_SPEC = distributed_method(
+    name="a3c",
+    title="A3C",
+    summary="Worker processes run A2C, each at its own pace, on one shared set of weights.",
+    settings=A3C,
+    learner="rlcore.algorithms.a3c.a3c:A3CLearner",
+    card=Card(
+        update=r"\theta_\text{shared} \leftarrow \theta_\text{shared} - \alpha\,\nabla "
+        r"L_\text{A2C}(\theta_\text{worker})",
+        fails="Each gradient is for weights that the others have since changed, and no two runs are the same.",
+        paper="Mnih et al., *Asynchronous methods for deep reinforcement learning*, 2016",
+    ),
+)

@@ -1,0 +1,113 @@
+"""The one-step actor-critic, with eligibility traces and in its average-reward form (Sutton & Barto, 13.5 and 13.6)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rlcore.algorithms.actor_critic.spec import ActorCritic
+from rlcore.core.experiment import Arm, Budget
+from rlcore.core.update import Line, line
+from rlcore.deep.buffers.rollout_buffer import Steps
+from rlcore.deep.loop.collection import Transition
+from rlcore.deep.nn.networks import Network
+from rlcore.deep.on_policy.advantages import td_errors
+from rlcore.deep.on_policy.batch import Batch, Estimates, Lesson
+from rlcore.deep.on_policy.explain import first, td_error_line
+from rlcore.deep.on_policy.learner import OnPolicyLearner
+from rlcore.deep.on_policy.losses import critic_loss, policy_gradient_loss
+from rlcore.envs.environment import Environment
+
+
+def follow_trace(network: Network, trace: Tensor, decay: Tensor, error: Tensor, seeds: list[int]) -> None:
+    """z ← decay z + ∇, and the gradient to descend is −δ z: this error also moves what led up to it."""
+    rows = slice(None) if len(seeds) == trace.shape[0] else seeds
+    trace[rows] = traced = torch.addcmul(network.gradient[rows], decay, trace[rows])
+    network.gradient[rows] = -error * traced
+
+
+class ActorCriticLearner(OnPolicyLearner):
+    settings: ActorCritic
+    measures = ("policy_loss", "value_loss", "entropy", "kl", "reward_per_step", "average_reward")
+    _capacity = 1
+
+    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        super().__init__(environment, arm, seeds, budget)
+        assert self.player.critic
+        self.networks = self.player.actor, self.player.critic
+        self.traces = [torch.zeros_like(network.flat) for network in self.networks]
+        self.average_rewards = np.zeros((len(seeds), 1))
+
+    def estimate(self, seeds: list[int], steps: Steps, real: np.ndarray, inputs: Tensor, old: Tensor) -> Estimates:
+        """The advantage is the TD error. Without a discount, rewards count by how far they beat the average."""
+        (value, next_value), average = self._values(seeds, steps, inputs), self.average_rewards[seeds]
+        error = td_errors(steps.reward - average, value, next_value, steps.terminated, self._discount)
+        if self.settings.average_reward:
+            self.average_rewards[seeds] += self.settings.average_rate * error
+        return Estimates(value, next_value, value + error, error, {"error": error, "average": average})
+
+    def compute_gradient(self, batch: Batch) -> None:
+        """Without traces, that of the two losses. With them, the slopes of ln π(a|s) and V(s) are kept, fading."""
+        if not self.settings.lam:
+            return super().compute_gradient(batch)
+        (actor, critic), distribution, seeds = self.networks, self.player.distribution, batch.seeds
+        actor.differentiate(distribution.log_chance(self.outputs(batch, tracked=True), batch.action), batch.weight)
+        critic.differentiate(critic(batch.inputs, tracked=True, rows=seeds), batch.weight)
+        same_episode = self.rollout.steps.depth[seeds] > 0
+        decay = self.player.tensor((self._discount * self.settings.lam * same_episode).astype(np.float32))
+        for network, trace in zip(self.networks, self.traces, strict=True):
+            follow_trace(network, trace, decay, batch.advantage[:, 0], seeds)
+        if bonus := self.settings.entropy_bonus:
+            traced = actor.gradient.clone()
+            actor.differentiate(distribution.entropy(self.outputs(batch, tracked=True)), -bonus * batch.weight)
+            actor.gradient.add_(traced)
+        return None
+
+    @property
+    def _discount(self) -> float:
+        return 1.0 if self.settings.average_reward else self.settings.gamma
+
+    def _collect(self, actions: Any) -> list[Transition]:
+        moves = super()._collect(actions)
+        if not self.settings.average_reward:
+            return moves
+        if self._curves:
+            for move in moves:
+                self._curves.note(move.seed, reward_per_step=move.reward)
+        # The task has no end, so what follows a termination is the start of the next episode.
+        return [
+            move._replace(next_observation=move.following, terminated=False) if move.terminated else move
+            for move in moves
+        ]
+
+    def _is_due(self, move: Transition) -> bool:
+        return True
+
+    def _readings(self) -> dict[str, Any]:
+        return super()._readings() | {"average_reward": self.average_rewards[:, 0]}
+
+    def _advantage_lines(self, lesson: Lesson) -> list[Line]:
+        estimates, error = lesson.estimates, td_error_line(lesson)
+        if self.settings.average_reward:
+            operands = map(
+                first, (lesson.steps.reward, estimates.working["average"], estimates.next_value, estimates.value)
+            )
+            error = line("TD error", "δ = r − r̄ + V(s′) − V(s)", error.value, "{} − {} + {} − {}", *operands)
+        return [error, line("Advantage", "A = δ", error.value)]
+
+    @property
+    def metrics(self) -> set[str]:
+        of_the_other_form = (
+            {"predicted_value", "obtained_value"}
+            if self.settings.average_reward
+            else {"reward_per_step", "average_reward"}
+        )
+        return super().metrics - of_the_other_form
+
+    @property
+    def update_code(self) -> tuple[Callable[..., Any], ...]:
+        if self.settings.lam:
+            return td_errors, ActorCriticLearner.estimate, follow_trace, ActorCriticLearner.compute_gradient
+        return td_errors, ActorCriticLearner.estimate, policy_gradient_loss, critic_loss

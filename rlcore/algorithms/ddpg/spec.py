@@ -1,0 +1,23 @@
+"""What the catalogue knows of DDPG."""
+
+from rlcore.core.algorithm import Card
+from rlcore.deep.off_policy.spec import Deterministic, Steadied, continuous_method
+
+
+class DDPG(Deterministic, Steadied):
+    pass
+
+
+DDPG_SPEC = continuous_method(
+    name="ddpg",
+    title="DDPG",
+    summary="DPG steadied by DQN's replay and target networks.",
+    settings=DDPG,
+    learner="rlcore.algorithms.ddpg.ddpg:DDPGLearner",
+    card=Card(
+        update=r"y = r + \gamma\, Q^{-}\big(s^\prime, \mu^{-}(s^\prime)\big) \qquad L_\text{actor} = -Q\big(s, "
+        r"\mu(s)\big)",
+        fails="The actor seeks out the actions that the critic overvalues, which makes it brittle.",
+        paper="Lillicrap et al., *Continuous control with deep reinforcement learning*, 2016",
+    ),
+)

@@ -1,0 +1,1 @@
+"""Double Q-learning."""

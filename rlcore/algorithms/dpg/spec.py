@@ -1,0 +1,24 @@
+"""What the catalogue knows of DPG."""
+
+from rlcore.core.algorithm import Card
+from rlcore.deep.off_policy.spec import Deterministic, actor_rate_setting, continuous_method
+
+
+class DPG(Deterministic):
+    actor_rate: float = actor_rate_setting(0.1)
+
+
+DPG_SPEC = continuous_method(
+    name="dpg",
+    title="DPG",
+    summary="Moves its action uphill on the critic's Q, a step at a time, with no replay or target networks.",
+    settings=DPG,
+    learner="rlcore.algorithms.dpg.dpg:DPGLearner",
+    shown_in="puck",
+    card=Card(
+        update=r"\theta \leftarrow \theta + \alpha\,\nabla_\theta\,\mu_\theta(s)\;\nabla_a "
+        r"Q(s,a)\big|_{a=\mu_\theta(s)}",
+        fails="With no replay or target networks its critic is unsteady, and the actor follows the critic's mistakes.",
+        paper="Silver et al., *Deterministic policy gradient algorithms*, 2014",
+    ),
+)

@@ -1,0 +1,76 @@
+"""Workers that talk to each other through `torch.distributed`. Only numbers and JSON cross the network."""
+
+import atexit
+import json
+import socket
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psutil
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from rlcore.core.model import TrainingError
+from rlcore.deep.distributed.worker import Report
+
+
+def on_loopback() -> dict[str, str]:
+    """The environment variable that keeps gloo off every other network interface."""
+    for name, addresses in psutil.net_if_addrs().items():
+        if any(each.family == socket.AF_INET and each.address == "127.0.0.1" for each in addresses):
+            return {"GLOO_SOCKET_IFNAME": name}
+    raise TrainingError("Workers meet on 127.0.0.1, and this machine has no such interface. Bring it up, or use ppo.")
+
+
+@contextmanager
+def _in_contact() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise TrainingError(f"Rank {dist.get_rank()} lost contact with another, which may have died: {error}") from None
+
+
+def average(values: Tensor) -> Tensor:
+    """The mean over all workers. Each gets the very same numbers."""
+    total = values.to("cpu", copy=True)
+    with _in_contact():
+        dist.all_reduce(total)
+    return total.to(values.device) / dist.get_world_size()
+
+
+def gather(values: Tensor) -> Tensor:
+    """Every worker's values, along a new first axis."""
+    everyone = [torch.empty_like(values) for _ in range(dist.get_world_size())]
+    with _in_contact():
+        dist.all_gather(everyone, values.contiguous())
+    return torch.stack(everyone)
+
+
+class Ranks:
+    """The crew under `torchrun`. Every rank runs the same program, and is its own one worker."""
+
+    def __init__(self, build: Callable[[int], Any]) -> None:
+        if not dist.is_initialized():
+            dist.init_process_group("gloo")
+            atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+        self.worker = build(dist.get_rank())
+
+    def agree(self, steps: int) -> int:
+        """Ranks size their chunks by their own clocks, but must all give the same orders."""
+        return int(gather(torch.tensor([steps])).min())
+
+    def ask(self, method: str, *arguments: Any, ranks: Iterable[int] | None = None) -> dict[int, Any]:
+        """A worker that is not among `ranks` has nothing to do, so it can be asked as well."""
+        answer = getattr(self.worker, method)(*arguments)
+        if method != "play":
+            return {dist.get_rank(): answer}
+        text = json.dumps([answer.endings, answer.stops, answer.depth]).encode()
+        longest = int(gather(torch.tensor([len(text)])).max())
+        texts = gather(torch.frombuffer(bytearray(text.ljust(longest)), dtype=torch.uint8)).numpy()
+        reports = {rank: Report(*json.loads(each.tobytes())) for rank, each in enumerate(texts)}
+        return reports | {dist.get_rank(): answer}
+
+    def close(self) -> None:
+        self.worker.close()

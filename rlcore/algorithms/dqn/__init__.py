@@ -1,0 +1,1 @@
+"""DQN and its extensions, up to Rainbow."""

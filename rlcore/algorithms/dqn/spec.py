@@ -1,0 +1,296 @@
+"""What the catalogue knows of DQN and its extensions."""
+
+from functools import partial
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from rlcore.core.algorithm import Algorithm, Card
+from rlcore.core.settings import lookahead, setting
+from rlcore.deep.spec import Approximation, Neural, final_random_share, random_share
+
+_EXTENSIONS = ("double", "dueling", "prioritized", "noisy", "categorical")
+
+
+_REPLAYS: dict[str, list[Any]] = {"replay": [True]}
+
+
+_PRIORITIZES = _REPLAYS | {"prioritized": [True]}
+
+
+_CATEGORICAL: dict[str, list[Any]] = {"categorical": [True]}
+
+
+_USES_EPSILON: dict[str, Any] = {"when": {"noisy": [False]}, "unless": "noisy_epsilon"}
+
+
+class DQN(Neural, Approximation):
+    epsilon: float = random_share(1.0, **_USES_EPSILON)
+    epsilon_end: float | None = final_random_share(0.05, **_USES_EPSILON)
+
+    replay: bool = setting(
+        True, "Experience replay", "Learn from a random batch of old steps. Off, it sees each step once.", main=True
+    )
+    target_network: bool = setting(
+        True, "Target network", "Take targets from a lagging copy. Off, the network chases itself.", main=True
+    )
+    double: bool = setting(
+        False, "Double", "One network picks the next action and the other prices it: less overestimation.", main=True
+    )
+    dueling: bool = setting(
+        False, "Dueling", "Learn a state's value apart from each action's advantage over the others.", main=True
+    )
+    prioritized: bool = setting(
+        False, "Prioritized replay", "Replay the steps with large errors more often.", main=True, when=_REPLAYS
+    )
+    noisy: bool = setting(False, "Noisy network", "Explore by learned noise in the weights, in place of ε.", main=True)
+    categorical: bool = setting(
+        False, "Categorical (C51)", "Learn the distribution of the return, not just its mean.", main=True
+    )
+    n_step: int = lookahead(1)
+
+    random_hold: int = setting(
+        1,
+        "Hold random actions",
+        "The steps that a random action lasts, on average. Too few only dither; too many are reckless.",
+        ge=1,
+        le=1000,
+    )
+    loss: Literal["mse", "huber"] = setting(
+        "mse",
+        "Loss",
+        "Squared error learns means. Huber is steadier, but makes light of rare large errors, such as a fall.",
+        when={"categorical": [False]},
+    )
+    clip_rewards: bool = setting(
+        False, "Clip rewards", "Learn from rewards cut to −1 … 1, as on Atari. Reported returns stay the real ones."
+    )
+    batch_size: int = setting(
+        64, "Batch size", "Steps in one update. Too few are noisy; too many are slow.", when=_REPLAYS, ge=1, le=4096
+    )
+    buffer_size: int = setting(
+        100_000,
+        "Replay size",
+        "Steps remembered. Too few forget how to recover from mistakes; too many keep stale experience.",
+        when=_REPLAYS,
+        ge=1,
+        le=10**12,
+    )
+    learning_starts: int = setting(
+        500,
+        "Learning starts",
+        "Random steps before the first update. Too few overfit the first moves; too many waste the budget.",
+        ge=0,
+        le=10**9,
+    )
+    train_every: int = setting(
+        4, "Train every", "Steps between updates. Fewer need less experience and more computing.", ge=1, le=10_000
+    )
+    gradient_steps: int = setting(
+        1, "Updates each time", "More get more out of each step, but cost time and can overfit.", ge=1, le=10_000
+    )
+    target_update: Literal["hard", "soft"] = setting(
+        "hard",
+        "Target update",
+        "Copy the network now and then, or drift towards it after every update.",
+        when={"target_network": [True]},
+    )
+    target_every: int = setting(
+        200,
+        "Copy every",
+        "Steps between copies. Too many spread news slowly, one step a copy; too few make the targets restless.",
+        when={"target_network": [True], "target_update": ["hard"]},
+        ge=1,
+        le=10**9,
+    )
+    tau: float = setting(
+        0.02,
+        "Drift τ",
+        "How far the target moves at each update. Too high makes the targets restless; too low spreads news slowly.",
+        when={"target_network": [True], "target_update": ["soft"]},
+        gt=0,
+        le=1,
+    )
+    priority: Literal["proportional", "rank"] = setting(
+        "proportional",
+        "Priority",
+        "In proportion to the error, or to 1 / its rank, which is deaf to outliers.",
+        when=_PRIORITIZES,
+    )
+    priority_alpha: float = setting(
+        0.5,
+        "Priority exponent α",
+        "0 samples evenly. Too high replays the same few steps.",
+        when=_PRIORITIZES,
+        ge=0,
+        le=1,
+    )
+    priority_beta: float = setting(
+        0.4,
+        "Correction β",
+        "How much of the sampling bias is undone at first; it rises to 1. Low is fast but biased.",
+        when=_PRIORITIZES,
+        ge=0,
+        le=1,
+    )
+    noise_scale: float = setting(
+        0.5,
+        "Initial noise σ₀",
+        "The noise that the weights start with. Too high drowns the values; too low does not explore.",
+        when={"noisy": [True]},
+        gt=0,
+        le=10,
+    )
+    noisy_epsilon: bool = setting(
+        False,
+        "Keep ε with the noise",
+        "Also act at random, on ε's schedule. Noise alone seldom gets past pits to a distant goal.",
+        when={"noisy": [True]},
+    )
+    atoms: int = setting(
+        51,
+        "Atoms",
+        "The returns that it tells apart. Too few blur; too many are slow.",
+        when=_CATEGORICAL,
+        ge=2,
+        le=501,
+    )
+    v_min: float | None = setting(
+        None,
+        "Lowest return",
+        "The first atom. Too high makes bad outcomes look alike; too low blurs. Empty follows the rewards seen.",
+        when=_CATEGORICAL,
+        ge=-1e9,
+        le=1e9,
+    )
+    v_max: float | None = setting(
+        None,
+        "Highest return",
+        "The last atom. Too low makes good outcomes look alike; too high blurs. Empty follows the rewards seen.",
+        when=_CATEGORICAL,
+        ge=-1e9,
+        le=1e9,
+    )
+    fit_range: bool = setting(
+        True,
+        "Fit the range to the rewards",
+        "Moves the lowest and highest return if the rewards or γ call for another range. Off keeps them as given.",
+        when=_CATEGORICAL,
+    )
+
+    @model_validator(mode="after")
+    def ordered_atoms(self) -> Self:
+        if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
+            raise ValueError(f"v_min = {self.v_min:g} must be below v_max = {self.v_max:g}: change one, or empty both.")
+        return self
+
+    named_switches: ClassVar[tuple[str, ...]] = (*_EXTENSIONS, "replay", "target_network")
+    switches_off: ClassVar[dict[str, str]] = {"v_min": "fit_range", "v_max": "fit_range"}
+
+    def method_title(self) -> str:
+        used = [name for name in _EXTENSIONS if getattr(self, name) and self.matters(name)]
+        lacks = [words for words, has in (("replay", self.replay), ("target network", self.target_network)) if not has]
+        of_rainbow = [name for name in _EXTENSIONS if name not in used] + ["n-step"] * (self.n_step == 1)
+        if len(of_rainbow) <= 1:
+            name, lacks = "Rainbow", of_rainbow + lacks
+        else:
+            words = [each.title() for each in used if each != "categorical"]
+            name = " ".join([*words, "C51" if self.categorical else "DQN"])
+        return f"{name} without {' or '.join(lacks)}" if lacks else name
+
+    def revised(self, **given: Any) -> Self:
+        """As for any settings. Given alone, `train_every` means one update each time, and `tau` soft updates."""
+        implied: dict[str, Any] = {"gradient_steps": 1} if "train_every" in given else {}
+        if ("tau" in given) != ("target_every" in given):
+            implied["target_update"] = "soft" if "tau" in given else "hard"
+        return super().revised(**implied | given)
+
+
+dqn_variant = partial(
+    Algorithm,
+    family="dqn",
+    settings=DQN,
+    learner="rlcore.algorithms.dqn.dqn:DQNLearner",
+    learns_from="off-policy",
+    actions="discrete",
+)
+
+DQN_SPEC = dqn_variant(
+    name="dqn",
+    title="DQN",
+    summary="Q-learning with a neural network, kept steady by replay and a target network.",
+    card=Card(
+        update=r"L = \big(\,r + \gamma \max_b Q^{-}(s^\prime,b) - Q(s,a)\,\big)^2",
+        fails="It overestimates, can forget what it had learned, and needs a short list of actions.",
+        paper="Mnih et al., *Human-level control through deep reinforcement learning*, 2015",
+    ),
+)
+
+DOUBLE_DQN_SPEC = dqn_variant(
+    name="double-dqn",
+    title="Double DQN",
+    summary="One network picks the next action and the other prices it.",
+    card=Card(
+        update=r"L = \big(\,r + \gamma\, Q^{-}(s^\prime, \arg\max_b Q(s^\prime,b)) - Q(s,a)\,\big)^2",
+        fails="It gains nothing where values were not overestimated. Its two networks are alike, so some bias remains.",
+        paper="van Hasselt, Guez and Silver, *Deep reinforcement learning with double Q-learning*, 2016",
+    ),
+)
+
+DUELING_DQN_SPEC = dqn_variant(
+    name="dueling-dqn",
+    title="Dueling DQN",
+    summary="Learns how good a state is apart from how much each action matters.",
+    card=Card(
+        update=r"Q(s,a) = V(s) + A(s,a) - \operatorname{mean}_b A(s,b)",
+        fails="With few actions that all matter, there is little to share among them.",
+        paper="Wang et al., *Dueling network architectures for deep reinforcement learning*, 2016",
+    ),
+)
+
+PRIORITIZED_DQN_SPEC = dqn_variant(
+    name="prioritized-dqn",
+    title="Prioritized DQN",
+    summary="Replays its most surprising steps most often.",
+    card=Card(
+        update=r"P(i) \propto |\delta_i|^{\alpha} \qquad w_i = (N\,P(i))^{-\beta} \qquad L = w_i\,\delta_i^2",
+        fails="It mistakes noise for news: a random reward stays surprising for ever, and is replayed for ever.",
+        paper="Schaul, Quan, Antonoglou and Silver, *Prioritized experience replay*, 2016",
+    ),
+)
+
+NOISY_DQN_SPEC = dqn_variant(
+    name="noisy-dqn",
+    title="Noisy DQN",
+    summary="Explores by noise in its weights, and learns how much noise it needs.",
+    card=Card(
+        update=r"W = \mu + \sigma \odot \varepsilon \qquad \varepsilon \text{ is drawn afresh; } \mu \text{ and } "
+        r"\sigma \text{ are learned}",
+        fails="The noise can fade before a distant reward has been found.",
+        paper="Fortunato et al., *Noisy networks for exploration*, 2018",
+    ),
+)
+
+C51_SPEC = dqn_variant(
+    name="c51",
+    title="C51",
+    summary="Learns the whole distribution of the return, not just its mean.",
+    card=Card(
+        update=r"m = \text{project}\big(r + \gamma\, Z^{-}(s^\prime,a^*)\big) \qquad L = \mathrm{KL}\big(m \,\|\, "
+        r"Z(s,a)\big)",
+        fails="Returns outside its range of atoms all look alike.",
+        paper="Bellemare, Dabney and Munos, *A distributional perspective on reinforcement learning*, 2017",
+    ),
+)
+
+RAINBOW_SPEC = dqn_variant(
+    name="rainbow",
+    title="Rainbow",
+    summary="Double, dueling, prioritized, noisy, categorical and n-step DQN in one.",
+    card=Card(
+        update=r"m = \text{project}\big(\textstyle\sum_{i<n}\gamma^i r_i + \gamma^n Z^{-}(s_n,a^*)\big) \qquad L = "
+        r"w\,\mathrm{KL}\big(m \,\|\, Z(s,a)\big)",
+        fails="It has many settings and slow updates. On a small task, most of its parts have nothing to mend.",
+        paper="Hessel et al., *Rainbow: combining improvements in deep reinforcement learning*, 2018",
+    ),
+)

@@ -1,0 +1,34 @@
+"""What the catalogue knows of Dyna-Q."""
+
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.tabular.spec import Replanning, tabular_control
+
+
+class DynaQ(Replanning):
+    kappa: float = setting(
+        0.0,
+        "Dyna-Q+ bonus κ",
+        "Planning adds κ √(steps since last tried) to a reward. Above 0, the agent notices when the world changes.",
+        ge=0,
+        le=1,
+    )
+
+
+DYNA_Q_SPEC = tabular_control(
+    name="dyna-q",
+    title="Dyna-Q",
+    summary="Q-learning that also replays each action's latest outcome, at random.",
+    settings=DynaQ,
+    learner="rlcore.algorithms.dyna_q.dyna_q",
+    learns_from="off-policy",
+    shown_in="dyna-maze",
+    card=Card(
+        update=r"(r, s^\prime) = \text{Model}(s,a) \qquad Q(s,a) \leftarrow Q(s,a) + \alpha\,[\,r + \gamma \max_b "
+        r"Q(s^\prime,b) - Q(s,a)\,]",
+        fails="It believes its model, which holds only the latest outcome: wrong under chance, and stale when the "
+        "world changes.",
+        paper="Sutton, *Integrated architectures for learning, planning, and reacting based on approximating "
+        "dynamic programming*, 1990",
+    ),
+)

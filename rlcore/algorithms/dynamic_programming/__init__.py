@@ -1,0 +1,1 @@
+"""Dynamic programming: policy evaluation, policy iteration and value iteration."""

@@ -1,0 +1,61 @@
+"""What the catalogue knows of Linear SARSA."""
+
+from rlcore.core.algorithm import Algorithm, Card
+from rlcore.core.settings import setting
+from rlcore.deep.spec import Approximation
+
+
+class LinearSarsa(Approximation):
+    alpha: float = setting(
+        0.5,
+        "Step size α",
+        "How far a value moves towards its target, shared among its tiles. Too high never settles; too low is slow.",
+        main=True,
+        live=True,
+        gt=0,
+        le=1,
+    )
+    alpha_end: float | None = setting(
+        0.05,
+        "Final α",
+        "α moves in a straight line to this over the whole budget. Empty keeps it constant.",
+        live=True,
+        gt=0,
+        le=1,
+    )
+    tilings: int = setting(
+        8,
+        "Tilings",
+        "Shifted grids laid over the observations. More give finer values and cost time; 1 is a plain table.",
+        main=True,
+        ge=1,
+        le=64,
+    )
+    tiles: int = setting(
+        8,
+        "Tiles across",
+        "Tiles along each quantity. Too many share nothing between neighbours; too few blur states that differ.",
+        main=True,
+        ge=1,
+        le=100,
+    )
+
+
+LINEAR_SARSA_SPEC = Algorithm(
+    name="linear-sarsa",
+    title="Linear SARSA",
+    summary="SARSA on overlapping tiles, so that what it learns in one state carries over to its neighbours.",
+    settings=LinearSarsa,
+    learner="rlcore.algorithms.linear_sarsa.linear_sarsa:LinearSarsaLearner",
+    learns_from="on-policy",
+    family="linear",
+    observations="vectors",
+    actions="discrete",
+    shown_in="MountainCar-v0",
+    card=Card(
+        update=r"w \leftarrow w + \alpha\,[\,r + \gamma\, w^\top x(s^\prime,a^\prime) - w^\top x(s,a)\,]\; x(s,a)",
+        fails="The number of tiles grows exponentially with the quantities observed, so it manages only a few.",
+        paper="Sutton, *Generalization in reinforcement learning: successful examples using sparse coarse coding*, "
+        "1996",
+    ),
+)

@@ -1,0 +1,1 @@
+"""Monte Carlo control and prediction."""

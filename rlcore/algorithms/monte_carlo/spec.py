@@ -1,0 +1,59 @@
+"""What the catalogue knows of Monte Carlo control and prediction."""
+
+from typing import Literal
+
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.tabular.spec import Control, FixedPolicy, WholeEpisodes, tabular_control, tabular_prediction
+
+
+class MonteCarlo(WholeEpisodes, Control):
+    pass
+
+
+class MonteCarloPrediction(FixedPolicy, WholeEpisodes):
+    importance_sampling: Literal["none", "ordinary", "weighted"] = setting(
+        "none",
+        "Importance sampling",
+        "Learn off-policy from a more random behaviour. Ordinary is unbiased but wild; weighted is steady.",
+        main=True,
+    )
+    epsilon: float = setting(
+        0.5,
+        "Behaviour's ε",
+        "The chance that the behaviour acts at random instead of following the policy.",
+        main=True,
+        when={"importance_sampling": ["ordinary", "weighted"]},
+        gt=0,
+        le=1,
+    )
+
+
+MONTE_CARLO_SPEC = tabular_control(
+    name="monte-carlo",
+    title="Monte Carlo",
+    summary="Waits for the episode to end, then learns from the returns that really followed.",
+    settings=MonteCarlo,
+    learner="rlcore.algorithms.monte_carlo.monte_carlo",
+    learns_from="on-policy",
+    shown_in="Blackjack-v1",
+    card=Card(
+        update=r"Q(s_t,a_t) \leftarrow Q(s_t,a_t) + \alpha\,[\,G_t - Q(s_t,a_t)\,] \qquad G_t = r_t + \gamma\, "
+        "G_{t+1}",
+        fails="Long episodes make its targets very noisy, and it learns nothing until one ends.",
+        paper="Sutton and Barto, *Reinforcement learning: an introduction*, 2018, §5.4",
+    ),
+)
+
+MONTE_CARLO_PREDICTION_SPEC = tabular_prediction(
+    name="monte-carlo-prediction",
+    title="Monte Carlo prediction",
+    summary="Estimates a fixed policy's state values from whole returns, on-policy or off.",
+    settings=MonteCarloPrediction,
+    learner="rlcore.algorithms.monte_carlo.monte_carlo_prediction",
+    card=Card(
+        update=r"V(s_t) \leftarrow V(s_t) + \alpha\,[\,G_t - V(s_t)\,]",
+        fails="Its targets are noisy, and off-policy their importance weights can have infinite variance.",
+        paper="Sutton and Barto, *Reinforcement learning: an introduction*, 2018, §5.1 and §5.5",
+    ),
+)

@@ -1,0 +1,20 @@
+"""n-step SARSA (§7.2)."""
+
+import numpy as np
+
+from rlcore.algorithms.n_step_sarsa.spec import NStepSarsa
+from rlcore.tabular.compiling import compiled
+from rlcore.tabular.exploration import commit_to_action
+from rlcore.tabular.memory.window import Window, n_step_update, new_window, push
+from rlcore.tabular.state import Agent, Step
+
+
+def remember(q: np.ndarray, settings: NStepSarsa) -> Window:
+    return new_window(len(q), settings.n_step)
+
+
+@compiled
+def learn(agent: Agent, window: Window, step: Step) -> float:
+    push(window, step.state, step.action, step.reward)
+    next_action = commit_to_action(agent, step.next_state)
+    return n_step_update(agent, window, step, agent.q[step.next_state, next_action])

@@ -1,0 +1,1 @@
+"""PPO, with clipping or with a KL penalty."""

@@ -1,0 +1,62 @@
+"""What the catalogue knows of PPO."""
+
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.deep.on_policy.spec import Epochs, critic_factor, policy_method
+
+
+class PPO(Epochs):
+    clip: float = setting(
+        0.2,
+        "Clip range ε",
+        "How far an action's probability ratio is pushed from 1. Too high lets the policy leap; too low is slow.",
+        main=True,
+        live=True,
+        gt=0,
+        le=1000,
+    )
+    critic_rate_factor: float = critic_factor(1.0)
+
+
+class PenalisedPPO(Epochs):
+    target_kl: float = setting(
+        0.01,
+        "Target KL",
+        "The penalty adapts so that an update moves the policy about this far. Too high leaps; too low is slow.",
+        main=True,
+        live=True,
+        gt=0,
+        le=10,
+    )
+    initial_penalty: float = setting(
+        1.0, "Initial penalty β", "It soon adapts, by doubling or halving after an update.", ge=1e-3, le=1e3
+    )
+    critic_rate_factor: float = critic_factor(1.0)
+
+
+PPO_SPEC = policy_method(
+    name="ppo",
+    title="PPO",
+    summary="Reuses each batch several times, and stops pushing an action once its probability has moved enough.",
+    settings=PPO,
+    learner="rlcore.algorithms.ppo.ppo:PPOLearner",
+    card=Card(
+        update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
+        r"\tfrac{\pi_\theta(a \mid s)}{\pi_\text{old}(a \mid s)}",
+        fails="It throws its experience away after each batch, and explores only by chance, so rare rewards elude it.",
+        paper="Schulman, Wolski, Dhariwal, Radford and Klimov, *Proximal policy optimization algorithms*, 2017",
+    ),
+)
+
+PPO_KL_SPEC = policy_method(
+    name="ppo-kl",
+    title="PPO with a KL penalty",
+    summary="PPO that is fined for moving the policy, at a rate that adapts, in place of clipping.",
+    settings=PenalisedPPO,
+    learner="rlcore.algorithms.ppo.ppo:PenalisedPPOLearner",
+    card=Card(
+        update=r"L = -\rho\,\hat A + \beta\,\mathrm{KL}(\pi_\text{old} \,\|\, \pi_\theta)",
+        fails="β adapts only after an update, so one that goes too far is not undone.",
+        paper="Schulman, Wolski, Dhariwal, Radford and Klimov, *Proximal policy optimization algorithms*, 2017",
+    ),
+)

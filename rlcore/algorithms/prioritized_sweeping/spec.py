@@ -1,0 +1,37 @@
+"""What the catalogue knows of Prioritized sweeping."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.tabular.spec import Replanning, tabular_control
+
+
+class PrioritizedSweeping(Replanning):
+    threshold: float = setting(
+        1e-4, "Threshold θ", "Errors smaller than this are not worth a place in the queue.", gt=0, le=100
+    )
+
+    @model_validator(mode="after")
+    def plans(self) -> Self:
+        if self.planning_steps == 0:
+            raise ValueError("Prioritized sweeping learns only by planning: set planning_steps to 1 or more.")
+        return self
+
+
+PRIORITIZED_SWEEPING_SPEC = tabular_control(
+    name="prioritized-sweeping",
+    title="Prioritized sweeping",
+    summary="Replays the latest outcomes with the largest errors first. Made for worlds without chance.",
+    settings=PrioritizedSweeping,
+    learner="rlcore.algorithms.prioritized_sweeping.prioritized_sweeping",
+    learns_from="off-policy",
+    shown_in="dyna-maze",
+    card=Card(
+        update=r"\text{priority}(s,a) = |\,r + \gamma \max_b Q(s^\prime,b) - Q(s,a)\,|",
+        fails="Under chance its model's latest outcome is a fluke, which it then spreads eagerly.",
+        paper="Moore and Atkeson, *Prioritized sweeping: reinforcement learning with less data and less time*, 1993",
+    ),
+)

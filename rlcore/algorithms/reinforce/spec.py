@@ -1,0 +1,52 @@
+"""What the catalogue knows of REINFORCE."""
+
+from typing import Literal
+
+from rlcore.core.algorithm import Card
+from rlcore.core.settings import setting
+from rlcore.deep.on_policy.spec import PolicyGradient, critic_factor, policy_method
+
+
+class Reinforce(PolicyGradient):
+    returns: Literal["to-go", "episode"] = setting(
+        "to-go",
+        "Credit",
+        "Judge an action by the rewards that followed it, or by the whole episode's, which only adds noise.",
+        main=True,
+    )
+    baseline: Literal["learned", "mean", "none"] = setting(
+        "learned",
+        "Baseline",
+        "What a return is compared with: a critic's value, the mean of recent returns, or 0. It cuts noise, not bias.",
+        main=True,
+    )
+    critic_rate_factor: float = critic_factor(3.0, {"baseline": ["learned"]})
+    batch_episodes: int = setting(
+        1, "Episodes in a batch", "Episodes in one update. Too few are noisy; too many learn slowly.", ge=1, le=1000
+    )
+    max_wait: int = setting(
+        2000,
+        "Longest wait",
+        "Steps for each episode of a batch, after which it learns anyway. Too few miss late rewards.",
+        ge=1,
+        le=1_000_000,
+    )
+    discount_updates: bool = setting(
+        False, "Weigh step t by γᵗ", "The exact gradient of the start's value does. It learns little about late states."
+    )
+
+
+REINFORCE_SPEC = policy_method(
+    name="reinforce",
+    title="REINFORCE",
+    summary="Plays whole episodes, then makes each action likelier in proportion to the return that followed.",
+    settings=Reinforce,
+    learner="rlcore.algorithms.reinforce.reinforce:ReinforceLearner",
+    card=Card(
+        update=r"\theta \leftarrow \theta + \alpha\,\big(G_t - b(s_t)\big)\,\nabla_\theta \log \pi_\theta(a_t \mid "
+        "s_t)",
+        fails="Whole returns are noisy, so it needs many episodes, and can settle on the first thing that works.",
+        paper="Williams, *Simple statistical gradient-following algorithms for connectionist reinforcement "
+        "learning*, 1992",
+    ),
+)

@@ -1,0 +1,1 @@
+"""What `import rlcore` offers for training: `train`, `run`, `save`, `load` and `resume`."""

@@ -1,0 +1,76 @@
+"""How settings (hyperparameters) are declared. Forms, command-line flags and the reference derive from that."""
+
+from typing import Any, ClassVar, Self
+
+from pydantic import Field
+
+from rlcore.core.model import Model, unknown
+
+
+def setting(
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    main: bool = False,
+    live: bool = False,
+    when: dict[str, list[Any]] | None = None,
+    unless: str | None = None,
+    **limits: Any,
+) -> Any:
+    """Declare a setting.
+
+    `main` ones come first in a form, `live` ones can move during a run, and `when` lists the values
+    that other settings must have for this one to matter. The switch `unless` makes it matter regardless.
+    """
+    extra: dict[str, Any] = {"main": main, "live": live, "when": when or {}, "unless": unless}
+    return Field(default, title=title, description=help, json_schema_extra=extra, **limits)
+
+
+def lookahead(default: int) -> Any:
+    help = "Real rewards summed before bootstrapping. More spreads news faster, but adds noise."
+    return setting(default, "Steps n", help, main=True, ge=1, le=100)
+
+
+class Settings(Model):
+    gamma: float = setting(
+        0.99,
+        "Discount γ",
+        "What a reward one step later is worth. Too low ignores distant goals; 1 needs episodes that end.",
+        main=True,
+        live=True,
+        ge=0,
+        le=1,
+    )
+
+    named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` tells of
+    switches_off: ClassVar[dict[str, str]] = {}  # by a setting, the switch that would overrule a value given to it
+
+    def method_title(self) -> str | None:
+        """The method that these settings amount to, where switches can make one method into another."""
+        return None
+
+    @classmethod
+    def hints(cls, name: str) -> dict[str, Any]:
+        """The `main`, `live`, `when` and `unless` that a setting was declared with."""
+        extra = cls.model_fields[name].json_schema_extra
+        assert isinstance(extra, dict)
+        return extra
+
+    def matters(self, name: str) -> bool:
+        """Whether a setting has any effect, given the others."""
+        hints, values = self.hints(name), dict(self)
+        needs = [values[other] in needed for other, needed in hints["when"].items() if other in values]
+        return all(needs) or bool(values.get(hints["unless"]))
+
+    def revised(self, /, **given: Any) -> Self:
+        """A copy with the given settings. A rate given without its `_end` stays constant."""
+        names = type(self).model_fields
+        for name in given:
+            if name not in names:
+                raise unknown("setting of this algorithm", name, names)
+        implied: dict[str, Any] = {f"{name}_end": None for name in given if f"{name}_end" in names}
+        if "alpha" in given and "sample_average" in names:
+            implied["sample_average"] = False
+        implied |= {switch: False for name, switch in self.switches_off.items() if name in given}
+        return self.but(**implied | given)

@@ -1,0 +1,124 @@
+"""One description of an object's state serves to save it and to restore it, so the two cannot drift apart."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from rlcore.core.history import ROW, History
+
+Arrays = Mapping[str, np.ndarray]
+Number = TypeVar("Number", int, float)
+MAX_COUNT = 10**15
+
+
+class Damaged(ValueError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"This is not a saved run, or it is damaged: {cause}. Use another copy, if there is one.")
+
+
+class StateIO:
+    """Saving, each method writes down what it is given. Restoring, it gives or fills in what was written.
+
+    What is restored must have the shape and the type of what is given. Signed integers, and any numbers for which
+    `below` is given, must also lie in `least` ≤ x < `below`: compiled code uses them as indices, unchecked.
+    """
+
+    def __init__(self, stored: Arrays | None = None) -> None:
+        self.restoring = stored is not None
+        self.arrays: Any = {} if stored is None else stored
+        self._prefix = ""
+
+    def __truediv__(self, name: object) -> Self:
+        """The section with this name."""
+        section = copy(self)
+        section._prefix = f"{self._prefix}{name}/"
+        return section
+
+    def has(self, name: str) -> bool:
+        return self._prefix + name in self.arrays
+
+    def value(
+        self, name: str, now: Any, below: float | None = None, least: float = 0, free_axis: int | None = None
+    ) -> np.ndarray:
+        """An array, which may have any length along `free_axis`."""
+        now = np.asarray(now)
+        if not self.restoring:
+            self.arrays[self._prefix + name] = now
+            return now
+        self.require(self.has(name), f"{name} is missing")
+        stored = self.arrays[self._prefix + name]
+        shapes = [[size for axis, size in enumerate(each.shape) if axis != free_axis] for each in (stored, now)]
+        fits = (stored.dtype, stored.ndim, shapes[0]) == (now.dtype, now.ndim, shapes[1])
+        self.require(fits, f"{name} does not fit the experiment and its environment")
+        if stored.size and (below is not None or stored.dtype.kind == "i"):
+            within = least <= stored.min() and stored.max() < (MAX_COUNT if below is None else below)
+            self.require(within, f"{name} is out of range")
+        return np.asarray(stored, order="C")
+
+    def keep(self, name: str, live: np.ndarray | list[Any], below: float | None = None, least: float = 0) -> None:
+        """An array or a list, which is restored in place."""
+        stored = self.value(name, live, below, least)
+        if self.restoring:
+            live[:] = stored.tolist() if isinstance(live, list) else stored
+
+    def number(self, name: str, now: Number, below: float | None = None, least: float = 0) -> Number:
+        return self.value(name, now, below, least).item()
+
+    def lists(
+        self, name: str, rows: Sequence[Any], dtype: Any, shape: tuple[int, ...] = (), below: int | None = None
+    ) -> list[np.ndarray]:
+        """A fixed number of lists, each of any length. `shape` is that of one item."""
+        lengths = self.value(f"{name}/lengths", np.array([len(row) for row in rows], np.int64))
+        joined = np.concatenate([np.asarray(row, dtype).reshape(-1, *shape) for row in (*rows, ())])
+        items = self.value(f"{name}/items", joined, below, free_axis=0)
+        self.require(sum(lengths.tolist()) == len(items), f"{name} has the wrong length")
+        return np.split(items.copy(), lengths.cumsum())[:-1]
+
+    def text(self, name: str, now: str) -> str:
+        stored = self.value(name, np.frombuffer(now.encode(errors="replace"), np.uint8), free_axis=0)
+        return stored.tobytes().decode(errors="replace")
+
+    def points(self, name: str, now: np.ndarray) -> np.ndarray:
+        """Records shaped (seeds, points), as an array for each curve. One that was not measured then is NaN."""
+        count = self.value(f"{name}/x", now["x"], MAX_COUNT, free_axis=1).shape[1]
+        points = np.full((len(now), count), np.nan, now.dtype) if self.restoring else now
+        for curve in now.dtype.names or ():
+            if not self.restoring or self.has(f"{name}/{curve}"):
+                self.keep(f"{name}/{curve}", points[curve])
+        return points
+
+    def everything(self, now: Arrays) -> Arrays:
+        """All the arrays of this section, unchecked, for another ledger to go through."""
+        if not self.restoring:
+            self.arrays |= {self._prefix + name: array for name, array in now.items()}
+        names = [name for name in self.arrays if name.startswith(self._prefix)]
+        return {name.removeprefix(self._prefix): self.arrays[name] for name in names}
+
+    def require(self, holds: Any, fault: str) -> None:
+        if self.restoring and not holds:
+            raise Damaged(self._prefix + fault)
+
+
+def keep_history(io: StateIO, history: History) -> np.ndarray:
+    """Gives the episodes that each seed has finished."""
+    in_use = history.rows[:, : (history.rows["episodes"] > 0).sum(axis=1).max() + 1]
+    n_seeds, n_rows = io.value("episodes", in_use["episodes"], free_axis=1).shape
+    io.require(n_rows <= history._max_rows, "episodes has too many rows")
+    if io.restoring:
+        history.rows = np.zeros((n_seeds, max(n_rows, history.rows.shape[1])), ROW)
+    history.bin_size = io.number("episodes_per_row", history.bin_size, below=10**12, least=1)
+    rows = history.rows[:, :n_rows]
+    io.keep("episodes", rows["episodes"], below=history.bin_size + 1)
+    io.keep("steps", rows["steps"])
+    io.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
+    io.keep("reward", rows["reward"])
+    return rows["episodes"].sum(axis=1)
+
+
+def keep_added_history(io: StateIO, history: History) -> np.ndarray:
+    """Likewise, for a learner that calls `History.add`, which also needs the step of each seed's last ending."""
+    episodes = keep_history(io, history)
+    history._clocks = (history.rows["steps"] + history.rows["elsewhere"]).sum(axis=1).tolist()
+    return episodes

@@ -1,1 +1,0 @@
-"""Off-policy actor-critics for continuous actions: DPG, DDPG, TD3 and SAC."""

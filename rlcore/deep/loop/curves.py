@@ -1,0 +1,104 @@
+"""The curves of a watched run. Measuring them never changes the training."""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.core.experiment import Budget
+from rlcore.core.pausing import pausable, pause_point
+from rlcore.deep.loop.evaluation import GreedyPlay
+from rlcore.deep.policy import Player
+from rlcore.envs.environment import Environment
+from rlcore.envs.playing import episode_seed
+
+_GREEDY = ("greedy_return", "arrived", "predicted_value", "obtained_value")
+
+_POINTS_PER_BUDGET = 150
+_GUESSED_EPISODE_LENGTH = 50
+_EVALUATION_SHARE = 0.08  # of the work of training
+_EVALUATION_PACE = 20  # greedy steps to one of training, so that no single step keeps a pause waiting
+
+
+def point_type(measures: tuple[str, ...]) -> np.dtype[Any]:
+    return np.dtype([(name, "f8") for name in ("x", "episode", "episode_return", "length", *_GREEDY, *measures)])
+
+
+class Curves:
+    def __init__(self, seeds: tuple[int, ...], budget: Budget, clock: int, measures: tuple[str, ...]) -> None:
+        self._seeds, self._means = seeds, ("episode_return", "length", *measures)
+        self._noted: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
+        steps = budget.steps or (budget.episodes or 1) * _GUESSED_EPISODE_LENGTH
+        self._stride = -(-steps // _POINTS_PER_BUDGET)
+        self.next_x = self._after(clock)
+        self._points = np.zeros((len(seeds), 0), point_type(measures))
+        self._environment: Environment | None = None
+        self._envs: list[gym.Env[Any, Any]] = []
+        self._play: GreedyPlay | None = None
+        self._played_for, self._greedy_steps = 0, 0  # the point that waits for the play, and the cost of all so far
+        self._scoring = (1.0, False)
+
+    @property
+    def points(self) -> np.ndarray:
+        """Those that are complete. They never change afterwards."""
+        return self._points[:, : self._played_for] if self._play else self._points
+
+    def note(self, seed: int, **values: float) -> None:
+        """Count these towards the means of the next point."""
+        for name, value in values.items():
+            self._noted[name, seed].append(value)
+
+    def add(self, clock: int, **measured: Any) -> None:
+        point = np.full(len(self._seeds), np.nan, self._points.dtype)
+        for name in self._means if self._points.size else ():
+            point[name] = self._points[name][:, -1]  # where nothing new was noted, as in a long episode
+        for name, values in {"x": clock, **measured}.items():
+            point[name] = values
+        for (name, seed), noted in self._noted.items():
+            point[name][seed] = fmean(noted)
+        self._noted.clear()
+        self._points = np.concatenate([self._points, point[:, None]], axis=1)
+        self.next_x = self._after(clock)
+
+    def can_afford_play(self, work: float) -> bool:
+        """Whether greedy episodes have stayed a small part of `work`, which is counted in steps of playing.
+
+        However long they are, the curve gets a point in each tenth of the budget.
+        """
+        overdue = np.isnan(self._points["greedy_return"][0, -_POINTS_PER_BUDGET // 10 :]).all()
+        return self._play is None and (overdue or self._greedy_steps <= _EVALUATION_SHARE * work)
+
+    def enter(self, environment: Environment) -> None:
+        """Have environments of this world for the next greedy episodes."""
+        if self._environment is not environment and self._play is None:
+            self.close()
+            self._environment, self._envs = environment, [environment.make() for _ in pausable(self._seeds)]
+
+    def start_play(self, player: Player, gamma: float, clip_rewards: bool, longest: int) -> None:
+        """Begin a greedy episode on each seed, whose results will go to the latest point."""
+        self._played_for, self._scoring = self._points.shape[1] - 1, (gamma, clip_rewards)
+        seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
+        self._play = GreedyPlay(player, self._envs, seeds, longest)
+
+    def play_on(self, to_the_end: bool = False) -> None:
+        enough = self._greedy_steps + _EVALUATION_PACE
+        while self._play and (to_the_end or self._greedy_steps < enough):
+            pause_point()
+            self._play.step()
+            self._greedy_steps += 1
+            if self._play.finished:
+                self._points[list(_GREEDY)][:, self._played_for] = [
+                    (sum(episode.rewards), episode.arrived, *episode.predicted_and_obtained(*self._scoring))
+                    for episode in self._play.episodes
+                ]
+                self._play = None
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+    def _after(self, clock: int) -> int:
+        # Past the expected end points thin out, so that they stay few however long the run goes on.
+        return clock + max(self._stride, clock // _POINTS_PER_BUDGET)

@@ -1,0 +1,208 @@
+"""What the learners in this package share: one clock for all seeds, budgets, schedules and views."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from rlcore.core.experiment import MAX_BUDGET, Arm, Budget
+from rlcore.core.learner import Learner
+from rlcore.core.pausing import pause_point
+from rlcore.core.state_io import StateIO
+from rlcore.deep.loop.collection import Collector, Transition
+from rlcore.deep.loop.curves import Curves, point_type
+from rlcore.deep.policy import Interface, Player
+from rlcore.envs.endless import endless_episode
+from rlcore.envs.environment import Environment
+from rlcore.envs.spaces.encoding import encoder_for
+from rlcore.envs.table import TableEnv
+from rlcore.envs.user.mistakes import NotFinite
+
+_LONGEST_EPISODE = 50_000  # steps, under a budget of episodes alone
+
+
+def between(start: float, end: float | None, share: float) -> float:
+    """A schedule: a straight line from `start` to `end` as `share` goes from 0 to 1. Without an end it is constant."""
+    return start if end is None else end + (start - end) * max(1 - share, 0.0)
+
+
+def most_steps(environment: Environment, budget: Budget) -> int:
+    """That one seed can take within this budget."""
+    return min(
+        budget.steps or MAX_BUDGET, (budget.episodes or MAX_BUDGET) * (environment.time_limit or _LONGEST_EPISODE)
+    )
+
+
+class SteppingLearner(Learner):
+    """A seed that has spent its budget, or has been stopped, is masked: nothing of it changes."""
+
+    unit = "step"
+    settings: Any
+    player: Player
+    measures: tuple[str, ...] = ()  # its own curves: what it notes, and its `_readings`
+    update_cost = 0.0  # about how many steps of playing take as long as one update
+
+    def __init__(
+        self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget, actions: Any
+    ) -> None:
+        self.settings = arm.settings
+        self.seeds, self.budget = seeds, budget
+        self._first_budget = budget  # schedules keep to it when the budget is extended
+        encoder = encoder_for(environment, getattr(self.settings, "pixels", False))
+        self.interface = Interface(environment, encoder, actions)
+        self.collector = Collector(self.interface, seeds, getattr(self.settings, "n_envs", 1))
+        self.history = self.collector.history
+        self.clock = 0
+        self.running = list(range(len(seeds)))  # within a learner, a seed goes by its position
+        self.updates = [0] * len(seeds)
+        self._stopped: dict[int, str] = {}
+        self._curves: Curves | None = None
+
+    @abstractmethod
+    def _step(self) -> None:
+        """Act once on every running seed, and learn."""
+
+    @property
+    def finished(self) -> bool:
+        return not self.running
+
+    @property
+    def progress(self) -> float:
+        return 1 - sum(1 - self._spent(seed, self.budget) for seed in self.running) / len(self.seeds)
+
+    @property
+    def notices(self) -> list[str]:
+        return list(self._stopped.values())
+
+    def schedule(self, seed: int) -> float:
+        """How far a seed is through its schedules, which end at 1."""
+        return self._spent(seed, self._first_budget)
+
+    def learning_rate(self, seed: int) -> float:
+        return self._step_size(seed, self.settings.learning_rate, self.settings.learning_rate_end)
+
+    def _step_size(self, seed: int, start: float, end: float | None) -> float:
+        rate = between(start, end, share := self.schedule(seed))
+        # An extended run must still be able to learn, and so must one whose first update is also its last.
+        too_late = share > 1 or (share == 1 and not self.updates[seed])
+        return max(rate, start / 10) if too_late else rate
+
+    def advance(self, steps: int) -> None:
+        self._advance(steps, MAX_BUDGET)
+
+    def advance_episode(self, steps: int) -> tuple[int, bool]:
+        if 0 not in self.running:
+            return super().advance_episode(steps)
+        clock, episode = self.clock, self.collector.episodes[0]
+        self._advance(steps, episode + 1)
+        return self.clock - clock, self.collector.episodes[0] > episode
+
+    def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
+        for name, value in settings:
+            if value != getattr(self.settings, name) and not settings.hints(name)["live"]:
+                raise ValueError(f"{name} cannot change during a run: start a new one.")
+        if environment.grid != self.interface.environment.grid:
+            self._enter(environment)
+        self.settings, self.budget = settings, budget
+        self._mark_running()
+
+    def watch(self, exact: Mapping[str, np.ndarray]) -> None:
+        self._curves = self._curves or Curves(self.seeds, self._first_budget, self.clock, self.measures)
+
+    def points(self) -> np.ndarray:
+        return self._curves.points if self._curves else np.zeros((len(self.seeds), 0), point_type(self.measures))
+
+    def look(self) -> dict[str, Any]:
+        collector = self.collector
+        counters = {"episode": collector.episodes[0], "step": collector.steps[0], "updates": self.updates[0]}
+        return {"counters": counters} | (collector.visit_counts.look() if collector.visit_counts else {})
+
+    def declare_state(self, io: StateIO) -> None:
+        from rlcore.storage.learners.deep import keep_deep
+
+        super().declare_state(io)
+        keep_deep(io, self)
+
+    def resume_episodes(self) -> None:
+        from rlcore.storage.learners.deep_episodes import rejoin_deep
+        from rlcore.storage.learners.episodes import say_so
+
+        say_so(self, rejoin_deep(self))
+
+    def close(self) -> None:
+        self.collector.close()
+        if self._curves:
+            self._curves.close()
+
+    def _readings(self) -> dict[str, Any]:
+        """The measures that are read off at a point of the curves, with a value for each seed."""
+        return {}
+
+    def _steps_to_multiple(self, period: int, first: int = 0) -> int:
+        """Until a running seed's steps are next a multiple of `period`, and at least `first`."""
+        steps = {self.collector.steps[seed] for seed in self.running}
+        return min((-(-max(taken + 1, first) // period) * period - taken for taken in steps), default=MAX_BUDGET)
+
+    def _collect(self, actions: Any) -> list[Transition]:
+        """Take each running seed's action, `actions[seed]`, in the environment whose turn it is."""
+        moves = []
+        for seed in self.running:
+            pause_point()
+            try:
+                moves.append(move := self.collector.step(seed, actions[seed]))
+            except NotFinite as error:
+                self._stop(seed, f"its environment returned {error.what}. {error.fix}")
+                continue
+            if move.over and self._curves:
+                self._curves.note(seed, episode_return=move.total, length=move.depth + 1)
+        return moves
+
+    def _stop(self, seed: int, reason: str) -> None:
+        step = self.collector.steps[seed]
+        self._stopped[seed] = f"Seed {self.seeds[seed]} stopped at step {step:,}: {reason}. Its history is kept."
+        self.running = [other for other in self.running if other != seed]
+
+    def _advance(self, steps: int, until_episode: int) -> None:
+        for _ in range(steps):
+            if self.finished or self.collector.episodes[0] >= until_episode:
+                return
+            self._step()
+            self.clock += 1
+            self._mark_running()
+            if self._curves:
+                self._measure(self._curves)
+            if self.budget.steps is None and max(self.collector.depths) > _LONGEST_EPISODE:
+                raise endless_episode(_LONGEST_EPISODE)
+
+    def _spent(self, seed: int, budget: Budget) -> float:
+        steps, episodes = self.collector.steps[seed], self.collector.episodes[seed]
+        return max(steps / (budget.steps or inf), episodes / (budget.episodes or inf))
+
+    def _mark_running(self) -> None:
+        seeds = range(len(self.seeds))
+        self.running = [seed for seed in seeds if self._spent(seed, self.budget) < 1 and seed not in self._stopped]
+
+    def _enter(self, environment: Environment) -> None:
+        """Carry on, mid-episode, on an edited grid."""
+        table = environment.require_table("Editing a world")
+        for env in self.collector.envs:
+            assert isinstance(env.unwrapped, TableEnv)
+            env.unwrapped.table = table
+        encoder = encoder_for(environment, getattr(self.settings, "pixels", False))
+        self.player.interface = self.interface = replace(self.interface, environment=environment, encoder=encoder)
+
+    def _measure(self, curves: Curves) -> None:
+        finished = self.finished
+        curves.play_on(to_the_end=finished)
+        if self.clock < curves.next_x and not finished:
+            return
+        curves.enter(self.interface.environment)
+        curves.add(self.clock, episode=self.collector.episodes, **self._readings())
+        if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
+            seeds = range(len(self.seeds))
+            frozen, longest = self.player.frozen(seeds), max(map(self.history.longest, seeds))
+            curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False), longest)
+            curves.play_on(to_the_end=finished)

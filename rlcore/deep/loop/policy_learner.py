@@ -1,0 +1,41 @@
+"""What every learner with an actor shares."""
+
+from typing import Any
+
+import torch
+
+from rlcore.core.experiment import Arm, Budget
+from rlcore.deep.agent import PolicyAgent
+from rlcore.deep.loop.learner import SteppingLearner
+from rlcore.deep.nn.hardware import torch_threads
+from rlcore.deep.policy import Policy
+from rlcore.envs.environment import Environment
+from rlcore.envs.spaces.encoding import policy_actions
+
+
+class PolicyLearner(SteppingLearner):
+    player: Policy
+    paced_by = ""  # the settings that decide how long it waits for its first update
+
+    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        super().__init__(environment, arm, seeds, budget, policy_actions(environment))
+
+    @property
+    def notices(self) -> list[str]:
+        if self.paced_by and self.finished and not any(self.updates) and not super().notices:
+            return [f"The run ended before its first update. Give a larger budget, or lower {self.paced_by}."]
+        return super().notices
+
+    def look(self) -> dict[str, Any]:
+        view = super().look()
+        if self.collector.visit_counts:
+            agent = self.agent(0)
+            view |= {"v": agent.v, "policy": agent.policy, "actor": True}
+        return view
+
+    def agent(self, position: int) -> PolicyAgent:
+        return PolicyAgent(self.player.frozen([position]), self.seeds[position])
+
+    def _advance(self, steps: int, until_episode: int) -> None:
+        with torch_threads(self.settings.threads), torch.enable_grad():
+            super()._advance(steps, until_episode)

@@ -1,0 +1,52 @@
+"""What DQN and linear SARSA share: action values, and ε-greedy exploration on a schedule."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rlcore.core.experiment import Arm, Budget
+from rlcore.deep.agent import ValueAgent
+from rlcore.deep.loop.exploration import EpsilonGreedy
+from rlcore.deep.loop.learner import SteppingLearner, between
+from rlcore.deep.policy import ActionValues
+from rlcore.envs.environment import Environment
+from rlcore.envs.spaces.encoding import number_actions
+
+
+class ValueLearner(SteppingLearner):
+    player: ActionValues
+    measures: tuple[str, ...] = ("epsilon", "error", "loss", "td_error")
+
+    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        settings: Any = arm.settings
+        super().__init__(environment, arm, seeds, budget, number_actions(environment, settings.action_bins))
+        self._exploration = [EpsilonGreedy(seed, getattr(settings, "random_hold", 1)) for seed in seeds]
+        self._exact: np.ndarray | None = None
+
+    def epsilon(self, seed: int) -> float:
+        settings = self.settings
+        return between(settings.epsilon, settings.epsilon_end, self.schedule(seed) / settings.decay_share)
+
+    def watch(self, exact: Mapping[str, np.ndarray]) -> None:
+        super().watch(exact)
+        self._exact = exact.get("exact")
+
+    def look(self) -> dict[str, Any]:
+        view = super().look()
+        if self.collector.visit_counts:
+            agent = self.agent(0)
+            view |= {"q": agent.q, "v": agent.v, "policy": agent.policy}
+        return view
+
+    def agent(self, position: int) -> ValueAgent:
+        return ValueAgent(self.player.frozen([position]), self.seeds[position], self.epsilon(position))
+
+    def _choose(self, seed: int, q: list[float]) -> int:
+        return self._exploration[seed].choose(q, self.epsilon(seed))
+
+    def _readings(self) -> dict[str, Any]:
+        readings: dict[str, Any] = {"epsilon": [self.epsilon(seed) for seed in range(len(self.seeds))]}
+        if self._exact is not None and self.collector.visit_counts:
+            readings["error"] = self.collector.visit_counts.value_error(self.player.table(), self._exact)
+        return readings

@@ -1,0 +1,1 @@
+"""Networks and their optimisers, with one set of weights for each seed."""

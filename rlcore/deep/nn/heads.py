@@ -1,0 +1,68 @@
+"""The layers of an actor and of a critic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log
+
+import torch
+from torch import Tensor
+
+from rlcore.deep.nn.layers import Dense, Layer, Parameter, layers_for
+from rlcore.deep.on_policy.spec import Actor
+from rlcore.deep.policy import Interface
+from rlcore.envs.spaces.bounds import Bounds
+from rlcore.envs.spaces.encoding import States
+
+_HIDDEN_GAIN = 3**0.5  # keeps the size of the signal from layer to layer
+LOG_STD_RANGE = (-10.0, 2.0)
+
+
+@dataclass(frozen=True)
+class Table(Dense):
+    """A row for each numbered state. It has no bias, so that what one state learns leaves the others alone."""
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return super().parameters[:1]
+
+    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
+        return parameters[0].gather(1, x[..., None].expand(-1, -1, self.outputs))
+
+
+@dataclass(frozen=True)
+class MeanAndSpread(Dense):
+    """Means that depend on the state, followed by learned log standard deviations that do not."""
+
+    log_std: float = 0.0  # at the start
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [*super().parameters, Parameter((1, self.outputs), self.log_std, self.log_std)]
+
+    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
+        mean = super().__call__(x, parameters[:-1])
+        return torch.cat([mean, parameters[-1].clamp(*LOG_STD_RANGE).expand_as(mean)], -1)
+
+
+def critic_layers(interface: Interface, settings: Actor) -> list[Layer]:
+    return _layers(interface, settings, 1, None)
+
+
+def actor_layers(interface: Interface, settings: Actor) -> list[Layer]:
+    log_std = log(settings.initial_std) if isinstance(interface.actions, Bounds) else None
+    return _layers(interface, settings, interface.actions.size, log_std)
+
+
+def _layers(interface: Interface, settings: Actor, outputs: int, log_std: float | None) -> list[Layer]:
+    """The last layer starts at 0: every action is as likely as any other, and every value is 0."""
+    encoder = interface.encoder
+    *body, last = layers_for(encoder.input_shape, [*settings.hidden, outputs], one_hot=type(encoder) is States)
+    assert isinstance(last, Dense)
+    if log_std is None:
+        head = (Table if last.one_hot else Dense)(last.inputs, outputs, one_hot=last.one_hot, gain=0.0)
+    else:
+        head = MeanAndSpread(last.inputs, outputs, one_hot=last.one_hot, gain=0.0, log_std=log_std)
+    dense = [
+        replace(layer, gain=_HIDDEN_GAIN) if type(layer) is Dense and not layer.one_hot else layer for layer in body
+    ]
+    return [*dense, head]

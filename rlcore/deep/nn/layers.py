@@ -1,0 +1,99 @@
+"""Layers for many seeds at once. A layer holds no numbers: it says which it needs and what to do with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import prod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import conv2d
+
+from rlcore.deep.nn.cpu_ops import affine
+
+# Channels, kernel, stride and padding.
+_FOR_SCREENS = ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0))  # Mnih et al., 2015
+_FOR_SMALL_PICTURES = ((8, 3, 1, 1),)
+_SMALLEST_SCREEN = 36
+
+
+class Parameter(NamedTuple):
+    """An array of one seed, whose entries start uniformly between `low` and `high`."""
+
+    shape: tuple[int, ...]
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Dense:
+    """With a `noise_scale`, its weights have factorised noise of a learned size (Fortunato et al., 2018)."""
+
+    inputs: int
+    outputs: int
+    noise_scale: float = 0.0
+    one_hot: bool = False  # its input is the position of the 1
+    gain: float = 1.0  # scales the numbers that it starts with
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        bound = self.gain * (1.0 if self.one_hot else self.inputs**-0.5)
+        shapes, sigma = [(self.inputs, self.outputs), (1, self.outputs)], self.noise_scale * bound
+        sigmas = [Parameter(shape, sigma, sigma) for shape in shapes] if self.noise_scale else []
+        return [Parameter(shape, -bound, bound) for shape in shapes] + sigmas
+
+    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
+        weight, bias, *sigmas = parameters
+        if noise:
+            noise_in, noise_out = noise
+            weight = torch.addcmul(weight, sigmas[0], noise_in * noise_out)
+            bias = torch.addcmul(bias, sigmas[1], noise_out)
+        if self.one_hot:  # multiplying by a one-hot vector picks a row
+            return weight.gather(1, x[..., None].expand(-1, -1, self.outputs)) + bias
+        return affine(x, weight, bias)
+
+
+@dataclass(frozen=True)
+class Convolution:
+    """It takes and gives flat vectors, as `Dense` does."""
+
+    picture: tuple[int, ...]  # channels, height, width
+    channels: int
+    kernel: int
+    stride: int
+    padding: int
+
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        sides = [(side + 2 * self.padding - self.kernel) // self.stride + 1 for side in self.picture[1:]]
+        return self.channels, *sides
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        shape = (self.channels, self.picture[0], self.kernel, self.kernel)
+        bound = prod(shape[1:]) ** -0.5
+        return [Parameter(shape, -bound, bound), Parameter(shape[:1], 0.0, 0.0)]
+
+    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
+        by_seed = zip(x.reshape(*x.shape[:2], *self.picture), *parameters, strict=True)
+        return torch.stack(
+            [conv2d(pictures, weight, bias, self.stride, self.padding).flatten(1) for pictures, weight, bias in by_seed]
+        )
+
+
+Layer = Dense | Convolution
+
+
+def layers_for(
+    input_shape: tuple[int, ...], widths: Sequence[int], *, one_hot: bool = False, noise_scale: float = 0.0
+) -> list[Layer]:
+    """Convolutions if the input is a picture, then a dense layer of each width."""
+    layers: list[Layer] = []
+    if len(input_shape) == 3:
+        for sizes in _FOR_SCREENS if min(input_shape[1:]) >= _SMALLEST_SCREEN else _FOR_SMALL_PICTURES:
+            layers.append(convolution := Convolution(input_shape, *sizes))
+            input_shape = convolution.output_shape
+    for inputs, outputs in pairwise([prod(input_shape), *widths]):
+        layers.append(Dense(inputs, outputs, noise_scale, one_hot and not layers))
+    return layers

@@ -1,0 +1,128 @@
+"""A network for each seed, with all of a seed's parameters in one row of one tensor.
+
+Torch's cost on small networks is per call, not per number. So one call runs a layer for every seed, and one call
+copies, blends or updates every parameter.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate, chain
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rlcore.core.pausing import pausable
+from rlcore.deep.nn.cpu_ops import NARROW
+from rlcore.deep.nn.hardware import tensor_maker
+from rlcore.deep.nn.layers import Dense, Layer, Parameter
+from rlcore.deep.streams import Streams
+
+Activation = Callable[[Tensor], Tensor]
+_ALIGNMENT = 64  # rows are padded to a multiple of this, so that rounding does not depend on a seed's position
+_AUTOGRAD: Any = torch.autograd.Variable._execution_engine
+
+
+def count_parameters(layers: Sequence[Layer]) -> int:
+    return sum(prod(parameter.shape) for layer in layers for parameter in layer.parameters)
+
+
+class Network:
+    def __init__(self, layers: Sequence[Layer], flat: Tensor, activation: Activation = torch.relu_) -> None:
+        self.layers, self.flat, self.activation = layers, flat, activation
+        self.tensor = tensor_maker(flat.device)
+        self.views = self._split(flat)
+        noisy = [layer for layer in layers if isinstance(layer, Dense) and layer.noise_scale]
+        self._noise_sizes = [size for layer in noisy for size in (layer.inputs, layer.outputs)]
+        self._no_noise: list[tuple[Tensor, ...]] = [()] * len(layers)
+
+    @classmethod
+    def initial(
+        cls, layers: Sequence[Layer], streams: Streams, device: torch.device, activation: Activation = torch.relu_
+    ) -> Self:
+        parameters = [parameter for layer in layers for parameter in layer.parameters]
+        rows = [
+            np.concatenate([_drawn(each, random) for each in pausable(parameters)], dtype="f4")
+            for random in streams.generators
+        ]
+        padding = -count_parameters(layers) % _ALIGNMENT
+        return cls(layers, torch.from_numpy(np.pad(rows, [(0, 0), (0, padding)])).to(device), activation)
+
+    def __call__(
+        self, x: Tensor, noise: Tensor | None = None, tracked: bool = False, rows: Sequence[int] | None = None
+    ) -> Tensor:
+        """From (seeds, batch, …) to (seeds, batch, outputs). With `rows`, in rising order, those are the seeds."""
+        arrays = self._tracked if tracked else self.views
+        if rows is not None and len(rows) < self.flat.shape[0]:
+            chosen = self.tensor(np.array(rows))
+            arrays = [[array.index_select(0, chosen) for array in of_layer] for of_layer in arrays]
+        steps = zip(self.layers, arrays, self._no_noise if noise is None else self._by_layer(noise), strict=True)
+        for depth, (layer, parameters, layer_noise) in enumerate(steps):
+            x = layer(self.activation(x) if depth else x, parameters, layer_noise)
+        return x
+
+    def differentiate(self, losses: Tensor, weights: Tensor) -> None:
+        """Fill `gradient` with that of Σ weights × losses, which were made from a tracked pass."""
+        inputs, destinations = self._gradient_route
+        # This is `torch.autograd.grad` without its checks in Python, which take a tenth of a whole update.
+        parts = _AUTOGRAD.run_backward((losses,), (weights,), False, False, inputs, False, accumulate_grad=False)
+        torch._foreach_copy_(destinations, parts)
+
+    def copy(self, rows: list[int] | None = None) -> Self:
+        """A twin on the same device, or with `rows` those seeds' networks on the CPU."""
+        return type(self)(self.layers, self.flat.clone() if rows is None else self.flat[rows].cpu(), self.activation)
+
+    def draw_noise(self, streams: Streams, who: Sequence[int]) -> Tensor | None:
+        if not self._noise_sizes:
+            return None
+        normal = streams.normal(sum(self._noise_sizes), who)[:, None]
+        return self.tensor(np.copysign(np.sqrt(np.abs(normal)), normal))
+
+    def _by_layer(self, noise: Tensor) -> list[tuple[Tensor, ...]]:
+        pieces = noise.split_with_sizes(self._noise_sizes, dim=2)
+        pairs = [(noise_in.mT, noise_out) for noise_in, noise_out in zip(pieces[::2], pieces[1::2], strict=True)]
+        return self._no_noise[len(pairs) :] + pairs  # convolutions come first, and have none
+
+    def move_towards(self, other: Self, share: float, who: Sequence[int]) -> None:
+        """Blend in this share of another network's parameters, for the seeds in `who`."""
+        if len(who) == self.flat.shape[0]:
+            self.flat.lerp_(other.flat, share)
+            return
+        for seed in who:
+            self.flat[seed].lerp_(other.flat[seed], share)
+
+    def _split(self, flat: Tensor) -> list[list[Tensor]]:
+        """Views of each layer's arrays."""
+        shapes = [[parameter.shape for parameter in layer.parameters] for layer in self.layers]
+        pieces = iter(flat.tensor_split(list(accumulate(prod(shape) for each in shapes for shape in each)), dim=1))
+        return [[_shaped(next(pieces), shape) for shape in of_layer] for of_layer in shapes]
+
+    @cached_property
+    def gradient(self) -> Tensor:
+        return torch.zeros_like(self.flat)
+
+    @cached_property
+    def _tracked(self) -> list[list[Tensor]]:
+        """The same memory as `views`, for the passes that autograd is to follow."""
+        return [[view.detach().requires_grad_() for view in of_layer] for of_layer in self.views]
+
+    @cached_property
+    def _gradient_route(self) -> tuple[tuple[Tensor, ...], list[Tensor]]:
+        """Every tracked array, and where in `gradient` its derivative goes."""
+        return tuple(chain(*self._tracked)), list(chain(*self._split(self.gradient)))
+
+
+def _is_narrow(shape: tuple[int, ...]) -> bool:
+    """Such a matrix is stored column by column, which makes products with it up to three times quicker."""
+    return len(shape) == 2 and shape[1] <= NARROW
+
+
+def _drawn(parameter: Parameter, random: np.random.Generator) -> np.ndarray:
+    shape, low, high = parameter
+    return random.uniform(low, high, shape).ravel("F" if _is_narrow(shape) else "C")
+
+
+def _shaped(piece: Tensor, shape: tuple[int, ...]) -> Tensor:
+    return piece.unflatten(1, shape[::-1]).mT if _is_narrow(shape) else piece.unflatten(1, shape)

@@ -1,0 +1,1 @@
+"""What the off-policy actor-critics for continuous actions share."""

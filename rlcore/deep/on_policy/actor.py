@@ -1,0 +1,127 @@
+"""A stochastic policy for each seed, with its critic if it has one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rlcore.deep.nn.cpu_ops import tanh_
+from rlcore.deep.nn.distributions import Distribution, Gaussian, Softmax, sample
+from rlcore.deep.nn.hardware import find_device, torch_threads
+from rlcore.deep.nn.heads import LOG_STD_RANGE, actor_layers, critic_layers
+from rlcore.deep.nn.moments import Moments
+from rlcore.deep.nn.networks import Network
+from rlcore.deep.on_policy.spec import Actor
+from rlcore.deep.policy import LEVELS, Interface, Policy
+from rlcore.deep.streams import Purpose, Streams
+from rlcore.envs.spaces.bounds import Bounds
+
+Rows = list[int] | None  # the seeds along an array's first axis; None for all
+_ACTIVATIONS = {"tanh": tanh_, "relu": torch.relu_}
+_FURTHEST = np.float32(5)  # spreads from the mean, for a normalised observation
+_NEVER = -1e9  # the preference for an illegal action: finite, so that 0 × log 0 comes out as 0
+
+
+@dataclass(eq=False)
+class StochasticPolicy(Policy):
+    interface: Interface
+    threads: int | None
+    actor: Network
+    critic: Network | None  # its outputs are in units of `returns.size`
+    returns: Moments
+    observations: Moments | None
+
+    def __post_init__(self) -> None:
+        self.n_seeds, self.tensor = len(self.actor.flat), self.actor.tensor
+        self.distribution: Distribution = Gaussian if isinstance(self.interface.actions, Bounds) else Softmax
+
+    @classmethod
+    def initial(
+        cls, interface: Interface, settings: Actor, seeds: tuple[int, ...], *, has_critic: bool, normalises: bool
+    ) -> Self:
+        made = find_device(settings.device), _ACTIVATIONS[settings.activation]
+        actor = Network.initial(actor_layers(interface, settings), Streams(seeds, Purpose.WEIGHTS), *made)
+        critic = None
+        if has_critic:
+            critic = Network.initial(critic_layers(interface, settings), Streams(seeds, Purpose.CRITIC_WEIGHTS), *made)
+        if (chance := settings.initial_chance) is not None:
+            if isinstance(interface.actions, Bounds) or interface.actions.size == 1:
+                raise ValueError("initial_chance needs two or more discrete actions: leave it empty.")
+            actor.views[-1][-1][..., -1] = log(chance / (1 - chance) * (interface.actions.size - 1))
+        observations = Moments.empty(len(seeds), *interface.encoder.shape) if normalises else None
+        return cls(interface, settings.threads, actor, critic, Moments.empty(len(seeds), 1), observations)
+
+    def inputs(self, encoded: np.ndarray, rows: Rows = None) -> Tensor:
+        return self.tensor(self.scaled(encoded, rows))
+
+    def scaled(self, encoded: np.ndarray, rows: Rows = None) -> np.ndarray:
+        if (seen := self.observations) is None:
+            return self.interface.encoder.inputs(encoded)
+        mean, spread = (seen.mean, seen.spread) if rows is None else (seen.mean[rows], seen.spread[rows])
+        return np.maximum(np.minimum((encoded - mean) / spread, _FURTHEST), -_FURTHEST)
+
+    def barred(self, encoded: np.ndarray) -> Tensor | None:
+        barred = self.interface.barred
+        return None if barred is None else self.tensor(np.maximum(barred[encoded], _NEVER))
+
+    def outputs(self, inputs: Tensor, barred: Tensor | None, tracked: bool = False, rows: Rows = None) -> Tensor:
+        """What `distribution` reads."""
+        return self.read(self.actor(inputs, tracked=tracked, rows=rows), barred)
+
+    def read(self, raw: Tensor, barred: Tensor | None) -> Tensor:
+        """The outputs, from the last layer of an actor."""
+        if self.distribution is Gaussian:
+            return raw
+        return (raw if barred is None else raw + barred).log_softmax(-1)
+
+    def limit_spread(self) -> None:
+        """Bring a Gaussian's spread back into its range. Beyond that it has no gradient, so it would stay there."""
+        if self.distribution is Gaussian:
+            self.actor.views[-1][-1].clamp_(*LOG_STD_RANGE)
+
+    def look_at(self, encoded: np.ndarray) -> np.ndarray:
+        """The actor's outputs for observations of every seed."""
+        return self.outputs(self.inputs(encoded), self.barred(encoded)).numpy(force=True)
+
+    def values(self, inputs: Tensor, rows: Rows = None) -> np.ndarray:
+        """In the environment's own units, shaped (seeds, batch). Without a critic they are 0."""
+        if self.critic is None:
+            return np.zeros(inputs.shape[:2])
+        unit = self.returns.size if rows is None else self.returns.size[rows]
+        return (self.critic(inputs, rows=rows).numpy(force=True) * unit)[..., 0]
+
+    def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with torch_threads(self.threads):
+            values = self.values(self.inputs(encoded)) if self.critic else np.full(encoded.shape[:2], np.nan)
+            return self.distribution.likeliest(self.look_at(encoded)), values
+
+    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        with torch_threads(self.threads):
+            return sample(self.distribution, self.look_at(encoded), random)
+
+    def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
+        with torch_threads(self.threads):
+            parts = {"chances": np.exp(self.look_at(encoded))} if self.distribution is Softmax else {}
+            return parts | ({"state_value": self.values(self.inputs(encoded))} if self.critic else {})
+
+    def curves(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
+        if self.distribution is Softmax:
+            return {}
+        with torch_threads(self.threads):
+            outputs = self.tensor(self.look_at(encoded))
+            each_alone = torch.stack(outputs.chunk(2, -1), -1)[..., None, :]  # a mean and a log spread for each action
+            density = Gaussian.log_chance(each_alone, self.tensor(LEVELS[:, None])).exp().numpy(force=True)[..., 0]
+        reach = self.interface.actions.reach[:, None]
+        return {"density": density / np.where(reach > 0, reach, 1)}
+
+    def frozen(self, positions: Sequence[int]) -> Self:
+        rows = list(positions)
+        with torch_threads(self.threads):
+            actor, critic = self.actor.copy(rows), self.critic and self.critic.copy(rows)
+        observations = self.observations and Moments(self.observations.totals[rows])
+        returns = Moments(self.returns.totals[rows])
+        return replace(self, actor=actor, critic=critic, returns=returns, observations=observations)

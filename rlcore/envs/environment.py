@@ -1,0 +1,232 @@
+"""From any way of naming an environment to a `World` that learners can use."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.wrappers import TimeLimit
+
+from rlcore.core.grid import Grid
+from rlcore.core.mdp import Mdp
+from rlcore.core.model import unknown
+from rlcore.envs.builtin.catch import Catch
+from rlcore.envs.builtin.extras import make_atari, missing_extra
+from rlcore.envs.builtin.grids import grid_table
+from rlcore.envs.builtin.known import (
+    Quantity,
+    frame_stack,
+    known_axes,
+    known_quantities,
+    known_rows,
+    known_scenery,
+    known_space,
+    known_table,
+    time_limit,
+)
+from rlcore.envs.builtin.puck import make_puck
+from rlcore.envs.builtin.small import SMALL_ENVIRONMENTS
+from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP, is_atari
+from rlcore.envs.files.mdp_table import mdp_table
+from rlcore.envs.files.reading import read_environment
+from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
+from rlcore.envs.spaces.bounds import is_continuous
+from rlcore.envs.spaces.numbering import Axis, Numbering, discretise, number_space
+from rlcore.envs.table import Table, TableEnv
+from rlcore.envs.user.guard import build, guarded
+from rlcore.envs.user.scripts import Script, split_reference
+from rlcore.envs.user.versions import version_of, with_table
+
+Factory = Callable[[], gym.Env[Any, Any]]
+Source = str | Mdp | Factory  # an experiment's `env`
+EnvLike = Source | PathLike[str] | Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    name: str
+    make: Factory
+    observation_space: gym.Space[Any]
+    action_space: gym.Space[Any]
+    time_limit: int | None
+    table: Table | None  # only where it is certain to be the true dynamics
+    axes: tuple[Axis, ...]  # how tables cut up continuous observations
+    grid: Grid | None
+    rows: tuple[str, ...]  # the map of any grid world, ours or Gymnasium's
+    quantities: tuple[Quantity, ...]  # what the entries of an observation are, where that is known
+    scenery: str | None  # what the viewer draws from them
+    frame_stack: int
+    gym_id: str | None
+    make_rendered: Factory | None  # as `make`, where it can draw itself; a user's does so in another process
+    is_users: bool
+    version: str  # of a user's code, where that can be told
+
+    def numberings(self) -> tuple[Numbering, Numbering]:
+        """How a table numbers this world's observations and actions."""
+        observations = discretise(self.axes) if self.axes else number_space(self.observation_space)
+        actions = number_space(self.action_space)
+        if actions is None:
+            raise ValueError(
+                f"Tables need discrete actions, but {self.name} has {self.action_space}. "
+                "Pass a function that wraps it in gymnasium.wrappers.DiscretizeAction."
+            )
+        if observations is None:
+            why = "are continuous. Pass a function that wraps it in gymnasium.wrappers.DiscretizeObservation"
+            why = why if is_continuous(self.observation_space) else "cannot be counted"
+            raise ValueError(f"Tables need discrete observations, but those of {self.name} {why}.")
+        return observations, actions
+
+    def require_table(self, purpose: str) -> Table:
+        if self.table is None:
+            raise ValueError(
+                f"{purpose} needs the exact transition table, which is not known for {self.name} (a wrapper or "
+                "subclass hides it too). Use a method that learns from experience, such as q-learning."
+            )
+        return self.table
+
+
+def identify(env: EnvLike) -> tuple[Source, Grid | None]:
+    """An experiment's `env` and `grid`, from a name, an id, a map or MDP file, a grid or a function."""
+    if isinstance(env, Grid):
+        return OWN_MAP, env
+    if callable(env) or isinstance(env, Mdp):
+        return env, None
+    if not isinstance(env, str | PathLike):
+        raise ValueError(
+            f"An environment is a name, a map file or a function that makes one, not a {type(env).__name__}. "
+            "Each seed needs its own copy, so pass a function such as lambda: gymnasium.make(...)."
+        )
+    if isinstance(env, str) and env in ENVIRONMENTS:
+        return env, ENVIRONMENTS[env].grid
+    if isinstance(env, str) and env in gym.registry:
+        return env, None
+    path = Path(env)
+    if split_reference(str(env)):  # naming a Python file never runs it
+        return path.name, None
+    if isinstance(env, PathLike) or path.is_file() or path.suffix.lower() in (".txt", ".map", ".csv", ".tsv", ".toml"):
+        return identify(read_environment(path))
+    return env, None
+
+
+def open_environment(env: Source, grid: Grid | None = None) -> Environment:
+    if isinstance(env, str):
+        return named_environment(env, grid, ENVIRONMENTS[env].make if env in ENVIRONMENTS else None)
+    if isinstance(env, Mdp):
+        return _inspect(str(env), partial(_table_env, *mdp_table(env)), None, built_in=True)
+    return replace(_own_environment("your environment", env), make_rendered=None)  # it may not be picklable
+
+
+def preset_name(env: Source) -> str | None:
+    """A function's environment takes the preset of the Gymnasium id that it was made from."""
+    if isinstance(env, Mdp):
+        return OWN_MDP
+    return env if isinstance(env, str) else _inspect("your environment", env, None).gym_id
+
+
+def unknown_environment(name: str) -> ValueError:
+    """The error for a name that is neither in the catalogue nor in Gymnasium's registry."""
+    if split_reference(name):
+        return ValueError(
+            f"The environment {name!r} has not been loaded. Start with --env and its file, "
+            "or in Python call rlcore.add_environment."
+        )
+    if successor := _successor(name):
+        return ValueError(f"{name} is retired. Its successor is {successor}.")
+    return ValueError(f"{unknown('world', name, ENVIRONMENTS)} Another package's id is loaded with --env package:Id.")
+
+
+@lru_cache(maxsize=32)
+def named_environment(name: str, grid: Grid | None, own: Factory | None) -> Environment:
+    if grid:
+        return _inspect(name, partial(_table_env, grid_table(grid), grid.time_limit), grid, built_in=True)
+    if name in SMALL_ENVIRONMENTS:
+        return _inspect(name, partial(_table_env, SMALL_ENVIRONMENTS[name](), None), None, built_in=True)
+    if advice := missing_extra(name):
+        raise ValueError(advice)
+    if (split_reference(name) and not own) or (name not in gym.registry and _successor(name)):
+        raise unknown_environment(name)
+    try:
+        if not own and (name in ENVIRONMENTS or is_atari(name)):
+            return _inspect(name, _maker(name), None, built_in=True)
+        return _own_environment(name, own or _maker(name))
+    except (gym.error.Error, ImportError) as error:
+        gym_id = name.rpartition(":")[2]
+        unheard_of = isinstance(error, gym.error.NameNotFound | gym.error.NamespaceNotFound)
+        if _successor(gym_id) or (unheard_of and gym_id == name and not getattr(own, "home", None)):
+            raise unknown_environment(gym_id) from None
+        raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from error
+
+
+def _successor(gym_id: str) -> str | None:
+    stem, _, version = gym_id.rpartition("-v")
+    versions = [
+        (spec.version, key)
+        for key, spec in gym.registry.items()
+        if key.lower().startswith(f"{stem.lower()}-v") and spec.version and version.isdecimal()
+    ]
+    return max(versions)[1] if versions and max(versions)[0] > int(version) else None
+
+
+def _own_environment(name: str, make: Factory) -> Environment:
+    """A function may make a different world each time, such as a random lake."""
+    environment = _inspect(name, make, None)
+    if environment.table and environment.table.same_as(_inspect(name, make, None).table):
+        environment = replace(environment, version=with_table(environment.version, environment.table))
+        return replace(environment, make=partial(guarded, make)) if _repeats_itself(make) else environment
+    return replace(environment, table=None, make=partial(guarded, make))
+
+
+def _repeats_itself(make: Factory) -> bool:
+    with closing(build(make)) as first, closing(build(make)) as second:
+        return first.unwrapped is second.unwrapped
+
+
+def _maker(name: str) -> Factory:
+    if name == "catch":
+        return Catch
+    if name == "puck":
+        return make_puck
+    if is_atari(name):
+        return partial(make_atari, name)
+    entry = ENVIRONMENTS.get(name)
+    return partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(make_id, name)
+
+
+def make_id(name: str, render_mode: str | None = None) -> gym.Env[Any, Any]:
+    return gym.make(name, render_mode=render_mode) if render_mode else gym.make(name)
+
+
+def _table_env(table: Table, limit: int | None) -> gym.Env[Any, Any]:
+    return TimeLimit(TableEnv(table), limit) if limit else TableEnv(table)
+
+
+def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: bool = False) -> Environment:
+    with closing(build(make)) as env:
+        modes, make_rendered = env.metadata.get("render_modes") or env.metadata.get("render.modes") or (), None
+        if built_in and "rgb_array" in modes:
+            make_rendered = partial(make, render_mode="rgb_array")
+        elif "rgb_array" in modes or (not modes and type(env.unwrapped).render is not gym.Env.render):
+            make_rendered = partial(RemoteEnv, partial(make_drawing, make))
+        home = getattr(make, "home", None)
+        return Environment(
+            name,
+            make,
+            known_space(env),
+            env.action_space,
+            time_limit(env),
+            known_table(env),
+            known_axes(env),
+            grid,
+            rows=grid.rows if grid else known_rows(env),
+            quantities=known_quantities(env),
+            scenery=known_scenery(env),
+            frame_stack=frame_stack(env),
+            gym_id=env.unwrapped.spec.id if env.unwrapped.spec else None,
+            make_rendered=make_rendered,
+            is_users=not built_in,
+            version="" if built_in else version_of(env, home if isinstance(home, Script) else None),
+        )

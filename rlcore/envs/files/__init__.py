@@ -1,0 +1,1 @@
+"""Maps and MDPs that users write as text."""

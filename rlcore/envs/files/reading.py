@@ -1,0 +1,52 @@
+"""Reading a user's text file, and a world from one: a map, or an MDP."""
+
+import re
+from pathlib import Path
+
+import webencodings
+
+from rlcore.core.grid import MAX_SIDE, Grid
+from rlcore.core.mdp import MAX_EDGES, Mdp
+from rlcore.envs.files.maps import parse_map
+from rlcore.envs.files.mdp_files import looks_like_mdp, parse_mdp
+
+MAX_BYTES = 200_000
+_CODE_BLOCK = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)  # as copied from Markdown
+
+
+def read_environment(path: Path) -> Grid | Mdp:
+    if path.suffix.lower() == ".toml":
+        raise ValueError(f"{path} is a whole experiment, not a world. Give it to `rlcore run`, or to rlcore.run.")
+    return parse_environment(read_past(path, MAX_BYTES))
+
+
+def read_past(path: Path, limit: int) -> bytes:
+    """One byte more than the limit at most, which is enough to tell that a file is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise ValueError(f"The file {path} cannot be read: {error.strerror}.") from None
+
+
+def decode_text(data: bytes, errors: str = "replace") -> str:
+    """UTF-8, or UTF-16 with its byte-order mark, with any line ends. Each line keeps its number."""
+    text, _ = webencodings.decode(data, "utf-8", errors)
+    if "\0" in text:
+        raise ValueError(
+            "This is not a plain text file. Save it as text in UTF-8, or from a spreadsheet such as .xlsx as CSV."
+        )
+    if not text.strip():
+        raise ValueError("The file is empty.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return fenced[1] + fenced[2] if (fenced := _CODE_BLOCK.fullmatch(text)) else text
+
+
+def parse_environment(data: bytes) -> Grid | Mdp:
+    if len(data) > MAX_BYTES:
+        raise ValueError(
+            f"The file is over {MAX_BYTES // 1000} kB; a map has at most {MAX_SIDE}×{MAX_SIDE} cells, "
+            f"and an MDP {MAX_EDGES:,} rows."
+        )
+    text = decode_text(data)
+    return parse_mdp(text) if looks_like_mdp(text) else parse_map(text)

@@ -1,0 +1,1 @@
+"""Loading a user's environment, and reporting its mistakes."""

@@ -1,0 +1,176 @@
+"""A wrapper that holds a user's environment to Gymnasium's rules, and says where it breaks them."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from rlcore.envs.builtin.known import layers
+from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.user.mistakes import Mistake, NotFinite, place_of, place_of_error, raised
+
+_RESET = "Write `def reset(self, *, seed=None, options=None)`, and begin it with `super().reset(seed=seed)`."
+_STEP = "Return (observation, reward, terminated, truncated, info)"
+_HOOKS = {"reset": ("reset", "observation"), "step": ("step", "observation", "reward")}
+_TICKETS = count()
+
+Check = Callable[[Any], object]  # raises ValueError with what is wrong, or FloatingPointError
+
+
+def build(make: Callable[..., Any], **options: Any) -> gym.Env[Any, Any]:
+    try:
+        env = make(**options)
+    except (Mistake, gym.error.Error):
+        raise
+    except Exception as error:
+        if isinstance(error, ImportError) and not place_of_error(error):
+            raise
+        lacking = isinstance(error, TypeError) and not place_of_error(error)
+        fix = "Give its arguments defaults, or write a function make_env() that passes them." * lacking
+        raise raised("Making the environment", error, fix) from error
+    if not isinstance(env, gym.Env):
+        raise Mistake(
+            f"The environment function must return a gymnasium.Env, not a {type(env).__name__}{place_of(make)}. "
+            "Derive its class from gymnasium.Env; the old gym.Env will not do."
+        )
+    for name in ("observation_space", "action_space"):
+        if not isinstance(getattr(env, name, None), gym.Space):
+            raise Mistake(
+                f"The environment has no {name} of Gymnasium's{place_of(type(env.unwrapped).__init__)}. "
+                f"Set it in __init__, as in `self.{name} = gymnasium.spaces.Discrete(4)`."
+            )
+    return env
+
+
+def guarded(make: Callable[..., Any], **options: Any) -> gym.Env[Any, Any]:
+    return Guard(build(make, **options))
+
+
+class Guard(gym.Wrapper[Any, Any, Any, Any]):
+    """Each reset leaves a ticket on the environment, so a step notices if another guard has reset it since."""
+
+    _ticket: int | None = None
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env)
+        self._check = _checker(env.observation_space)
+        depth = sum(isinstance(layer, Guard) for layer in layers(env))  # a guard within it has tickets of its own
+        self._core, self._slot = vars(env.unwrapped), f"_rlcore_last_reset_{depth}"
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        try:
+            result: Any = self.env.reset(seed=seed, **({} if options is None else {"options": options}))
+        except Mistake:
+            raise
+        except Exception as error:
+            if isinstance(error, TypeError) and "reset() got an unexpected keyword" in str(error):
+                raise self._mistake("reset", "takes no seed or options, as in the old Gym API", _RESET, False) from None
+            raise self._blame("reset", error) from error
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+            fix = "The old Gym API returned the observation alone; write `return observation, {}`."
+            raise self._mistake("reset", f"returned {result!r:.60} in place of (observation, info)", fix)
+        self._check_observation("reset", result[0])
+        self._ticket = self._core[self._slot] = next(_TICKETS)
+        return result
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._ticket is not None and self._core[self._slot] != self._ticket:
+            raise Mistake(
+                "The environment function must make a new environment each time: training and evaluation cannot share "
+                "one. In place of `lambda: env`, write `lambda: MyEnv()` or `lambda: gymnasium.make(...)`."
+            )
+        try:
+            result: Any = self.env.step(action)
+        except Mistake:
+            raise
+        except Exception as error:
+            raise self._blame("step", error, action) from error
+        if not isinstance(result, tuple | list) or len(result) != 5:
+            if isinstance(result, tuple | list) and len(result) == 4:
+                fix = f"{_STEP}: `done` is now terminated if the task is over, and truncated if time ran out."
+                raise self._mistake("step", "returned 4 values, as in the old Gym API", fix)
+            raise self._mistake("step", f"returned {result!r:.60}", f"{_STEP}.")
+        observation, reward, terminated, truncated, info = result
+        self._check_observation("step", observation)
+        if getattr(reward, "ndim", 0) or not hasattr(reward, "__float__"):
+            raise self._mistake("step", f"returned a reward of {reward!r:.60}", "Return a single number.")
+        if not math.isfinite(reward):
+            raise NotFinite(f"a reward of {reward} from step(){self._place('step')}")
+        try:
+            return observation, float(reward), bool(terminated), bool(truncated), info
+        except ValueError:
+            raise self._mistake("step", "returned an array for an ending", "Return True or False.") from None
+
+    def _check_observation(self, method: str, observation: Any) -> None:
+        try:
+            self._check(observation)
+        except FloatingPointError:
+            raise NotFinite(f"an observation with NaN or infinity from {method}(){self._place(method)}") from None
+        except ValueError as error:
+            fix = "Make the observation and observation_space agree."
+            raise self._mistake(method, f"returned a bad observation: {str(error).rstrip('.')}", fix) from None
+
+    def _blame(self, method: str, error: Exception, action: Any = None) -> Mistake:
+        if not place_of_error(error) and self.env is not self.unwrapped and not isinstance(error, gym.error.Error):
+            # One of Gymnasium's wrappers choked on what it was given. The bare environment shows what that was.
+            bare = Guard(self.unwrapped)
+            try:
+                bare.reset(seed=0)
+                bare.step(bare.action_space.sample())
+            except Mistake as mistake:
+                return mistake
+        return raised(f"The environment's {method}({'' if action is None else repr(action)[:60]})", error)
+
+    def _mistake(self, method: str, what: str, fix: str, returning: bool = True) -> Mistake:
+        return Mistake(f"The environment's {method}() {what}{self._place(method, returning)}. {fix}")
+
+    def _place(self, method: str, returning: bool = True) -> str:
+        hooks = [getattr(type(layer), name, None) for layer in layers(self.env)[::-1] for name in _HOOKS[method]]
+        return place_of(*filter(None, hooks), returning=returning)
+
+
+def _checker(space: gym.Space[Any]) -> Check:
+    if isinstance(space, spaces.Dict):
+        return _parts_checker({key: _checker(part) for key, part in space.items()}, space)
+    if isinstance(space, spaces.Tuple):
+        return _parts_checker(dict(enumerate(map(_checker, space))), space)
+    if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        return lambda observation: None
+    # Floats often stray past their bounds, which does no harm. A table cannot take a number that it has no row for.
+    numbering, shape = number_space(space), space.shape
+
+    def check(observation: Any) -> None:
+        values = np.asarray(observation)
+        if values.dtype.kind not in "biuf":
+            raise ValueError(f"{observation!r:.60} is not made of numbers, as {space} calls for")
+        if values.shape != shape:
+            raise ValueError(f"it is shaped {values.shape}, but its space calls for {shape}")
+        if values.dtype.kind == "f" and not _all_finite(values):
+            raise FloatingPointError
+        if numbering:
+            numbering.encode(observation)
+
+    return check
+
+
+def _all_finite(values: np.ndarray) -> bool:
+    """For a few numbers, plain Python is several times quicker than NumPy."""
+    return all(map(math.isfinite, values.ravel().tolist())) if values.size < 64 else bool(np.isfinite(values).all())
+
+
+def _parts_checker(checks: dict[Any, Check], space: gym.Space[Any]) -> Check:
+    def check(observation: Any) -> None:
+        parts = None
+        with suppress(LookupError, TypeError):
+            parts = [observation[key] for key in checks]
+        if parts is None or (isinstance(space, spaces.Tuple) and len(observation) != len(parts)):
+            raise ValueError(f"{observation!r:.60} does not have the parts of {space}")
+        for check_part, part in zip(checks.values(), parts, strict=True):
+            check_part(part)
+
+    return check

@@ -1,0 +1,59 @@
+"""Telling one version of a user's environment from another, so that a saved run notices an edit."""
+
+import ast
+import inspect
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from textwrap import dedent
+from typing import Any
+
+import gymnasium as gym
+
+from rlcore.envs.builtin.known import layers
+from rlcore.envs.table import Table
+from rlcore.envs.user.mistakes import is_users
+from rlcore.envs.user.scripts import Script
+
+
+def version_of(env: gym.Env[Any, Any], script: Script | None) -> str:
+    """A digest of the code of its classes and its file, without comments and layout. Empty if none can be read."""
+    code = "".join(_code_of_class(kind) for layer in layers(env) for kind in type(layer).__mro__)
+    code += _code_of_script(script) if script else ""
+    return sha256(code.encode()).hexdigest() if code else ""
+
+
+def with_table(version: str, table: Table) -> str:
+    """A table also shows the arguments with which a function made the environment."""
+    arrays = [table.start, *(table.outcomes[name] for name in table.outcomes.dtype.names or ())]
+    return sha256(version.encode() + b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _code_of_class(kind: type) -> str:
+    with suppress(OSError, TypeError, SyntaxError):  # as for one that was typed at a prompt
+        if is_users(inspect.getfile(kind)):
+            return ast.unparse(ast.parse(dedent(inspect.getsource(kind))))
+    return ""
+
+
+@lru_cache(maxsize=32)
+def _code_of_script(script: Script) -> str:
+    """With the files beside it that it imports."""
+    trees = {script.path: ast.parse(script.source)}
+    waiting = [script.path]
+    while waiting:
+        for path in _imported(trees[waiting.pop()], script.path.parent):
+            with suppress(OSError, SyntaxError):
+                if path not in trees:
+                    trees[path] = ast.parse(path.read_bytes())
+                    waiting.append(path)
+    return "\n".join(map(ast.unparse, trees.values()))
+
+
+def _imported(tree: ast.AST, folder: Path) -> list[Path]:
+    """Where each module that it imports would be, if that is in this folder."""
+    modules = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module]
+    return [folder / f"{module.replace('.', '/')}.py" for module in modules]

@@ -1,0 +1,42 @@
+"""Where the seeds have been in a world whose table is known, so that it can be shown as a table learner's is."""
+
+from collections import deque
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.envs.builtin.known import true_state
+from rlcore.envs.environment import Environment
+
+_TRAIL_LENGTH = 64
+
+
+class VisitCounts:
+    def __init__(self, environment: Environment, n_seeds: int, n_envs: int) -> None:
+        self._n_envs = n_envs
+        self._numbering, actions = environment.numberings()
+        self.visits = np.zeros((n_seeds, self._numbering.size, actions.size), np.int64)
+        self._observed, self._position = [0] * n_seeds * n_envs, 0
+        self._trail: deque[tuple[float, ...]] = deque(maxlen=_TRAIL_LENGTH)
+
+    def stand(self, at: int, env: gym.Env[Any, Any], observation: Any) -> None:
+        self._observed[at] = self._numbering.encode(observation)
+        if at == 0:
+            self._position = true_state(env, self._observed[0])
+
+    def move(self, at: int, env: gym.Env[Any, Any], action: int, reward: float, observation: Any, over: bool) -> None:
+        self.visits[at // self._n_envs, self._observed[at], action] += 1
+        left = self._position
+        self.stand(at, env, observation)
+        if at == 0:
+            self._trail.append((left, action, reward, self._position, over))
+
+    def look(self) -> dict[str, Any]:
+        trail = np.array(self._trail, np.float64).ravel()
+        return {"visits": self.visits[0].sum(axis=1), "trail": trail, "position": self._position}
+
+    def value_error(self, q: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        """Each seed's root mean square error, weighted by its visits."""
+        errors = np.subtract(q, exact, out=np.zeros(q.shape), where=self.visits > 0)
+        return np.sqrt((self.visits * errors**2).sum(axis=(1, 2)) / np.maximum(self.visits.sum(axis=(1, 2)), 1))

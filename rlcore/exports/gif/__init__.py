@@ -1,0 +1,1 @@
+"""A GIF of an agent playing."""

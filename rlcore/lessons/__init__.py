@@ -1,0 +1,1 @@
+"""Lesson files, and judging their claims against a run."""

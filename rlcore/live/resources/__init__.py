@@ -1,0 +1,1 @@
+"""Sharing processor time and memory among the runs of one server."""

@@ -1,0 +1,208 @@
+"""What the runs on one server share: places in which to train, and memory. Only a classroom limits them."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from threading import RLock
+from time import monotonic, sleep
+from typing import Literal, TypeVar
+from weakref import WeakSet
+
+import psutil
+
+from rlcore.core.experiment import Experiment
+from rlcore.core.pausing import pause_point
+from rlcore.deep.spec import Networked
+from rlcore.training.lockstep import Lockstep
+from rlcore.training.memory import Estimate, estimate, require_free
+
+Run = TypeVar("Run", bound=Lockstep)
+Kind = Literal["tables", "networks", "workers"]
+
+_WORKERS_STINTS = 6  # that a run with workers stays for, since they take seconds to start again
+UNASKED_SECONDS = 2.0  # that one step may go on for before its run asks again for its place
+_OVERDUE_SECONDS = 3.0  # past its stint, after which a run that has not come back for its place loses it
+_MEMORY_SECONDS = 0.1  # how often a run that finds no memory asks again
+_SERVER_IS_FULL = "The server has too little memory left for this run. Make it smaller, or try again later."
+
+
+@dataclass(frozen=True)
+class Limits:
+    tables: float = inf  # runs that train at once
+    networks: float = inf
+    workers: float = inf  # runs with worker processes
+    runs_per_visitor: float = inf
+    stint: float = inf  # seconds, after which a run gives its place to one that is waiting
+    stall: float = inf  # seconds that one call of a user's environment or algorithm may take
+    memory: float = inf  # bytes
+    memory_wait: float = 0  # seconds. A page's last run is still watched while its next one is built
+    memory_per_visitor: float = inf
+
+
+CLASSROOM = Limits(
+    tables=40,
+    networks=4,
+    workers=2,
+    runs_per_visitor=2,
+    stint=5,
+    stall=10,
+    memory=psutil.virtual_memory().total / 2,
+    memory_wait=5,
+    memory_per_visitor=2e9,
+)
+
+
+class Crowded(ValueError):
+    """There is too little memory now, but there may be enough later."""
+
+
+class Quotas:
+    def __init__(self, limits: Limits | None = None) -> None:
+        self.limits = limits or Limits()
+        self.training = 0  # runs that have a place
+        self._lock = RLock()
+        self._line: dict[
+            Allocation, int
+        ] = {}  # all who want to train, in order, with their number among those who wait
+        self._allocations: WeakSet[Allocation] = WeakSet()
+
+    def number(self, allocation: "Allocation") -> int:
+        """Join the line, or stay in it. 0 may train, 1 is the next to get a place, and so on."""
+        with self._lock:
+            if allocation not in self._line or self._has_stayed(allocation):
+                self._line.pop(allocation, None)
+                self._line[allocation] = 1
+            if self._line[allocation] or (allocation.worker_bytes and not allocation.has_workers):
+                self._give_places()
+            return self._line[allocation]
+
+    def places_of(self, visitor: str) -> int:
+        with self._lock:
+            return sum(allocation.visitor == visitor and not number for allocation, number in self._line.items())
+
+    def leave_line(self, allocation: "Allocation") -> None:
+        with self._lock:
+            if self._line.pop(allocation, None) is not None:
+                self._give_places()
+
+    def set_aside(self, allocation: "Allocation", size: int, worker_bytes: int = 0) -> None:
+        """Make this the memory of a seat, if need be at the cost of runs that nobody watches."""
+        deadline = monotonic() + self.limits.memory_wait
+        while problem := self._try_to_set_aside(allocation, size, worker_bytes):
+            if allocation.make_room(problem == _SERVER_IS_FULL):
+                continue
+            if monotonic() >= deadline:
+                raise Crowded(problem)
+            sleep(_MEMORY_SECONDS)
+            pause_point()
+
+    def _try_to_set_aside(self, allocation: "Allocation", size: int, worker_bytes: int) -> str | None:
+        """Workers count only while they exist. But any one run must always be able to start its own."""
+        with self._lock:
+            others = [other for other in self._allocations if other is not allocation and other.bytes]
+            own = sum(other.bytes for other in others if other.visitor == allocation.visitor)
+            if own + size + worker_bytes > self.limits.memory_per_visitor:
+                return "Your runs in other tabs leave too little memory for this one. Close one, and try again."
+            started = sum(other.worker_bytes for other in others if other.has_workers)
+            for_workers = max(started, worker_bytes, *(other.worker_bytes for other in others))
+            if sum(other.bytes for other in others) + size + for_workers > self.limits.memory:
+                return _SERVER_IS_FULL
+            allocation.bytes, allocation.worker_bytes = size, worker_bytes
+            self._allocations.add(allocation)
+            return None
+
+    def _has_stayed(self, allocation: "Allocation", longer: float = 0) -> bool:
+        stint = self.limits.stint * (_WORKERS_STINTS if allocation.kind == "workers" else 1)
+        return not self._line[allocation] and monotonic() - allocation.since >= stint + longer
+
+    def _may_start_workers(self, allocation: "Allocation") -> bool:
+        if allocation.worker_bytes and not allocation.has_workers:
+            used = sum(each.bytes + each.has_workers * each.worker_bytes for each in self._allocations if each.bytes)
+            allocation.has_workers = used + allocation.worker_bytes <= self.limits.memory
+        return allocation.has_workers or not allocation.worker_bytes
+
+    def _give_places(self) -> None:
+        """In the order of the line, to each run for which its kind and its visitor still have one."""
+        limits, by_kind, by_visitor, waiting = self.limits, Counter[Kind](), Counter[str](), Counter[Kind]()
+        for allocation, number in list(self._line.items()):
+            has_place = by_kind[allocation.kind] < getattr(limits, allocation.kind)
+            if self._has_stayed(allocation, _OVERDUE_SECONDS):
+                del self._line[allocation]
+            elif (
+                has_place
+                and by_visitor[allocation.visitor] < limits.runs_per_visitor
+                and self._may_start_workers(allocation)
+            ):
+                by_kind[allocation.kind] += 1
+                by_visitor[allocation.visitor] += 1
+                self._line[allocation], allocation.since = 0, monotonic() if number else allocation.since
+            else:
+                waiting[allocation.kind] += 1
+                self._line[allocation] = waiting[allocation.kind]
+        self.training = by_kind.total()
+
+
+QUOTAS = Quotas()
+
+
+class Allocation:
+    """The share of the room that one page's runs have, one after another."""
+
+    def __init__(
+        self, visitor: str = "", room: Quotas = QUOTAS, make_room: Callable[[bool], bool] = lambda _: False
+    ) -> None:
+        self.visitor, self.room = visitor, room
+        # It lets go of another run, of this visitor's or if told so of anyone's, and tells whether there was one.
+        self.make_room = make_room
+        self.kind: Kind = "tables"
+        self.bytes = self.worker_bytes = 0
+        self.has_workers = False  # from when it gets a place, until its run has dismissed them
+        self.since = 0.0  # when it got its place
+
+    def waiting(self) -> str | None:
+        """Ask for a place. Until there is one, this says so."""
+        if not (number := self.room.number(self)):
+            return None
+        if (own := self.room.places_of(self.visitor)) >= self.room.limits.runs_per_visitor:
+            return f"Waiting for a turn: {own} of your runs are training in other tabs."
+        ahead = {1: "yours is next", 2: "1 run is ahead of yours"}.get(number, f"{number - 1} runs are ahead of yours")
+        return f"Waiting for a turn: {ahead}."
+
+    def rest(self) -> None:
+        self.room.leave_line(self)
+
+    def build(self, experiment: Experiment, make: Callable[[], Run], watched: bool = True) -> Run:
+        """Make the experiment's run, in place of the one before. A refusal leaves the seat as it was."""
+        before = reserved = self.bytes, self.worker_bytes
+        run = None
+        try:
+            require_free(needed := self._allowed(estimate(experiment, watched=watched)))
+            # The one before is still there.
+            self.room.set_aside(self, max(self.bytes, needed.own), max(self.worker_bytes, needed.workers))
+            reserved = self.bytes, self.worker_bytes
+            run = make()
+            self.keep(run.experiment, watched)  # one from a file may have been extended
+        except BaseException:
+            if (self.bytes, self.worker_bytes) == reserved:  # a thread that was stuck may get here much later
+                self.bytes, self.worker_bytes = before
+            if run:
+                run.close()
+            raise
+        has_networks = any(isinstance(arm.settings, Networked) for arm in experiment.arms)
+        self.kind = "workers" if self.worker_bytes else "networks" if has_networks else "tables"
+        self.has_workers = False
+        return run
+
+    def keep(self, experiment: Experiment, watched: bool = True) -> None:
+        """Set aside all that its run may come to, by the end of this experiment's budget."""
+        needed = self._allowed(estimate(experiment, watched=watched))
+        self.room.set_aside(self, needed.own, needed.workers)
+
+    def _allowed(self, needed: Estimate) -> Estimate:
+        if needed.total > (limit := self.room.limits.memory_per_visitor):
+            raise ValueError(
+                f"This run would need about {needed.total / 1e9:,.1f} GB of memory, and a visitor may use "
+                f"{limit / 1e9:g} GB. {needed.advice}"
+            )
+        return needed

@@ -1,0 +1,78 @@
+"""A user's learner as an agent, where it has no table to stand in for it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlcore.envs.environment import Environment
+from rlcore.envs.evaluation import Evaluable
+from rlcore.envs.playing import Job
+from rlcore.plugins.adapter import Adapter
+
+
+class StudentAgent(Evaluable):
+    """Of a frozen pupil. It is greedy by the first that it has of `act(greedy=True)`, values and probabilities."""
+
+    def __init__(self, adapter: Adapter, environment: Environment, seed: int) -> None:
+        self._adapter, self._environment, self._seed = adapter, environment, seed
+
+    @property
+    def q(self) -> np.ndarray:
+        raise ValueError("It shows no table. That takes n_states, and an array `q` or a method q_values(self, state).")
+
+    v = q
+
+    def act(self, observation: Any, greedy: bool = True) -> Any:
+        return _act(self._adapter, observation, greedy)
+
+    def q_values(self, observation: Any) -> np.ndarray:
+        if not self._adapter.has_values:
+            raise ValueError("It shows no action values: give its class a method q_values(self, state).")
+        return self._adapter.values(self._adapter.see(observation))
+
+    def value(self, observation: Any) -> float:
+        return float(self.q_values(observation).max())
+
+    def probabilities(self, observation: Any) -> np.ndarray:
+        if not self._adapter.has_chances:
+            raise ValueError("It shows no probabilities: give its class a method probabilities(self, state).")
+        return self._adapter.chances(self._adapter.see(observation))
+
+    def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+        adapter, observations = self._adapter, self._as_observed(observations)
+        if adapter.has_values or adapter.has_chances:
+            name, read = ("q", self.q_values) if adapter.has_values else ("chances", self.probabilities)
+            return {name: np.array(list(map(read, observations)))}
+        space = self._environment.action_space
+        if adapter.actions or not space.is_np_flattenable:
+            return {}
+        return {"action": np.array([spaces.flatten(space, self.act(each)) for each in observations])}
+
+    def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+        """The `value` and the greedy `action` in each, as for a network's agent."""
+        observations, actions = self._as_observed(observations), self._adapter.actions
+        parts = self.explain(observations)
+        if "q" in parts:
+            return {"value": parts["q"].max(axis=1), "action": parts["q"].argmax(axis=1)}
+        if actions:
+            chosen = np.array([actions.encode(self.act(each)) for each in observations])
+            parts = {"chances": chosen[:, None] == np.arange(actions.size)} | parts | {"action": chosen}
+        return parts | {"value": np.full(len(observations), np.nan)}
+
+    def _as_observed(self, observations: Iterable[Any]) -> list[Any]:
+        """A view makes up observations in float64, which a network in float32 would refuse."""
+        space = self._environment.observation_space
+        return [np.asarray(each, space.dtype) if isinstance(space, spaces.Box) else each for each in observations]
+
+    def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
+        """With a copy, so that playing leaves no trace."""
+        return Evaluable.playing(StudentAgent(self._adapter.frozen(), self._environment, self._seed), episodes, longest)
+
+
+def _act(adapter: Adapter, observation: Any, greedy: bool) -> Any:
+    state = adapter.see(observation)
+    if greedy and adapter.actions and not adapter.student.acts_greedily and (adapter.has_values or adapter.has_chances):
+        return adapter.actions.decode(int((adapter.values if adapter.has_values else adapter.chances)(state).argmax()))
+    return adapter.for_environment(adapter.act(state, greedy))

@@ -1,0 +1,66 @@
+"""One seed of a user's learner, in an environment of its own."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlcore.envs.environment import Environment
+from rlcore.envs.playing import episode_seed
+from rlcore.plugins.adapter import Adapter
+
+_STATES_KEPT = 64
+
+
+class Taken(NamedTuple):
+    """One step, as the pupil saw it."""
+
+    state: Any
+    action: Any
+    reward: float
+    next_state: Any
+    next_action: Any  # None unless `learn` takes it
+    terminated: bool
+    truncated: bool
+
+
+class Glimpse(NamedTuple):
+    """The action values around one update."""
+
+    before: np.ndarray
+    following: np.ndarray  # those of the next state, before the update
+    after: np.ndarray
+    epsilon: float | None
+
+
+class Walk:
+    def __init__(self, adapter: Adapter, environment: Environment, seed: int) -> None:
+        self.adapter, self.env, self.seed = adapter, environment.make(), seed
+        self.episode = self.steps = 0
+        self.glimpse: Glimpse | None = None
+        self.latest_states: deque[Any] = deque(maxlen=_STATES_KEPT)  # in which a restored policy is checked
+        self.begin()
+
+    def begin(self) -> None:
+        self.observation, _ = self.env.reset(seed=episode_seed(self.seed, self.episode))
+        self.length, self.total = 0, 0.0
+        self._state, self._action = self.adapter.see(self.observation), None
+
+    def step(self, watched: bool) -> Taken:
+        """Act and learn once. A learner that bootstraps from its next action chooses that first, and then takes it."""
+        adapter, state = self.adapter, self._state
+        self.latest_states.append(state)
+        action = adapter.act(state) if self._action is None else self._action
+        self.observation, reward, terminated, truncated, _ = self.env.step(adapter.for_environment(action))
+        self._state = adapter.see(self.observation)
+        self._action = adapter.act(self._state) if "next_action" in adapter.student.step else None
+        ending = bool(terminated), bool(truncated and not terminated)
+        taken = Taken(state, action, float(reward), self._state, self._action, *ending)
+        if watched and adapter.has_values:
+            before, following, epsilon = adapter.values(state), adapter.values(self._state), adapter.epsilon
+            adapter.learn(**taken._asdict())
+            self.glimpse = Glimpse(before, following, adapter.values(state), epsilon)
+        else:
+            adapter.learn(**taken._asdict())
+        self.steps, self.length, self.total = self.steps + 1, self.length + 1, self.total + taken.reward
+        return taken

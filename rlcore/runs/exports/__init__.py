@@ -1,6 +1,0 @@
-"""What can be made from finished or frozen runs: statistics, figures and files."""
-
-from rlcore.runs.exports.comparison import Comparison, compare
-from rlcore.runs.exports.formats import export, plot
-
-__all__ = ["Comparison", "compare", "export", "plot"]

@@ -1,1 +1,0 @@
-"""What an experiment is: algorithms, settings, worlds and presets. Nothing here trains."""

@@ -1,0 +1,1 @@
+"""What is saved of each kind of learner."""

@@ -1,0 +1,117 @@
+"""A sweep cut into jobs, and the work of one job. The cut depends on the sweep alone, never on who does the work."""
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.algorithms.pairing import require_fit
+from rlcore.analysis.returns import MOST_EPISODES, greedy_return
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Experiment
+from rlcore.core.history import LAST_TENTH
+from rlcore.core.learner import Learner
+from rlcore.core.model import TrainingError, explain
+from rlcore.envs.environment import Environment, open_environment
+from rlcore.envs.playing import complete
+from rlcore.envs.user.mistakes import Mistake
+from rlcore.sweeps.sweep import Sweep
+from rlcore.training.lockstep import Lockstep
+
+_STEPPED_SEEDS = 4  # to a job. A network's numbers depend on which seeds share its batch, so this is fixed
+_COMPILED_SEEDS = 100  # to a job at most, and fewer if that would leave under `_FEWEST_JOBS` to share out
+_FEWEST_JOBS = 48
+_CHUNK_SECONDS = 0.008  # too short for a table learner to start threads of its own
+
+
+class Job(NamedTuple):
+    """Some seeds of one arm at one point, all by position."""
+
+    point: int
+    arm: int
+    seeds: slice
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: tuple[float | None, ...]  # None for a seed that has none; no scores at all if the job failed
+    problem: str = ""
+
+
+class Stopped(BaseException):
+    """Raised from a job's `turn` to abandon it."""
+
+
+class Plan:
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep, self.points = sweep, sweep.points()
+        self.arms = [sweep.arms_at(point) for point in self.points]
+        base = sweep.base
+        environment = open_environment(base.env, base.grid)
+        for arm in self.arms[0]:
+            require_fit(arm, environment)
+        compiled = [bool(environment.table) and ALGORITHMS[arm.algorithm].tabular for arm in base.arms]
+        self.releases_gil = all(compiled)
+        runs = len(self.points) * len(base.arms) * len(base.seeds)
+        sizes = [min(math.ceil(runs / _FEWEST_JOBS), _COMPILED_SEEDS) if each else _STEPPED_SEEDS for each in compiled]
+        jobs = [
+            Job(point, arm, slice(first, min(first + size, len(base.seeds))))
+            for point in range(len(self.points))
+            for arm, size in enumerate(sizes)
+            for first in range(0, len(base.seeds), size)
+        ]
+        # Every point gets its first seeds before any gets more, so the whole shape shows early.
+        self.jobs = sorted(jobs, key=lambda job: job.seeds.start)
+
+    def experiment(self, job: Job) -> Experiment:
+        base = self.sweep.base
+        return base.but(arms=[self.arms[job.point][job.arm]], seeds=base.seeds[job.seeds])
+
+
+def run_job(
+    experiment: Experiment,
+    score: str,
+    turn: Callable[[float], AbstractContextManager[object]] = nullcontext,
+    chunk_seconds: float = _CHUNK_SECONDS,
+    build: Callable[[Experiment], Lockstep] = Lockstep,
+) -> Outcome:
+    """Train and score. Each chunk of training happens inside a `turn`, which is told the share done."""
+    try:
+        with closing(build(experiment)) as lockstep:
+            while not lockstep.finished:
+                with turn(lockstep.progress):
+                    lockstep.advance_for(chunk_seconds)
+        return _scored(lockstep.learners[0], lockstep.environment, experiment, score)
+    except Mistake as error:  # in a user's code, and worth another try
+        return failure(error)
+    except TrainingError as error:  # a finding about these settings, which another try would only repeat
+        return Outcome((None,) * len(experiment.seeds), str(error))
+    except Exception as error:  # whatever went wrong, the other jobs go on
+        return failure(error)
+
+
+def run_job_elsewhere(add_own_code: Callable[[], None], experiment: Experiment, score: str) -> Outcome:
+    """In another process, which knows a user's worlds and algorithms only through `registrations()`."""
+    add_own_code()
+    return run_job(experiment, score)
+
+
+def failure(error: BaseException) -> Outcome:
+    return Outcome((), explain(error))
+
+
+def _scored(learner: Learner, environment: Environment, experiment: Experiment, score: str) -> Outcome:
+    """A seed that stopped early gets no score: that of its first episodes would not compare with the others."""
+    notices, seeds = learner.notices, experiment.seeds
+    stopped = np.array([any(notice.startswith(f"Seed {seed} ") for notice in notices) for seed in seeds])
+    if score == "greedy":
+        scores = complete(greedy_return(environment, learner.agent, learner.history, len(seeds), MOST_EPISODES)).samples
+    else:
+        budget, after = experiment.budget, LAST_TENTH if score == "final" else 0.0
+        scores = learner.history.scores(after, None if budget.episodes else budget.steps)
+    scores = np.where(stopped, np.nan, scores)
+    missing = "" if np.isfinite(scores).all() else "A seed finished no episode, or had no finite return."
+    return Outcome(tuple(each if math.isfinite(each) else None for each in scores.tolist()), [*notices, missing][0])

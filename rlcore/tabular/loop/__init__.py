@@ -1,0 +1,1 @@
+"""The training loop around an update rule, over a transition table or over real environments."""

@@ -1,0 +1,190 @@
+"""The training loop around an update rule: over a transition table, or one real step at a time."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.tabular.compiling import compiled, kernel, of_seed
+from rlcore.tabular.exploration import commit_to_action, weigh_actions
+from rlcore.tabular.loop.records import TERMINATED, Records, ends_a_point, note_episode, note_errors, note_move
+from rlcore.tabular.loop.simulation import Dynamics, draw_outcome, draw_start, play, play_many
+from rlcore.tabular.state import UNDECIDED, Agent, Step, agent_of
+from rlcore.tabular.streams import AGENT, ENVIRONMENT, EVALUATION, restart
+
+# What a real environment answered. `next_start` is the first state of the next episode, if this one is over.
+ANSWER = np.dtype(
+    [("index", "i8"), ("next_state", "i8"), ("reward", "f8"), ("terminated", "?"), ("last", "?"), ("next_start", "i8")],
+    align=True,
+)
+
+
+class Limits(NamedTuple):
+    episodes: int  # the budget
+    per_episode: float  # how far along its schedules one episode takes a seed
+    per_step: float
+
+
+class Loops(NamedTuple):
+    simulate: Callable[..., None]
+    observe: Callable[..., None]
+
+
+@cache
+def loops(rule: str) -> Loops:
+    """Kernels with this rule's `learn` compiled in."""
+    learn = resolve_name(rule).learn
+
+    def simulate(
+        agents: Agent,
+        memories: object,
+        records: Records,
+        limits: Limits,
+        dynamics: Dynamics,
+        first: int,
+        last: int,
+        until_episode: int,
+    ) -> None:
+        """Run seeds `first` … `last` − 1 until their steps are due or they have finished `until_episode` episodes."""
+        for index in range(first, last):
+            agent, memory = agent_of(agents, index), of_seed(memories, index)
+            now = agent.now
+            while now.step < now.due and now.episode < until_episode and math.isfinite(now.error):
+                landing, reward, terminated = draw_outcome(
+                    dynamics, agent.streams, ENVIRONMENT, now.true_state, now.action
+                )
+                if now.stranded > 0 and not math.isnan(dynamics.stranded_reward[now.true_state]):
+                    reward = dynamics.stranded_reward[now.true_state]
+                over = terminated or now.length + 1 == dynamics.time_limit or now.stranded > 0
+                step = _take(agent, records, index, reward, landing, dynamics.observation[landing], terminated, over)
+                if _settle(agent, records, index, step, learn(agent, memory, step)):
+                    if ends_a_point(records, now.episode, limits.episodes):
+                        _measure(agent, records, index, dynamics)
+                    _start_in_table(agent, dynamics)
+                _decide(agent, limits)
+
+    def observe(agents: Agent, memories: object, records: Records, limits: Limits, answers: np.ndarray) -> None:
+        for answer in answers:
+            index, landing = answer.index, answer.next_state
+            agent, memory = agent_of(agents, index), of_seed(memories, index)
+            step = _take(agent, records, index, answer.reward, landing, landing, answer.terminated, answer.last)
+            if _settle(agent, records, index, step, learn(agent, memory, step)):
+                agent.now.true_state = agent.now.state = answer.next_start
+            _decide(agent, limits)
+
+    name = rule.rpartition(".")[2]
+    return Loops(kernel(simulate, name), kernel(observe, name))
+
+
+@compiled
+def _take(
+    agent: Agent, records: Records, index: int, reward: float, landing: int, seen: int, terminated: bool, over: bool
+) -> Step:
+    """Move the agent on, and describe the step for its rule."""
+    now = agent.now
+    step = Step(now.state, now.action, reward, seen, 0.0 if terminated else agent.settings.gamma, over)
+    if index == 0:
+        note_move(records, agent, reward, landing, TERMINATED if terminated else int(over))
+    agent.visits[now.state, 0 if agent.settings.predicts else now.action] += 1
+    now.true_state, now.state, now.action = landing, seen, UNDECIDED
+    now.step += 1
+    now.length += 1
+    now.reward += reward
+    return step
+
+
+@compiled
+def _settle(agent: Agent, records: Records, index: int, step: Step, error: float) -> bool:
+    """Close the episode if it is over. An error that is not finite stays in `now.error`, and stops the seed."""
+    now = agent.now
+    now.error += abs(error)
+    if not step.last or not math.isfinite(now.error):
+        return False
+    note_episode(records, index, agent)
+    now.episode += 1
+    now.length, now.reward, now.error, now.action = 0, 0.0, 0.0, UNDECIDED
+    return True
+
+
+@compiled
+def _decide(agent: Agent, limits: Limits) -> None:
+    """Choose the next action, unless the rule has already committed to one."""
+    _follow_schedules(agent, limits)
+    if agent.now.action == UNDECIDED:
+        commit_to_action(agent, agent.now.state)
+
+
+@compiled
+def _follow_schedules(agent: Agent, limits: Limits) -> None:
+    now, settings = agent.now, agent.settings
+    along = min(max(now.episode * limits.per_episode, now.step * limits.per_step), 1.0)
+    now.alpha = settings.alpha + along * (settings.alpha_end - settings.alpha)
+    now.epsilon = settings.epsilon + along * (settings.epsilon_end - settings.epsilon)
+    now.temperature = settings.temperature + along * (settings.temperature_end - settings.temperature)
+
+
+@compiled
+def _start_in_table(agent: Agent, dynamics: Dynamics) -> None:
+    restart(agent.streams, ENVIRONMENT, agent.now.seed, agent.now.episode)
+    agent.now.true_state, agent.now.stranded = draw_start(dynamics, agent.streams, ENVIRONMENT), 0
+    agent.now.state = dynamics.observation[agent.now.true_state]
+
+
+@compiled
+def _measure(agent: Agent, records: Records, index: int, dynamics: Dynamics) -> None:
+    point = records.points[index, (agent.now.episode - 1) // records.stride]
+    note_errors(records, point, agent)
+    if agent.settings.predicts:
+        point.greedy_return = point.arrived = math.nan
+        return
+    restart(agent.streams, EVALUATION, agent.now.seed, agent.now.episode)
+    total, arrivals = 0.0, 0
+    for _ in range(records.rollouts):
+        episode_return, _length, arrived = play(dynamics, agent.streams, agent.q, False)
+        total, arrivals = total + episode_return, arrivals + arrived
+    point.greedy_return, point.arrived = total / records.rollouts, arrivals / records.rollouts
+
+
+@kernel
+def start_in_table(agents: Agent, dynamics: Dynamics) -> None:
+    for index in range(len(agents.now)):
+        _start_in_table(agent_of(agents, index), dynamics)
+
+
+@kernel
+def prepare(agents: Agent, limits: Limits) -> None:
+    """Bring every seed in line with its settings, and give those that have not moved yet their first action."""
+    for index in range(len(agents.now)):
+        agent = agent_of(agents, index)
+        if agent.now.step == 0:
+            restart(agent.streams, AGENT, agent.now.seed, 0)
+            agent.now.action = UNDECIDED
+        _decide(agent, limits)
+
+
+@kernel
+def measure_errors(agents: Agent, records: Records, points: np.ndarray) -> None:
+    for index in range(len(points)):
+        note_errors(records, points[index], agent_of(agents, index))
+
+
+@kernel
+def play_seeds(agents: Agent, dynamics: Dynamics, streams: np.ndarray, played: np.ndarray) -> None:
+    for index in range(len(played)):
+        agent = agent_of(agents, index)
+        follows_policy = bool(agent.settings.predicts)
+        scores = agent.policy if follows_policy else agent.q
+        play_many(dynamics, streams, scores, follows_policy, agent.now.seed, played[index])
+
+
+@kernel
+def fill_chances(agents: Agent, index: int, chances: np.ndarray) -> None:
+    """One seed's action probabilities in every state."""
+    agent = agent_of(agents, index)
+    for state in range(len(chances)):
+        weigh_actions(agent, state)
+        for action, chance in enumerate(agent.chances):
+            chances[state, action] = chance

@@ -1,0 +1,85 @@
+"""What learners with no table have to show: clips of their agents at play, and a map of their values."""
+
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from rlcore.analysis.state_map import StateAxes
+from rlcore.analysis.value_tables import colour_stops
+from rlcore.training.clip_recorder import ClipRecorder
+from rlcore.training.lockstep import Lockstep
+
+_CLIP_SECONDS = 0.4
+_ENDING_SECONDS = 0.6  # the viewer holds an episode's last picture this long
+_MAP_SECONDS = 0.4
+_FOLLOWING_SECONDS = 1 / 20
+_MOST_EXPLAINED_STATES = 1000
+_TELLING_AXES = {"cart position": (2, 3), "shoulder": (0, 2)}  # by a world's first axis; else its first two
+
+
+class AgentViews:
+    def __init__(self, run: Lockstep, draws: bool = True) -> None:
+        self._environment = run.environment if draws else replace(run.environment, make_rendered=None)
+        # A learner that can list its values shows them as a table, with its own training in it.
+        # In a world that the viewer cannot draw, a picture beside the table follows that training.
+        looks = [learner.look() for learner in run.learners]
+        self._follows = ["episode_actions" in look for look in looks]
+        self._clip_recorders = [
+            ClipRecorder(self._environment, run.current.seeds[0]) if follows or "v" not in look else None
+            for look, follows in zip(looks, self._follows, strict=True)
+        ]
+        self.plays_alone = not any("v" in look for look in looks)  # no arm shows its own training
+        self.state_axes = (
+            StateAxes(run.environment.quantities) if any(self._clip_recorders) and run.environment.quantities else None
+        )
+        self._chosen = _TELLING_AXES.get(self.state_axes.axes[0].name, (0, 1)) if self.state_axes else (0, 0)
+        self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
+        self.map: dict[str, Any] | None = None
+        self.parts: dict[str, Any] | None = None  # what the values of a table world's states are made from
+        table = run.environment.table
+        explains = len(run.learners) == 1 and not self._follows[0] and hasattr(run.learners[0].agent(0), "explain")
+        self._surveys = explains and (table is None or len(table.start) <= _MOST_EXPLAINED_STATES)
+        self._clip_due, self._map_due = [0.0] * len(run.learners), 0.0
+        self._shown: tuple[int, bool] | None = None
+
+    def choose_axes(self, across: int, upward: int) -> None:
+        if self.state_axes is None or across == upward or max(across, upward) >= len(self.state_axes.axes):
+            raise ValueError("The map needs two different axes of this world.")
+        self._chosen, self._map_due = (across, upward), 0.0
+
+    def refresh(self, run: Lockstep, playing: bool, whole_episode: bool) -> None:
+        """Renew what is due, from the run or an earlier moment of it. `clips` and `map` are replaced, never edited."""
+        now, shown = perf_counter(), (run.clock, whole_episode)
+        stopped, self._shown = not playing and self._shown != shown, shown
+        for index, (clip_recorder, learner) in enumerate(zip(self._clip_recorders, run.learners, strict=True)):
+            if clip_recorder and (stopped or (playing and now >= self._clip_due[index])):
+                if self._follows[index] and not run.finished:
+                    clip, due = clip_recorder.follow(learner.look()), now + _FOLLOWING_SECONDS
+                else:
+                    clip = self._record(clip_recorder, learner.agent(0), playing, whole_episode)
+                    seconds = len(clip["totals"]) / clip_recorder.fps + _ENDING_SECONDS * clip["ends"]
+                    due = max(self._clip_due[index], now - _CLIP_SECONDS / 2) + seconds
+                self._clip_due[index] = due if playing else 0
+                self.clips = [clip if at == index else other for at, other in enumerate(self.clips)]
+        if self._surveys and (stopped or not self._map_due or (playing and now >= self._map_due)):
+            self._survey(run.learners[0].agent(0))
+            self._map_due = now + _MAP_SECONDS
+
+    def _survey(self, agent: Any) -> None:
+        if self.state_axes:
+            survey = self.state_axes.survey(agent, *self._chosen)
+            self.map = survey | {"stops": colour_stops(survey["value"])}
+        elif self._environment.table:
+            states = self._environment.numberings()[0]
+            parts = agent.explain([states.decode(state) for state in range(states.size)])
+            self.parts = {name: part for name, part in parts.items() if name != "q" and "q" in parts} or None
+            self._surveys = bool(self.parts)
+
+    def _record(self, clip_recorder: ClipRecorder, agent: Any, playing: bool, whole_episode: bool) -> dict[str, Any]:
+        if playing:
+            return clip_recorder.clip(agent, _CLIP_SECONDS)
+        return clip_recorder.finale(agent) if whole_episode else clip_recorder.still(agent)
+
+    def close(self) -> None:
+        for clip_recorder in filter(None, self._clip_recorders):
+            clip_recorder.close()

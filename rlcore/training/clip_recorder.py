@@ -1,0 +1,139 @@
+"""An agent at play while its learner trains: short clips from an environment of its own."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import count
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from rlcore.analysis.state_map import StateAxes
+from rlcore.envs.environment import Environment
+from rlcore.envs.playing import episode_seed
+from rlcore.envs.rendering.screen import Screen
+from rlcore.envs.spaces.observations import words
+
+_FINALE_SECONDS = 20
+_MAX_PICTURE_BYTES = 8_000_000  # in one clip
+_FRAME_SKIP_FPS = 15  # Atari's agent sees every fourth of 60 frames
+_MOST_FRAMES_A_SECOND = 20
+_DRAWING_SHARE = 0.25  # of the time, while it is taken from training: a slow renderer skips frames
+_UNSEEDED = (
+    "This is not what the learner sees: the environment plays differently from the same seed. "
+    "Call super().reset(seed=seed), and draw only from self.np_random."
+)
+_EARLIER_RETURNS = 6
+_CLIP_IDS = count()
+
+
+@dataclass
+class _Take:
+    """A clip as it is being recorded. Each list but `frames` has an entry for every moment."""
+
+    readings: list[np.ndarray]  # which begin with those of the steps before it
+    observations: list[Any] = field(default_factory=list)
+    totals: list[float] = field(default_factory=list)
+    frames: list[np.ndarray] = field(default_factory=list)
+    frame_of: list[int] = field(default_factory=list)
+    drawing_seconds: float = 0.0
+
+
+class ClipRecorder:
+    """Known quantities are drawn by the viewer. Any other world sends its own frames, or else its observations."""
+
+    def __init__(self, environment: Environment, seed: int) -> None:
+        self._environment, self._seed, self._screen = environment, seed, Screen(environment)
+        self._axes = StateAxes(environment.quantities) if environment.quantities else None
+        self.fps = _FRAME_SKIP_FPS if environment.frame_stack > 1 else self._screen.fps
+        self._reset_seeds = (episode_seed(seed, episode, "showcase") for episode in count())
+        self._followed: list[int] = []
+        self._returns: deque[float] = deque(maxlen=_EARLIER_RETURNS)
+        self.restart()
+
+    @property
+    def over(self) -> bool:
+        return self._screen.over
+
+    def clip(self, agent: Any, seconds: float, drawing_share: float = _DRAWING_SHARE) -> dict[str, Any]:
+        """The next stretch of play. It stops early where an episode ends."""
+        if self.over:
+            self._returns.appendleft(self._screen.total)
+            self.restart()
+        take = self._begin()
+        while True:
+            played = len(take.totals) / self.fps
+            due = len(take.frames) <= played * _MOST_FRAMES_A_SECOND
+            affordable = not self._screen.is_remote or take.drawing_seconds <= drawing_share * played
+            self._note(take, draw=self.over or (due and affordable))
+            if self.over:
+                break
+            self.step(agent.act(self._screen.observation))
+            full = len(take.totals) >= seconds * self.fps or sum(f.nbytes for f in take.frames) > _MAX_PICTURE_BYTES
+            if full and not self.over:
+                break
+        return self._pack(agent, take) | {"earlier": list(self._returns)}  # latest first
+
+    def still(self, agent: Any) -> dict[str, Any]:
+        self._note(take := self._begin(), draw=True)
+        return self._pack(agent, take) | {"still": True}
+
+    def follow(self, look: dict[str, Any]) -> dict[str, Any]:
+        """A still of where a table learner stands, found by playing its episode so far again."""
+        states, actions = self._environment.numberings()
+        seed, taken = episode_seed(self._seed, look["counters"]["episode"]), look["episode_actions"].tolist()
+        if seed != self._screen.seed or taken[: len(self._followed)] != self._followed:
+            self._screen.reset(seed)
+            self._followed = []
+        if (further := taken[len(self._followed) :]) and not self.over:
+            self._screen.step(*map(actions.decode, further))
+        self._followed, still = taken, self.still(None)
+        return still if states.encode(self._screen.observation) == look["position"] else still | {"note": _UNSEEDED}
+
+    def finale(self, agent: Any) -> dict[str, Any]:
+        """A whole episode, for the viewer to repeat once training is over."""
+        self.restart()
+        clip = self.clip(agent, _FINALE_SECONDS, drawing_share=1)
+        self.restart()
+        return clip | {"repeats": True, "earlier": []}
+
+    def step(self, action: Any) -> float:
+        return self._screen.step(action)
+
+    def restart(self) -> None:
+        self._screen.reset(next(self._reset_seeds))
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _begin(self) -> _Take:
+        return _Take(list(self._screen.readings)[:-1])
+
+    def _note(self, take: _Take, draw: bool) -> None:
+        screen, began = self._screen, perf_counter()
+        if self._environment.scenery:
+            take.readings.append(screen.scene())
+        else:
+            if draw and (frame := screen.frame()) is not None:
+                take.frames.append(frame)
+                take.drawing_seconds += perf_counter() - began
+            take.readings.append(screen.readings[-1])
+        take.observations.append(screen.observation)
+        take.totals.append(screen.total)
+        take.frame_of.append(len(take.frames) - 1)
+
+    def _pack(self, agent: Any, take: _Take) -> dict[str, Any]:
+        environment, observations = self._environment, take.observations
+        clip: dict[str, Any] = {"id": next(_CLIP_IDS), "fps": self.fps, "ends": self.over, "totals": take.totals}
+        clip |= {"note": self._screen.note, "caption": words(environment.observation_space, observations[0])}
+        if environment.scenery:
+            clip |= {"pictures": np.array(take.readings), "shape": take.readings[0].shape}
+        elif self._screen.has_frames and len({frame.shape for frame in take.frames}) == 1:
+            clip |= {"pictures": np.array(take.frames), "shape": take.frames[0].shape, "frame_of": take.frame_of}
+        else:
+            clip |= {"readings": np.array(take.readings), "shape": take.readings[0].shape}
+        if hasattr(agent, "explain"):
+            clip |= agent.explain(observations)
+        elif agent:  # a table, in which the viewer marks the state
+            clip["states"] = list(map(environment.numberings()[0].encode, observations))
+        return clip | {"points": self._axes.locate(np.array(observations))} if self._axes else clip

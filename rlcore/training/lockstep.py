@@ -1,0 +1,204 @@
+"""All arms of an experiment on one clock, with its changes applied at their steps."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from math import inf
+from pkgutil import resolve_name
+from time import perf_counter
+from typing import Any
+
+from rlcore.algorithms.pairing import require_fit
+from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.experiment import Arm, Change, Experiment
+from rlcore.core.learner import Learner
+from rlcore.core.pausing import Cancelled, StepUnderWay
+from rlcore.envs.environment import Environment, open_environment
+from rlcore.training.memory import estimate, require_free
+
+_LONGEST_SECONDS = 0.25  # of a chunk that is stretched to suit workers, since a pause has to wait for it
+LONG_STEP_SECONDS = 0.3
+
+
+def make_learner(environment: Environment, arm: Arm, experiment: Experiment) -> Learner:
+    algorithm = ALGORITHMS[arm.algorithm]
+    require_fit(arm, environment)
+    if not algorithm.has_update_rule:
+        kind = algorithm.learner
+    elif environment.table:
+        kind = "rlcore.tabular.loop.simulated:SimulatedLearner"
+    else:
+        kind = "rlcore.tabular.loop.stepped:SteppedLearner"
+    return resolve_name(kind)(environment, arm, experiment.seeds, experiment.budget)
+
+
+def in_order(changes: Iterable[Change]) -> list[Change]:
+    """As a run meets them."""
+    return sorted(changes, key=lambda change: change.step)
+
+
+def takes(learner: Learner, change: Change) -> bool:
+    """Whether a change concerns this learner. Operations and moves are for those that have them."""
+    return change.operation in learner.operations if change.operation else change.move is None or learner.steerable
+
+
+class Lockstep:
+    """While its learners are at a pause point it is `mid_step`: it can be looked at, but neither edited nor advanced.
+
+    A step whose updates may take long is taken by itself, so that a pause in it finds every arm at that one step.
+    """
+
+    seconds = 0.0  # that its timed chunks have taken
+    mid_step = False
+    failed = False  # an error ended a step early, so its state is not that of any step
+    copier: Callable[["Lockstep"], Any] | None = None  # called before such a step,
+    copy_before_step: Any = None  # and what it returned, until that step has ended
+    _quick_arms: frozenset[int] = frozenset()  # whose updates have been seen to be quick
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment  # as it began, with every change: enough to replay it
+        self.current = experiment.but(changes=())  # as the changes so far have left it
+        self.environment = open_environment(experiment.env, experiment.grid)
+        require_free(estimate(experiment, self.environment))
+        self.learners = [make_learner(self.environment, arm, experiment) for arm in experiment.arms]
+        operations = {name for learner in self.learners for name in learner.operations}
+        if strays := {change.operation for change in experiment.changes if change.operation} - operations:
+            self.close()
+            raise ValueError(f"No algorithm here has an operation called {min(strays)!r}.")
+        self.clock = 0
+        self.applied = 0  # changes so far
+        self._pending = in_order(experiment.changes)
+        self._chunk = self._longest_chunk = 1
+
+    @property
+    def replaying(self) -> bool:
+        """Whether some of the experiment's changes are still to come."""
+        return bool(self._pending)
+
+    @property
+    def finished(self) -> bool:
+        return not self._pending and all(learner.finished for learner in self.learners)
+
+    @property
+    def progress(self) -> float:
+        return min(learner.progress for learner in self.learners)
+
+    @property
+    def leader(self) -> Learner:
+        """The first arm that is still playing episodes, if any is."""
+        return min(self.learners, key=lambda learner: (learner.finished, learner.unit == "sweep"))
+
+    def require_between_steps(self) -> None:
+        if self.mid_step:
+            raise StepUnderWay
+
+    def advance(self, steps: int) -> None:
+        self.require_between_steps()
+        end = self.clock + steps
+        while self._pending and self._pending[0].step <= end:
+            self._step_to(self._pending[0].step)
+            self._apply(self._pending.pop(0))
+        clock, clocks = self.clock, [learner.clock for learner in self.learners]
+        self._step_to(end)
+        if self.finished:  # a timeline ends with the last real step
+            taken = max(learner.clock - before for learner, before in zip(self.learners, clocks, strict=True))
+            self.clock = min(clock + taken, end)
+
+    def advance_for(self, seconds: float, at_most: float = float("inf"), to_episode_end: bool = False) -> bool:
+        """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
+        worthwhile = max(learner.least_chunk for learner in self.learners)
+        chunk = max(self._chunk, min(worthwhile, self._longest_chunk))
+        began, steps, ended = perf_counter(), int(min(chunk, at_most, self._steps_alike())), False
+        arms = self.current.arms
+        if to_episode_end:
+            self.advance(0)  # the leader steps by itself, so it must stop at each change that waits to be replayed
+            leader, until_change = self.leader, self._pending[0].step - self.clock if self._pending else steps
+            with self._stepping(min(steps, until_change)):
+                steps, ended = leader.advance_episode(min(steps, until_change))
+                self._advance_each(steps, but=leader)
+            self.advance(0)
+        else:
+            self.advance(steps)
+        spent = max(perf_counter() - began, 1e-9)
+        self.seconds += spent
+        if self.current.arms == arms:
+            self._chunk, self._longest_chunk = (
+                max(1, min(int(steps * lasting / spent), 4 * steps)) for lasting in (seconds, _LONGEST_SECONDS)
+            )
+        return ended
+
+    def change(self, change: Change) -> None:
+        """Apply a change now, in place of any still to come. If any arm refuses it, none takes it."""
+        self.require_between_steps()
+        made = in_order(self.experiment.changes)[: self.applied]
+        changed = self.experiment.but(changes=(*made, change))
+        self._apply(change)
+        self.experiment, self._pending = changed, []
+
+    def close(self) -> None:
+        for learner in self.learners:
+            learner.close()
+
+    def _steps_alike(self) -> float:
+        """Those before one that may take far longer, or else that one alone."""
+        to_new_settings = next((change.step - self.clock for change in self._pending if change.arms), inf)
+        return max(min(to_new_settings, min(self._steps_to_long_updates().values(), default=inf) - 1), 1)
+
+    def _steps_to_long_updates(self) -> dict[int, float]:
+        """By arm."""
+        return {arm: each.steps_to_updates for arm, each in enumerate(self.learners) if arm not in self._quick_arms}
+
+    @contextmanager
+    def _stepping(self, steps: int) -> Iterator[None]:
+        updating = [arm for arm, due in self._steps_to_long_updates().items() if due == steps == 1]
+        if updating and self.copier:
+            self.copy_before_step = self.copier(self)
+        self.mid_step, began = True, perf_counter()
+        try:
+            yield
+        except BaseException as error:
+            self.mid_step = isinstance(error, Cancelled)  # then that step never ends
+            self.failed = not self.mid_step
+            raise
+        self.mid_step, self.copy_before_step = False, None
+        if updating and perf_counter() - began < LONG_STEP_SECONDS:
+            self._quick_arms = self._quick_arms.union(updating)
+
+    def _step_to(self, clock: int) -> None:
+        with self._stepping(clock - self.clock):
+            self._advance_each(clock - self.clock)
+
+    def _advance_each(self, steps: int, but: Learner | None = None) -> None:
+        for learner in self.learners:
+            if learner is not but:
+                learner.advance(steps)
+        self.clock += steps
+
+    def _apply(self, change: Change) -> None:
+        concerned = [learner for learner in self.learners if takes(learner, change)]
+        if change.operation:
+            for learner in concerned:
+                learner.operate(change.operation)
+        elif change.move is not None:
+            for learner in concerned:
+                learner.steer(change.move)
+        else:
+            self._edit(change)
+        self.applied += 1
+
+    def _edit(self, change: Change) -> None:
+        following = self.current.after(change)
+        environment = open_environment(following.env, following.grid) if change.grid else self.environment
+        if following.budget != self.current.budget:
+            require_free(estimate(following, environment), held=estimate(self.current, self.environment))
+        try:
+            self._revise(environment, following)
+        except ValueError:
+            self._revise(self.environment, self.current)
+            raise
+        if following.arms != self.current.arms:  # a step may now take far longer
+            self._chunk, self._longest_chunk, self._quick_arms = 1, 1, frozenset()
+        self.environment, self.current = environment, following
+
+    def _revise(self, environment: Environment, experiment: Experiment) -> None:
+        for learner, arm in zip(self.learners, experiment.arms, strict=True):
+            learner.revise(environment, arm.settings, experiment.budget)

@@ -1,0 +1,29 @@
+"""The sidebar's note that a run has changes still to replay."""
+
+import streamlit as st
+
+from rlcore.analysis.numbers import counted
+from rlcore.live.commands import RunTo
+from rlcore.live.form_state import Waiting
+from rlcore.live.runner import Runner
+
+
+def replay_note(runner: Runner, waiting: Waiting | None) -> None:
+    """Its place is always taken, so that the widgets under it are not made anew when it comes and goes."""
+    with st.container(key="replay-note", gap=None):
+        if waiting is None:
+            return
+        edits = [counted(waiting.edits, "change")] * bool(waiting.edits)
+        what = " and ".join(edits + ["moves by hand"] * waiting.has_moves)
+        verb = "waits" if (waiting.edits, waiting.has_moves) == (1, False) else "wait"
+        st.markdown(f"**{what.capitalize()} {verb} to be replayed**, up to step {waiting.last_step:,}.")
+        st.caption(
+            "Below are the settings in force now. An edit of your own ends the replay, which stays under Recent."
+        )
+        st.button(
+            "Skip to the last change",
+            icon=":material/fast_forward:",
+            type="tertiary",
+            on_click=runner.send,
+            args=[RunTo(clock=waiting.last_step)],
+        )

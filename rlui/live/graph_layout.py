@@ -1,0 +1,52 @@
+"""An MDP as the textbook draws one: a circle for each state, a dot for each of its actions, and arrows on."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcore.core.mdp import Mdp
+
+_TO_ACTION, _TO_OUTCOME = 1.0, 1.3  # the lengths that edges would like to have
+
+
+def graph_layout(mdp: Mdp) -> dict[str, Any]:
+    import networkx as nx  # few visits need it, and it would slow the first page of all
+
+    states, actions = mdp.states, mdp.actions
+    choices = {pair: edges for pair, edges in mdp.choices.items() if pair[0] in mdp.acting}
+    graph = nx.Graph()
+    graph.add_nodes_from(states)
+    for pair, edges in choices.items():
+        graph.add_edges_from([(pair, edge.next_state) for edge in edges], weight=_TO_OUTCOME)
+        graph.add_edge(pair[0], pair, weight=_TO_ACTION)
+    for part in list(nx.connected_components(graph))[1:]:
+        graph.add_edge(states[0], next(node for node in graph if node in part), weight=3 * _TO_OUTCOME)
+    places = dict(zip(graph, _lying_flat(np.array(list(nx.kamada_kawai_layout(graph).values()))), strict=True))
+    return {
+        "kind": "graph",
+        "labels": states,
+        "actions": actions,
+        "states": [{"at": places[state], "ends": state not in mdp.acting} for state in states],
+        "choices": [
+            {
+                "at": places[state, action],
+                "state": states.index(state),
+                "action": actions.index(action),
+                "outcomes": [
+                    {"next": states.index(edge.next_state), "chance": edge.probability, "reward": edge.reward}
+                    for edge in edges
+                    if edge.probability
+                ],
+            }
+            for (state, action), edges in choices.items()
+        ],
+    }
+
+
+def _lying_flat(points: np.ndarray) -> list[list[float]]:
+    """Turned so that it is wider than high with the first point at the upper left, and scaled to 0 … 1."""
+    points = points - points.mean(axis=0)
+    points = points @ np.linalg.svd(points)[2].T
+    points *= np.where(points[0] > 0, -1, 1)
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (0.5 + (points - (low + high) / 2) / np.maximum(high - low, (high - low).max() / 4)).tolist()

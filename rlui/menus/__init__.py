@@ -1,0 +1,1 @@
+"""The menus under the sidebar: Share, Save, Export and Who won?"""

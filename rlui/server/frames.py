@@ -1,0 +1,47 @@
+"""A snapshot as one binary message: a length, JSON, then the raw arrays that the JSON points to."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from rlcore.live.runner import Snapshot
+from rlcore.training.scene import Part
+from rlui.live.layouts import layout
+
+
+def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
+    """Only the parts that differ from those already sent."""
+    parts = {name: part for name, part in vars(snapshot).items() if part is not getattr(sent, name, None)}
+    if scene := parts.get("scene"):
+        env = "your environment" if callable(scene["env"]) else str(scene["env"])
+        parts["scene"] = scene | {"env": env, "grid": None, "layout": layout(scene["env"], scene["grid"])}
+    if (curves := parts.get("curves")) and sent and sent.curves and len(curves) == len(sent.curves):
+        parts["curves"] = list(map(_new_points, curves, sent.curves))
+    body = bytearray()
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        compact = value.dtype in (np.bool_, np.uint8)
+        pointer = {"$array": "u8" if compact else "f32", "at": len(body), "length": value.size}
+        with np.errstate(over="ignore"):
+            body.extend(value.astype(np.uint8 if compact else "<f4").tobytes())
+        body.extend(bytes(-len(body) % 4))  # typed arrays must start at a multiple of their size
+        return pointer
+
+    header = to_json(parts, fallback=store, inf_nan_mode="null")
+    header += b" " * (-len(header) % 4)
+    return struct.pack("<I", len(header)) + header + body
+
+
+def _new_points(arm: Part, sent: Part) -> Part:
+    """An arm's curves without the first points, which the browser has. So a long run's frames do not grow."""
+    shared = min(len(arm["x"]), len(sent["x"]))
+    if arm["bands"].keys() != sent["bands"].keys() or not shared:
+        return arm
+    now, before = (np.vstack([each["x"], *each["bands"].values()])[:, :shared] for each in (arm, sent))
+    same = ((now == before) | (np.isnan(now) & np.isnan(before))).all(axis=0)
+    kept = shared if same.all() else int(same.argmin())
+    return arm | {"kept": kept, "x": arm["x"][kept:], "bands": {name: b[:, kept:] for name, b in arm["bands"].items()}}

@@ -1,0 +1,236 @@
+"""What every learner promises: independent seeds, the same numbers however it is run, and honest views."""
+
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+
+import rlcore
+from rlcore.api.train import run_experiment
+from rlcore.core.experiment import Budget, Change
+from rlcore.envs.playing import episode_seed, play
+from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
+
+ARMS = [("dqn", QUICK), ("rainbow", QUICK | {"max_gradient_norm": 0.1, "random_hold": 2}), ("linear-sarsa", {})]
+every_arm = pytest.mark.parametrize(("algorithm", "settings"), ARMS, ids=[arm[0] for arm in ARMS])
+
+
+def finished(*arguments, **options):
+    subject = learner(*arguments, **options)
+    subject.advance(10**6)
+    return subject
+
+
+@every_arm
+@pytest.mark.parametrize("budget", [{"steps": 150}, {"episodes": 6}], ids=str)
+def test_a_seed_is_not_influenced_by_its_companions(algorithm, settings, budget):
+    first, second = (finished(algorithm, "CartPole-v1", (3, other), **budget, **settings) for other in (4, 5))
+    alone = finished(algorithm, "CartPole-v1", (3,), **budget, **settings)
+    assert np.array_equal(weights(first)[0], weights(second)[0])
+    assert not np.array_equal(weights(first)[1], weights(second)[1])
+    np.testing.assert_allclose(weights(first)[0], weights(alone)[0], atol=1e-3)
+    assert np.array_equal(first.history.rows[0], alone.history.rows[0])
+
+
+@every_arm
+def test_chunks_and_watching_change_nothing(algorithm, settings):
+    plain, whole, pieces = (learner(algorithm, "CartPole-v1", (0, 1), steps=300, **settings) for _ in range(3))
+    whole.watch({})
+    pieces.watch({})
+    plain.advance(300)
+    whole.advance(300)
+    so_far = []
+    while not pieces.finished:
+        pieces.advance(3)
+        pieces.advance_episode(5)
+        pieces.look()
+        pieces.agent(0).act(np.zeros(4), greedy=False)
+        so_far.append(pieces.points().copy())
+    assert np.array_equal(weights(plain), weights(pieces))
+    assert pieces.points().tobytes() == whole.points().tobytes()
+    assert all(points.tobytes() == whole.points()[:, : points.shape[1]].tobytes() for points in so_far)
+
+
+def test_it_leaves_the_process_as_it_found_it():
+    def state():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    before, threads = state(), torch.get_num_threads()
+    with torch.no_grad():
+        rlcore.train("rainbow", "CartPole-v1", steps=40, threads=threads + 1, **QUICK).evaluate(1)
+    assert (state(), torch.get_num_threads()) == (before, threads)
+
+
+def test_learners_in_threads_give_the_same_numbers():
+    def train(_):
+        return weights(finished("rainbow", "CartPole-v1", steps=100, **QUICK))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(np.array_equal(result, train(0)) for result in list(pool.map(train, range(2))))
+
+
+def test_torch_is_imported_only_for_a_network():
+    script = "import rlcore, sys; rlcore.train('linear-sarsa', 'cliff', steps=5); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@every_arm
+def test_an_extended_budget_is_spent_and_replays(algorithm, settings):
+    run = lockstep(algorithm, "CartPole-v1", (0, 1), episodes=3, **settings)
+    run.advance(1000)
+    assert (run.finished, run.progress) == (True, 1)
+    run.change(Change(step=run.clock, budget=Budget(episodes=6)))
+    assert run.progress == 0.5
+    run.advance(5000)
+    replayed = run_experiment(run.experiment)[0]
+    assert replayed.episodes.groupby("seed").size().tolist() == [6, 6]
+    assert np.array_equal(replayed.agent(1).q_values(np.zeros(4)), run.learners[0].agent(1).q_values(np.zeros(4)))
+
+
+def test_an_extended_run_still_learns_after_its_rate_fell_to_zero():
+    run = lockstep("dqn", "CartPole-v1", steps=100, **QUICK)
+    assert run.experiment.arms[0].settings.learning_rate_end == 0
+    run.advance(100)
+    before = weights(run.learners[0])
+    run.change(Change(step=100, budget=Budget(steps=200)))
+    run.advance(100)
+    assert weights(run.learners[0]) != pytest.approx(before, abs=1e-4)
+
+
+def test_live_settings_take_effect_and_others_are_refused():
+    run = lockstep("dqn", "CartPole-v1", steps=200, **QUICK)
+    subject, arm = run.learners[0], run.experiment.arms[0]
+    run.advance(50)
+    before = weights(subject)
+    run.change(Change(step=50, arms=[arm.but(settings=arm.settings.revised(learning_rate=1e-12, epsilon=0.5))]))
+    run.advance(50)
+    assert weights(subject) == pytest.approx(before, abs=1e-8)
+    assert sorted(subject.agent(0).probabilities(np.zeros(4))) == [0.25, 0.75]
+    with pytest.raises(ValueError, match="double cannot change"):
+        run.change(Change(step=100, arms=[arm.but(settings=arm.settings.revised(double=True))]))
+
+
+@pytest.mark.parametrize("pixels", [False, True])
+def test_a_painted_wall_stops_the_agent_mid_episode(pixels):
+    run = lockstep("dqn", rlcore.Grid(rows=("S....", "....G")), steps=500, epsilon=1.0, pixels=pixels, **QUICK)
+    run.advance(3)
+    standing = run.learners[0].look()["position"]
+    wall = 4 if standing != 4 else 5
+    before = run.learners[0].look()["visits"][wall]
+    run.change(Change(step=3, grid=run.current.grid.painted([divmod(wall, 5)], "#")))
+    run.advance(1)
+    assert run.learners[0].look()["trail"][-5] == standing
+    run.advance(500)
+    assert run.learners[0].look()["visits"][wall] == before
+
+
+def spoiled(reward):
+    """CartPole, in which the second environment that is stepped pays this reward from its 40th step on."""
+    stepped = []
+
+    class Spoiled(gym.RewardWrapper):
+        count = 0
+
+        def reward(self, paid):
+            if not self.count:
+                stepped.append(self)
+            self.count += 1
+            return reward if self.count >= 40 and stepped.index(self) == 1 else paid
+
+    return lambda: Spoiled(gym.make("CartPole-v1"))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "reward", "cause"),
+    [
+        ("dqn", 1e35, "diverged"),
+        ("prioritized-dqn", 1e300, "diverged"),
+        ("linear-sarsa", 1e35, "diverged"),
+        ("rainbow", np.nan, "environment returned a reward of nan"),
+    ],
+)
+def test_a_diverged_seed_stops_with_its_history_and_the_others_go_on(algorithm, reward, cause):
+    settings = {"seeds": [5, 6], "steps": 300} | ({} if algorithm == "linear-sarsa" else QUICK)
+    healthy = rlcore.train(algorithm, spoiled(1.0), **settings)
+    with pytest.warns(RuntimeWarning, match=f"Seed 6 stopped at step .*{cause}"):
+        run = rlcore.train(algorithm, spoiled(reward), **settings)
+    assert (len(run.notices), healthy.notices) == (1, [])
+    assert 0 < run.episodes.query("seed == 6")["step"].max() < 150
+    assert np.isfinite(run.agent(1).q_values(np.zeros(4))).all()
+    assert np.array_equal(run.agent(0).q_values(np.zeros(4)), healthy.agent(0).q_values(np.zeros(4)))
+
+
+def test_a_run_too_short_to_learn_says_so():
+    with pytest.warns(RuntimeWarning, match="before its first update"):
+        rlcore.train("dqn", "CartPole-v1", steps=10, learning_starts=100)
+
+
+def test_a_budget_of_episodes_that_never_end_is_given_up():
+    with pytest.raises(rlcore.TrainingError, match="give a budget in steps"):
+        rlcore.train("linear-sarsa", Counter, episodes=1)
+
+
+def test_an_agent_is_a_frozen_copy_and_its_parts_add_up():
+    subject, seen = learner("rainbow", "CartPole-v1", steps=100, **QUICK), np.linspace(-1, 1, 12).reshape(3, 4)
+    subject.advance(50)
+    agent = subject.agent(0)
+    parts = agent.explain(seen)
+    subject.advance(50)
+    assert agent.q_values(seen[1]) == pytest.approx(parts["q"][1], rel=1e-5)
+    assert parts["state_value"][:, None] + parts["advantage"] == pytest.approx(parts["q"], rel=1e-5)
+    assert parts["distribution"] @ parts["atoms"] == pytest.approx(parts["q"], rel=1e-5)
+    assert not np.allclose(subject.agent(0).explain(seen)["q"], parts["q"])
+
+
+def test_side_by_side_evaluation_matches_one_episode_at_a_time():
+    agent = rlcore.train("dqn", "CartPole-v1", seeds=[7], steps=300, **QUICK).agent()
+    alone = [play(gym.make("CartPole-v1"), agent.act, episode_seed(7, n, "evaluation"), 500) for n in range(30)]
+    assert np.array_equal(agent.play(30).T, alone)
+
+
+def test_one_environment_cannot_serve_two_seeds_or_two_episodes_at_once():
+    env = gym.make("CartPole-v1")
+    shared, separate = (
+        rlcore.train("dqn", make, steps=50, **QUICK) for make in (lambda: env, lambda: gym.make(env.spec))
+    )
+    assert np.array_equal(shared.evaluate(5), separate.evaluate(5))
+    with pytest.raises(ValueError, match="cannot share one"):
+        rlcore.train("dqn", lambda: env, seeds=2)
+
+
+def test_curves_and_views_on_a_grid():
+    subject, exact = (
+        learner("dqn", "three-routes", (0, 1), steps=3000, epsilon=0.5, target_every=50),
+        rlcore.solve("three-routes"),
+    )
+    subject.watch({"exact": exact.q})
+    subject.advance(3000)
+    points, view = subject.points(), subject.look()
+    last = points[0, -1]
+    assert points["x"][0].tolist() == list(range(20, 3001, 20))
+    assert last["error"] < 0.1 < points["error"][0, 0]
+    assert (last["greedy_return"], last["arrived"], last["epsilon"]) == (1, 1, 0.5)
+    assert last["obtained_value"] == pytest.approx(np.mean(0.9 ** np.arange(4)))
+    assert last["predicted_value"] == pytest.approx(last["obtained_value"], abs=0.1)
+    assert view["counters"] == {"episode": last["episode"], "step": 3000, "updates": (3000 - 500) // 4 + 1}
+    assert view["target_updates"].tolist() == list(range(500, 3001, 50))
+    assert view["visits"].sum() == 3000
+    assert view["trail"].shape == (64 * 5,)
+    assert view["policy"].max(axis=1) == pytest.approx(0.5 + 0.5 / 4)
+
+
+def test_the_replay_view_goes_from_newest_to_oldest():
+    subject = learner("prioritized-dqn", Counter, steps=200, buffer_size=128, **QUICK)
+    assert subject.look()["replay"]["size"] == 0
+    subject.advance(200)
+    view = subject.look()["replay"]
+    assert view["reward"].tolist() == [199.5 - 2 * age for age in range(64)]
+    assert sorted(view["held"].ravel()) == list(range(72, 200))
+    assert view["sampled"].sum() == pytest.approx(1)
+    assert view["priority"].mean() == pytest.approx(view["held_priority"].mean())
+    assert set(view["batch"].ravel()) <= set(view["held"].ravel())

@@ -1,0 +1,45 @@
+"""Shorthand for the parallel learners' tests. Starting a worker takes seconds, so tests start as few as they can."""
+
+import pickle
+
+import gymnasium as gym
+import numpy as np
+
+from rlcore.deep.distributed.messages import pack
+from rlcore.deep.distributed.worker import learned_by
+
+SMALL = {"hidden": (8,), "n_envs": 2, "rollout_steps": 5, "workers": 2, "gamma": 0.9, "learning_rate": 0.01}
+
+
+def learned(subject):
+    return np.hstack([part.numpy().reshape(len(part), -1) for part in learned_by(subject.player)])
+
+
+class InlineWorkerPool:
+    """Workers in this process, which take their turns one after the other."""
+
+    def __init__(self, builders, variables):
+        self.workers = [pickle.loads(pack(build))() for build in builders]
+
+    def ask(self, method, *arguments, ranks=None):
+        ranks = range(len(self.workers)) if ranks is None else sorted(ranks)
+        return {rank: pickle.loads(pack(getattr(self.workers[rank], method)(*arguments))) for rank in ranks}
+
+    def agree(self, steps):
+        return steps
+
+    def close(self):
+        pass
+
+
+class Spoiled(gym.Wrapper):
+    """CartPole, whose reward is NaN on its nth step."""
+
+    def __init__(self, n):
+        super().__init__(gym.make("CartPole-v1"))
+        self.left = n
+
+    def step(self, action):
+        self.left -= 1
+        seen, reward, *rest = super().step(action)
+        return seen, reward if self.left else np.nan, *rest
