@@ -7,14 +7,11 @@ import argparse
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pytest
 
 import rlcore
@@ -30,7 +27,7 @@ from tests.plugins.conftest import catalogues_as_they_were  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-WALK_THROUGHS = ROOT / "docs/architecture.md"
+WALK_THROUGHS = [ROOT / "docs/extending.md", ROOT / "docs/architecture.md"]  # tests/test_extending.py runs these
 FENCE = re.compile(r"^```(\S*) ?(\S*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 NETWORK_STEPS = 100
 
@@ -82,7 +79,7 @@ def test_commands_in_the_text_exist(page):
 
 
 @pytest.mark.filterwarnings("ignore:The run ended before its first update")
-@each_of([page for page in PAGES if blocks(page) and page != WALK_THROUGHS])
+@each_of([page for page in PAGES if blocks(page) and page not in WALK_THROUGHS])
 def test_examples_run(page, tmp_path, monkeypatch, empty_store):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RANK", "0")  # as torchrun does
@@ -173,53 +170,3 @@ def parse_launcher(arguments):
         patch.setattr(argparse.ArgumentParser, "parse_args", stop_after)
         with pytest.raises(Parsed):
             launcher.main()
-
-
-AFTER_THE_WALK_THROUGHS = """
-import shlex, sys, tomllib
-import numpy as np, pytest, rlcore, rlcore.cli
-from rlcore.training.live_run import LiveRun
-
-for command in sys.argv[1:]:
-    assert rlcore.cli.main(shlex.split(command)[1:]) == 0
-
-run = rlcore.train("q-sigma", "cliff", seeds=3, episodes=50, sigma=1.0)
-np.save("sampled.npy", rlcore.load(run.save("run.rlrun")).q)
-assert not np.array_equal(run.q, rlcore.train("q-sigma", "cliff", seeds=3, episodes=50).q)
-
-watched = LiveRun(run.experiment.but(arms=[run.experiment.arms[0].but(settings=run.settings.but(sigma=0.3))]))
-watched.advance(1500)
-update, q = watched.learners[0].last_update(), watched.learners[0].look()["q"]
-assert update.lines[1].name == "Target" and not update.later
-assert update.lines[-1].value == pytest.approx(q[update.experience[:2]])
-with open("assets/algorithms.toml", "rb") as cards:
-    assert tomllib.load(cards).keys() == rlcore.algorithms().keys()
-
-assert rlcore.solve("gambler").v[3] == pytest.approx(0.4)
-wins = rlcore.train("q-sigma", "gambler", seeds=9).evaluate(5000).mean(axis=1)
-assert np.median(wins) == pytest.approx(0.4, abs=0.02)
-"""
-
-
-def test_the_walk_throughs_add_an_algorithm_and_an_environment_that_work(tmp_path):
-    shutil.copytree(ROOT / "rlcore", tmp_path / "rlcore", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "assets").mkdir()
-    shutil.copy(ROOT / "assets/algorithms.toml", tmp_path / "assets")
-    commands = []
-    for block in blocks(WALK_THROUGHS):
-        if block.language == "sh":
-            commands += block.text.splitlines()
-        elif block.language != "text":
-            type_in(block, tmp_path / block.file)
-    subprocess.run([sys.executable, "-c", AFTER_THE_WALK_THROUGHS, *commands], cwd=tmp_path, check=True)
-    assert np.array_equal(np.load(tmp_path / "sampled.npy"), rlcore.train("sarsa", "cliff", seeds=3, episodes=50).q)
-
-
-def type_in(block, path):
-    text = block.text
-    if block.language == "diff":
-        lines, present = text.splitlines(keepends=True), path.read_text(encoding="utf-8")
-        before, after = ("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
-        assert present.count(before) == 1, f"{block.file} no longer has {before!r}"
-        text = present.replace(before, after)
-    path.write_text(text, encoding="utf-8")
