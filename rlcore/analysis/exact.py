@@ -1,4 +1,4 @@
-"""The exact answers that learners are measured against."""
+"""The exact value functions and policies that learners are measured against."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,7 +24,7 @@ class Solution:
 def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Solution:
     """The optimal values and policy, or with `epsilon` those of the best ε-greedy policy.
 
-    Without `gamma`, the world's preset decides, as it does for `train`.
+    Without `gamma`, the environment's preset decides, as it does for `train`.
     """
     name, grid = identify(env)
     checked = Control.checked(gamma=find_preset(preset_name(name)).gamma if gamma is None else gamma, epsilon=epsilon)

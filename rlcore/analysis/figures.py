@@ -38,7 +38,7 @@ class Chart:
 
     @property
     def y_range(self) -> tuple[float, float]:
-        """The first wild episodes may run off the chart, or they would flatten all the rest."""
+        """The first, very poor episodes may run off the chart. Otherwise they would flatten all the rest."""
         whole = np.hstack([curve.band for curve in self.curves])
         later = np.hstack([curve.band[:, len(curve.x) // 10 :] for curve in self.curves])
         room = np.ptp(later) / 2 or max(abs(later.max()) / 2, 1)

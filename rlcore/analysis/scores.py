@@ -87,7 +87,7 @@ class Record:
 
 
 def accepted_score(environment: str) -> float | None:
-    """The return at which a world counts as solved, if it has one."""
+    """The return at which an environment counts as solved, if it has one."""
     return _GOALS.get(environment, gym.spec(environment).reward_threshold if environment in gym.registry else None)
 
 

@@ -1,4 +1,4 @@
-"""What a handful of seeds can and cannot show. Every function takes one number a seed."""
+"""Statistics for comparing algorithms on a few seeds. Every function takes one number for each seed."""
 
 from collections.abc import Sequence
 
@@ -16,17 +16,17 @@ def interquartile_mean(samples: np.ndarray) -> np.ndarray:
 
 
 def allowance(extensions: int) -> float:
-    """The false alarms allowed in the verdict at the end of a budget that has been extended this many times.
+    """The significance level for the verdict at the end of a budget that has been extended this many times.
 
-    The first verdict has four fifths of them. All the later ones share the rest, so that looking again adds none.
+    This is α-spending: the first verdict has four fifths of it, and all the later ones share the rest.
     """
     return FALSE_ALARMS * (0.2 / (extensions * (extensions + 1)) if extensions else 0.8)
 
 
 def duel(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """The chance that a seed of the first beats a seed of the second, ties counting half, and its two-sided p-value.
+    """The probability that a seed of the first beats one of the second, ties counting half, and its p-value.
 
-    This is Mann and Whitney's test, which holds whatever the scores' distribution: seeds often either learn or fail.
+    This is the two-sided Mann–Whitney test, which holds for any distribution: seeds often either learn or fail.
     """
     few = min(len(first), len(second)) < _FEW_SEEDS
     if few:
@@ -37,7 +37,7 @@ def duel(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
-    """P-values raised so that any of them is small by luck no more often than a single one would be (Holm, 1979)."""
+    """P-values adjusted for multiple comparisons (Holm, 1979)."""
     order, adjusted = np.argsort(p_values), np.zeros(len(p_values))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
     return np.minimum(adjusted, 1)

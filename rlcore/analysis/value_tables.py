@@ -11,7 +11,7 @@ _STOP_RANKS = np.linspace(0, 1, 9)
 
 
 def preferred_actions(q: np.ndarray, best: np.ndarray | None = None) -> np.ndarray:
-    """The best actions of each state, or none where all are tied and the table has no opinion."""
+    """The best actions of each state, or none where all are tied."""
     best = best_actions(q) if best is None else best
     return best & over_actions(np.logical_or, ~best & (q > -np.inf))[:, None]
 

@@ -1,4 +1,4 @@
-"""Who won: each arm's figure on each measure, and which differences are more than luck."""
+"""Who won: each algorithm's result on each measure, and which differences are statistically significant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Verdict:
     withheld: str = ""  # why no result could name a winner
 
     def beats(self, arm: str, other: str) -> bool:
-        """Its seeds rank higher by more than luck, and its figure is no worse."""
+        """Its seeds rank significantly higher, and its mean or median is no worse."""
         if arm == other or not (self.chances[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
             return False
         own, rival = (self.measure.figures[each].value for each in (arm, other))
@@ -75,7 +75,7 @@ class Verdict:
 
 
 def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:
-    """`allowed` is this look's share of the false alarms. With none, nobody wins."""
+    """`allowed` is the significance level. With 0, nobody wins."""
     withheld = "Not finished" if not allowed else "Too few seeds" if seeds_needed(measures, allowed) else ""
     verdicts = {each.name: Verdict(each, {}, {}, withheld) for each in measures}
     for (name, arm, other), (chance, p_value) in tested_pairs(measures).items():
@@ -86,7 +86,7 @@ def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:
 
 
 def tested_pairs(measures: Sequence[Measure]) -> dict[tuple[str, str, str], tuple[float, float]]:
-    """Each pair's chance and p-value on each measure. All these tests share one allowance of false alarms."""
+    """Each pair's probability of winning and p-value on each measure, adjusted for all these tests together."""
     duels = {
         (measure.name, arm, other): duel(measure.merits[arm], measure.merits[other])
         for measure in measures

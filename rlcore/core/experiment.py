@@ -19,7 +19,7 @@ MAX_BUDGET = 10**12
 
 
 class Arm(Model):
-    """One algorithm with its settings."""
+    """One algorithm of an experiment, with its settings. Files and links call these `arms`."""
 
     algorithm: str
     settings: SerializeAsAny[Settings]
@@ -65,7 +65,7 @@ class Change(Model):
 
 class Experiment(Model):
     env: str | Mdp | Callable[[], Any]
-    grid: Grid | None = None  # set for every grid world of our own, and then it decides the dynamics
+    grid: Grid | None = None  # set for our own grid worlds, where it decides the dynamics
     arms: tuple[Arm, ...] = Field(min_length=1, max_length=MAX_ARMS)
     seeds: tuple[Annotated[int, Field(ge=0, le=MAX_SEED)], ...] = Field(min_length=1, max_length=MAX_SEEDS)
     budget: Budget

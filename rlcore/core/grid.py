@@ -1,4 +1,4 @@
-"""A grid world as data: its map, its rewards and its weather."""
+"""A grid world as data: its map, its rewards, its wind and how slippery it is."""
 
 from collections.abc import Collection
 from typing import Annotated, Literal, Self
@@ -28,7 +28,7 @@ class Grid(Model):
     bump_reward: Reward | None = None  # for walking into a wall or edge, in place of the step's
     cell_rewards: tuple[tuple[Cell, Reward], ...] = ()  # for entering a cell, in place of its usual reward
     jumps: tuple[tuple[Cell, Cell, Reward], ...] = ()  # every action in the first cell leads to the second
-    slip: float = Field(0.0, ge=0, le=1)  # the chance of moving at right angles to the chosen direction
+    slip: float = Field(0.0, ge=0, le=1)  # the probability of moving at right angles to the chosen direction
     wind: tuple[Annotated[int, Field(ge=-MAX_WIND, le=MAX_WIND)], ...] = ()  # upward push of each column
     sideways: bool = False  # only left and right
     swapped: tuple[Cell, ...] = ()  # cells in which every action does its opposite

@@ -1,4 +1,4 @@
-"""A small decision process written out in full, as on a blackboard."""
+"""A small Markov decision process (MDP), with every transition written out."""
 
 import re
 import unicodedata

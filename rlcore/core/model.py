@@ -1,4 +1,4 @@
-"""The frozen, validated model that every declaration builds on, and errors that name the way out."""
+"""The immutable, validated model that all settings and files build on, and errors that say what to do."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,7 +37,7 @@ _EXPECTED = {
 
 
 class TrainingError(ValueError):
-    """A run cannot go on. The message names the cause and the way out."""
+    """A run cannot go on. The message names the cause and what to do."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:

@@ -1,7 +1,7 @@
-"""Places in long work at which whoever runs it can wait, answer a control, or give the work up.
+"""Pause points: places in long work where it can be paused or cancelled.
 
 One step can hold thousands of updates, and building a run thousands of environments. So every such loop goes through
-`pausable`. It only marks the places: without a handler nothing happens there, and no handler changes a number.
+`pausable`. Without a handler nothing happens there, and no handler changes a result.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +25,7 @@ _handler: ContextVar[Handler | None] = ContextVar("pause_handler", default=None)
 
 
 class Cancelled(BaseException):
-    """The work under way is no longer wanted. It is no Exception, so that nothing on the way takes it for a fault."""
+    """The work under way is no longer wanted. It is not an Exception, so that `except Exception` lets it pass."""
 
 
 class StepUnderWay(Exception):
@@ -33,7 +33,7 @@ class StepUnderWay(Exception):
 
 
 def pause_point(stall: Stall | None = None) -> None:
-    """The learner must be fit to look at here, and the caller must hold no lock."""
+    """The learner's state must be consistent enough to draw here, and the caller must hold no lock."""
     if handler := _handler.get():
         handler(stall)
 

@@ -1,4 +1,4 @@
-"""Reading lessons from their files, and putting their claims to a run."""
+"""Reading lessons from their files, and testing their claims on a run."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -66,12 +66,12 @@ def parse_lesson(name: str, data: bytes) -> Lesson:
             grid_table(part.map)  # refuses a goal that cannot be reached
         for arm in part.arms:
             if not fits(arm.algorithm, part.world or OWN_MAP):
-                raise ValueError(f"{arm.algorithm} cannot learn in the world of {part.title!r}: change one of them.")
+                raise ValueError(f"{arm.algorithm} cannot learn in the environment of {part.title!r}: change either.")
     return lesson
 
 
 def fresh_seed() -> int:
-    """The first of a range of seeds that nobody chose."""
+    """The first of a random range of seeds."""
     return 10 * OPENING_SEED + secrets.randbelow(10**6)
 
 

@@ -139,7 +139,7 @@ class Prediction(Model):
 
 
 class Part(Model):
-    """One experiment. Its world is in the catalogue or drawn in the file, so that a lesson can import nothing."""
+    """One experiment. Its environment is built in or drawn in the file, so that a lesson can import nothing."""
 
     title: Name
     setup: Sentence

@@ -17,7 +17,7 @@ _LONGEST_ROUTE = 1000
 
 
 def measure(claim: Claim, learner: Learner, environment: Environment, n_seeds: int) -> Figure:
-    """Raises ValueError where the learner or the world does not have the measure."""
+    """Raises ValueError where the learner or the environment does not have the measure."""
     if claim.measure == "final_return":
         return complete(greedy_return(environment, learner.agent, learner.history, n_seeds))
     return Figure(claim.measure, "", _samples(claim, learner, environment, n_seeds))
@@ -75,7 +75,7 @@ def count_routes(table: Table, policy: np.ndarray) -> int:
 
 
 def _exits(table: Table, policy: np.ndarray, state: int) -> dict[tuple[int, bool], float]:
-    """Where the agent lands once it leaves a state, and whether that is an ending, with the chance of each."""
+    """The states that the agent can leave a state for, whether each ends the episode, and its probability."""
     chances: defaultdict[tuple[int, bool], float] = defaultdict(float)
     for action, choice in enumerate(policy[table.observation[state]].tolist()):
         for probability, landing, _reward, ends, _noise in table.outcomes[state, action].tolist():
@@ -87,5 +87,5 @@ def _exits(table: Table, policy: np.ndarray, state: int) -> dict[tuple[int, bool
 def _chance(agent: Any, state: int, action: int) -> float:
     states, actions = agent.policy.shape
     if state >= states or action >= actions:
-        raise ValueError(f"This world's states go from 0 to {states - 1}, and its actions from 0 to {actions - 1}.")
+        raise ValueError(f"The states go from 0 to {states - 1}, and the actions from 0 to {actions - 1}.")
     return float(agent.policy[state, action])

@@ -18,7 +18,7 @@ class Press(Model):
 
 
 class Look(Model):
-    """One moment back, back to the present, or at a result that was hidden."""
+    """Go one step back, return to the present, or reveal a hidden result."""
 
     kind: Literal["back", "present", "reveal"]
 
@@ -30,7 +30,7 @@ class Seek(Model):
 
 
 class Branch(Model):
-    """Go on from the moment on show, with the settings as they are now."""
+    """Continue training from the earlier step that is shown, with the present settings."""
 
     kind: Literal["branch"] = "branch"
 
@@ -55,7 +55,7 @@ class Pick(Model):
 
 
 class Switch(Model):
-    """Hide each update's result until it is revealed, or give a person the controls."""
+    """Turn on or off: hiding each update's result until it is revealed, or a person choosing the actions."""
 
     kind: Literal["guess", "game"]
     on: bool
@@ -98,11 +98,11 @@ class Configure(Model):
     """Run this experiment: as a change to the current run where that is possible, else from the start."""
 
     experiment: Experiment
-    opening: Callable[[], Any] | None = None  # for a page's first: gives the `LiveRun` that the form describes
+    opening: Callable[[], Any] | None = None  # gives the page's first run, if that is not a new one
 
 
 class Acknowledge(Model):
-    """The form has followed the run, and now describes this. Later edits count from it."""
+    """The form now shows the settings in force, which are these. Later edits are differences from them."""
 
     experiment: Experiment
 

@@ -1,4 +1,4 @@
-"""What each of a viewer's controls does to the run, and to what is shown of it."""
+"""What Play, Pause, Step, Reset and every other control does to the run, and to what is shown of it."""
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -42,12 +42,12 @@ class Controls:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.playing = self.guessing = False
-        self.goal: Goal | None = None  # while playing towards one, flat out
+        self.goal: Goal | None = None  # while it trains at full speed until that is met
         self._view_state = ViewState(session)
 
     @property
     def view_state(self) -> ViewState:
-        """Each run has its own. A game goes on in the next run."""
+        """Each run has its own. A person who is playing goes on playing in the next run."""
         if (old := self._view_state).run is not self.session.run:
             self._view_state = ViewState(self.session)
             if old.game:
@@ -112,7 +112,9 @@ class Controls:
             case Press(kind="step") if session.run.mid_step:
                 self.finish_step()
             case Press(kind="step") if not all(learner.is_warm for learner in session.run.learners):
-                self._play(partial(self._approach, session.run.clock + 1))  # its workers need a place
+                self._play(
+                    partial(self._approach, session.run.clock + 1)
+                )  # its workers must first start, which needs a slot
             case Press(kind="step"):
                 self.pause()
                 view.end_game()
@@ -164,7 +166,7 @@ class Controls:
             case Operate():
                 self.pause()
                 session.operate(control.operation)
-                view.reveal(False)  # a new result, though the clock stands still
+                view.reveal(False)  # there is a new result to hide, though no step was taken
             case Pick():
                 view.pick(control.state)
             case Move() if view.game:

@@ -17,7 +17,10 @@ def differences(before: Model, after: Model) -> dict[str, object]:
 
 
 def edited_arms(current: Arms, before: Arms, after: Arms) -> Arms:
-    """The arms of `after`. One that stays in its place takes only the edits since `before`, over what is in force."""
+    """The arms of `after`.
+
+    One whose algorithm is unchanged takes only the edits since `before`, on top of the run's.
+    """
     arms = list(after)
     for at, (now, old, new) in enumerate(zip(current, before, after, strict=False)):
         if now.algorithm == old.algorithm == new.algorithm:
@@ -26,7 +29,7 @@ def edited_arms(current: Arms, before: Arms, after: Arms) -> Arms:
 
 
 def without_overruled_schedules(before: Arms, after: Arms) -> Arms:
-    """A rate that was moved by hand must be the rate in use, so its schedule ends, unless that was moved too."""
+    """A rate that the user has just set must be the rate in use, so its schedule ends, unless the user set that too."""
     arms = []
     for old, new in zip(before, after, strict=True):
         moved = differences(old.settings, new.settings)
@@ -54,7 +57,7 @@ def with_fields(grid: Grid, source: Grid, names: tuple[str, ...]) -> Grid:
 
 
 def unpainted_map(experiment: Experiment) -> Grid | None:
-    """A built-in world's own map, since an experiment may begin painted. Any other is as the experiment begins."""
+    """A built-in grid's original map, since an experiment may begin painted. Any other is the experiment's first."""
     env, grid = experiment.env, experiment.grid
     built_in = ENVIRONMENTS[env].grid if isinstance(env, str) and env in ENVIRONMENTS else None
     return built_in if built_in and grid and built_in.shape == grid.shape else grid

@@ -1,4 +1,4 @@
-"""What a page's settings form must show. A replay moves the settings without it, and so does the end of a schedule."""
+"""What a page's settings form must show. Replayed changes and finished schedules alter the settings without it."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ class Waiting(NamedTuple):
     """The changes that a replay has yet to reach."""
 
     edits: int
-    has_moves: bool  # of a person who played. They are not counted, or each would draw the form again
+    has_moves: bool  # of a person who played. Counting them would redraw the form at each
     last_step: int
 
 

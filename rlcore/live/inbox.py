@@ -1,4 +1,4 @@
-"""The commands that a runner has yet to obey, and what its page is told for as long as they have to wait."""
+"""The commands that a runner has yet to carry out, and the status that its page shows while they wait."""
 
 from collections import deque
 from collections.abc import Callable
@@ -17,14 +17,14 @@ _COMPUTING = "Finishing a long computation first…"
 
 
 class Question:
-    """A function for the runner's thread to call with its bench, and the future of its result."""
+    """A function for the runner's thread to call with its session, and the future of its result."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
         self.answer: Future[Any] = Future()
 
     def settle(self, result: object = None, error: Exception | None = None) -> None:
-        """Only the first counts: the one who asked may have been refused meanwhile."""
+        """Only the first result counts: the request may already have been refused."""
         with suppress(InvalidStateError):
             self.answer.set_exception(error) if error else self.answer.set_result(result)
 
@@ -55,7 +55,7 @@ class Inbox:
 
     def put(self, message: Message) -> None:
         if isinstance(message, Seek) and self._queue and isinstance(self._queue[-1], Seek):
-            self._queue.pop()  # the hand has moved on
+            self._queue.pop()  # the timeline has been dragged further
         self._queue.append(message)
         self._asked_at = self._asked_at or perf_counter()
         if isinstance(message, Question):
@@ -90,7 +90,7 @@ class Inbox:
         self.deferred = [each for each in self.deferred if not isinstance(each, Question)]
 
     def interim_status(self, status: Part, stall: Stall | None) -> Part:
-        """What to say in place of this status, while the runner's thread cannot."""
+        """Corrections to this status, for as long as the runner's thread is too busy to publish its own."""
         interim: Part = {}
         if self.overdue:
             interim |= {"state": "paused"} if self._pausing and status["state"] == "playing" else {}

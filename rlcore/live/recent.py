@@ -94,7 +94,7 @@ class RecentWriter:
         self._kept = None
 
     def _copy_state(self, run: Lockstep) -> Arrays:
-        """Empty where the experiment and the step must do."""
+        """Empty if only the experiment and the step can be saved."""
         try:
             arrays = capture(run).arrays
         except Exception as error:
@@ -147,7 +147,7 @@ def _drop_duplicates(path: Path, about: About, document: Document, visitor: str)
 
 
 def _prune(visitor: str) -> None:
-    """Past the count, the oldest go. Past the size, the oldest are reduced to their experiment and step."""
+    """Delete the oldest past the limit on their number. Past the limit on size, keep only their experiment and step."""
     counts, room = Counter[tuple[bool, bool]](), MAX_BYTES * _share(visitor)
     for entry in store.recent_entries(visitor):
         note = entry.about.note if entry.about else ""

@@ -1,4 +1,4 @@
-"""Runners outlive page reruns here, each on a lease that viewing renews."""
+"""Finds a tab's runner again after a rerun or a reload, and closes those that nobody has viewed for a while."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -59,19 +59,19 @@ class Registry:
         with self._lock:
             if runner := self._runners.pop(token, None):
                 del self._expires[runner]
-                runner.allocation.bytes = 0  # at once, for a run that is about to take its place
+                runner.allocation.bytes = 0  # at once, for the run that replaces it
                 runner.send(Close())
 
     def reclaim(self) -> None:
-        """Release the runs that nobody has viewed for a whole lease."""
+        """Release the runs that nobody has viewed for too long."""
         with self._lock:
             for token, runner in self._unwatched():
                 if self._expires[runner] <= monotonic():
                     self.release(token)
-        freed_memory.trim()  # what runs that have since closed, sweeps and exports have left
+        freed_memory.trim()  # the memory that closed runs, sweeps and exports have freed
 
     def close(self, seconds: float) -> None:
-        """Release every run as the server stops, and give them so long to be kept."""
+        """Release every run as the server stops, and wait this long for them to be saved."""
         with self._lock:
             runners = list(self._runners.values())
             for token in list(self._runners):
@@ -79,7 +79,7 @@ class Registry:
         wait_until_kept(runners, seconds)
 
     def _release_oldest(self, visitor: str, spared: str, of_anyone: bool) -> bool:
-        """Its work is under Recent, and comes back when its page does."""
+        """Free memory by closing a run that nobody views. It goes to Recent, and is reopened when its page is."""
         with self._lock:
             for token, runner in self._unwatched():
                 is_away = monotonic() >= self._expires[runner] - self._lease_seconds + _AWAY_SECONDS
@@ -100,7 +100,7 @@ class Registry:
 
 
 def wait_until_kept(runners: Iterable[Runner], seconds: float) -> None:
-    """For runners that were told to keep their runs. One that is stuck in a step is not waited for any longer."""
+    """Wait for runners that were told to save their runs, but no longer than this: one may be stuck in a step."""
     deadline = monotonic() + seconds
     for runner in runners:
         runner.join(max(deadline - monotonic(), 0))

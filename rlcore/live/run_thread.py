@@ -1,7 +1,8 @@
-"""A runner's thread: how it takes messages, and how it stays answerable while its work is long or stuck.
+"""A runner's thread: how it takes messages, and how it still responds while its work is long or stuck.
 
-Work that outlasts its turn comes back here at its pause points. In the middle of a step the thread then takes messages
-as it does between steps, and a pause leaves it waiting there. Where there is no pause point, the watchdog answers.
+Work that outlasts its turn calls back here at its pause points (see `rlcore.core.pausing`). The thread then handles
+messages as it does between steps, and Pause leaves it waiting there. Where there is no pause point, the watchdog
+updates the page.
 """
 
 import logging
@@ -23,8 +24,8 @@ from rlcore.live.session import Session
 from rlcore.training.lockstep import LONG_STEP_SECONDS
 from rlcore.training.scene import Part
 
-FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread in silence
-_STALL_NEWS_SECONDS = 0.5  # for which a worker's word that it has stalled holds
+FAULTS = (Exception, SystemExit)  # a user's environment may call exit(), which would end this thread with no message
+_STALL_NEWS_SECONDS = 0.5  # for which a worker's report of a stall is shown
 _ABANDONED_STEP = "The run was stopped in the middle of a step, and cannot go on. Reset it."
 
 _log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class RunThread(ABC):
         self._thread: Thread | None = None
         self._parked = False  # the thread waits at a pause point
         self._work_began = 0.0
-        self._worker_stall: tuple[float, Stall | None] = (0.0, None)  # with the time of the news
+        self._worker_stall: tuple[float, Stall | None] = (0.0, None)  # with the time of the report
         self._failure: str | None = None  # why training stopped
 
     @property
@@ -76,7 +77,7 @@ class RunThread(ABC):
     @property
     @abstractmethod
     def _measuring(self) -> bool:
-        """Whether a run that does not play has work left all the same."""
+        """Whether a paused run is still measuring its figures."""
 
     @abstractmethod
     def _handle(self, message: Message) -> None: ...
@@ -95,7 +96,7 @@ class RunThread(ABC):
 
     @abstractmethod
     def _rest(self) -> None:
-        """Give up what only a playing run needs."""
+        """Release what only a playing run needs."""
 
     @abstractmethod
     def _show_step(self) -> None:
@@ -106,11 +107,11 @@ class RunThread(ABC):
 
     @abstractmethod
     def _recover(self, reason: str) -> None:
-        """From the loss of a thread that was stuck."""
+        """Go on in a new thread, after the one before was abandoned because it was stuck."""
 
     @abstractmethod
     def _ends_the_run(self, message: Message) -> bool:
-        """Whether it makes the run pointless, or the one that is being built."""
+        """Whether it replaces or closes the run, or the one that is being built."""
 
     @property
     def _mid_step(self) -> bool:
@@ -221,7 +222,7 @@ class RunThread(ABC):
         raise Cancelled
 
     def _give_way(self, stall: Stall | None, hurry: Callable[[], object] = bool) -> None:
-        """Work that has outlasted its turn queues for another, unless a message needs it to `hurry` to its end."""
+        """Work that has outlasted its turn queues for another, unless `hurry` says that a message waits for its end."""
         if self._ticket.overdue:
             self._require_progress(stall)
             SCHEDULER.next_turn(self._ticket, give_up=hurry)
@@ -241,7 +242,7 @@ class RunThread(ABC):
     def _cancelled_by(
         self, cancels: Callable[[Message], object], meanwhile: Callable[[], object] = bool
     ) -> Iterator[None]:
-        """Around work that leaves the run as it was, if it is given up for such a message."""
+        """Cancel the work inside when such a message arrives. That work must leave the run as it was."""
 
         def at_pause_point(stall: Stall | None) -> None:
             if self._ticket.overdue:
@@ -254,7 +255,10 @@ class RunThread(ABC):
             yield
 
     def _check(self, thread: Thread, stall: Stall | None) -> bool:
-        """On the watchdog's thread. A thread that is stuck in a user's code is left behind for a new one."""
+        """Called on the watchdog's thread.
+
+        A thread that is stuck in a user's code is abandoned, and a new one started.
+        """
         with self._wake:
             if self._thread is not thread:
                 return True
@@ -278,7 +282,7 @@ class RunThread(ABC):
         return stall if self._playing and perf_counter() - heard_at < _STALL_NEWS_SECONDS else None
 
     def _announce(self, snapshot: Snapshot, answers: bool = False) -> None:
-        """It `answers` if it shows what the commands so far have done."""
+        """Send a snapshot to the viewers. It `answers` if it shows the effect of every command so far."""
         with self._wake:
             if answers and not self._inbox:
                 self._inbox.answered()

@@ -1,4 +1,4 @@
-"""One page's experiment in the background: it obeys commands, trains in short chunks, and publishes snapshots."""
+"""One page's experiment in the background: it takes commands, trains in short chunks, and publishes snapshots."""
 
 import weakref
 from collections.abc import Callable, Iterator
@@ -45,8 +45,8 @@ from rlcore.training.scene import Part
 FRAME_SECONDS = 1 / 36
 CLIP_FRAME_SECONDS = 1 / 10  # the browser plays clips smoothly by itself
 CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 7, 0.005  # frames come less often, the more runs there are
-_LINE_SECONDS = 0.1  # how often a waiting run asks for a place
-_CROWD = 10  # runs, beside which a long update takes a second or more to pay back
+_LINE_SECONDS = 0.1  # how often a waiting run asks for a slot
+_CROWD = 10  # with more runs than this, one with long updates skips turns for a second or more
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
 _WARMING_UP = "Starting the worker processes…"
 _UNFINISHED_STEP = "The run is in the middle of a step. Let that end, and try again."
@@ -68,7 +68,7 @@ class Runner(RunThread):
         self._refusal: str | None = None  # why the latest settings cannot run
         self._notice: Part | None = None  # why a command did nothing
         self._waiting: str | None = None  # why it plays but does not train
-        self._addressed: Experiment | None = None  # what the snapshot's address was made from
+        self._addressed: Experiment | None = None  # the experiment that the snapshot's link was made from
         self._keeper = keeper or RecentWriter(self.allocation.visitor, lists=False)
         self._replaced_work = False
         self._followed: tuple[object, ...] = ()  # what `form` was made from
@@ -123,7 +123,7 @@ class Runner(RunThread):
             question.settle(error=error if isinstance(error, Exception) else ValueError(explain(error)))
 
     def _defer(self, message: Message) -> None:
-        """It needs the run between two steps."""
+        """Postpone a message that can be handled only between two steps."""
         assert self._controls
         if self._failure and isinstance(message, Question):
             message.settle(error=ValueError(self._failure))
@@ -168,7 +168,7 @@ class Runner(RunThread):
         self._publish()
 
     def _rest(self) -> None:
-        """A run that does not play needs no place. Outside a classroom its workers stay through a pause."""
+        """A paused run needs no training slot. Outside a classroom its workers stay through a pause."""
         self.allocation.rest()
         self._waiting, self._ticket.credit = None, 0.0
         if self.session is None or self._inbox:
@@ -216,7 +216,7 @@ class Runner(RunThread):
             self._idle(self._frame_seconds / 4)
 
     def _warm_up(self) -> None:
-        """The time that workers take to start does not count towards their run's stint."""
+        """Start the workers. The time that they take does not count towards the run's time slice."""
 
         def keep_place() -> None:
             if self.allocation.kind == "workers":
@@ -230,7 +230,7 @@ class Runner(RunThread):
         self._publish()
 
     def _measure(self) -> None:
-        """A run that has stopped goes on playing the greedy episodes behind its figures."""
+        """Play some more of the greedy episodes that a paused run's figures are measured from."""
         assert self._controls
         card_figures = self._controls.view_state.card_figures
         renewals = card_figures.renewals
@@ -299,7 +299,7 @@ class Runner(RunThread):
             controls.obey(command)
 
     def _leave(self, session: Session) -> None:
-        """Workers can go only between steps, so their step is taken back, or else finished."""
+        """The last viewer has left. Workers can end only between steps, so undo their step, or else finish it."""
         self._obey(Press(kind="pause"))
         session.keep(final=False)
         if self._mid_step and self.allocation.has_workers and not self._failure:
@@ -342,7 +342,7 @@ class Runner(RunThread):
 
     @contextmanager
     def _building_for(self, command: Configure) -> Iterator[None]:
-        """Other settings cancel it, unless they may be an edit of a run that it opens. Unwatched, it waits."""
+        """Building is cancelled by other settings, unless they may edit a run being opened. It waits while unviewed."""
 
         def cancels(message: Message) -> bool:
             return message == Close() or (self._ends_the_run(message) and not command.opening)
@@ -368,7 +368,7 @@ class Runner(RunThread):
                     self._park()
 
     def _branch(self, controls: Controls) -> None:
-        """Replaying a long run takes a while. Pause gives it up, and leaves the present as it was."""
+        """Replaying a long run takes a while. Pause cancels that, and leaves the present run as it was."""
         with closing(controls.branch(CHUNK_SECONDS)) as replay:
             while not self._inbox.holds(_INTERRUPTIONS.__contains__):
                 with SCHEDULER.turn(self._ticket):
@@ -400,7 +400,9 @@ class Runner(RunThread):
     def _why_waiting(self) -> str | None:
         if self._waiting and self._playing:
             return self._waiting
-        if not self._controls or not self._mid_step or self._controls.view_state.past:  # it would hide the way back
+        if (
+            not self._controls or not self._mid_step or self._controls.view_state.past
+        ):  # the note would cover "Back to now"
             return None
         notes = [] if self._playing else ["Paused in the middle of a step."]
         if not all(isinstance(each, Question | Keep) for each in self._inbox.deferred):

@@ -21,7 +21,7 @@ MAX_EXTENSIONS = 19
 
 
 class Session:
-    """Whatever is about to lose some of its run or its painted map calls `keep` first."""
+    """Every method that would lose part of the run or its painted map calls `keep` first."""
 
     run: LiveRun
     rewind: Rewind
@@ -35,10 +35,10 @@ class Session:
     ) -> None:
         self._allocation, self._keeper = allocation, keeper or RecentWriter(lists=False)
         self.requested = experiment  # as the form last described it, so without what was painted since
-        # One from a link or a file has its own changes.
+        # A run from a link or a file may have changes of its own.
         self._adopt(*self._build(experiment, opening or partial(LiveRun, experiment)))
         self.ghosts: list[Part] = []  # the curves of the run before
-        self.returns: list[float] = []  # of the episodes that a person has played in this world
+        self.returns: list[float] = []  # of the episodes that a person has played here
         self._ghost_arms: tuple[Arm, ...] = ()
         self._unpainted = edits.unpainted_map(self.run.experiment)
 
@@ -76,11 +76,11 @@ class Session:
             self._keeper.keep(self.run, ", ".join(notes), final)
 
     def starts_afresh(self, wanted: Experiment) -> bool:
-        """Whether taking over these settings of the form would replace the run."""
+        """Whether these settings from the form would start a new run."""
         return self._taken_over(wanted)[2] is None
 
     def configure(self, wanted: Experiment) -> bool:
-        """Take over what was edited in the settings form. Returns whether that took a fresh start."""
+        """Apply what was edited in the settings form. Returns whether that started a new run."""
         current, (edited, same_environment, moved) = self.run.current, self._taken_over(wanted)
         arms, grid = edited.arms, edited.grid
         if moved is None:
@@ -144,7 +144,9 @@ class Session:
         """
         present = self.run
         if not self.rewind.branches:
-            raise ValueError("Only tables and planners can branch: a network's past is kept as stills.")
+            raise ValueError(
+                "Only tabular methods can branch: a network's replay buffer and optimiser are not rewound."
+            )
         earlier = [each for each in present.experiment.changes if each.step < clock + (each.move is None)]
         run = LiveRun(present.experiment.but(changes=earlier))
         try:
@@ -169,7 +171,7 @@ class Session:
             (present if self.run is run else run).close()
 
     def take_back_step(self) -> None:
-        """Give up the step under way, for the run as it was copied before that."""
+        """Undo the step under way, by restoring the copy of the run from before it."""
         stopped, run = self.run, run_state.restore(self.run.copy_before_step, watch=True)
         assert isinstance(run, LiveRun)
         run_state.carry_on(run)
@@ -181,9 +183,9 @@ class Session:
         self.run.close()
 
     def _taken_over(self, wanted: Experiment) -> tuple[Experiment, bool, Sequence[str] | None]:
-        """The form's edits, on top of the run's. Then whether the world is the same, and the settings that moved.
+        """The form's edits on top of the run's, whether the environment is the same, and the settings that changed.
 
-        Those are None if the run cannot take them.
+        Those are None if they cannot change during a run.
         """
         before, current = self.requested, self.run.current
         arms, grid, same_environment = wanted.arms, wanted.grid, wanted.env == before.env
@@ -201,7 +203,7 @@ class Session:
         )
 
     def _build(self, experiment: Experiment, make: Callable[[], LiveRun]) -> tuple[LiveRun, Rewind]:
-        """If it is cancelled, even while the timeline gets its first checkpoint, the seat stays as it was."""
+        """If building is cancelled, even at the timeline's first checkpoint, the allocation stays as it was."""
         timelines = []
 
         def with_timeline() -> LiveRun:

@@ -18,8 +18,8 @@ from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import Sweep
 from rlcore.training.lockstep import Lockstep
 
-_LINE_SECONDS, _MEMORY_SECONDS = 0.1, 1.0  # how often a waiting sweep asks for a place, and for memory
-_REMEMBERED = 6  # sweeps, so that a slip of the hand in a form loses nothing
+_LINE_SECONDS, _MEMORY_SECONDS = 0.1, 1.0  # how often a waiting sweep asks for a slot, and for memory
+_REMEMBERED = 6  # sweeps, so that a mistaken edit in the form loses nothing
 
 
 class SweepRunner:
@@ -92,7 +92,7 @@ class SweepRunner:
 
 
 class _Turns:
-    """The place, the memory and the turns of a sweep's thread, from one start until it stops."""
+    """The training slot, the memory and the turns of a sweep's thread, from one start until it stops."""
 
     def __init__(self, allocation: Allocation) -> None:
         self._allocation, self._ticket = allocation, Ticket()
@@ -120,7 +120,7 @@ class _Turns:
                 self._run = self._allocation.build(experiment, partial(Lockstep, experiment), watched=False)
                 return self._run
             except Crowded:
-                self._allocation.rest()  # or it would keep its last job's place for as long as it waits
+                self._allocation.rest()  # or it would hold its last job's slot while it waits
                 self._allocation.bytes = 0
                 self.waiting = "Waiting for memory, which other runs hold."
                 self.stopped.wait(_MEMORY_SECONDS)

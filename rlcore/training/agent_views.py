@@ -1,4 +1,4 @@
-"""What learners with no table have to show: clips of their agents at play, and a map of their values."""
+"""What a page shows of agents that have no table: clips of their episodes, and a map of their value function."""
 
 from dataclasses import replace
 from time import perf_counter
@@ -14,14 +14,14 @@ _ENDING_SECONDS = 0.6  # the viewer holds an episode's last picture this long
 _MAP_SECONDS = 0.4
 _FOLLOWING_SECONDS = 1 / 20
 _MOST_EXPLAINED_STATES = 1000
-_TELLING_AXES = {"cart position": (2, 3), "shoulder": (0, 2)}  # by a world's first axis; else its first two
+_TELLING_AXES = {"cart position": (2, 3), "shoulder": (0, 2)}  # by the first axis; else the first two
 
 
 class AgentViews:
     def __init__(self, run: Lockstep, draws: bool = True) -> None:
         self._environment = run.environment if draws else replace(run.environment, make_rendered=None)
         # A learner that can list its values shows them as a table, with its own training in it.
-        # In a world that the viewer cannot draw, a picture beside the table follows that training.
+        # Where the browser cannot draw the environment, a rendered frame beside the table follows that training.
         looks = [learner.look() for learner in run.learners]
         self._follows = ["episode_actions" in look for look in looks]
         self._clip_recorders = [
@@ -29,9 +29,8 @@ class AgentViews:
             for look, follows in zip(looks, self._follows, strict=True)
         ]
         self.plays_alone = not any("v" in look for look in looks)  # no arm shows its own training
-        self.state_axes = (
-            StateAxes(run.environment.quantities) if any(self._clip_recorders) and run.environment.quantities else None
-        )
+        quantities = run.environment.quantities
+        self.state_axes = StateAxes(quantities) if any(self._clip_recorders) and quantities else None
         self._chosen = _TELLING_AXES.get(self.state_axes.axes[0].name, (0, 1)) if self.state_axes else (0, 0)
         self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
         self.map: dict[str, Any] | None = None
@@ -44,7 +43,7 @@ class AgentViews:
 
     def choose_axes(self, across: int, upward: int) -> None:
         if self.state_axes is None or across == upward or max(across, upward) >= len(self.state_axes.axes):
-            raise ValueError("The map needs two different axes of this world.")
+            raise ValueError("The map needs two different axes of this environment.")
         self._chosen, self._map_due = (across, upward), 0.0
 
     def refresh(self, run: Lockstep, playing: bool, whole_episode: bool) -> None:

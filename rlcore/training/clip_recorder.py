@@ -1,4 +1,4 @@
-"""An agent at play while its learner trains: short clips from an environment of its own."""
+"""Records short clips of an agent while its learner trains, in a separate copy of the environment."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ _CLIP_IDS = count()
 
 @dataclass
 class _Take:
-    """A clip as it is being recorded. Each list but `frames` has an entry for every moment."""
+    """A clip as it is being recorded. Each list but `frames` has an entry for every step."""
 
     readings: list[np.ndarray]  # which begin with those of the steps before it
     observations: list[Any] = field(default_factory=list)
@@ -40,7 +40,7 @@ class _Take:
 
 
 class ClipRecorder:
-    """Known quantities are drawn by the viewer. Any other world sends its own frames, or else its observations."""
+    """The browser draws the environments that it knows. Any other sends its frames, or else its observations."""
 
     def __init__(self, environment: Environment, seed: int) -> None:
         self._environment, self._seed, self._screen = environment, seed, Screen(environment)
@@ -79,7 +79,7 @@ class ClipRecorder:
         return self._pack(agent, take) | {"still": True}
 
     def follow(self, look: dict[str, Any]) -> dict[str, Any]:
-        """A still of where a table learner stands, found by playing its episode so far again."""
+        """One frame of the state that a tabular learner is in, found by repeating its episode's actions."""
         states, actions = self._environment.numberings()
         seed, taken = episode_seed(self._seed, look["counters"]["episode"]), look["episode_actions"].tolist()
         if seed != self._screen.seed or taken[: len(self._followed)] != self._followed:

@@ -1,4 +1,4 @@
-"""What a learner has to show, read against the world and the settings of one stretch of a run."""
+"""What a page draws of each learner: its values and policy, beside the exact solution."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ Part = dict[str, Any]  # numbers, text, lists and arrays; never edited once made
 
 
 class Reading:
-    """It holds until the next change."""
+    """For one environment and one set of settings, so each change needs a new one."""
 
     def __init__(self, run: Lockstep, axes: StateAxes | None) -> None:
         self.environment, self.experiment, self._axes = run.environment, run.current, axes
@@ -34,7 +34,7 @@ class Reading:
         ]
 
     def staged(self, scene: Part) -> Part:
-        """The scene, with this stretch's map and exact answers."""
+        """The scene, with the map and the exact solutions in force."""
         arms = [arm | {"solutions": solutions} for arm, solutions in zip(scene["arms"], self._solutions, strict=True)]
         return scene | {"grid": self.experiment.grid, "live": self._live, "unsolvable": self._unsolvable, "arms": arms}
 
@@ -67,9 +67,7 @@ class Reading:
             view["path"] = self._path(view, view["q"] if choices is None else choices, preferred)
         elif view.get("actor"):
             view["path"] = self._path(view, view["policy"], preferred_actions(view["policy"]) & known[:, None])
-        if (
-            "position" in view and self.environment.table and not self.environment.grid
-        ):  # only a grid can show hidden states
+        if "position" in view and self.environment.table and not self.environment.grid:  # it alone shows true states
             view["position"] = int(self.environment.table.observation[view["position"]])
         return view
 

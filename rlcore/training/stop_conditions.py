@@ -1,4 +1,4 @@
-"""Running until something happens to the first seed of the leading arm."""
+"""The "Until" menu: training until an event happens to the first seed of the leading algorithm."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -97,9 +97,8 @@ class MoveWatch:
     def _fell(self, move: Any) -> bool:
         if not self._letters:
             return move["ending"] == TERMINATED
-        cost = (
-            self._environment.grid.cliff_reward if self._environment.grid else Grid.model_fields["cliff_reward"].default
-        )
+        grid = self._environment.grid
+        cost = grid.cliff_reward if grid else Grid.model_fields["cliff_reward"].default
         landing = self._letters[int(move["next_state"])]
         return landing == TRAP or (landing == START and CLIFF in self._letters and move["reward"] == cost)
 

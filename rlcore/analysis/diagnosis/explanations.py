@@ -85,7 +85,7 @@ def luck(case: Evidence) -> Finding | None:
         "luck",
         "The same settings give very different greedy returns.",
         story,
-        tied if arrives_or_loops(case.environment) else "Early luck decides what each seed gets to learn from.",
+        tied if arrives_or_loops(case.environment) else "Early random actions decide what each seed learns from.",
         "Judge a method by many seeds, never by one run.",
     )
 

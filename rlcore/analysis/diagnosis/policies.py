@@ -1,4 +1,4 @@
-"""What the first seed's policy shows, in a world whose exact answer is known."""
+"""What the first seed's policy shows, in an environment whose exact solution is known."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from rlcore.tabular.bellman import best_actions
 
 
 def _walk(case: Evidence, preferences: np.ndarray) -> tuple[float, int] | None:
-    """A greedy episode's discounted return and length, in a world without chance. None if it does not end."""
+    """A greedy episode's discounted return and length, in a deterministic environment. None if it does not end."""
     table = case.environment.table
     if table is None or not table.certain:
         return None

@@ -1,4 +1,4 @@
-"""The process's own memory: what objects take of it, and handing back what none does."""
+"""Measuring the memory that objects take, and returning freed memory to the operating system."""
 
 import ctypes
 import sys
@@ -34,10 +34,10 @@ def sizes_in(thing: object, but: Iterable[object] = ()) -> dict[int, int]:
 
 
 def trim() -> None:
-    """Give the system back the pages that have been freed, unless that was done a moment ago.
+    """Return freed pages to the operating system, unless that was done a moment ago.
 
-    glibc keeps them for reuse. But once a small, lasting object lies beside a freed tensor, the gap is too narrow
-    for the next tensor of that size, which asks for room to be aligned in. So a timeline's stills leave gap after gap.
+    glibc keeps them for reuse. But once a small, lasting object lies beside a freed tensor, the gap is too narrow for
+    the next tensor of that size, which must be aligned. So the timeline's checkpoints fragment the heap.
     """
     global _trim_due
     if _malloc_trim and monotonic() >= _trim_due:

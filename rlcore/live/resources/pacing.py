@@ -1,12 +1,10 @@
-"""How fast a watched run goes. Pace never changes its numbers."""
+"""How many steps a second a page's run takes. The speed never changes its results."""
 
 import math
 import weakref
 from time import perf_counter
 
-from rlcore.algorithms.dqn.spec import DQN
 from rlcore.core.algorithm import ALGORITHMS
-from rlcore.deep.off_policy.spec import OffPolicy
 from rlcore.live.commands import Speed
 from rlcore.training.live_run import LiveRun
 
@@ -14,7 +12,7 @@ _SLOW_RATE, _SLOW_STEPS = 4.0, 8  # the first moves, slow enough to follow
 _CRUISE_SECONDS = 18.0  # for the whole budget, after those first moves
 _WARM_UP_SECONDS = 3.0  # for the steps before `learning_starts`, in which the agent does not change
 _LEARNING_SECONDS = 27.0  # for the rest of the budget, where agents play in clips
-_MAX_DEBT_SECONDS = 0.25  # a run that fell behind does not race to catch up
+_MAX_DEBT_SECONDS = 0.25  # the most that a run which fell behind catches up
 
 
 def automatic_rate(run: LiveRun, step_seconds: float) -> float:
@@ -29,7 +27,7 @@ def automatic_rate(run: LiveRun, step_seconds: float) -> float:
     total = run.clock / progress
     if all(ALGORITHMS[arm.algorithm].tabular for arm in run.current.arms):
         rate = min(opening, total / _CRUISE_SECONDS)
-    elif run.agent_views.plays_alone:  # in clips, at their own pace, so there are no first moves to follow
+    elif run.agent_views.plays_alone:  # clips have their own speed, so the first steps need not be slow
         rate = _network_rate(run, total, _LEARNING_SECONDS, step_seconds)
     else:
         rate = min(opening, _network_rate(run, total, _CRUISE_SECONDS, step_seconds))
@@ -54,9 +52,8 @@ def _network_rate(run: LiveRun, total: float, seconds: float, step_seconds: floa
 
 
 def _warm_up_steps(run: LiveRun) -> int:
-    """Those before any arm learns."""
-    settings = [arm.settings for arm in run.current.arms]
-    return min(each.learning_starts if isinstance(each, DQN | OffPolicy) else 0 for each in settings)
+    """The steps before any arm starts to learn."""
+    return min(getattr(arm.settings, "learning_starts", 0) for arm in run.current.arms)
 
 
 class StepTimer:

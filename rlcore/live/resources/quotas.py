@@ -1,4 +1,4 @@
-"""What the runs on one server share: places in which to train, and memory. Only a classroom limits them."""
+"""What the runs on one server share: training slots and memory. Only a classroom limits them."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -20,9 +20,9 @@ from rlcore.training.memory import Estimate, estimate, require_free
 Run = TypeVar("Run", bound=Lockstep)
 Kind = Literal["tables", "networks", "workers"]
 
-_WORKERS_STINTS = 6  # that a run with workers stays for, since they take seconds to start again
-UNASKED_SECONDS = 2.0  # that one step may go on for before its run asks again for its place
-_OVERDUE_SECONDS = 3.0  # past its stint, after which a run that has not come back for its place loses it
+_WORKERS_STINTS = 6  # time slices that a run with workers gets, since they are slow to start
+UNASKED_SECONDS = 2.0  # that one step may last before its run must renew its slot
+_OVERDUE_SECONDS = 3.0  # past its time slice, after which a run that has not renewed its slot loses it
 _MEMORY_SECONDS = 0.1  # how often a run that finds no memory asks again
 _SERVER_IS_FULL = "The server has too little memory left for this run. Make it smaller, or try again later."
 
@@ -33,7 +33,7 @@ class Limits:
     networks: float = inf
     workers: float = inf  # runs with worker processes
     runs_per_visitor: float = inf
-    stint: float = inf  # seconds, after which a run gives its place to one that is waiting
+    stint: float = inf  # seconds, after which a run gives its slot to one that is waiting
     stall: float = inf  # seconds that one call of a user's environment or algorithm may take
     memory: float = inf  # bytes
     memory_wait: float = 0  # seconds. A page's last run is still watched while its next one is built
@@ -60,36 +60,34 @@ class Crowded(ValueError):
 class Quotas:
     def __init__(self, limits: Limits | None = None) -> None:
         self.limits = limits or Limits()
-        self.training = 0  # runs that have a place
+        self.training = 0  # runs that have a slot
         self._lock = RLock()
-        self._line: dict[
-            Allocation, int
-        ] = {}  # all who want to train, in order, with their number among those who wait
+        self._queue: dict[Allocation, int] = {}  # all who want to train, in order, each with its `number`
         self._allocations: WeakSet[Allocation] = WeakSet()
 
     def number(self, allocation: "Allocation") -> int:
-        """Join the line, or stay in it. 0 may train, 1 is the next to get a place, and so on."""
+        """Join the queue, or stay in it. 0 may train, 1 is the next to get a slot, and so on."""
         with self._lock:
-            if allocation not in self._line or self._has_stayed(allocation):
-                self._line.pop(allocation, None)
-                self._line[allocation] = 1
-            if self._line[allocation] or (allocation.worker_bytes and not allocation.has_workers):
-                self._give_places()
-            return self._line[allocation]
+            if allocation not in self._queue or self._slice_is_over(allocation):
+                self._queue.pop(allocation, None)
+                self._queue[allocation] = 1
+            if self._queue[allocation] or (allocation.worker_bytes and not allocation.has_workers):
+                self._give_slots()
+            return self._queue[allocation]
 
-    def places_of(self, visitor: str) -> int:
+    def slots_of(self, visitor: str) -> int:
         with self._lock:
-            return sum(allocation.visitor == visitor and not number for allocation, number in self._line.items())
+            return sum(allocation.visitor == visitor and not number for allocation, number in self._queue.items())
 
-    def leave_line(self, allocation: "Allocation") -> None:
+    def leave_queue(self, allocation: "Allocation") -> None:
         with self._lock:
-            if self._line.pop(allocation, None) is not None:
-                self._give_places()
+            if self._queue.pop(allocation, None) is not None:
+                self._give_slots()
 
     def set_aside(self, allocation: "Allocation", size: int, worker_bytes: int = 0) -> None:
-        """Make this the memory of a seat, if need be at the cost of runs that nobody watches."""
+        """Reserve this much memory for an allocation, closing runs that nobody views if that is needed."""
         deadline = monotonic() + self.limits.memory_wait
-        while problem := self._try_to_set_aside(allocation, size, worker_bytes):
+        while problem := self._try_to_reserve(allocation, size, worker_bytes):
             if allocation.make_room(problem == _SERVER_IS_FULL):
                 continue
             if monotonic() >= deadline:
@@ -97,7 +95,7 @@ class Quotas:
             sleep(_MEMORY_SECONDS)
             pause_point()
 
-    def _try_to_set_aside(self, allocation: "Allocation", size: int, worker_bytes: int) -> str | None:
+    def _try_to_reserve(self, allocation: "Allocation", size: int, worker_bytes: int) -> str | None:
         """Workers count only while they exist. But any one run must always be able to start its own."""
         with self._lock:
             others = [other for other in self._allocations if other is not allocation and other.bytes]
@@ -112,9 +110,9 @@ class Quotas:
             self._allocations.add(allocation)
             return None
 
-    def _has_stayed(self, allocation: "Allocation", longer: float = 0) -> bool:
+    def _slice_is_over(self, allocation: "Allocation", longer: float = 0) -> bool:
         stint = self.limits.stint * (_WORKERS_STINTS if allocation.kind == "workers" else 1)
-        return not self._line[allocation] and monotonic() - allocation.since >= stint + longer
+        return not self._queue[allocation] and monotonic() - allocation.since >= stint + longer
 
     def _may_start_workers(self, allocation: "Allocation") -> bool:
         if allocation.worker_bytes and not allocation.has_workers:
@@ -122,24 +120,24 @@ class Quotas:
             allocation.has_workers = used + allocation.worker_bytes <= self.limits.memory
         return allocation.has_workers or not allocation.worker_bytes
 
-    def _give_places(self) -> None:
-        """In the order of the line, to each run for which its kind and its visitor still have one."""
+    def _give_slots(self) -> None:
+        """In the order of the queue, to each run whose kind and whose visitor still have a slot free."""
         limits, by_kind, by_visitor, waiting = self.limits, Counter[Kind](), Counter[str](), Counter[Kind]()
-        for allocation, number in list(self._line.items()):
-            has_place = by_kind[allocation.kind] < getattr(limits, allocation.kind)
-            if self._has_stayed(allocation, _OVERDUE_SECONDS):
-                del self._line[allocation]
+        for allocation, number in list(self._queue.items()):
+            has_slot = by_kind[allocation.kind] < getattr(limits, allocation.kind)
+            if self._slice_is_over(allocation, _OVERDUE_SECONDS):
+                del self._queue[allocation]
             elif (
-                has_place
+                has_slot
                 and by_visitor[allocation.visitor] < limits.runs_per_visitor
                 and self._may_start_workers(allocation)
             ):
                 by_kind[allocation.kind] += 1
                 by_visitor[allocation.visitor] += 1
-                self._line[allocation], allocation.since = 0, monotonic() if number else allocation.since
+                self._queue[allocation], allocation.since = 0, monotonic() if number else allocation.since
             else:
                 waiting[allocation.kind] += 1
-                self._line[allocation] = waiting[allocation.kind]
+                self._queue[allocation] = waiting[allocation.kind]
         self.training = by_kind.total()
 
 
@@ -147,33 +145,33 @@ QUOTAS = Quotas()
 
 
 class Allocation:
-    """The share of the room that one page's runs have, one after another."""
+    """The training slot and the memory of one page's runs, one after another."""
 
     def __init__(
         self, visitor: str = "", room: Quotas = QUOTAS, make_room: Callable[[bool], bool] = lambda _: False
     ) -> None:
         self.visitor, self.room = visitor, room
-        # It lets go of another run, of this visitor's or if told so of anyone's, and tells whether there was one.
+        # It closes another run (this visitor's, or with True anyone's), and returns whether there was one.
         self.make_room = make_room
         self.kind: Kind = "tables"
         self.bytes = self.worker_bytes = 0
-        self.has_workers = False  # from when it gets a place, until its run has dismissed them
-        self.since = 0.0  # when it got its place
+        self.has_workers = False  # from when it gets a slot, until its workers have ended
+        self.since = 0.0  # when it got its slot
 
     def waiting(self) -> str | None:
-        """Ask for a place. Until there is one, this says so."""
+        """Ask for a slot. Returns a message for the page until there is one."""
         if not (number := self.room.number(self)):
             return None
-        if (own := self.room.places_of(self.visitor)) >= self.room.limits.runs_per_visitor:
+        if (own := self.room.slots_of(self.visitor)) >= self.room.limits.runs_per_visitor:
             return f"Waiting for a turn: {own} of your runs are training in other tabs."
         ahead = {1: "yours is next", 2: "1 run is ahead of yours"}.get(number, f"{number - 1} runs are ahead of yours")
         return f"Waiting for a turn: {ahead}."
 
     def rest(self) -> None:
-        self.room.leave_line(self)
+        self.room.leave_queue(self)
 
     def build(self, experiment: Experiment, make: Callable[[], Run], watched: bool = True) -> Run:
-        """Make the experiment's run, in place of the one before. A refusal leaves the seat as it was."""
+        """Build the experiment's run, in place of the one before. A refusal leaves the allocation as it was."""
         before = reserved = self.bytes, self.worker_bytes
         run = None
         try:
@@ -195,7 +193,7 @@ class Allocation:
         return run
 
     def keep(self, experiment: Experiment, watched: bool = True) -> None:
-        """Set aside all that its run may come to, by the end of this experiment's budget."""
+        """Reserve the most memory that its run can need by the end of this experiment's budget."""
         needed = self._allowed(estimate(experiment, watched=watched))
         self.room.set_aside(self, needed.own, needed.workers)
 

@@ -1,4 +1,4 @@
-"""Runs take turns at computing. Threads that all computed at once would leave the server no time to answer."""
+"""Round-robin scheduling of runs. If all their threads computed at once, the server could not respond."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,14 +15,14 @@ _MOST_DEBT = 0.1  # seconds, or one very long update would keep a run out for mi
 
 
 class Ticket:
-    """One run's standing with the scheduler."""
+    """One run's turn, and its balance of processor time."""
 
     def __init__(self) -> None:
-        self.called = Event()  # set it to have a queueing run look at its `give_up`
+        self.called = Event()  # wakes a queued run, so that it checks `give_up`
         self.chunk = CHUNK_SECONDS
         self.credit = 0.0  # processor time
         self.ends = 0.0  # when the next in the queue stops waiting for its turn
-        self._paid_until: float | None = None  # while it spends
+        self._paid_until: float | None = None  # set while its time is being counted
 
     @property
     def overdue(self) -> bool:
@@ -33,7 +33,7 @@ class Ticket:
         self.ends = perf_counter() + _LONGEST_TURN
 
     def spend(self, work: Callable[[float], object]) -> None:
-        """Each turn earns a chunk of time. What a run takes beyond that, it pays back by sitting out later turns."""
+        """Each turn earns a chunk of processor time. A run that uses more skips later turns."""
         if self.earn():
             self._paid_until = thread_time()
             try:
@@ -43,12 +43,12 @@ class Ticket:
                 self._paid_until = None
 
     def earn(self) -> bool:
-        """For one turn. Gives whether that leaves it any credit."""
+        """Add one turn's credit. Returns whether the balance is then positive."""
         self.credit = min(self.credit + self.chunk, 2 * CHUNK_SECONDS)
         return self.credit > 0
 
     def pay(self) -> bool:
-        """For the time that it has spent so far. Gives whether it is spending."""
+        """Subtract the time used so far. Returns whether its time is being counted."""
         if self._paid_until is None:
             return False
         since, self._paid_until = self._paid_until, thread_time()
@@ -57,7 +57,7 @@ class Ticket:
 
     @property
     def sitting_out(self) -> bool:
-        """Whether it owes enough for a person to notice."""
+        """Whether it will skip enough turns for a person to notice."""
         return self.credit < -_MOST_DEBT / 2
 
 
@@ -71,7 +71,7 @@ class Scheduler:
 
     @contextmanager
     def turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> Iterator[bool]:
-        """Gives whether the turn came before the run gave up queueing for it."""
+        """Yields whether the turn came before `give_up` said to stop waiting."""
         granted = self._queue_up(ticket, give_up)
         try:
             yield granted
@@ -85,7 +85,7 @@ class Scheduler:
                 self._call_next()
 
     def next_turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> None:
-        """In the middle of long work: let the others have their turns, and sit out what it owes them."""
+        """In the middle of long work: let the others have their turns, and skip those that it has overspent."""
         spending = ticket.pay()
         self.end_turn(ticket)
         while self._queue_up(ticket, give_up) and spending and not ticket.earn():
@@ -119,7 +119,7 @@ class Scheduler:
         ticket.renew()
         self._turns.add(ticket)
         if not self._queue and len(self._turns) == 1:
-            ticket.credit = 0.0  # alone, it owes nobody
+            ticket.credit = 0.0  # with nobody waiting, it need not skip turns
         self._call_next()
 
     def _call_next(self) -> None:

@@ -1,4 +1,4 @@
-"""A thread that keeps an eye on the threads that train, since one that is stuck cannot speak for itself."""
+"""A thread that checks on the training threads, since one that is stuck cannot report that itself."""
 
 import ctypes
 import logging
@@ -11,7 +11,7 @@ from rlcore.envs.user.stalls import StallDetector
 
 _LOOK_SECONDS = 0.1
 
-Check = Callable[[Stall | None], bool]  # says whether the thread has been given up
+Check = Callable[[Stall | None], bool]  # returns whether the thread has been abandoned
 
 _log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""The figures on each arm's card, kept in step with the moment on show without holding up training or controls."""
+"""The returns on each algorithm's card, measured a little at a time so that training and controls never wait."""
 
 from time import perf_counter
 
@@ -27,7 +27,7 @@ class CardFigures:
         self._job: Job[None] | None = None
         self.environment: Environment | None = None  # that the figures are of
         self._moment: tuple[int, int] | None = None  # the clock and the changes applied; None while it plays
-        self._past = False  # of which only the first seed's agent is kept
+        self._past = False  # whether they are of an earlier step
         self._due = self._spent = 0.0
 
     @property
@@ -35,7 +35,7 @@ class CardFigures:
         return self._job is not None
 
     def follow(self, shown: Lockstep, playing: bool) -> None:
-        """Begin to measure what is on show, the run or an earlier moment of it, unless that is done or under way."""
+        """Start to measure the run, or the earlier step of it that is shown, unless that is done or under way."""
         moment = None if playing else (shown.clock, shown.applied)
         if (shown.environment, moment) == (self.environment, self._moment):
             if self._job or not playing or perf_counter() < self._due:
@@ -98,7 +98,7 @@ class CardFigures:
         learner, seeds = self._run.learners[arm], len(self._run.current.seeds) if shown is self._run else 1
         if shown.clock == shown.applied == 0:
             return _unmeasured("It is measured once the run has begun.")
-        if playing and shown.environment.table is None:  # many fresh episodes would take longer than the agent lasts
+        if playing and shown.environment.table is None:  # it learns faster than many episodes can be played
             return self._latest_on_curve(learner.points())
         try:
             return (yield from greedy_return(shown.environment, shown.learners[arm].agent, learner.history, seeds))

@@ -1,4 +1,4 @@
-"""One state's values over the run so far, read from its earlier moments."""
+"""One state's values over the run so far, read from the timeline's checkpoints."""
 
 import numpy as np
 
@@ -40,5 +40,5 @@ class CellHistory:
 
 
 def _kind(look: Part) -> str | None:
-    """What is worth plotting: action values, else an actor's chances, else state values."""
+    """What to plot: action values, or else a policy's probabilities, or else state values."""
     return "q" if "q" in look else "policy" if look.get("actor") else "v" if "v" in look else None

@@ -1,4 +1,4 @@
-"""A person at the controls: of the table learners themselves, or else of an environment of their own."""
+"""A person chooses the actions: for the tabular learners themselves, or else in an environment of their own."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -97,7 +97,7 @@ class Steering(Game):
 
 
 class TableGame(Game):
-    """Beside planners or networks, in a world that has a table."""
+    """Beside planners or networks, in an environment whose transition table is known."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -124,7 +124,7 @@ class TableGame(Game):
 
 
 class ClipGame(Game):
-    """In any other world. Each agent says what it makes of the person's states."""
+    """In any other environment. Each agent shows its values for the states that the person visits."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -136,7 +136,7 @@ class ClipGame(Game):
         self._chosen: Any = ()
 
     def _take(self, action: Any) -> tuple[float, bool]:
-        if self._clip_recorder.over:  # its last picture stayed until now
+        if self._clip_recorder.over:  # its last frame was shown until now
             self._clip_recorder.restart()
             return 0.0, False
         self._chosen = self._actions.decode(np.array(action) if isinstance(action, tuple) else action)

@@ -1,4 +1,4 @@
-"""Earlier moments of a run's first seed: thinned checkpoints, and copies that replay the changes from there."""
+"""The timeline: checkpoints of a run's first seed, and copies that replay the changes from one of them."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than th
 
 
 class Still:
-    """Stands in for a learner that is too costly to copy, with what it had to show. It never moves on."""
+    """What a learner showed at one step, in place of a copy where that would be too costly. It cannot train."""
 
     clock, operations, steerable, steps_to_updates = 0, (), False, inf
 
@@ -52,12 +52,8 @@ class Replica(Lockstep):
     finished = False  # its clock follows the run's, whose other seeds may take longer
 
     def __init__(self, source: Lockstep, changes: Sequence[Change] = ()) -> None:
-        self.environment, self.current, self.clock, self.applied = (
-            source.environment,
-            source.current,
-            source.clock,
-            source.applied,
-        )
+        self.environment, self.current = source.environment, source.current
+        self.clock, self.applied = source.clock, source.applied
         self.learners = [learner.twin() or Still(learner) for learner in source.learners]  # type: ignore[misc]
         self._pending = in_order(changes)[source.applied :]
 
@@ -74,9 +70,7 @@ class Rewind:
         stills = [isinstance(learner, Still) for learner in self._kept[0].learners]
         self.exact, self.branches = not all(stills), not any(stills)
         longest = _MOST_STEPS_REPLAYED if all(each.steerable for each in run.learners) else _MOST_SWEEPS_REPLAYED
-        if (
-            self.branches and run.environment.table and 0 < run.clock <= longest
-        ):  # a saved run, whose past is quick to replay
+        if self.branches and run.environment.table and 0 < run.clock <= longest:  # a saved run that is quick to replay
             with closing(type(run)(run.experiment.but(seeds=run.experiment.seeds[:1]))) as start:
                 self._kept.insert(0, Replica(start))
             self.clocks, self._sizes = [0, *self.clocks], 2 * self._sizes
@@ -89,7 +83,7 @@ class Rewind:
         """Keep the present, unless the last checkpoint was too recent for what one costs."""
         run, began = self._run, thread_time()
         # A table's steps are replayed, so it needs a checkpoint only once they, or a change, have been worth one.
-        # Flat out the same goes for a network, which in a crowd trains for only a little of the time that passes.
+        # At full speed the same holds for a network, which on a busy server trains for little of the time.
         worth_it = run.seconds >= self._due_training or run.current is not self._kept[-1].current
         worth_it = worth_it or not (self.branches or flat_out)
         due = (worth_it and perf_counter() >= self._due) or run.progress >= self._due_progress
@@ -131,6 +125,6 @@ class Rewind:
         while len(self._kept) > 2 and (len(self._kept) > MAX_CHECKPOINTS or self.bytes > MAX_BYTES):
             gaps = [after - before for before, after in zip(self.clocks, self.clocks[2:], strict=False)]
             index = 1 + gaps.index(min(gaps))
-            # What it brought in, such as a painted world, the next may still hold.
+            # The next checkpoint may share objects with it, such as a painted map.
             self._sizes[index + 1] = max(self._sizes[index : index + 2])
             del self._kept[index], self.clocks[index], self._sizes[index]

@@ -1,4 +1,4 @@
-"""What a page shows of its run: the present or an earlier moment, a person's game, a result held back for a guess."""
+"""What a page shows of its run: the present or an earlier step, a person's play, or an update with a hidden result."""
 
 from contextlib import closing
 from time import perf_counter
@@ -28,16 +28,18 @@ class ViewState:
         self._settled = False  # the timeline has been let go
         self._revealed: int | None = None
         self._cell: CellHistory | None = None
-        self._then: tuple[Reading, Part, Part] | None = None  # the past's reading; the scene before and after it
+        self._then: tuple[Reading, Part, Part] | None = (
+            None  # the earlier step's builder, the run's scene, and the earlier scene
+        )
         self._slow: Part = {"curves": None, "cell": None, "findings": None}  # the parts that are renewed less often
         self._scene: Part | None = None
         self.card_figures, self._renewals = CardFigures(self.run), -1
         self._curves: list[Part] = [{"x": ()}] * len(self.run.learners)
         self._curves_due = self._findings_due = 0.0
         self._findings: list[Finding] = []
-        self._findings_lack_figures = False  # the final ones, of the moment that they are about
+        self._findings_lack_figures = False  # they were made before the figures were final
         self._diagnosed: object = None
-        self._diagnosed_under = self.run.current  # findings about another map or other settings do not wait their turn
+        self._diagnosed_under = self.run.current  # a change of the map or the settings renews them at once
 
     @property
     def moment(self) -> int:
@@ -161,7 +163,7 @@ class ViewState:
         return [arm | {"figures": self.card_figures.described(at, hidden[at])} for at, arm in enumerate(curves)]
 
     def _renew_findings(self, moving: bool) -> None:
-        """They are about the present, and quote its cards. Those of an earlier moment are of no use to them."""
+        """Findings are always about the present step, and quote the figures on its cards."""
         run, card_figures, now = self.run, self.card_figures, perf_counter()
         stale = (run.clock, run.applied) != self._diagnosed
         stale |= self._findings_lack_figures and not (self.past or card_figures.measuring)
