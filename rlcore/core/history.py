@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rlcore.core.state_io import MAX_COUNT, StateIO
+
 MAX_ROWS = 2_500_000  # over all seeds; past this, neighbouring episodes share a row
 SPARING_ROWS, SPARING_ROWS_PER_SEED = 250_000, 1000  # the more of these is what `History.spare` leaves
 # `elsewhere` counts the steps that a seed took meanwhile in its other environments, less those counted before.
@@ -46,6 +48,11 @@ class History:
     def capacity(self) -> int:
         """The episodes that fit for each seed."""
         return self.rows.shape[1] * self.bin_size
+
+    @property
+    def episodes(self) -> np.ndarray:
+        """The number of episodes that each seed has finished."""
+        return self.rows["episodes"].sum(axis=1)
 
     def add(self, seed: int, episode: int, length: int, reward: float, clock: int) -> None:
         """Record a seed's next episode, which ended when it had taken `clock` steps in all."""
@@ -96,3 +103,31 @@ class History:
             "return": self.rows["reward"][filled] / counts,
             "length": steps if self.bin_size == 1 else steps / counts,
         }
+
+    def totals_at(self, edges: np.ndarray, unit: str) -> np.ndarray:
+        """The episodes, steps and reward of the episodes finished by each edge, shaped (3, seeds, edges)."""
+        totals = np.zeros((3, len(self.rows), len(edges)))
+        for seed, rows in enumerate(self.rows):
+            rows = rows[rows["episodes"] > 0]
+            sums = [np.r_[0, rows[name].cumsum()] for name in ("episodes", "steps", "reward")]
+            if unit == "episode":
+                totals[:, seed] = [np.interp(edges, sums[0], each) for each in sums]
+            else:
+                ended = (rows["steps"] + rows["elsewhere"]).cumsum().searchsorted(edges, side="right")
+                totals[:, seed] = [each[ended] for each in sums]
+        return totals
+
+    def declare_state(self, io: StateIO) -> None:
+        in_use = self.rows[:, : (self.rows["episodes"] > 0).sum(axis=1).max() + 1]
+        n_seeds, n_rows = io.value("episodes", in_use["episodes"], free_axis=1).shape
+        io.require(n_rows <= self._max_rows, "episodes has too many rows")
+        if io.restoring:
+            self.rows = np.zeros((n_seeds, max(n_rows, self.rows.shape[1])), ROW)
+        self.bin_size = io.number("episodes_per_row", self.bin_size, below=10**12, least=1)
+        rows = self.rows[:, :n_rows]
+        io.keep("episodes", rows["episodes"], below=self.bin_size + 1)
+        io.keep("steps", rows["steps"])
+        io.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
+        io.keep("reward", rows["reward"])
+        if io.restoring:
+            self._clocks = (rows["steps"] + rows["elsewhere"]).sum(axis=1).tolist()

@@ -25,6 +25,7 @@ class Learner(ABC):
     has_alternatives = False  # whether its updates show the targets that other rules would take
     operations: tuple[str, ...] = ()  # what `operate` accepts; each gets a button
     unit = "episode"  # what its curves are drawn against
+    _curves: Any = None  # its `CurvePoints`, while it is watched
 
     @property
     @abstractmethod
@@ -114,6 +115,26 @@ class Learner(ABC):
 
     def resume_episodes(self) -> None:  # noqa: B027
         """Once restored, bring its environments back to where its unfinished episodes were."""
+
+    def report_restarted_episodes(self, count: int) -> None:
+        """Tell the user that `resume_episodes` had to start this many episodes again."""
+        if count:
+            self.interruptions += (
+                f"At step {self.clock:,} the run went on with {count:,} new episode{'s' * (count != 1)}, since its "
+                "environment did not play the saved actions the same way again. To continue exactly, an environment "
+                "must take all its randomness from the seed of reset(), and a deep learner's episode must be at most "
+                "100,000 steps long.",
+            )
+
+    def declare_curves(self, io: StateIO) -> None:
+        """As `declare_state`, for the curves of a watched run."""
+        if self._curves:
+            self._curves.declare_state(io)
+
+    def rebuild_curves(self) -> None:
+        """Fill in the curves of a run that was saved without them, as far as its history allows."""
+        if self._curves:
+            self._curves.fill_from(self.history, self.clock)
 
     def dismiss_workers(self, keep_state: bool) -> None:  # noqa: B027
         """End its worker processes, if it has any. With `keep_state`, new ones go on where these were."""

@@ -6,8 +6,6 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from rlcore.core.history import ROW, History
-
 Arrays = Mapping[str, np.ndarray]
 Number = TypeVar("Number", int, float)
 MAX_COUNT = 10**15
@@ -101,24 +99,9 @@ class StateIO:
             raise Damaged(self._prefix + fault)
 
 
-def keep_history(io: StateIO, history: History) -> np.ndarray:
-    """Gives the episodes that each seed has finished."""
-    in_use = history.rows[:, : (history.rows["episodes"] > 0).sum(axis=1).max() + 1]
-    n_seeds, n_rows = io.value("episodes", in_use["episodes"], free_axis=1).shape
-    io.require(n_rows <= history._max_rows, "episodes has too many rows")
-    if io.restoring:
-        history.rows = np.zeros((n_seeds, max(n_rows, history.rows.shape[1])), ROW)
-    history.bin_size = io.number("episodes_per_row", history.bin_size, below=10**12, least=1)
-    rows = history.rows[:, :n_rows]
-    io.keep("episodes", rows["episodes"], below=history.bin_size + 1)
-    io.keep("steps", rows["steps"])
-    io.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
-    io.keep("reward", rows["reward"])
-    return rows["episodes"].sum(axis=1)
+def keep_history(io: StateIO, history: Any) -> np.ndarray:
+    history.declare_state(io)
+    return history.episodes
 
 
-def keep_added_history(io: StateIO, history: History) -> np.ndarray:
-    """Likewise, for a learner that calls `History.add`, which also needs the step of each seed's last ending."""
-    episodes = keep_history(io, history)
-    history._clocks = (history.rows["steps"] + history.rows["elsewhere"]).sum(axis=1).tolist()
-    return episodes
+keep_added_history = keep_history

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlcore.core.state_io import StateIO
 from rlcore.envs.builtin.known import true_state
 from rlcore.envs.environment import Environment
 
@@ -17,6 +18,7 @@ class VisitCounts:
         self._n_envs = n_envs
         self._numbering, actions = environment.numberings()
         self.visits = np.zeros((n_seeds, self._numbering.size, actions.size), np.int64)
+        self._n_states = len(environment.table.start) if environment.table else self._numbering.size
         self._observed, self._position = [0] * n_seeds * n_envs, 0
         self._trail: deque[tuple[float, ...]] = deque(maxlen=_TRAIL_LENGTH)
 
@@ -40,3 +42,11 @@ class VisitCounts:
         """Each seed's root mean square error, weighted by its visits."""
         errors = np.subtract(q, exact, out=np.zeros(q.shape), where=self.visits > 0)
         return np.sqrt((self.visits * errors**2).sum(axis=(1, 2)) / np.maximum(self.visits.sum(axis=(1, 2)), 1))
+
+    def declare_state(self, io: StateIO) -> None:
+        io.keep("visits", self.visits)
+        io.keep("observed", self._observed, below=self.visits.shape[1])
+        self._position = io.number("position", self._position, below=self._n_states)
+        trail = io.value("trail", np.array(self._trail, float).reshape(-1, 5), free_axis=0)
+        if io.restoring:
+            self._trail.extend(map(tuple, trail[-_TRAIL_LENGTH:].tolist()))

@@ -21,7 +21,7 @@ def keep_curves(io: StateIO, learner: Learner) -> None:
     elif isinstance(learner, StudentLearner):
         _own_curves(io, learner)
     else:
-        _deep_curves(io, learner._curves)  # type: ignore[attr-defined]
+        learner.declare_curves(io)
 
 
 def _table_curves(io: StateIO, learner: TableLearner) -> None:
@@ -48,27 +48,11 @@ def _step_curves(io: StateIO, by_step: StepPoints | None) -> None:
         io.keep("totals", by_step._totals)
 
 
-def _deep_curves(io: StateIO, curves: Any) -> None:
-    """A greedy episode that is under way is left out: its point stays unmeasured, as most are."""
-    curves._points = io.points("by_step", curves._points)
-    curves.next_x = io.number("next_step", curves.next_x)
-    curves._greedy_steps = io.number("greedy_steps", curves._greedy_steps)
-    seeds = range(len(curves._points))
-    for name in curves._means:
-        if not io.restoring or io.has(f"noted/{name}/items"):
-            noted = io.lists(f"noted/{name}", [curves._noted.get((name, seed), ()) for seed in seeds], float)
-            curves._noted |= {(name, seed): values.tolist() for seed, values in enumerate(noted) if len(values)}
-
-
 def draw_from_history(learner: Any) -> None:
     """Return and length are all that the episodes tell. The other curves begin now."""
     history = learner.history
     if not isinstance(learner, TableLearner | StudentLearner):
-        curves, edges = learner._curves, [0]
-        while edges[-1] < learner.clock:
-            edges.append(min(curves._after(edges[-1]), learner.clock))
-        curves._points = _points(history, np.array(edges), "step", curves._points.dtype)
-        curves.next_x = curves._after(learner.clock)
+        learner.rebuild_curves()
     elif learner._step_points:
         steps = int(learner.now["step"].max()) if isinstance(learner, TableLearner) else learner.clock
         by_step = learner._step_points = StepPoints(len(learner.seeds), max(learner.budget.steps or 1, steps))

@@ -1,45 +1,18 @@
 """Taking up the episodes that were under way. No environment is stored: each plays its episode's actions again."""
 
-from collections.abc import Iterable
-from typing import Any
-
-import gymnasium as gym
 import numpy as np
 
 from rlcore.algorithms.monte_carlo import monte_carlo
-from rlcore.analysis.numbers import counted
 from rlcore.core.learner import Learner
 from rlcore.envs.playing import episode_seed
+from rlcore.envs.resuming import matches_saved, replay_actions
 from rlcore.tabular.loop import kernels
 from rlcore.tabular.loop.stepped import SteppedLearner
 from rlcore.tabular.memory.traces import Traces
 from rlcore.tabular.memory.window import Window
 from rlcore.tabular.state import UNDECIDED
 
-
-def play_again(env: gym.Env[Any, Any], seed: int, actions: Iterable[Any]) -> tuple[Any, float]:
-    """The observation and the return that these actions lead to. The return is NaN if the episode ends on the way."""
-    (observation, _), total = env.reset(seed=seed), 0.0
-    for action in actions:
-        observation, reward, terminated, truncated, _ = env.step(action)
-        if terminated or truncated:
-            return observation, np.nan
-        total += float(reward)
-    return observation, total
-
-
-def alike(now: Any, then: Any) -> bool:
-    """But for another machine's rounding."""
-    return np.allclose(now, then, rtol=1e-5, atol=1e-6)
-
-
-def say_so(learner: Learner, given_up: int) -> None:
-    if given_up:
-        learner.interruptions += (
-            f"At step {learner.clock:,} the run went on with {counted(given_up, 'new episode')}, since its "
-            "environment did not play the saved actions the same way again. To continue exactly, an environment must "
-            "take all its chance from the seed of reset(), and a network's episode must be at most 100,000 steps long.",
-        )
+play_again, alike, say_so = replay_actions, matches_saved, Learner.report_restarted_episodes
 
 
 def rejoin_table(learner: SteppedLearner) -> int:
