@@ -38,7 +38,7 @@ TOGGLE = """async (state) => {
 }"""
 
 
-def training_tab(browser: Browser, url: str, side: int = 0, flat_out: bool = True) -> Tab:
+def training_tab(browser: Browser, url: str, side: int = 0, full_speed: bool = True) -> Tab:
     """A tab that is set to train for longer than it will be watched."""
     tab = Tab(browser, url).until("paused")
     if side:
@@ -46,8 +46,8 @@ def training_tab(browser: Browser, url: str, side: int = 0, flat_out: bool = Tru
         tab.upload(format_map(open_map(side)))
     tab.unfold("Seeds and budget" if url.endswith("compare") else "More settings")
     tab.type("Steps" if url.endswith("dqn") else "Episodes", 10_000_000)
-    if flat_out:
-        tab.flat_out()
+    if full_speed:
+        tab.full_speed()
     else:
         tab.view.get_by_label("Speed", exact=True).fill("9")  # 1,000 steps a second
     return tab
@@ -110,7 +110,7 @@ def main() -> None:
         print("| --- " * 5 + "|")
         with serve() as server:
             tabular, compare = server.url + "/tabular", server.url + "/compare"
-            report("Tabular, cliff, 1,000 steps/s", [training_tab(browser, tabular, flat_out=False)])
+            report("Tabular, cliff, 1,000 steps/s", [training_tab(browser, tabular, full_speed=False)])
             report("Tabular, cliff", [training_tab(browser, tabular)])
             report("Tabular, 50×50", [training_tab(browser, tabular, 50)])
             report("Tabular, 100×100", [training_tab(browser, tabular, 100)])

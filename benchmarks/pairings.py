@@ -67,9 +67,9 @@ def check(tab: Tab, arms: tuple[str, ...], world: str) -> None:
     if cards.count() != len(arms):
         with tab.rerunning():
             tab.sidebar.get_by_role("radio", name=str(len(arms)), exact=True).click()
-    tab.choose("World", ENVIRONMENTS[world].title)
+    tab.choose("Environment", ENVIRONMENTS[world].title)
     for number, title in enumerate(titles, 1):
-        tab.choose(f"Arm {number}" if len(arms) > 1 else "Algorithm", title)
+        tab.choose(f"Algorithm {number}" if len(arms) > 1 else "Algorithm", title)
     expect(tab.view).to_have_attribute("data-world", world)
     expect(cards).to_have_text(titles)
     # A lever's value is its mean reward, which a planner has before its first sweep.
@@ -85,7 +85,7 @@ def problems(profile: BrowserContext, url: str, chosen: list[RunSet]) -> Iterato
     for arms, world in chosen:
         if not tab:
             tab = Tab(profile, url).until("paused")
-            tab.flat_out()
+            tab.full_speed()
         try:
             check(tab, arms, world)
             yield None

@@ -29,7 +29,7 @@ def open_tabs(browser: Browser, server: Server) -> list[Tab]:
     profile.add_init_script(COUNT_MESSAGES)
     tabs = [Tab(profile, server.url + path).until("paused") for path in PAGES]
     for tab in tabs:
-        tab.flat_out()
+        tab.full_speed()
     return tabs
 
 
@@ -51,7 +51,7 @@ def sample(label: str, browser: Browser, server: Server, tabs: list[Tab]) -> Non
     print(f"| {label} | {memory} | {heap / 1e6:.1f} | {nodes:,} | {messages} |", flush=True)
 
 
-def flat_out(browser: Browser, server: Server, tabs: list[Tab], minutes: int) -> None:
+def full_speed(browser: Browser, server: Server, tabs: list[Tab], minutes: int) -> None:
     for tab, (section, budget) in zip(tabs, PAGES.values(), strict=True):
         tab.unfold(section)
         tab.type(budget, BUDGET)
@@ -78,10 +78,10 @@ def cycles(browser: Browser, server: Server, tabs: list[Tab], count: int) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=20, help="flat out")
+    parser.add_argument("--minutes", type=float, default=20, help="full speed")
     parser.add_argument("--cycles", type=int, default=200, help="of start and reset")
     options = parser.parse_args()
-    for heading, trial, length in (("Minute", flat_out, options.minutes), ("Cycle", cycles, options.cycles)):
+    for heading, trial, length in (("Minute", full_speed, options.minutes), ("Cycle", cycles, options.cycles)):
         if not length:
             continue
         with (

@@ -12,9 +12,9 @@ with st.container(key="home"):
         st.title("Watch reinforcement learning happen", anchor=False)
         st.markdown(
             "Two agents are learning, right now, to get past a cliff. **Q\u2011learning** finds the shortest way. "
-            "**SARSA** takes a longer one, and earns more. Why?"
+            "**SARSA** takes a longer one, and gets a higher return. Why?"
         )
-        if st.button("Take the controls", type="primary", icon=":material/tune:"):
+        if st.button("Try it yourself", type="primary", icon=":material/tune:"):
             play_on_arrival("compare")
             st.switch_page("pages/compare.py")
     with picture:
@@ -22,12 +22,12 @@ with st.container(key="home"):
 
     with st.container(gap="xsmall"):
         st.header("Take the course", anchor=False)
-        st.caption("Each lesson asks for your prediction, runs the experiment, and gives a verdict from that very run.")
+        st.caption("Each lesson asks for your prediction, runs the experiment, and checks it against the results.")
         course_list()
 
     with st.container(gap="xsmall"):
         st.header("Or pick an algorithm", anchor=False)
         st.caption(
-            "A name starts it learning. The mark beside it gives the idea, the update, its limits and the paper."
+            "Click a name to start training. Its icon shows the idea, the update rule, its limits and the paper."
         )
         algorithm_map()

@@ -36,7 +36,7 @@ export class ArmCard {
     this.training = new Figure("Training return");
     this.greedy = new Figure("Greedy return");
     this.differences = element("p", "rl-differences");
-    this.board = new Board(app, "The world", true);
+    this.board = new Board(app, "The environment", true);
     this.table = new Table((state) => app.pick(state));
     const header = element("header", "", {}, this.title, this.counters);
     const figures = element("div", "rl-figures", {}, this.training.node, this.greedy.node);
@@ -49,7 +49,7 @@ export class ArmCard {
     const { scene, status } = app.run;
     const [view, arm] = [app.run.views.arms[index], scene.arms[index]];
     setText(this.title, (this.title.title = arm.title));
-    this.board.surface.label = `The world of ${arm.title}`;
+    this.board.surface.label = `The environment of ${arm.title}`;
     setText(this.counters, counterText(view.counters));
     this.node.style.setProperty("--training", scene.seeds > 1 ? "180px" : "250px"); // one seed's notes give its sample too
     const { figures } = app.run.curves[index];

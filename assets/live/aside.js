@@ -11,7 +11,7 @@ export class ExactCard {
   constructor(app) {
     this.app = app;
     this.choice = select("Exact answer", { exact: "Optimal Q*", soft: "Best ε-greedy" }, (reference) => app.set({ reference }));
-    this.choice.title = "Q-learning approaches Q*. SARSA approaches the best policy that still explores, as α shrinks.";
+    this.choice.title = "Q-learning converges to the optimal value function Q*. As α shrinks, SARSA converges to that of the best ε-greedy policy.";
     this.board = new Board(app, "The exact answer", false);
     this.verdict = element("p", "rl-note");
     const header = element("header", "", {}, element("h3", "", {}, "Exact answer"), this.choice);
@@ -39,7 +39,7 @@ export class ExactCard {
     const wrong = view.wrong?.[ui.reference];
     this.verdict.hidden = !wrong;
     const seen = total(view.known);
-    if (wrong) setText(this.verdict, seen ? `Wrong greedy action in ${count(total(wrong))} of ${count(seen)} states seen` : "The agent has seen no state yet");
+    if (wrong) setText(this.verdict, seen ? `Suboptimal greedy action in ${count(total(wrong))} of ${count(seen)} visited states` : "No state has been visited yet");
   }
 }
 
@@ -95,7 +95,7 @@ export class CompassCard {
     const left = side && !upright ? side + 10 : 0;
     const column = (index) => left + (width - left) * [0, exact ? 0.52 : 0.7, 0.75, 1][index];
     const size = Math.min(pitch * 0.8, 13);
-    ["", "learned", exact ? "exact" : "", view.q ? "chance" : ""].forEach((words, index) => {
+    ["", "learned", exact ? "exact" : "", view.q ? "prob." : ""].forEach((words, index) => {
       pen.text(words, column(index), top + pitch / 2, { size: Math.min(size, 11.5), align: "right" });
     });
     rows.forEach((each, index) => {

@@ -29,8 +29,8 @@ function pointsOf({ x, band, omit }, radius) {
 const isSparse = ({ x, points, ghost }) => !ghost && points.length > 0 && points.length <= Math.min(FEW_POINTS, x.length / 4);
 
 function ghostsName({ ghosts, curves }) {
-  if (ghosts[0].branched) return "other future";
-  return ghosts.length > 1 || ghosts[0].title === curves[0].title ? "last run" : `last run: ${ghosts[0].title}`;
+  if (ghosts[0].branched) return "original run";
+  return ghosts.length > 1 || ghosts[0].title === curves[0].title ? "previous run" : `previous run: ${ghosts[0].title}`;
 }
 
 /** Why a chart is empty, if there is room to say it. */
@@ -90,7 +90,7 @@ export class Chart {
       ghosts.length && [`${ghostsName(run)}${unseen ? ", off the chart" : ""}`, theme.wall],
       lines.some(isSparse) && ["measured", theme.muted, "dot"],
       marks.length && ["change", theme.muted, "dotted"],
-      cursors.length && ["on show", theme.text, "upright"],
+      cursors.length && ["step shown", theme.text, "upright"],
     ].filter(Boolean);
   }
 
@@ -116,7 +116,7 @@ export class Chart {
     pen.line([[left, bottom], [right, bottom]], theme.wall);
     const along = ticks(0, end, (right - left) / 65, 1);
     for (const tick of along.length > 1 ? along : [0, end]) pen.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
-    if (!measured.length && !looping.length) drawExcuse(pen, "Appears as the run goes", (left + right) / 2, (top + bottom) / 2, right - left);
+    if (!measured.length && !looping.length) drawExcuse(pen, "No data yet", (left + right) / 2, (top + bottom) / 2, right - left);
     pen.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
     if (axis.logarithmic) pen.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 

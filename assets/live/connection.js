@@ -3,8 +3,8 @@
 import { rememberStep } from "./address.js";
 import { afterTyping } from "./reruns.js";
 
-const EXPIRED = "The server no longer holds this run. It comes back in a moment, or with a reload, and its latest checkpoint is under Recent on the Runs page.";
-const FORGOTTEN = "The server no longer holds what this page shows. Reload the page.";
+const EXPIRED = "The server has closed this run. It will be restored in a moment, or when you reload. Its latest checkpoint is under Recent on the Runs page.";
+const FORGOTTEN = "The server has closed this page's run. Reload the page.";
 const UNKNOWN_RUN = 4404;
 const RETRY_MS = 1000;
 

@@ -16,7 +16,7 @@ export class ControlsCard {
     this.app = app;
     this.title = element("h3");
     this.note = element("span", "rl-note");
-    this.surface = new Surface("The actor's choice in the current state", () => app.set({}));
+    this.surface = new Surface("The actor's action in the current state", () => app.set({}));
     this.node = element("section", "rl-card rl-values", {}, element("header", "", {}, this.title, this.note), this.surface.node);
     app.enlarger.offer(this.node, this.surface);
   }
@@ -25,7 +25,7 @@ export class ControlsCard {
     this.arm = arm;
     const moment = !arm.view.v && arm.board.playback.queue[0];
     this.node.hidden = !moment?.action;
-    if (moment) setText(this.title, moment.qCurve && moment.action.length < 3 ? "Actor and critic" : "The policy, here");
+    if (moment) setText(this.title, moment.qCurve && moment.action.length < 3 ? "Actor and critic" : "Policy in this state");
   }
 
   animate() {
@@ -60,7 +60,7 @@ export class ControlsCard {
       pen.faded(0.35, () => pen.polygon([[left, base], ...outline, [right, base]], theme.arms[0]));
     }
     pen.disc(left + shareOf(chosen, low, high) * (right - left), base, Math.min(4.5, pitch / 3), theme.arms[0], theme.paper, 1.5);
-    if (!which) pen.text(`${density ? "policy density" : "choice"}, from lowest to highest`, width / 2, top + pitch * count + 11, { size: 11.5, fit: width });
+    if (!which) pen.text(`${density ? "policy density" : "action"}, from lowest to highest`, width / 2, top + pitch * count + 11, { size: 11.5, fit: width });
   }
 
   drawControl(pen, from, to, { name, low, high }, chosen, density, q) {

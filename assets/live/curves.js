@@ -92,6 +92,6 @@ export class CurvesRow {
     this.armsKey.show(arms.length > 1 ? arms.map(({ title }, index) => [title, theme.arms[index]]) : []);
     const median = run.scene.greedy_median && arms.some(({ metrics }) => metrics.includes("greedy_return"));
     const bands = `mean of ${seeds} seeds, 95 % band${median ? " (greedy: median)" : ""}`;
-    setText(this.caption, seeds > 1 ? `Worlds: seed ${seed}. Curves: ${bands}.` : "");
+    setText(this.caption, seeds > 1 ? `Environments show seed ${seed}. Curves: ${bands}.` : "");
   }
 }

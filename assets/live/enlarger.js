@@ -36,10 +36,10 @@ export class Enlarger {
     if (this.card && !this.card.offsetParent) this.putBack(); // another algorithm has no such chart
     for (const [card, { toggle, surface }] of this.offered) {
       const large = card === this.card;
-      const label = `${large ? "Put back" : "Enlarge"}: ${surface.label}`;
+      const label = `${large ? "Shrink" : "Enlarge"}: ${surface.label}`;
       if (toggle.ariaLabel === label) continue;
-      Object.assign(toggle, { ariaLabel: label, title: large ? "Put back (Escape)" : "Enlarge" });
-      toggle.replaceChildren(icon(large ? "shrink" : "enlarge"), element("span", "", {}, "Put back"));
+      Object.assign(toggle, { ariaLabel: label, title: large ? "Shrink (Escape)" : "Enlarge" });
+      toggle.replaceChildren(icon(large ? "shrink" : "enlarge"), element("span", "", {}, "Shrink"));
     }
   }
 }

@@ -4,7 +4,7 @@ import { Key, element, setText } from "./dom.js";
 import { number } from "./format.js";
 import { GRADIENT } from "./theme.js";
 
-const BY_RANK = "Colours are spread evenly over the values that occur, so one huge cost cannot wash out the rest.";
+const BY_RANK = "The colour scale follows the quantiles of the values, so that one outlier does not hide the other differences.";
 
 export class Legend {
   constructor() {

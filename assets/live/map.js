@@ -15,7 +15,7 @@ export class MapCard {
   constructor(app) {
     this.app = app;
     this.surface = new Surface("A map of the states", () => app.set({}));
-    this.header = element("header", "rl-axes", { title: "The two quantities on the map. All others are held at 0, or as near as they go." });
+    this.header = element("header", "rl-axes", { title: "The two state variables on the map. The others are fixed at 0, or at the nearest value in their range." });
     this.marker = element("i", "rl-marker");
     this.surface.node.append(this.marker);
     this.key = new Key();
@@ -31,7 +31,7 @@ export class MapCard {
       chosen[which] = Number(value);
       this.app.send({ kind: "axes", across: chosen[0], upward: chosen[1] });
     };
-    this.menus = [select("Across", names, choose(0)), select("Upwards", names, choose(1))];
+    this.menus = [select("Horizontal axis", names, choose(0)), select("Vertical axis", names, choose(1))];
     this.header.replaceChildren(element("label", "", {}, "↑", this.menus[1]), element("label", "", {}, "→", this.menus[0]));
   }
 
@@ -61,7 +61,7 @@ export class MapCard {
     const y = (value) => top + ((upward.high - value) / (upward.high - upward.low)) * height;
     this.place = (point) => [x(point[map.axes[0]]), y(point[map.axes[1]])];
     const { name, stops, swatches } = shading.legend;
-    const colours = swatches ? "the likeliest action" : stops.length ? `${name}, from ${number(stops[0])} to ${number(stops.at(-1))}` : name;
+    const colours = swatches ? "the most probable action" : stops.length ? `${name}, from ${number(stops[0])} to ${number(stops.at(-1))}` : name;
     this.surface.describe(`${across.name} across and ${upward.name} upwards, coloured by ${colours}`);
 
     pen.pixels(left, top, map.side, map.side, [width / map.side, height / map.side], shading.colour);

@@ -32,7 +32,7 @@ class MechanismCard {
     this.key.show([]);
     surface.describe("No update yet");
     const context = surface.begin();
-    if (context) drawExcuse(new Pen(context, this.app.theme), "Appears with an update", surface.width / 2, (surface.height - MARGIN.bottom) / 2, surface.width);
+    if (context) drawExcuse(new Pen(context, this.app.theme), "No update yet", surface.width / 2, (surface.height - MARGIN.bottom) / 2, surface.width);
   }
 
   /** Draws the axes, and gives the pen and both scales. */
@@ -56,7 +56,7 @@ class MechanismCard {
 
 export class RatiosCard extends MechanismCard {
   constructor(app) {
-    const help = "Each dot is a step of the latest batch. In a shaded corner its probability has moved far enough, and it pulls no further.";
+    const help = "Each dot is a sample of the latest batch. It counts as clipped when its probability ratio is outside 1 ± ε. In the shaded corners it gives no gradient.";
     super(app, "ratios", "Ratios", help);
   }
 
@@ -68,8 +68,8 @@ export class RatiosCard extends MechanismCard {
     const { theme } = pen;
     const stopped = (index) => clip && (ratio[index] - 1) * Math.sign(advantage[index]) > clip;
     const range = (ratios) => `ratios from ${number(Math.min(...ratios))} to ${number(Math.max(...ratios))}`;
-    setText(this.note, earlier ? "barely moving now" : clip ? `${percent(ratio.filter((_, index) => stopped(index)).length / ratio.length)} held` : "");
-    this.key.show([["latest batch", theme.arms[0], "dot"], ...(earlier ? [[`batch ${count(earlier.update)}`, theme.muted, "ring"]] : clip ? [["held", theme.arms[1], "dot"]] : [])]);
+    setText(this.note, earlier ? "all near 1" : clip ? `${percent(ratio.filter((_, index) => stopped(index)).length / ratio.length)} clipped` : "");
+    this.key.show([["latest batch", theme.arms[0], "dot"], ...(earlier ? [[`batch ${count(earlier.update)}`, theme.muted, "ring"]] : clip ? [["clipped", theme.arms[1], "dot"]] : [])]);
     this.surface.describe(`${ratio.length} steps of the latest batch, with ${range(ratio)}`, this.note.textContent, earlier && `Batch ${count(earlier.update)} had ${range(earlier.ratio)}`);
     if (clip) {
       pen.faded(0.16, () => {
@@ -77,8 +77,8 @@ export class RatiosCard extends MechanismCard {
         pen.box(left, y(0), x(1 - clip) - left, bottom - y(0), theme.arms[1]);
       });
       const style = { size: 11, colour: legible(theme.arms[1], theme) };
-      pen.text("held", right - 3, top + 8, { ...style, align: "right" });
-      pen.text("held", left + 3, bottom - 8, { ...style, align: "left" });
+      pen.text("no gradient", right - 3, top + 8, { ...style, align: "right" });
+      pen.text("no gradient", left + 3, bottom - 8, { ...style, align: "left" });
     }
     pen.line([[x(1), top], [x(1), bottom]], theme.wall);
     const radius = right - left > 400 ? 4 : 2;
@@ -92,20 +92,20 @@ export class RatiosCard extends MechanismCard {
 
 export class TrustCard extends MechanismCard {
   constructor(app) {
-    super(app, "trust", "Line search", "TRPO proposes a step, and shortens it until it gains something and stays within the KL limit.");
+    super(app, "trust", "Line search", "TRPO proposes a step, and shortens it until it improves the surrogate objective and stays within the KL limit.");
   }
 
   show({ kl, gain, limit, accepted }) {
     const finite = (values) => [...values].filter(Number.isFinite);
     const [low, high] = [Math.min(0, ...finite(gain)) * 1.2, Math.max(0, ...finite(gain)) * 1.45 || 1];
-    const { pen, x, y, top, right, bottom } = this.plot(["KL divergence", 0, Math.max(limit * 1.8, ...finite(kl)) * 1.1], ["gain", low, high]);
+    const { pen, x, y, top, right, bottom } = this.plot(["KL divergence", 0, Math.max(limit * 1.8, ...finite(kl)) * 1.1], ["improvement", low, high]);
     if (!pen) return;
     const { theme } = pen;
-    setText(this.note, accepted < 0 ? "none taken" : accepted ? `try ${accepted + 1}` : "full step");
+    setText(this.note, accepted < 0 ? "all rejected" : accepted ? `try ${accepted + 1}` : "full step");
     this.key.show([["tried", theme.text, "ring"], ["accepted", theme.arms[0], "dot"]]);
     this.surface.describe(`KL limit ${number(limit)}`, `Steps tried, by their KL: ${Array.from(kl, (value) => number(value)).join(", ")}`, this.note.textContent);
     pen.faded(0.13, () => pen.box(x(limit), top, right - x(limit), bottom - top, theme.arms[1]));
-    pen.text("past the limit", right - 3, bottom - 8, { size: 11, align: "right", fit: right - x(limit) - 4 });
+    pen.text("over the limit", right - 3, bottom - 8, { size: 11, align: "right", fit: right - x(limit) - 4 });
     const places = Array.from(kl, (value, index) => [x(value), y(gain[index])]);
     pen.line([...places, [x(0), y(0)]], theme.wall, 1, [2, 3]);
     places.forEach((place, index) => pen.disc(...place, index === accepted ? 5 : 3.5, index === accepted ? theme.arms[0] : theme.paper, index === accepted ? theme.paper : theme.text, 1.5));

@@ -10,9 +10,9 @@ export class ReplayCard {
   constructor(app) {
     this.app = app;
     this.fill = element("span", "rl-note");
-    this.surface = new Surface("The replay by age", () => app.set({}));
-    const title = "Bars: how often the latest 50 batches drew steps of each age. Each row is scaled to its own largest value.";
-    const header = element("header", "", { title }, element("h3", "", {}, "Replay"), this.fill);
+    this.surface = new Surface("The replay buffer by age", () => app.set({}));
+    const title = "Bars: how often the latest 50 batches sampled transitions of each age. Each row is scaled to its own largest value.";
+    const header = element("header", "", { title }, element("h3", "", {}, "Replay buffer"), this.fill);
     this.node = element("section", "rl-card rl-chart rl-replay", { hidden: true }, header, this.surface.node);
     app.enlarger.offer(this.node, this.surface);
   }
@@ -28,7 +28,7 @@ export class ReplayCard {
     const [left, right, bottom] = [MARGIN.side, this.surface.width - MARGIN.side, this.surface.height - MARGIN.bottom];
     const rows = [["sampled", replay.sampled, theme.trace], ["priority", replay.priority, theme.arms[0]], ["reward", replay.reward, theme.wall]]
       .filter(([, values]) => values);
-    this.surface.describe(`It holds ${this.fill.textContent} steps`, `Rows: ${rows.map(([label]) => label).join(", ")}`);
+    this.surface.describe(`It holds ${this.fill.textContent} transitions`, `Rows: ${rows.map(([label]) => label).join(", ")}`);
     const pitch = bottom / rows.length;
     rows.forEach(([label, values, colour], row) => {
       const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];

@@ -28,7 +28,7 @@ export function shadingOf(map, layout, heat) {
   }
   if (map.chances) {
     const swatches = layout.actions.map((name, action) => [name, CHOICES[action % CHOICES.length]]);
-    return { colour: (cell) => paled(swatches[map.action[cell]][1], sureness(map, cell)), ink: () => INK, legend: { name: "Paler is less sure", swatches } };
+    return { colour: (cell) => paled(swatches[map.action[cell]][1], sureness(map, cell)), ink: () => INK, legend: { name: "Paler is less probable", swatches } };
   }
   const which = Number(heat === "second");
   const control = layout.controls[which];

@@ -20,7 +20,7 @@ export class Timeline {
       if (kind) event.preventDefault();
       if (kind === "back" || (kind && app.run.status.moment !== null)) app.send({ kind });
     };
-    const title = "Drag back to any earlier moment. The present is kept.";
+    const title = "Drag back to any earlier step. No training is lost.";
     this.slider = element("input", "", { type: "range", min: 0, max: 0, title, "aria-label": "Timeline", onkeydown, oninput: () => seek(false), onchange: () => seek(true) });
     this.slider.onpointerdown = () => {
       this.held = true;
@@ -28,16 +28,16 @@ export class Timeline {
     };
     this.slider.onpointerup = this.slider.onpointercancel = () => (this.held = false);
 
-    this.progress = element("progress", "", { max: 1, value: 0, "aria-label": "Budget spent", title: "Budget spent" });
+    this.progress = element("progress", "", { max: 1, value: 0, "aria-label": "Training progress", title: "Training progress" });
     this.state = element("span", "rl-state");
     const chip = (label, help, kind, tab) => button(label, help, () => {
       app.send({ kind });
       if (tab) app.dock.open(tab);
       this.slider.focus(); // the chip is about to go
     }, "rl-chip");
-    this.extend = chip("Keep going", "Add the budget again and carry on", "extend");
-    this.branch = chip("Branch here", "Go on from this moment with the settings in the sidebar. The other future stays on the curves.", "branch", "curves");
-    this.now = chip("Back to now", "Return to the present", "present");
+    this.extend = chip("Keep going", "Train for the same budget again", "extend");
+    this.branch = chip("Branch here", "Continue from this step with the settings in the sidebar. The original run stays on the charts.", "branch", "curves");
+    this.now = chip("Back to now", "Return to the latest step", "present");
     const end = element("div", "rl-group rl-when", {}, this.progress, this.state, this.extend, this.branch, this.now);
     this.node = element("div", "rl-group rl-timeline", {}, this.back, this.slider, end);
   }
@@ -59,7 +59,7 @@ export class Timeline {
     [this.progress.hidden, this.now.hidden, this.branch.hidden] = [past, !past, !past || !status.branches];
     this.extend.hidden = state !== "finished" || planning;
     this.progress.value = status.progress ?? 0;
-    const words = { preparing: "Preparing…", error: "Stopped", finished: planning ? "Settled" : "Finished" }[state] ?? percent(status.progress);
+    const words = { preparing: "Preparing…", error: "Stopped", finished: planning ? "Converged" : "Finished" }[state] ?? percent(status.progress);
     const position = `${planning ? "sweep" : "step"} ${count(moment ?? clock)} of ${count(clock)}`;
     const when = past && state !== "error" ? position : words;
     setText(this.state, status.busy ? "Preparing…" : status.waiting ? "Waiting" : status.replayed >= 0 ? `Replaying, ${percent(status.replayed)}` : when);

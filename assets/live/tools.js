@@ -12,21 +12,21 @@ const inCells = (run) => anyArm("v")(run) && run.scene.layout.kind !== "bars";
 
 // Each entry: its label, its explanation, and what a run must have for it to be offered.
 const HEATS = {
-  q: ["Q", "Action values: a wedge for each action", (run) => anyArm("q")(run) && run.scene.layout.kind !== "panels"],
-  v: ["V", "State values: one colour for each state", (run) => (run.map ? mapsActor(run) && run.map.stops.length > 0 : inCells(run) || (anyArm("v")(run) && !anyArm("q")(run)))],
-  policy: ["π", "Colour the map by what the policy does", mapsActor],
+  q: ["Q", "The action-value function: a wedge for each action", (run) => anyArm("q")(run) && run.scene.layout.kind !== "panels"],
+  v: ["V", "The state-value function: one colour for each state", (run) => (run.map ? mapsActor(run) && run.map.stops.length > 0 : inCells(run) || (anyArm("v")(run) && !anyArm("q")(run)))],
+  policy: ["π", "Colour the map by the policy's action", mapsActor],
   second: ["π₂", "Colour the map by the second continuous action", (run) => mapsActor(run) && run.scene.layout.controls?.length > 1],
-  table: ["Table", "The table itself, as numbers", anyArm("v")],
+  table: ["Table", "The values as a table of numbers", anyArm("v")],
 };
 const LAYERS = {
-  arrows: ["Policy", "The best action in each state; ties show them all. An actor's arrows are sized by their probability.", (run) => inCells(run) || run.map],
-  replay: ["Replay", "On the map: dots for stored steps, larger for a higher priority, and rings for the latest batch", (run) => run.map && anyArm("replay")(run)],
-  chances: ["Chances", "An arrow for every action, sized by its probability while exploring", (run) => onGrid(run) && anyArm("q")(run)],
-  path: ["Path", "Where the greedy policy goes, once it gets to an ending", (run) => onGrid(run) && anyArm("path")(run)],
+  arrows: ["Policy", "The greedy action in each state, or all that tie. An actor's arrows are sized by their probability.", (run) => inCells(run) || run.map],
+  replay: ["Replay buffer", "On the map: dots for stored transitions, larger for a higher priority, and rings for the latest batch", (run) => run.map && anyArm("replay")(run)],
+  chances: ["Probabilities", "An arrow for every action, sized by its probability under the behaviour policy", (run) => onGrid(run) && anyArm("q")(run)],
+  path: ["Path", "The path of the greedy policy, once it reaches a terminal state", (run) => onGrid(run) && anyArm("path")(run)],
   numbers: ["Numbers", "The values, where cells are large enough", anyArm("v")],
   visits: ["Visits", "A larger disc for a more visited state", (run) => inCells(run) && anyArm("visits")(run)],
-  traces: ["Traces", "Eligibility traces: who shares in the next error", (run) => inCells(run) && anyArm("traces")(run)],
-  mistakes: ["Mistakes", "A red corner where the greedy action is not an exact best one", (run) => inCells(run) && run.views.arms.some((view) => view.wrong?.exact)],
+  traces: ["Traces", "Eligibility traces: the states and actions that the next TD error will update", (run) => inCells(run) && anyArm("traces")(run)],
+  mistakes: ["Mistakes", "A red corner where the greedy action is not optimal", (run) => inCells(run) && run.views.arms.some((view) => view.wrong?.exact)],
 };
 const BRUSHES = { ...TERRAIN, ".": "Erase", reward: "Reward" };
 const SWATCH = 20;

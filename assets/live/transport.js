@@ -7,8 +7,8 @@ import { UntilMenu } from "./until.js";
 
 const SPEEDS = [1, 2, 4, 8, 15, 30, 60, 150, 400, 1000, 3000, 10000, 50000, "max"];
 const OPERATIONS = {
-  evaluate: ["Evaluate", "One sweep that evaluates the current policy"],
-  improve: ["Improve", "Make the policy greedy in the current values"],
+  evaluate: ["Evaluate", "One sweep of policy evaluation"],
+  improve: ["Improve", "Policy improvement: make the policy greedy with respect to the current values"],
 };
 
 export class Transport {
@@ -21,7 +21,7 @@ export class Transport {
     };
     this.play = button("", "", () => app.playOrPause(), "rl-button rl-play");
     this.step = press("step", "Step", "Take one step, or one sweep");
-    this.episode = press("episode", "Episode", "Run to the end of the first arm's episode");
+    this.episode = press("episode", "Episode", "Run to the end of the first algorithm's episode");
     this.reset = press("reset", "Reset", "Start again, keeping the settings and the map");
     this.operations = Object.entries(OPERATIONS).map(([operation, [label, title]]) => {
       return [operation, button(label, title, () => app.step("operate", { operation }))];
@@ -40,8 +40,8 @@ export class Transport {
       node.append(element("span", "", {}, label));
       return Object.assign(node, { ariaLabel: label });
     };
-    this.game = mode("keys", "Play yourself", "Take the controls, and compare your return with the agent's", play);
-    this.present = mode("present", "Present", "Large type for a projector, and keys that a clicker sends", () => app.presenter.toggle());
+    this.game = mode("keys", "Play yourself", "Choose the actions yourself, and compare your return with the agent's", play);
+    this.present = mode("present", "Present", "Large type for a projector, controlled by a presentation remote", () => app.presenter.toggle());
     const fill = () => (document.fullscreenElement ? document.exitFullscreen() : app.node.requestFullscreen());
     const fullscreen = button(icon("fullscreen"), "Full screen", fill, "rl-button rl-fullscreen");
     fullscreen.ariaLabel = "Full screen";
@@ -84,7 +84,7 @@ export class Transport {
       this.speed.value = SPEEDS.findIndex((speed) => speed === "max" || speed >= rate * 0.75);
     }
     const rounded = Number(rate.toPrecision(2));
-    setText(this.rate, rate === Infinity ? "flat out" : `${rate < 1e4 ? count(rounded) : number(rounded)} ${planning ? "sweep" : "step"}${rounded === 1 ? "" : "s"}/s`);
+    setText(this.rate, rate === Infinity ? "full speed" : `${rate < 1e4 ? count(rounded) : number(rounded)} ${planning ? "sweep" : "step"}${rounded === 1 ? "" : "s"}/s`);
     setAttribute(this.speed, "aria-valuetext", this.rate.textContent);
   }
 }

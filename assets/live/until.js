@@ -3,9 +3,9 @@
 import { button, element, icon } from "./dom.js";
 
 const EVENTS = {
-  fall: ["the next fall", "Into the cliff, a trap or a hole; or the pole's"],
+  fall: ["the next fall", "The agent falls into the cliff, a trap or a hole, or the pole falls over"],
   reward: ["the next reward", "A reward above zero, or reaching the goal"],
-  exploration: ["the next exploratory move", "An action that is not one of the best"],
+  exploration: ["the next exploratory move", "An action that is not greedy"],
   parting: ["Q-learning and SARSA disagree", "The next step on which their targets clearly differ"],
 };
 
@@ -24,7 +24,7 @@ export class UntilMenu {
     };
     const form = element("form", "", { onsubmit }, "episode", this.episode, element("button", "rl-chip", {}, "Go"));
     this.list = element("div", "rl-menu", { hidden: true }, element("span", "rl-note", {}, "Run until…"), ...this.items.map(([, node]) => node), form);
-    this.button = button("Until", "Run until something happens to the first arm", () => this.show(this.list.hidden));
+    this.button = button("Until", "Run until something happens to the first algorithm", () => this.show(this.list.hidden));
     this.button.append(icon("menu"));
     this.button.ariaExpanded = false;
     this.node = element("div", "rl-until", { onkeydown: (event) => this.press(event) }, this.button, this.list);

@@ -18,7 +18,7 @@ class SweepView {
     const toggle = () => (this.sweep.status.state === "running" ? this.connection.send("stop") : afterTyping(start));
     this.button = button("", "", toggle, "rl-button rl-play");
     this.about = element("span", "rl-note");
-    this.progress = element("progress", "", { max: 1, value: 0, "aria-label": "Share of the sweep done" });
+    this.progress = element("progress", "", { max: 1, value: 0, "aria-label": "Progress of the sweep" });
     this.state = element("span", "rl-state");
     const timeline = element("div", "rl-group rl-timeline", {}, this.progress, this.state);
     this.error = element("p", "rl-error", { role: "alert", hidden: true });
@@ -124,7 +124,7 @@ class SweepView {
     const [problem] = Object.values(problems);
     if (problem) return `× marks a point where seeds failed; its mean leaves them out. ${problem}`;
     const bands = kind === "curves" && seeds > 1 ? "Bands are 95 % intervals of the mean. " : "";
-    return `${bands}A ring marks each arm's highest point. ${HINT}`;
+    return `${bands}A ring marks each algorithm's best score. ${HINT}`;
   }
 
   close() {

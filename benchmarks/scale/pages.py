@@ -90,7 +90,7 @@ def _trained(visit: Visit, laps: Laps, page: str, **experiment: object) -> Itera
         tab = visit(f"/{page}?experiment={link}")
         _await_state(tab, "paused")
     with closing(tab):
-        tab.flat_out()
+        tab.full_speed()
         with _lap(laps, "train"):
             tab.press("Play")
             _await_state(tab, "finished")

@@ -34,7 +34,7 @@ class EnvironmentForm:
         options = [*names, environment_name(self._own)] if self._own else list(names)
         key = f"{self.page}.world"
         st.session_state.setdefault(key, environment_name(self.opened.env) if self.opened else opening)
-        name = st.selectbox("World", options, format_func=_title, key=key, persist_state="session")
+        name = st.selectbox("Environment", options, format_func=_title, key=key, persist_state="session")
         st.caption(plain(entry_of(name).summary))
         return name
 
@@ -94,7 +94,7 @@ class EnvironmentForm:
         def kept(name: str) -> dict:
             return {"key": f"{key}.{name}", "persist_state": "session"}
 
-        slip_help = "The chance that a move goes at right angles to the chosen direction."
+        slip_help = "The probability that a move goes at right angles to the chosen direction."
         wind_help = (
             f"How many cells each of the {grid.shape[1]} columns pushes upwards, from −{MAX_WIND} to {MAX_WIND}."
         )

@@ -14,11 +14,11 @@ def replay_note(runner: Runner, waiting: Waiting | None) -> None:
         if waiting is None:
             return
         edits = [counted(waiting.edits, "change")] * bool(waiting.edits)
-        what = " and ".join(edits + ["moves by hand"] * waiting.has_moves)
+        what = " and ".join(edits + ["manual moves"] * waiting.has_moves)
         verb = "waits" if (waiting.edits, waiting.has_moves) == (1, False) else "wait"
         st.markdown(f"**{what.capitalize()} {verb} to be replayed**, up to step {waiting.last_step:,}.")
         st.caption(
-            "Below are the settings in force now. An edit of your own ends the replay, which stays under Recent."
+            "These are the settings at the current step. Editing one ends the replay, which is kept under Recent."
         )
         st.button(
             "Skip to the last change",

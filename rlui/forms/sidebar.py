@@ -55,7 +55,7 @@ def compare_sidebar(page: str) -> Experiment | None:
         sidebar = _Sidebar(page, list(ENVIRONMENTS), next(iter(own_environments()), "cliff"))
         entry, start = entry_of(sidebar.environment), opened(page)
         n_arms = st.segmented_control(
-            "Arms",
+            "Algorithms",
             range(1, MAX_ARMS + 1),
             default=len(start.arms) if start else 2,
             required=True,
@@ -67,8 +67,8 @@ def compare_sidebar(page: str) -> Experiment | None:
         for index in range(n_arms):
             with st.container(key=f"arm-{index}", gap="xsmall"):
                 defaults = [*own_algorithms()[index : index + 1], *_OPENING_ARMS[index]]
-                _, form = sidebar.arm(index, group, f"Arm {index + 1}", ALGORITHMS, defaults)
-                with st.expander("Settings", key=f"{sidebar.key}.{index}.open"):
+                _, form = sidebar.arm(index, group, f"Algorithm {index + 1}", ALGORITHMS, defaults)
+                with st.expander("Hyperparameters", key=f"{sidebar.key}.{index}.open"):
                     form.show(main=True)
                     form.show(main=False)
         problems = st.container()
@@ -132,7 +132,7 @@ class _Sidebar:
         )
         help = "Curves are means over this many independent runs. More gives narrower bands."
         count = _number(f"{self.key}.{self.environment}", "Seeds", 1, _MAX_SEEDS, default, help)
-        first = self.first_seed("First seed", "The one whose worlds are drawn. The others follow it in order.")
+        first = self.first_seed("First seed", "The seed whose environment is shown. The other seeds count up from it.")
         return range(first, first + count)
 
     def first_seed(self, label: str, help: str) -> int:

@@ -13,15 +13,15 @@ from rlui.text import plain
 
 # Rows by what is learned, for which actions; columns by whose experience it is learned from.
 _ROWS = (
-    ("Values, in a table", "Discrete actions, few states", ("control", "prediction", "planning")),
-    ("Values, approximated", "Discrete actions, any states", ("linear", "dqn")),
-    ("A policy", "Discrete or continuous actions", ("policy", "parallel")),
-    ("A policy, from Q's slope", "Continuous actions", ("continuous",)),
+    ("Tabular value methods", "Discrete actions, few states", ("control", "prediction", "planning")),
+    ("Value approximation", "Discrete actions, any states", ("linear", "dqn")),
+    ("Policy optimisation", "Discrete or continuous actions", ("policy", "parallel")),
+    ("Q-based actor-critic", "Continuous actions", ("continuous",)),
 )
 _COLUMNS = {
     "on-policy": ("On-policy", "Learns about the policy that it follows"),
     "off-policy": ("Off-policy", "Learns about one policy while following another"),
-    "model": ("From the model", "Is given the rules, and plans"),
+    "model": ("Planning", "Is given a model of the environment"),
 }
 _WIDTHS = [2.1, 4, 4.6, 2.2]
 

@@ -19,8 +19,8 @@ class Chart:
 
 Slots = list[list[Chart]]  # a slot with several charts has a menu
 
-_EXPLORING = "The rewards of one episode, summed, with random moves included."
-_GREEDY = "What the agent would earn with exploration switched off."
+_EXPLORING = "The sum of the rewards of a training episode, exploratory actions included."
+_GREEDY = "The return with exploration switched off."
 
 RETURNS = Chart(
     "Return",
@@ -33,8 +33,8 @@ RETURNS = Chart(
 EXPLORING = Chart("Training return", _EXPLORING, {"episode_return": "training"}, 1.6, skip_start=True, score=True)
 GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True, score=True)
 ERROR = Chart(
-    "Error",
-    "Root mean square distance from the exact values (Q*, or the best ε-greedy policy's), weighted by visits.",
+    "Value error",
+    "RMS error against the exact value function (Q*, or the best ε-greedy policy's), weighted by visits.",
     {"error": "vs exact", "soft_error": "vs ε-greedy"},
     1.45,
     from_zero=True,
@@ -43,19 +43,21 @@ ERROR = Chart(
 LENGTH = Chart("Episode length", "Steps in one episode.", {"length": "length"}, skip_start=True, from_zero=True)
 TD_ERROR = Chart(
     "TD error",
-    "The mean distance between a value and its target: how surprised the agent is.",
+    "The mean absolute difference between a value and its TD target.",
     {"td_error": "δ"},
     from_zero=True,
 )
-EPSILON = Chart("Exploration ε", "The chance of a random action.", {"epsilon": "ε"}, from_zero=True, raw=True)
-TEMPERATURE = Chart("Temperature τ", "How random softmax is.", {"temperature": "τ"}, from_zero=True, raw=True)
+EPSILON = Chart("Exploration ε", "The probability of a random action.", {"epsilon": "ε"}, from_zero=True, raw=True)
+TEMPERATURE = Chart(
+    "Temperature τ", "Higher makes softmax more random.", {"temperature": "τ"}, from_zero=True, raw=True
+)
 CHANGE = Chart(
-    "Largest change", "The most that any value moved in a sweep.", {"change": "Δ"}, 1.45, from_zero=True, raw=True
+    "Largest change", "The largest change of any value in a sweep.", {"change": "Δ"}, 1.45, from_zero=True, raw=True
 )
 
 PREDICTED = Chart(
     "Value",
-    "The values that the agent gives the states of a greedy episode, and the discounted return that followed. "
+    "The agent's value estimates for the states of a greedy episode, and the discounted return that followed. "
     "Predicting more is overestimation.",
     {"predicted_value": "predicted", "obtained_value": "obtained"},
     1.7,
@@ -78,7 +80,7 @@ VALUE_LOSS = Chart(
     "Value loss", "How far the critic is from its targets, which move.", {"value_loss": "value loss"}, from_zero=True
 )
 ENTROPY = Chart(
-    "Entropy", "How random the policy is, in nats. Once it has fallen, little is explored.", {"entropy": "entropy"}, 1.1
+    "Entropy", "How random the policy is, in nats. Low entropy means little exploration.", {"entropy": "entropy"}, 1.1
 )
 KL = Chart(
     "KL divergence",
@@ -89,15 +91,18 @@ KL = Chart(
     may_be_log=True,
 )
 CLIPPED = Chart(
-    "Clipped share", "The share of samples whose ratio left the clip range.", {"clipped": "share"}, from_zero=True
+    "Clip fraction", "The fraction of samples whose ratio is outside 1 ± ε.", {"clipped": "fraction"}, from_zero=True
 )
 KL_PENALTY = Chart(
-    "KL penalty β", "It rises when updates go too far, and falls when they are timid.", {"kl_penalty": "β"}, raw=True
+    "KL penalty β",
+    "It rises when an update's KL is above the target, and falls when below.",
+    {"kl_penalty": "β"},
+    raw=True,
 )
 EXPLAINED = Chart(
     "Explained variance",
-    "How much of the returns' spread the critic foresees: 1 is all, 0 is no better than their mean.",
-    {"explained_variance": "share"},
+    "The fraction of the returns' variance that the critic explains: 1 is all, 0 is no better than their mean.",
+    {"explained_variance": "fraction"},
     skip_start=True,
 )
 GRADIENT_VARIANCE = Chart(
@@ -108,12 +113,12 @@ GRADIENT_VARIANCE = Chart(
     may_be_log=True,
 )
 ENTROPY_WEIGHT = Chart(
-    "Temperature α", "What a nat of randomness is worth, in reward.", {"entropy_weight": "α"}, from_zero=True, raw=True
+    "Temperature α", "The weight of entropy relative to reward.", {"entropy_weight": "α"}, from_zero=True, raw=True
 )
 PER_STEP = Chart(
     "Reward per step",
-    "In a task that never ends, what counts is the reward of an average step. Estimate: the agent's own figure.",
-    {"reward_per_step": "earned", "average_reward": "estimate"},
+    "The average reward, which is the objective in a continuing task. Estimate: the agent's estimate of it.",
+    {"reward_per_step": "actual", "average_reward": "estimate"},
     2.1,
     score=True,
 )

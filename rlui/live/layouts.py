@@ -116,12 +116,12 @@ def _bars(environment: Environment) -> Layout:
     labels = [f"state {state}" for state in range(observations.size)]
     groups = [{"state": state, "title": label, "actions": names} for state, label in enumerate(labels[:6])]
     if environment.name == "bandit":
-        labels, groups[0]["title"] = ["the only state"], "Value of each lever"
+        labels, groups[0]["title"] = ["the only state"], "Value of each arm"
     if environment.name == "maximisation-bias":
         labels = ["A", "B", "end"]
         groups = [
             {"state": 0, "title": "A, the start", "actions": ["left, to B", "right, end"]},
-            {"state": 1, "title": "B: ten noisy ways to end", "actions": names},
+            {"state": 1, "title": "B: ten noisy actions", "actions": names},
         ]
     return {"kind": "bars", "actions": names, "labels": labels, "groups": groups}
 

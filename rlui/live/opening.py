@@ -101,10 +101,10 @@ def _require_showable(experiment: Experiment) -> None:
     """Refuse what a sidebar could not describe, since it would then describe something else."""
     environment, elsewhere = environment_name(experiment.env), "Run it with `rlcore run`, or from Python."
     if environment not in (*ENVIRONMENTS, OWN_MAP, OWN_MDP):
-        raise ValueError(f"This app was started without the world {environment!r}. Start it with --env and that world.")
+        raise ValueError(f"This app was started without the environment {environment!r}. Add it with --env.")
     for arm in experiment.arms:
         if not offered(arm.algorithm, environment, experiment.grid):
-            raise ValueError(f"The app does not offer {arm.algorithm} in the world {environment!r}. {elsewhere}")
+            raise ValueError(f"The app does not offer {arm.algorithm} in {environment!r}. {elsewhere}")
         if isinstance(getattr(arm.settings, "policy", ""), tuple):
             raise ValueError(f"The app has no form for a policy that is given as a table. {elsewhere}")
 

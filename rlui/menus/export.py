@@ -68,7 +68,7 @@ def _download(chosen: Format, run_set: Callable[[], RunSet], options: Options, n
             if who and len(data) > VISITOR_BYTES:  # the server holds it until the visitor moves on
                 raise ValueError(
                     f"This file would take {len(data) / 1e6:,.0f} MB, and a visitor may download "
-                    f"{VISITOR_BYTES // 10**6} MB. Export one arm or one seed."
+                    f"{VISITOR_BYTES // 10**6} MB. Export one algorithm or one seed."
                 )
             return data
         except ValueError as error:
@@ -108,6 +108,6 @@ def _choose_agent(run_set: RunSet, chosen: Format, key: str) -> tuple[int | None
         picked = st.selectbox(label, names, format_func=names.__getitem__, key=f"{key}.{label}.{chosen.seeds}")
         return None if picked == -1 else picked
 
-    arm = pick("Arm", {at: each.name for at, each in enumerate(run_set.members)})
+    arm = pick("Algorithm", {at: each.name for at, each in enumerate(run_set.members)})
     shared = set.intersection(*(set(each.run.seeds) for each in run_set.only(arm).members))
     return arm, pick("Seed", {seed: str(seed) for seed in sorted(shared)})

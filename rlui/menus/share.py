@@ -36,8 +36,8 @@ def _dialog(page: str) -> None:
             st.markdown("The address bar holds this experiment, with all that you changed while it ran.")
             st.code(f"{st.context.url}?{PARAMETER}={link}", language=None)
             st.caption(
-                "It opens on any server, after that server's own address. Tables give the same numbers there. "
-                "Networks may not, since another processor rounds differently."
+                "It opens on any server, after that server's own address. Tabular methods give the same numbers there. "
+                "Neural networks may not, since another processor rounds differently."
             )
         else:
             st.info("This experiment is too large for a link. Share it as a file.")

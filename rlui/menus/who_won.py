@@ -11,8 +11,8 @@ from rlui.server.visitors import visitor
 from rlui.text import plain
 
 _TARGET_HELP = (
-    "The training return whose steps are counted. Left empty, it is the environment's accepted score, or else nine "
-    "tenths of the way from the best start to the best finish."
+    "Steps are counted until the training return reaches this. The default is the environment's reward threshold, or "
+    "else 90 % of the way from the best initial return to the best final one."
 )
 
 
@@ -55,7 +55,7 @@ def _dialog(runs: Callable[[], Runs]) -> None:
             width=170,
         )
         st.space("stretch")
-        st.button("Update", icon=":material/refresh:", help="Training goes on behind this window.", type="tertiary")
+        st.button("Update", icon=":material/refresh:", help="Training continues behind this window.", type="tertiary")
 
 
 def _target_key(run_set: RunSet) -> str:

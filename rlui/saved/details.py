@@ -140,7 +140,7 @@ def _playback(entry: Entry) -> None:
     assert entry.about
     more = "to the end of its budget" if entry.about.progress < 1 else "for as long as its first budget"
     opens = _button("Open", entry, "visibility", "See it as it was when saved.", primary=True)
-    goes_on = _button("Continue", entry, "play_arrow", f"Train on from that very step, {more}.")
+    goes_on = _button("Continue", entry, "play_arrow", f"Continue training from the saved step, {more}.")
     if (replays := _replay_button(entry)) or opens or goes_on:
         opening = None if replays else Opening(reopener(entry, goes_on))
         open_in_playground(_experiment(entry), opening, play=not opens)
@@ -189,7 +189,7 @@ def _rename(entry: Entry, label: Label) -> None:
     st.rerun()
 
 
-@st.dialog("Delete for good?")
+@st.dialog("Delete permanently?")
 def _confirm_deleting(entries: list[Entry]) -> None:
     for entry in entries:
         st.text("\n".join([entry.title, *([" · ".join(step_and_date(entry.about))] if entry.about else [])]))

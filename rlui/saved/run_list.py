@@ -15,7 +15,7 @@ from rlui.text import plain, show_problem
 
 _PER_PAGE = 25
 _RECENT_ABOVE_SAVED = 3  # at first, so that the saved runs are in sight
-_MEANINGS = {"Recent": "Kept automatically, until newer ones push them out", "Saved": "Yours until you delete them"}
+_MEANINGS = {"Recent": "Kept automatically, until newer ones push them out", "Saved": "Kept until you delete them"}
 _SHOWN, _TICKED, _UPLOADS = "runs.shown", "runs.ticked", "runs.uploads"
 
 
@@ -50,16 +50,16 @@ def shelf(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
         _section("Recent", recent, _RECENT_ABOVE_SAVED if saved else _PER_PAGE, ticked, lit)
         _section("Saved", saved, _PER_PAGE, ticked, lit)
         if not found:
-            st.caption("No name, note, algorithm or world has all these words.")
+            st.caption("No name, note, algorithm or environment has all these words.")
     st.caption("Tick two or more to overlay them.")
     return shown, ticked
 
 
 def invitation() -> None:
-    st.title("Keep the runs you learn from", anchor=False, text_alignment="center")
+    st.title("No saved runs yet", anchor=False, text_alignment="center")
     st.markdown(
-        "Press **Save** beside any experiment, and it waits here: to look at again, to lay over another, or to "
-        "continue from the very step where it stopped. Runs that you replace or leave wait here too, under Recent.",
+        "Press **Save** beside any experiment to list it here. You can then open it, compare it with others, or "
+        "continue training it. Runs that you replace or leave are listed too, under Recent.",
         text_alignment="center",
     )
     if st.button("Start a first run", type="primary", icon=":material/play_arrow:"):

@@ -27,8 +27,8 @@ _USUAL_VALUES = {
     "policy": "uniform, optimal",
 }
 _VALUES_HELP = (
-    "A list such as `0.1, 0.5, 1`, or a range such as `0.1 to 1, 10 values`. Add `, log` for equal ratios in place "
-    f"of equal steps. A sweep here has at most {MAX_POINTS} points and {MAX_RUNS:,} runs (points × arms × seeds)."
+    "A list such as `0.1, 0.5, 1`, or a range such as `0.1 to 1, 10 values`. Add `, log` for a log scale. "
+    f"A sweep here has at most {MAX_POINTS} points and {MAX_RUNS:,} runs (points × algorithms × seeds)."
 )
 _NOT_WORTH_VARYING = ("device", "threads")
 _NOTHING = ""
@@ -42,16 +42,18 @@ def sweep_form(base: Experiment) -> Sweep:
     titles = {name: str(fields[name].title) for name in shared if name not in _NOT_WORTH_VARYING}
     with st.container(horizontal=True, vertical_alignment="bottom", key="sweep-form"):
         usual = next((name for name in ("alpha", "learning_rate") if name in titles), "gamma")
-        across = _choose("Vary", titles, usual, "The setting along the bottom. It replaces the sidebar's value.")
+        across = _choose(
+            "Vary", titles, usual, "The hyperparameter on the horizontal axis. It replaces the sidebar's value."
+        )
         texts = {across: _values("Values", across, first)}
         others = {_NOTHING: "Nothing else"} | {name: title for name, title in titles.items() if name != across}
-        if upward := _choose("And vary", others, _NOTHING, "A second setting turns the curves into heatmaps."):
+        if upward := _choose("And vary", others, _NOTHING, "A second hyperparameter turns the curves into heatmaps."):
             texts[upward] = _values("Its values", upward, first)
         scores = {name: score.title for name, score in SCORES.items()}
         score = _choose(
             "Score", scores, "mean", "\n\n".join(f"**{each.title}.** {each.help}" for each in SCORES.values())
         )
-        help = "Draw this many points at random from the lists and ranges, in place of trying every combination."
+        help = "Random search: sample this many points from the lists and ranges, instead of the full grid."
         random = st.number_input(
             "Random points", 1, MAX_POINTS, None, placeholder="a grid", help=help, **_kept("random")
         )

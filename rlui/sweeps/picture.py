@@ -70,7 +70,7 @@ def _axis(sweep: Sweep, varied: Varied, values: Sequence[Any], evenly: bool) -> 
         ends = along([min(low, distinct[0]), max(high, distinct[-1])])
         places = dict(zip(everything, np.interp(along(everything), ends, [0, 1]).tolist(), strict=True))
     ends_at = {getattr(arm.settings, f"{varied.name}_end", None) for arm in sweep.base.arms} - {None}
-    notes = ["at first"] * bool(ends_at) + ["logarithmic"] * log
+    notes = ["initial value"] * bool(ends_at) + ["log scale"] * log
     return {
         "name": describe_setting(sweep.base.arms[0], varied.name).partition(" = ")[0],
         "title": title + f" ({', '.join(notes)})" * bool(notes),

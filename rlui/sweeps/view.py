@@ -91,7 +91,7 @@ def _takeaways(runner: SweepRunner) -> None:
 
     sweep = runner.results.plan.sweep
     with st.container(horizontal=True, vertical_alignment="center", key="sweep-takeaways"):
-        help = "A row per arm and point: the mean score so far, and its 95 % interval."
+        help = "A row per algorithm and point: the mean score so far, and its 95 % interval."
         st.download_button(
             "Table as CSV", table, "sweep.csv", "text/csv", help=help, on_click="ignore", icon=":material/download:"
         )

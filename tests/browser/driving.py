@@ -113,9 +113,9 @@ class Tab:
     def open(self, name):
         self.view.get_by_role("tab", name=name).click()
 
-    def flat_out(self):
+    def full_speed(self):
         self.view.get_by_label("Speed", exact=True).press("End")
-        expect(self.view).to_contain_text("flat out")
+        expect(self.view).to_contain_text("full speed")
 
     def choose(self, label, option):
         box = self.sidebar.get_by_role("combobox", name=label, exact=True)

@@ -29,18 +29,18 @@ def test_each_kind_of_actor_shows_its_own_cards(visit):
     play_until(tab, "Line search")
     tab.choose("Algorithm", "A3C")
     play_until(tab, "Workers' returns")
-    tab.choose("World", "Three routes")
+    tab.choose("Environment", "Three routes")
     tab.choose("Algorithm", "REINFORCE")
     play_until(tab, "Action probabilities", "Exact answer")
 
 
 def test_continuous_control_offers_only_continuous_environments(visit):
     tab = visit("/continuous")
-    play_until(tab, "Actor and critic", "Replay")
-    tab.choose("World", "LunarLander, continuous")
+    play_until(tab, "Actor and critic", "Replay buffer")
+    tab.choose("Environment", "LunarLander, continuous")
     tab.choose("Algorithm", "PPO")
-    play_until(tab, "The policy, here")
-    tab.sidebar.get_by_role("combobox", name="World", exact=True).fill("CartPole")
+    play_until(tab, "Policy in this state")
+    tab.sidebar.get_by_role("combobox", name="Environment", exact=True).fill("CartPole")
     expect(tab.page.get_by_role("option", name="CartPole")).to_have_count(0)
 
 
@@ -63,7 +63,7 @@ def test_a_blackboard_example_is_drawn_and_solved(visit):
     tab.unfold("Map")
     tab.upload(CLEAN.replace("home", "<b>home"))
     tab.choose("Algorithm", "Value iteration")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("finished").press("Table")
     expect(tab.view.get_by_role("row").nth(1)).to_contain_text("<b>home5.545")

@@ -20,14 +20,14 @@ def test_a_network_is_paced_and_an_enlarged_chart_follows_it(visit):
     wait_until(lambda: returns.bounding_box()["height"] > 1.5 * actions.bounding_box()["height"])
     small = ratios.bounding_box()
     tab.view.get_by_role("button", name="Enlarge: Ratios").press("Enter")
-    expect(tab.view.get_by_role("button", name="Put back: Ratios")).to_be_focused()
+    expect(tab.view.get_by_role("button", name="Shrink: Ratios")).to_be_focused()
     expect(actions).to_be_hidden()
     assert ratios.bounding_box()["width"] > 3 * small["width"]
 
     tab.press("Play")
     expect(tab.until("playing").view.locator(".rl-rate")).to_contain_text("steps/s")
     tab.press("Pause")  # which would otherwise open the Update tab over the chart
-    tab.until("paused").flat_out()
+    tab.until("paused").full_speed()
     tab.press("Play")
     tab.until("finished")
     expect(ratios.get_by_role("img")).to_have_accessible_name(re.compile(r"Batch \d+ had ratios from 0\.\d+ to 1\.\d"))
@@ -42,10 +42,10 @@ def test_a_network_is_paced_and_an_enlarged_chart_follows_it(visit):
 
 def test_the_last_run_has_a_key_on_every_chart(visit):
     tab = visit("/tabular").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("finished").press("Reset")
-    expect(tab.view.locator(".rl-chart:visible .rl-key")).to_contain_text(["last run"] * 5)
+    expect(tab.view.locator(".rl-chart:visible .rl-key")).to_contain_text(["previous run"] * 5)
 
 
 def test_the_last_run_does_not_flatten_the_present_one(visit):

@@ -38,7 +38,7 @@ def test_each_visitor_sees_only_their_own_runs(visit, classroom):
     expect(tab.page.locator(".rl-saved")).to_contain_text("Mine")
     tab.page.context.clear_cookies()
     tab.page.reload()
-    expect(tab.page.get_by_role("heading", name="Keep the runs you learn from")).to_be_visible()
+    expect(tab.page.get_by_role("heading", name="No saved runs yet")).to_be_visible()
 
 
 def test_a_browser_that_has_the_page_in_its_cache_gets_a_cookie_too(classroom):

@@ -7,12 +7,12 @@ from tests.browser.driving import counters, wait_until
 
 def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
     tab = visit("/dqn").until("paused")
-    for title in ("Action values", "Return", "Value", "Exploration ε", "Replay"):
+    for title in ("Action values", "Return", "Value", "Exploration ε", "Replay buffer"):
         expect(tab.view.get_by_role("heading", name=title, exact=True)).to_be_visible()
     tab.unfold("More settings")
     tab.type("Steps", 3000)
     before = tab.pictures()
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.until("finished").view.locator(".rl-counters")).to_contain_text("step 3,000")
     episodes = len(rlcore.train("dqn", "CartPole-v1", steps=3000).episodes)
@@ -23,7 +23,7 @@ def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
 
     picture = "canvas => canvas.toDataURL()"
     old_map = tab.view.locator(".rl-map canvas").evaluate(picture)
-    tab.view.get_by_label("Across", exact=True).select_option(label="cart speed")
+    tab.view.get_by_label("Horizontal axis", exact=True).select_option(label="cart speed")
     wait_until(lambda: tab.view.locator(".rl-map canvas").evaluate(picture) != old_map)
 
 
@@ -39,18 +39,18 @@ def test_switches_bring_their_own_views(visit):
 
 def test_every_kind_of_environment_starts_draws_and_resets(visit):
     tab = visit("/dqn").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     # A table's world is drawn as on the Tabular page, whose test visits them all.
     tables = ["cliff", "maximisation-bias", "Taxi-v4", "Blackjack-v1"]
     for name in tables + [name for name, entry in ENVIRONMENTS.items() if entry.kind != "table"]:
-        tab.choose("World", ENVIRONMENTS[name].title)
+        tab.choose("Environment", ENVIRONMENTS[name].title)
         tab.start_and_reset()
 
 
 def test_a_replay_too_large_for_memory_is_refused(visit):
     tab = visit("/compare").until("paused")
-    tab.choose("Arm 1", "DQN")
-    tab.unfold("Settings")
+    tab.choose("Algorithm 1", "DQN")
+    tab.unfold("Hyperparameters")
     tab.type("Replay size", 10**12)
     tab.unfold("Seeds and budget")
     tab.type("Steps", 10**7)
@@ -60,12 +60,12 @@ def test_a_replay_too_large_for_memory_is_refused(visit):
 
 def test_networks_and_tables_as_arms(visit):
     tab = visit("/compare").until("paused")
-    tab.choose("Arm 2", "Rainbow")
-    tab.flat_out()
+    tab.choose("Algorithm 2", "Rainbow")
+    tab.full_speed()
     tab.start_and_reset()
-    tab.choose("World", "CartPole")
+    tab.choose("Environment", "CartPole")
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["Q-learning", "Rainbow"])
     tab.start_and_reset()
-    tab.choose("World", "Acrobot")
+    tab.choose("Environment", "Acrobot")
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["DQN", "PPO"])
     tab.start_and_reset()

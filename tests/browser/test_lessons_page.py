@@ -67,7 +67,7 @@ def test_from_a_prediction_to_its_verdict_and_on_to_the_playground(visit):
 
 def test_each_part_keeps_its_verdict_and_lessons_have_addresses(visit):
     tab = visit("/lessons?lesson=03-monte-carlo").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.page.locator(".lesson-headline")).to_contain_text("The run says “TD”.")
     tab.page.get_by_text("Straight corridor").click()

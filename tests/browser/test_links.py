@@ -16,7 +16,7 @@ def in_address_bar(tab):
 
 
 def play_to_the_end(tab):
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     return tab.until("finished").view.locator(".rl-counters").all_inner_texts()
 

@@ -56,7 +56,7 @@ def paint_and_train(tab):
 def test_a_painted_run_comes_back_from_recent_and_its_paint_can_be_undone(visit):
     tab = visit("/tabular")
     step = paint_and_train(tab)
-    tab.choose("World", "Windy grid")
+    tab.choose("Environment", "Windy grid")
     expect(tab.page.get_by_test_id("stToast")).to_contain_text("kept under Recent")
     go_to(tab, "Runs")
     expect(tab.page.locator(".rl-saved").first).to_contain_text(f"step {step:,} · Painted map")
@@ -127,7 +127,7 @@ def test_the_sidebar_follows_a_replay(visit):
 
 def test_a_click_straight_after_typing_acts_on_what_was_typed(visit):
     tab = visit("/tabular").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     tab.unfold("More settings")
     tab.sidebar.get_by_label("Episodes", exact=True).fill("7")
     tab.press("Play")

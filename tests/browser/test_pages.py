@@ -31,7 +31,7 @@ def downloaded_map(tab):
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("/", "Take the controls"),
+        ("/", "Try it yourself"),
         ("/policy-gradient", "Action probabilities"),
     ],
 )
@@ -45,7 +45,7 @@ def test_deep_link_into_a_fresh_server(visit, path, text):
 
 def test_one_click_from_home_to_the_cliff_then_pause_step_and_paint(visit):
     tab = visit("/")
-    tab.page.get_by_role("button", name="Take the controls").click()
+    tab.page.get_by_role("button", name="Try it yourself").click()
     tab.until("playing")
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["Q-learning", "SARSA"])
     before = tab.pictures()
@@ -64,7 +64,7 @@ def test_one_click_from_home_to_the_cliff_then_pause_step_and_paint(visit):
     tab.drag((1, 5), (2, 5))
     tab.unfold("Map")
     assert downloaded_map(tab) == "............\n.....#......\n.....#......\nSCCCCCCCCCCG\n"
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.until("finished").view.locator(".rl-arm").first).to_contain_text("Greedy return−17")
 
@@ -73,7 +73,7 @@ def test_the_browser_shows_the_numbers_that_python_gives(visit):
     tab = visit("/compare").until("paused")
     tab.press("Play")
     wait_until(lambda: tab.clock > 20)
-    tab.flat_out()
+    tab.full_speed()
     runs = [rlcore.train(algorithm, "cliff") for algorithm in ("q-learning", "sarsa")]
     expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(list(map(final_counters, runs)))
     edge, safe = tab.view.locator(".rl-arm").all()
@@ -93,7 +93,7 @@ def test_a_slider_moves_during_a_run_without_restarting_or_remounting_it(visit):
     tab.slide("Exploration ε", "Home")
     tab.press("Step")
     expect(tab.view).to_have_attribute("data-clock", str(clock + 1))
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.until("finished").view).to_contain_text("Training return−13")
     expect(tab.view).to_have_attribute("data-original", "yes")
@@ -101,7 +101,7 @@ def test_a_slider_moves_during_a_run_without_restarting_or_remounting_it(visit):
 
 def test_a_rate_moved_during_a_run_ends_its_schedule(visit):
     tab = visit("/tabular").until("paused")
-    tab.choose("World", "Maze with pits")
+    tab.choose("Environment", "Maze with pits")
     tab.slide("Step size α", "ArrowRight")
     expect(tab.sidebar).to_contain_text("moving to 0.05")
     tab.press("Step")
@@ -112,14 +112,14 @@ def test_a_rate_moved_during_a_run_ends_its_schedule(visit):
 
 def test_a_run_survives_a_visit_elsewhere_but_the_home_button_always_shows_the_cliff(visit):
     tab = visit("/compare").until("paused")
-    tab.choose("World", "Windy grid")
-    tab.choose("Arm 1", "Value iteration")
+    tab.choose("Environment", "Windy grid")
+    tab.choose("Algorithm 1", "Value iteration")
     tab.press("Step")
     expect(tab.view).to_have_attribute("data-clock", "1")
     for page, text in (("Tabular", "Exact answer"), ("Compare", "sweep 1"), ("RL Playground", "Take the course")):
         tab.page.get_by_role("link", name=page, exact=True).click()
         expect(tab.page.get_by_text(text).first).to_be_visible()
-    tab.page.get_by_role("button", name="Take the controls").click()
+    tab.page.get_by_role("button", name="Try it yourself").click()
     expect(tab.until("playing").view.locator(".rl-arm h3")).to_have_text(["Q-learning", "SARSA"])
     expect(tab.sidebar).to_contain_text("The cliff costs 100")
 
@@ -143,7 +143,7 @@ def test_an_exception_in_training_appears_with_its_cause(visit):
         tab.slide(slider, "End")
     tab.unfold("More settings")
     tab.choose("Traces", "accumulating")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.until("error").view.get_by_role("alert")).to_contain_text("grew to infinity")
     tab.press("Reset")
@@ -152,11 +152,11 @@ def test_an_exception_in_training_appears_with_its_cause(visit):
 
 def test_every_environment_starts_draws_and_resets_without_torch(visit, server):
     tab = visit("/tabular").until("paused")
-    for layer in ("Chances", "Numbers", "Visits"):
+    for layer in ("Probabilities", "Numbers", "Visits"):
         tab.press(layer)
-    tab.flat_out()
+    tab.full_speed()
     for name in [name for name in ENVIRONMENTS if name in PRESETS][1:]:
-        tab.choose("World", ENVIRONMENTS[name].title)
+        tab.choose("Environment", ENVIRONMENTS[name].title)
         expect(tab.view).to_have_attribute("data-world", name)
         tab.start_and_reset()
     imported = {line.rpartition("|")[2].strip() for line in server.log.read_text().splitlines()}
@@ -166,15 +166,15 @@ def test_every_environment_starts_draws_and_resets_without_torch(visit, server):
 
 def test_four_arms_of_any_kind(visit):
     tab = visit("/compare").until("paused")
-    tab.choose("World", "Maze with pits")
+    tab.choose("Environment", "Maze with pits")
     tab.sidebar.get_by_role("radio", name="4").click()
-    tab.choose("Arm 3", "Policy iteration")
-    tab.choose("Arm 4", "TD prediction")
+    tab.choose("Algorithm 3", "Policy iteration")
+    tab.choose("Algorithm 4", "TD prediction")
     tab.press("Evaluate")
     expect(tab.view).to_contain_text("policy 1 · sweep 1")
     tab.press("Improve")
     expect(tab.view).to_contain_text("policy 2 · sweep 1")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     expect(tab.until("finished").view.locator(".rl-arm")).to_have_count(4)
 
@@ -186,7 +186,7 @@ def test_closing_or_leaving_stops_the_training(visit, server, leave):
     tab = visit("/compare").until("paused")
     tab.unfold("Seeds and budget")
     tab.type("Episodes", 10_000_000)
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("playing")
     process = psutil.Process(server.pid)
@@ -204,7 +204,7 @@ def test_ten_tabs_train_at_once_and_keep_their_own_numbers(visit):
     for tab in tabs:
         tab.press("Play")
     for tab in tabs:
-        tab.until("playing").flat_out()
+        tab.until("playing").full_speed()
     for seed, tab in enumerate(tabs):
         expect(tab.until("finished").view.locator(".rl-counters")).to_have_text(
             final_counters(rlcore.train("q-learning", "cliff", seeds=[seed]))

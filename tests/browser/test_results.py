@@ -20,7 +20,7 @@ def test_who_won_and_exports_are_of_the_run_on_screen(visit, tmp_path):
     ask.click()
     expect(dialog).to_contain_text("nothing to compare")
     page.keyboard.press("Escape")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("finished")
 

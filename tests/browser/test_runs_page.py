@@ -20,12 +20,12 @@ def test_upload_continue_save_overlay_download_and_delete(visit, empty_store, tm
         def press(name):
             page.get_by_role("button", name=name).last.click()
 
-        expect(page.get_by_role("heading", name="Keep the runs you learn from")).to_be_visible()
+        expect(page.get_by_role("heading", name="No saved runs yet")).to_be_visible()
         page.locator("input[type=file]").set_input_files(first.save(tmp_path / "sent.rlrun", name=NAME))
         expect(page.get_by_role("heading", name=NAME)).to_be_visible()
 
         press("Continue")
-        tab.until("playing").flat_out()
+        tab.until("playing").full_speed()
         expect(tab.until("finished").view).to_contain_text(counters(40, longer.episodes["step"].iloc[-1]))
         press("Save")
         page.get_by_label("Name", exact=True).fill("longer")

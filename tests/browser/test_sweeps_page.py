@@ -32,7 +32,7 @@ def test_one_click_gives_the_step_size_study_and_a_point_opens_its_run(visit, se
     canvas.click(position={"x": place["x"], "y": place["y"]})
     page.wait_for_url("**/compare*")
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["SARSA"])
-    tab.unfold("Settings")
+    tab.unfold("Hyperparameters")
     expect(tab.sidebar.get_by_role("slider", name="Step size α")).to_have_attribute("aria-valuetext", "0.2")
 
     page.get_by_role("link", name="Sweeps").click()

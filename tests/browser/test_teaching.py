@@ -26,13 +26,13 @@ def test_inspect_rewind_and_branch_on_the_compare_page(visit):
     tab.view.locator(".rl-rivals button").first.click()
     expect(tab.view).not_to_have_attribute("data-clock", str(step))
     rivals = tab.until("paused").view.locator(".rl-update .rl-rivals").first
-    expect(rivals).to_contain_text("The targets part here")
+    expect(rivals).to_contain_text("The targets differ here")
     best, taken = map(shown_number, rivals.locator("b").all())
     assert best > taken
     tab.open("Source")
     expect(tab.view.locator(".rl-source").last).to_contain_text("next_action = commit_to_action")
 
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("finished").open("Diagnosis")
     expect(tab.view.locator(".rl-finding").first).to_contain_text("shortest path")
@@ -44,7 +44,7 @@ def test_inspect_rewind_and_branch_on_the_compare_page(visit):
     assert tab.clock == end
     tab.press("Branch here")
     expect(tab.view).to_have_attribute("data-clock", str(step))
-    expect(tab.view.locator(".rl-charts")).to_contain_text("other future")
+    expect(tab.view.locator(".rl-charts")).to_contain_text("original run")
     assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
 
 
@@ -85,7 +85,7 @@ def test_walking_the_cliff_by_keyboard_and_plotting_a_cell(visit):
 
 def test_a_environment_that_does_not_wait_runs_until_the_pole_falls(visit):
     tab = visit("/tabular").until("paused")
-    tab.choose("World", "CartPole")
+    tab.choose("Environment", "CartPole")
     tab.press("Play yourself")
     expect(tab.view.locator(".rl-game")).to_contain_text("Press a key to start")
     tab.page.keyboard.down("ArrowRight")
@@ -104,7 +104,7 @@ def click_twice_slowly(tab, button, between):
 
 def test_a_finished_run_survives_a_double_click_and_a_clicker(visit):
     tab = visit("/tabular").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     end = tab.until("finished").clock
     tab.press("Back")
@@ -137,7 +137,7 @@ def test_sliders_keep_their_keys_in_a_game_and_every_action_has_its_own_button(v
     before = alpha.input_value()
     tab.slide("Step size α", "ArrowLeft")
     assert alpha.input_value() != before
-    expect(tab.view.locator(".rl-game")).to_contain_text("Another control has the keys")
+    expect(tab.view.locator(".rl-game")).to_contain_text("Another control has the keyboard focus")
     assert tab.clock == 2
     scores.click()
     tab.page.keyboard.press("ArrowLeft")
@@ -156,12 +156,12 @@ def test_targets_that_differ_are_shown_to_differ(visit):
     while not close_but_different():
         assert not run.finished
     tab = visit(f"/tabular?experiment={to_link(plan)}").until("paused")
-    tab.flat_out()
+    tab.full_speed()
     tab.press("Play")
     tab.until("finished").view.get_by_label("Timeline").fill(str(run.clock))
     expect(tab.view).to_have_attribute("data-moment", str(run.clock))
     tab.open("Update")
     rivals = tab.view.locator(".rl-rivals:visible")
-    expect(rivals).to_contain_text("The targets part here")
+    expect(rivals).to_contain_text("The targets differ here")
     best, taken = map(shown_number, rivals.locator("b").all())
     assert best > taken

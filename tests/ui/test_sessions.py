@@ -205,7 +205,9 @@ class Session(RuleBasedStateMachine):
 
     @rule()
     def change_environment(self):
-        self.widget("selectbox", "World").set_value(ENVIRONMENT_NAMES[self.run.current.env == ENVIRONMENT_NAMES[0]])
+        self.widget("selectbox", "Environment").set_value(
+            ENVIRONMENT_NAMES[self.run.current.env == ENVIRONMENT_NAMES[0]]
+        )
         self.rerun()
         self.widget("number_input", "Episodes").set_value(6)
         self.rerun()

@@ -7,7 +7,7 @@ import { ArmPane } from "./pane.js";
 
 // Okabe and Ito's colours, which colour-blind eyes can tell apart. Further actions repeat them, dashed.
 const COLOURS = ["#0084cc", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"];
-const KINDS = { q: "Q", v: "V", policy: "Chances" };
+const KINDS = { q: "Q", v: "V", policy: "Probabilities" };
 
 export class CellPane extends ArmPane {
   constructor(app, index) {

@@ -27,6 +27,6 @@ export class DiagnosisPane {
       item.style.setProperty("--arm", `var(--arm-${arm})`);
       return item;
     });
-    this.list.replaceChildren(...(items.length ? items : [element("p", "rl-empty", {}, "Nothing to report yet. This panel reads the run as it goes.")]));
+    this.list.replaceChildren(...(items.length ? items : [element("p", "rl-empty", {}, "Nothing to report yet. Findings appear here during training.")]));
   }
 }

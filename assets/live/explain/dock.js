@@ -17,10 +17,10 @@ export class Dock {
     const tab = (label, title, panes, offered = () => true) => ({ label, title, panes, offered });
     this.tabs = {
       curves: tab("Curves", "The learning curves", []),
-      update: tab("Update", "The latest update, with its real numbers", this.updates),
+      update: tab("Update", "The latest update, with its actual numbers", this.updates),
       source: tab("Source", "The code of the update that is running", pair(SourcePane), (run) => run.scene.arms.some((arm) => arm.source.length)),
       diagnosis: tab("Diagnosis", "What is going on in this run, and what to try", [new DiagnosisPane(app)]),
-      cell: tab("Cell", "The values of the state that you clicked, over time", pair(CellPane), (run) => run.cell),
+      cell: tab("State", "The values of the state that you clicked, over time", pair(CellPane), (run) => run.cell),
       game: tab("You", "Your keys and your score", [game, this.updates[0]], (run) => run.game),
     };
     for (const [name, each] of Object.entries(this.tabs)) {
@@ -29,7 +29,7 @@ export class Dock {
     }
     this.badge = this.tabs.diagnosis.node.appendChild(element("span", "rl-badge", { "aria-hidden": true }));
     const guess = () => app.send({ kind: "guess", on: !app.run.status.guessing });
-    this.guess = button("Hide result", "Hide each update's result, here and in the world, until the class has guessed it (H)", guess, "rl-chip");
+    this.guess = button("Hide result", "Hide each update's result, here and in the environment, until the class has guessed it (H)", guess, "rl-chip");
     const list = element("div", "rl-tabs", { role: "tablist", "aria-label": "Panels", onkeydown: (event) => this.press(event) }, ...Object.values(this.tabs).map(({ node }) => node));
     this.panes = [...new Set([game, ...Object.values(this.tabs).flatMap(({ panes }) => panes)])];
     this.node = element("div", "rl-dock", {}, element("div", "rl-rail", {}, list, this.guess), ...this.panes.map(({ node }) => node), curves.node);

@@ -4,7 +4,7 @@ import { button, element, select, setText } from "../dom.js";
 import { count, number } from "../format.js";
 import { bindings, heldAction, rateOf } from "./keys.js";
 
-const PACES = { full: ["Normal pace", 1], half: ["Half pace", 0.5], turns: ["A step per key", 0] };
+const PACES = { full: ["Normal speed", 1], half: ["Half speed", 0.5], turns: ["A step per key", 0] };
 
 export class GamePane {
   offered = true;
@@ -14,12 +14,12 @@ export class GamePane {
 
   constructor(app) {
     this.app = app;
-    this.paces = select("Pace", Object.fromEntries(Object.entries(PACES).map(([key, [label]]) => [key, label])), (key) => {
+    this.paces = select("Game speed", Object.fromEntries(Object.entries(PACES).map(([key, [label]]) => [key, label])), (key) => {
       this.pace = PACES[key][1];
       this.paces.blur();
       this.halt();
     });
-    const done = button("Done", "Give the controls back (Escape)", () => app.send({ kind: "game", on: false }), "rl-chip");
+    const done = button("Done", "Stop playing (Escape)", () => app.send({ kind: "game", on: false }), "rl-chip");
     this.keys = element("div", "rl-keys");
     this.scores = element("div", "rl-scores");
     this.note = element("p", "rl-note");
@@ -100,7 +100,7 @@ export class GamePane {
     this.scores.replaceChildren(figure("So far", number(game.total)), figure("Your last", number(last)), figure("Your best", number(best)),
       ...(game.episodes > 1 ? [figure(`Mean of ${count(game.episodes)}`, number(mean))] : []), ...agents);
     const elsewhere = this.bindings.some(({ key }) => key && this.app.keyboard.keeps(document.activeElement, key));
-    const start = elsewhere ? "Another control has the keys: click here to play on. " : this.timed && !this.timer ? "Press a key to start the clock. " : "";
+    const start = elsewhere ? "Another control has the keyboard focus: click here to keep playing. " : this.timed && !this.timer ? "Press a key to start. " : "";
     setText(this.note, start + (game.teaches ? "Your moves update the table." : "Nothing learns from your moves.") + " The agent’s score is its greedy return.");
   }
 

@@ -6,7 +6,7 @@ export class ArmPane {
   constructor(app, index, className, heading) {
     Object.assign(this, { app, slot: index, index, heading });
     this.title = element("h3");
-    this.menu = select("Arm", {}, (arm) => {
+    this.menu = select("Algorithm", {}, (arm) => {
       this.index = Number(arm);
       app.set({});
     });

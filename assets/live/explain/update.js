@@ -42,9 +42,9 @@ export class UpdatePane extends ArmPane {
     if (waiting) return this.body.replaceChildren(element("p", "rl-empty", {}, waiting));
     const rows = update.lines.flatMap((line, index) => this.row(line, index === update.lines.length - 1, update.hidden));
     const notes = [
-      update.age ? `Made ${count(update.age)} step${update.age > 1 ? "s" : ""} ago; it is waiting for more rewards.` : "",
+      update.age ? `Made ${count(update.age)} step${update.age > 1 ? "s" : ""} ago. The next update needs more rewards first.` : "",
       update.note,
-      ...update.later.map(({ value }) => `Later updates in this step took it on to ${precise(value)}.`),
+      ...update.later.map(({ value }) => `Later updates in this step changed it to ${precise(value)}.`),
       game && update.experience?.next_action != null ? "Here a′ is the agent’s own choice, not yours." : "",
     ];
     this.node.style.setProperty("--rows", update.lines.length + Math.sign(update.alternatives.length));
@@ -84,7 +84,7 @@ export class UpdatePane extends ArmPane {
     });
     if (!this.arms[this.index].compares) return [element("div", "rl-rivals", {}, element("span", "", {}, "Other targets:"), ...targets)];
     const search = () => this.app.until("parting");
-    const find = this.app.run.game ? [] : [button(parted ? "Next" : "Find where they part", "Run until the next step on which the targets clearly differ", search, "rl-chip")];
-    return [element("div", `rl-rivals ${parted ? "rl-parted" : ""}`, {}, element("span", "", {}, parted ? "The targets part here:" : "Same target:"), ...targets, ...find)];
+    const find = this.app.run.game ? [] : [button(parted ? "Next" : "Find where they differ", "Run until the next step on which the targets clearly differ", search, "rl-chip")];
+    return [element("div", `rl-rivals ${parted ? "rl-parted" : ""}`, {}, element("span", "", {}, parted ? "The targets differ here:" : "Same target:"), ...targets, ...find)];
   }
 }

@@ -51,7 +51,7 @@ export function paintBars(pen, width, height, { layout, view, exact, scale, ui, 
     edge += span + 0.6 * slot;
     return edge;
   });
-  if (roomy) pen.text("chance", left - 6, bottom + 30, { size: 11, align: "right" });
+  if (roomy) pen.text("prob.", left - 6, bottom + 30, { size: 11, align: "right" });
 
   const under = (x) => ({ state: layout.groups[Math.max(edges.findIndex((right) => x < right), 0)].state });
   const place = (state) => {

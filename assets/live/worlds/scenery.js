@@ -11,7 +11,7 @@ function puck(pen, width, height, { observation: [position], amounts: [push] = [
   const x = (along) => width / 2 + along * unit;
   pen.box(x(-2.3), y - unit * 0.32, unit * 4.6, unit * 0.64, pen.theme.empty, unit * 0.32, pen.theme.wall, 2);
   pen.line([[x(0), y - unit * 0.5], [x(0), y + unit * 0.5]], pen.theme.good, 2, [5, 4]);
-  pen.text("the mark", x(0), y + unit * 0.5 + 11);
+  pen.text("target", x(0), y + unit * 0.5 + 11);
   pen.disc(x(position), y, unit * 0.24, colour, "#ffffff", 2);
   const reach = Math.min(unit, (push > 0 ? width - x(position) : x(position)) - 9);
   paintPush(pen, x(position), y - unit * 0.62, push, reach);

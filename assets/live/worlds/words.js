@@ -15,7 +15,7 @@ export function describeWorld({ layout, view, moment }) {
     view.v && view.position !== undefined && `The agent is at ${place(layout, view.position)}`,
     path && (path.arrived ? `The greedy path ends after ${count(readMoves(path.moves).length)} steps` : "The greedy path does not arrive"),
     view.v && layout.kind === "bars" && layout.groups.map(({ state, title }) => `${title}: ${describeValues(layout, view, state)}`).join(". "),
-    moment && `The agent at play, with a return of ${number(Math.round(moment.total))} so far in this episode`,
+    moment && `The agent is playing, with a return of ${number(Math.round(moment.total))} so far in this episode`,
     moment?.caption,
   ];
 }
