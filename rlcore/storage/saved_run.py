@@ -10,7 +10,7 @@ import psutil
 from rlcore.analysis.titles import arm_titles
 from rlcore.core.experiment import Change, Experiment
 from rlcore.core.history import History
-from rlcore.core.state_io import StateIO, keep_history
+from rlcore.core.state_io import StateIO
 from rlcore.envs.environment import Source
 from rlcore.plugins.catalogue import own_code
 from rlcore.storage.about import SCORING, About, Label, outcome
@@ -78,7 +78,7 @@ class SavedRun:
     def history(self, arm: int, n_seeds: int) -> History:
         history, io = History(n_seeds, 1), StateIO(self._archive) / "arms" / arm / "history"
         if io.has("episodes"):  # a planner has none
-            keep_history(io, history)
+            history.declare_state(io)
         return history
 
     def rescored(self) -> About:
