@@ -4,26 +4,19 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from copy import deepcopy
-from functools import cached_property
 from math import inf
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
+from typing import Any, Self
 
 from rlcore.algorithms.presets import preset_budget, preset_settings
-from rlcore.analysis import returns
-from rlcore.analysis.returns import Figure
 from rlcore.api.interruptions import Safeguard
 from rlcore.core.algorithm import find_algorithm
 from rlcore.core.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.core.learner import Learner
 from rlcore.core.model import listed
-from rlcore.envs.environment import EnvLike, identify, open_environment, preset_name
-from rlcore.envs.playing import complete
+from rlcore.envs.environment import EnvLike, identify, preset_name
 from rlcore.plugins.catalogue import name_of
 from rlcore.storage import run_state, saved_run, store
 from rlcore.storage.about import Label
@@ -31,98 +24,29 @@ from rlcore.storage.documents import from_document
 from rlcore.storage.sharing import read_toml
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep
-
-if TYPE_CHECKING:  # pandas, and the exports that need it, load on first use: they take a third of a second
-    import pandas as pd
+from rlcore.training.results import RunResults
 
 Progress = Callable[[float], object] | None  # called with the share done
 File = str | PathLike[str]
 
-_MAX_EVALUATIONS = 10_000_000  # episodes, over all seeds
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
 
 
-class Run:
-    """One algorithm, trained on one or more seeds."""
+class Run(RunResults):
+    """One algorithm, trained on one or more seeds: its results, and the means to plot, export, save and resume it."""
 
-    def __init__(self, experiment: Experiment, arm: Arm, learner: Learner, steps: int, progress: float) -> None:
-        self.experiment, self.seeds = experiment, experiment.seeds
-        self.steps, self.progress = steps, progress  # the experiment's clock, and the share of the budget spent
-        self.algorithm, self.settings = arm.algorithm, arm.settings
-        self.notices = [*learner.notices, *learner.interruptions]  # what went wrong without ending the run
-        self.label = arm.label
-        self._learner, self._history = learner, learner.history
-        self._lockstep: Lockstep | None = None  # that it is an arm of, once that has stopped for good
-        self._agent_at: Callable[[int], Any] = learner.agent
-        self._has_policy = getattr(learner, "has_policy", True)  # a saved run of a user's own algorithm may lack it
-        self._handed_out: dict[int, Any] = {}
+    _lockstep: Lockstep
+    _learner: Learner
 
     @classmethod
     def of(cls, lockstep: Lockstep, arm: int) -> Self:
-        learner = lockstep.learners[arm]
-        progress = 1.0 if learner.finished and not lockstep.replaying else min(learner.progress, 0.999)
-        return cls(lockstep.experiment, lockstep.current.arms[arm], learner, lockstep.clock, progress)
-
-    @classmethod
-    def frozen(cls, lockstep: Lockstep, arm: int) -> Self:
-        """Of an arm that is going to train on."""
-        run = cls.of(lockstep, arm)
-        agents = list(map(run._agent_at, range(len(run.seeds))))
-        run._history, run._agent_at = deepcopy(run._history), agents.__getitem__
+        run = super().of(lockstep, arm)
+        run._lockstep, run._learner = lockstep, lockstep.learners[arm]
         return run
-
-    def __repr__(self) -> str:
-        return f"<Run of {self.algorithm} on {self.experiment.env}, {len(self.seeds)} seed(s)>"
-
-    @cached_property
-    def episodes(self) -> "pd.DataFrame":
-        """A row per finished episode: seed, episode (from 0), step (taken by its end), return and length."""
-        return _data_frame(self._history.columns(self.seeds))
-
-    @cached_property
-    def q(self) -> np.ndarray:
-        """Action values, shaped (seeds, states, actions)."""
-        return np.stack([agent.q for agent in self._agents()])
-
-    @cached_property
-    def v(self) -> np.ndarray:
-        """State values, shaped (seeds, states)."""
-        return np.stack([agent.v for agent in self._agents()])
-
-    def agent(self, position: int = 0) -> Any:
-        """The final agent of one seed, by its position among the seeds."""
-        if not isinstance(position, Integral) or not -len(self.seeds) <= position < len(self.seeds):
-            raise ValueError(f"There is no agent {position!r}: positions go from 0 to {len(self.seeds) - 1}.")
-        self._require_policy()
-        position = int(position) % len(self.seeds)
-        if position not in self._handed_out:  # the same one again, so that its random choices move on
-            self._handed_out[position] = self._agent_at(position)
-        return self._handed_out[position]
-
-    def training_return(self) -> Figure:
-        """The mean return over the last tenth of the run, exploration included, as the app shows it."""
-        return complete(returns.training_return(self._history, self.experiment, self.steps))
-
-    def greedy_return(self, episodes: int | None = None) -> Figure:
-        """What the final agents earn without exploring, as the app shows it: exact, or else from these `episodes`."""
-        if episodes is not None:
-            self._require_episodes(episodes)
-        self._require_policy()
-        final = self.experiment.at(self.steps)
-        environment = open_environment(final.env, final.grid)
-        return complete(returns.greedy_return(environment, self._agent_at, self._history, len(self.seeds), episodes))
-
-    def evaluate(self, episodes: int = 20) -> np.ndarray:
-        """Greedy returns, shaped (seeds, episodes). An episode that loops is cut off; `rollouts` tells which."""
-        return self._play(episodes)["return"].reshape(len(self.seeds), -1)
-
-    def rollouts(self, episodes: int = 20) -> "pd.DataFrame":
-        """A row per greedy episode: seed, return, length, and whether it arrived (ended without being cut off)."""
-        return _data_frame(self._play(episodes))
 
     def plot(self, kind: str = "returns") -> Any:
         """Its learning curve as a Plotly figure: "returns", or episode "lengths"."""
-        from rlcore.exports import plot
+        from rlcore.exports import plot  # on first use: it loads pandas and Matplotlib
 
         return plot(self, kind)
 
@@ -139,27 +63,6 @@ class Run:
     def resume(self, *, episodes: int | None = None, steps: int | None = None, progress: Progress = None) -> "Run":
         """A new run that goes on from this one, to the end of its budget plus these episodes or steps."""
         return resume([self], episodes=episodes, steps=steps, progress=progress)[0]
-
-    def _require_episodes(self, episodes: int) -> None:
-        if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):
-            raise ValueError(
-                f"episodes = {episodes!r} is not allowed: give 1 to {_MAX_EVALUATIONS // len(self.seeds):,}."
-            )
-
-    def _play(self, episodes: int) -> dict[str, np.ndarray]:
-        self._require_episodes(episodes)
-        played = [agent.play(int(episodes), self._history.longest(at)) for at, agent in enumerate(self._agents())]
-        totals, lengths, arrived = np.concatenate(played, axis=1)
-        seeds = np.repeat(self.seeds, len(totals) // len(self.seeds))
-        return {"seed": seeds, "return": totals, "length": lengths.astype(int), "arrived": arrived > 0}
-
-    def _agents(self) -> Iterable[Any]:
-        self._require_policy()
-        return map(self._agent_at, range(len(self.seeds)))
-
-    def _require_policy(self) -> None:
-        if not self._has_policy:
-            raise ValueError(self.notices[0])
 
 
 def train(
@@ -290,17 +193,8 @@ def _warned(runs: list[Run]) -> list[Run]:
     return runs
 
 
-def _data_frame(columns: dict[str, np.ndarray]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(columns, copy=False)
-
-
 def _runs_of(lockstep: Lockstep) -> list[Run]:
-    runs = [Run.of(lockstep, arm) for arm in range(len(lockstep.learners))]
-    for each in runs:
-        each._lockstep = lockstep
-    return runs
+    return [Run.of(lockstep, arm) for arm in range(len(lockstep.learners))]
 
 
 def _arms_of(given: Iterable[Run]) -> tuple[Lockstep, list[int]]:

@@ -5,12 +5,14 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pkgutil import resolve_name
+from typing import NoReturn
 
 from rlcore.cli.own import add_own_options, load_options, load_positionals, with_implied
-from rlcore.core.model import unknown
 
 # The function that adds each command's options, and its help. Only the chosen one is imported, so `list` is quick.
 _COMMANDS = {
@@ -55,23 +57,40 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     chosen = next((word for word in rest if word in _COMMANDS), "")
     parser, command = _parser(chosen)
     if rest[:1] == [chosen]:
-        rest = with_implied(rest, command, loaded)
-    options, strays = parser.parse_known_args(rest)
+        rest = with_implied(rest, loaded)
+    options, unrecognised = parser.parse_known_args(rest)
     if names := load_positionals(options):
         parser, command = _parser(chosen)
-        options, strays = parser.parse_known_args(rest)
+        options, unrecognised = parser.parse_known_args(rest)
         vars(options).update(names)
     if arguments is None and not (names or any(loaded)):
         # Collecting Numba's objects on the way out takes a fifth of a short command. A user's code may have files open.
         atexit.register(gc.freeze)
-    if strays:
-        raise unknown("option", strays[0], command._option_string_actions)
+    if unrecognised:
+        raise _unknown_argument(unrecognised[0], command)
     return options
+
+
+def _unknown_argument(argument: str, command: argparse.ArgumentParser) -> ValueError:
+    see_help = f"See `{command.prog} --help`."
+    if not argument.startswith("-"):
+        return ValueError(f"The argument {argument!r} was not expected. {see_help}")
+    name = argument.partition("=")[0]
+    known = {each: f"--{each}" for each in ["help", *re.findall(r"--([\w-]+)", command.format_usage())]}
+    nearest = [repr(known[each]) for each in get_close_matches(name.lstrip("-").lower(), known)]
+    suggestion = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+    return ValueError(f"There is no option called {name!r}.{suggestion} {see_help}")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Without the usage text, which would list every hyperparameter."""
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
 def _parser(chosen: str) -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
     """The whole parser, and that of the chosen command, which alone has its options."""
-    parser = argparse.ArgumentParser(prog="rlcore", description="Train reinforcement learning agents.")
+    parser = _Parser(prog="rlcore", description="Train reinforcement learning agents.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (_, help) in _COMMANDS.items():
         commands.add_parser(name, help=help, description=help, allow_abbrev=False)

@@ -13,6 +13,7 @@ from rlcore.envs.user.scripts import split_reference
 from rlcore.plugins.catalogue import add_algorithm, add_environment
 
 _ALGORITHM_SLOTS = ("algorithm", "algorithms")  # the second is a list with commas
+_TAKE_ALGORITHM, _TAKE_ENV = ("train", "sweep", "check"), ("train", "sweep")  # commands, as positional arguments
 
 
 class Loaded(NamedTuple):
@@ -46,16 +47,15 @@ def load_options(arguments: Sequence[str] | None) -> tuple[Loaded, list[str]]:
     return load(options), rest
 
 
-def with_implied(arguments: list[str], command: argparse.ArgumentParser, loaded: Loaded) -> list[str]:
+def with_implied(arguments: list[str], loaded: Loaded) -> list[str]:
     """What was loaded alone need not be named again, as in `rlcore train sarsa --env my_env.py`."""
-    takes = {action.dest for action in command._get_positional_actions()}
     name, *rest = arguments
     if any(word.lower().endswith(".toml") for word in rest):  # which names both itself
         return arguments
     known = {*ALGORITHMS, *loaded.algorithms}
-    if takes & set(_ALGORITHM_SLOTS) and len(loaded.algorithms) == 1 and not known & set(",".join(rest).split(",")):
+    if name in _TAKE_ALGORITHM and len(loaded.algorithms) == 1 and not known & set(",".join(rest).split(",")):
         rest = [*loaded.algorithms.values(), *rest]
-    if "env" in takes and len(loaded.envs) == 1 and not {*ENVIRONMENTS, *gym.registry, *loaded.envs} & set(rest):
+    if name in _TAKE_ENV and len(loaded.envs) == 1 and not {*ENVIRONMENTS, *gym.registry, *loaded.envs} & set(rest):
         # Straight after the algorithm, where no flag can take it for its value.
         at = next((at for at, word in enumerate(rest, 1) if known & set(word.split(",")) or split_reference(word)), 1)
         rest = [*rest[:at], *loaded.envs.values(), *rest[at:]]

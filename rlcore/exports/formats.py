@@ -128,8 +128,8 @@ FORMATS = [  # the first with a suffix is what that suffix means by itself
         lambda run_set, options: tables.statistics_csv(run_set, options.target),
         lambda run_set, _: require_comparable(run_set),
     ),
-    _agent(".gif", "film", "The agent at play", "film"),
-    _agent(".onnx", "policy", "Policy", "policy", "onnx"),
+    _agent(".gif", "film", "The agent at play", "gif.animation"),
+    _agent(".onnx", "policy", "Policy", "onnx.policy", "onnx"),
     _LOGS,
     *(_figure(suffix, "lengths", "Episode lengths") for suffix in (".png", ".svg", ".html")),
 ]

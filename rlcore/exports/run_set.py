@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from rlcore.analysis.curves import mean_band
 from rlcore.analysis.figures import ARM_COLOURS, Chart, Curve
@@ -19,11 +19,9 @@ from rlcore.core.model import unknown
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
 from rlcore.envs.environment import Environment, open_environment
 from rlcore.exports.marks import edit_marks
+from rlcore.training.results import RunResults
 
-if TYPE_CHECKING:
-    from rlcore.api.train import Run
-
-Runs: TypeAlias = "Run | Iterable[Run] | Mapping[str, Run]"
+Runs = RunResults | Iterable[RunResults] | Mapping[str, RunResults]
 _LONGEST_NAME = 80
 _CHARTS = {"returns": ("return", "Training return"), "lengths": ("length", "Episode length")}
 
@@ -32,7 +30,7 @@ _CHARTS = {"returns": ("return", "Training return"), "lengths": ("length", "Epis
 class NamedRun:
     name: str
     colour: str
-    run: Run
+    run: RunResults
 
     @cached_property
     def setting(self) -> Experiment:

@@ -1,44 +1,52 @@
 """Saved and recent runs for the app: to look at quickly, or to watch again."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache, partial, reduce
 from io import BytesIO
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-from rlcore.api.train import Run, load_arms
 from rlcore.core.experiment import Experiment
 from rlcore.live import recent
 from rlcore.storage import run_state, saved_run, store
 from rlcore.storage.archive import open_file
 from rlcore.storage.documents import to_document
 from rlcore.training.live_run import LiveRun
+from rlcore.training.results import RunResults
 
 _WRITING_SECONDS = 10
 _LAG = 0.05  # as a share of the steps. A run so short that a frame is more of it is quickly trained again
 
 
-def preview(path: Path) -> list[Run]:
-    """A run for each arm, from its episodes alone. The learners are built only for an agent, or for their notices."""
+def preview(path: Path) -> list[RunResults]:
+    """Each arm's results, from its saved episodes. The learners are restored only if an agent or a notice is needed."""
+
+    @cache
+    def restored() -> list[RunResults]:
+        with saved_run.opened(path) as saved, closing(saved.restore()) as run:
+            return [RunResults.of(run, arm) for arm in range(len(run.learners))]
+
+    def agent(arm: int, position: int) -> Any:
+        return restored()[arm].agent(position)
+
     with saved_run.opened(path) as saved:
-        experiment = saved.experiment()
+        experiment, about = saved.experiment(), saved.about
         made = saved.changes_made(experiment)
-        steps, progress = saved.about.steps, saved.about.progress
-        troubled = [number for number, arm in enumerate(saved.about.arms) if arm.has_notices]
         histories = [saved.history(arm, len(experiment.seeds)) for arm in range(len(experiment.arms))]
-    whole, runs = cache(partial(load_arms, path)), []
-    for number, arm in enumerate(reduce(Experiment.after, made, experiment).arms):
-        agent = partial(_agent, whole, number)
-        notices = whole()[number].notices if number in troubled else ()  # they decide where curves are cut
-        stand_in: Any = SimpleNamespace(history=histories[number], notices=notices, interruptions=(), agent=agent)
-        runs.append(Run(experiment.but(changes=made), arm, stand_in, steps, progress))
-    return runs
-
-
-def _agent(whole: Callable[[], list[Run]], arm: int, position: int) -> Any:
-    return whole()[arm].agent(position)
+    with_notices = {number for number, arm in enumerate(about.arms) if arm.has_notices}
+    return [
+        RunResults(
+            experiment.but(changes=made),
+            arm,
+            about.steps,
+            about.progress,
+            histories[number],
+            partial(agent, number),
+            restored()[number].notices if number in with_notices else (),  # they decide where curves are cut
+        )
+        for number, arm in enumerate(reduce(Experiment.after, made, experiment).arms)
+    ]
 
 
 def reopen(source: Path | bytes, go_on: bool = False) -> LiveRun:

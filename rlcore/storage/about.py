@@ -61,7 +61,7 @@ class About(Label):
     def of(cls, run: Lockstep, arms: Sequence[int] | None = None, **fields: Any) -> Self:
         titles, env = arm_titles(run.current.arms), run.current.env
         chosen = [(titles[arm], run.learners[arm]) for arm in (range(len(titles)) if arms is None else arms)]
-        finished = not run._pending and all(learner.finished for _, learner in chosen)
+        finished = not run.replaying and all(learner.finished for _, learner in chosen)
         return cls.checked(
             scoring=SCORING,
             libraries=_libraries(),

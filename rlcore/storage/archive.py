@@ -84,10 +84,10 @@ class Archive(Mapping[str, np.ndarray]):
 
     def __init__(self, file: IO[bytes]) -> None:
         with _reading("it is no whole ZIP file"):
-            end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-            if end and end[zipfile._ECD_SIZE] > _MAX_DIRECTORY_BYTES:  # type: ignore[attr-defined]
-                raise Damaged("it has too many parts")
-            self._zip = zipfile.ZipFile(file)
+            # ZipFile reads the whole directory at once, and makes an object of each entry.
+            limited: Any = _LimitedReader(file, _MAX_DIRECTORY_BYTES)
+            self._zip = zipfile.ZipFile(limited)
+            limited.remaining = None
         self._members = {member.filename: member for member in self._zip.infolist()}
         # With any other method, zipfile would unpack more than a member declares.
         if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in self._members.values()):
@@ -127,6 +127,23 @@ class Archive(Mapping[str, np.ndarray]):
             raise Damaged(f"{name} is missing")
         with _reading(f"{name:.80} cannot be read"), self._zip.open(self._members[name]) as member:
             yield member, self._members[name].file_size
+
+
+class _LimitedReader:
+    """A file that refuses to give more than `remaining` bytes in all. None lifts the limit."""
+
+    def __init__(self, file: IO[bytes], remaining: int | None) -> None:
+        self._file, self.remaining = file, remaining
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if self.remaining is None:
+            return self._file.read(size)
+        data = self._file.read(size if 0 <= size <= self.remaining else self.remaining + 1)
+        self.remaining -= len(data)
+        if self.remaining < 0:
+            raise Damaged("it has too many parts")
+        return data
 
 
 @contextmanager

@@ -38,6 +38,8 @@ def test_list_names_everything(capsys):
     ("arguments", "message"),
     [
         ("train sarsa cliff --alhpa 1", "Did you mean '--alpha'"),
+        ("train sarsa cliff --zzz=1", "There is no option called '--zzz'. See `rlcore train --help`.\n"),
+        ("train sarsa cliff windy", "'windy' was not expected"),
         ("train sarsa cliff --alpha fast", "alpha = 'fast'"),
         ("train sarsa cliff --lam 0.5", "no setting of this algorithm called 'lam'"),
         ("train sarsa experiment.toml", "Give it to `rlcore run`"),

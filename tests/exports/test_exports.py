@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 import os
 import re
 import sys
@@ -10,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import gymnasium as gym
@@ -29,7 +27,6 @@ from rlcore.cli import main
 from rlcore.envs.files.mdp_files import parse_mdp
 from rlcore.exports import export, plot
 from rlcore.exports.files import safe_name
-from rlcore.exports.gif import rendered_frames
 from rlcore.exports.run_set import RunSet
 from rlcore.exports.tables import as_text
 from tests.analysis.made_up import made_up
@@ -183,20 +180,6 @@ def test_pictures_take_missing_characters_from_an_installed_font(runs, tmp_path,
         assert first != second  # two boxes would be alike
 
 
-def test_the_filming_process_never_seeks_in_its_pipe(monkeypatch):
-    class WindowsPipe(io.BytesIO):
-        """It claims that it can seek, and then does not."""
-
-        def seek(self, *_):
-            return 0
-
-    order = {"world": "FrozenLake-v1", "actions": [1], "cues": [[0, None, True], [None, None, True]]}
-    monkeypatch.setattr(sys, "stdin", io.StringIO(json.dumps(order)))
-    monkeypatch.setattr(sys, "stdout", SimpleNamespace(buffer=(pipe := WindowsPipe())))
-    rendered_frames.serve()
-    assert len(np.load(io.BytesIO(pipe.getvalue()))["frames"]) == 2
-
-
 def test_the_report_is_whole_and_its_script_gives_the_same_numbers(runs, tmp_path):
     page = Page(export({ODD: runs[0], "b": runs[1]}, tmp_path / "a.html", title=ODD, note=f"By {ODD}"))
     assert {ODD, f"By {ODD}", "Step size α", "Steps to target"} <= set(page.texts)
@@ -226,7 +209,7 @@ def test_tensorboard_reads_the_logs(runs, tmp_path):
         export(runs, folder, "tensorboard")
 
 
-def test_the_film_follows_the_agent_along_the_cliff(tmp_path):
+def test_the_gif_follows_the_agent_along_the_cliff(tmp_path):
     colour, cells = ImageColor.getrgb(ARM_COLOURS[0]), []
     for frame in frames(export(rlcore.train("value-iteration", "cliff"), tmp_path / "a.gif")):
         beside_the_trail = frame[17:200:50, 17::50].astype(int)
@@ -240,12 +223,12 @@ def test_the_film_follows_the_agent_along_the_cliff(tmp_path):
     + [("linear-sarsa", "puck"), ("dqn", "catch")],
 )
 @pytest.mark.filterwarnings("ignore:The run ended before")
-def test_every_kind_of_environment_can_be_filmed(algorithm, world, tmp_path):
+def test_every_kind_of_environment_can_be_animated(algorithm, world, tmp_path):
     first, *rest = frames(export(rlcore.train(algorithm, world, steps=300), tmp_path / "a.gif"))
     assert any((frame[:-30] != first[:-30]).any() for frame in rest)
 
 
-def test_another_thread_gets_the_same_film_without_drawing_it(tmp_path, monkeypatch):
+def test_another_thread_gets_the_same_gif_from_the_render_process(tmp_path, monkeypatch):
     run = rlcore.train("sarsa", "CartPole-v1", steps=50)
     here = export(run, tmp_path / "a.gif").read_bytes()
     monkeypatch.setitem(sys.modules, "pygame", None)

@@ -92,6 +92,21 @@ def test_nested_spaces_have_an_array_for_each_part(tmp_path):
     assert [{"arm": arm, "leg": leg} for arm, leg in zip(arms, legs, strict=True)] == list(map(agent.act, seen))
 
 
+def test_integer_boxes_and_nested_continuous_actions(tmp_path):
+    env = partial(Strict, spaces.Box(-1, 2, (2,), np.int64), spaces.Discrete(3))
+    run, seen = rlcore.train("q-learning", env, steps=500), observations(env)
+    assert session(run, tmp_path).run(None, {"observation": np.array(seen)})[0].tolist() == [
+        *map(run.agent().act, seen)
+    ]
+
+    env = partial(Strict, LOPSIDED, spaces.Dict({"arm": LOPSIDED, "leg": spaces.Box(0, 1, (1,))}))
+    run, seen = rlcore.train("ddpg", env, steps=5), observations(env)
+    wanted = list(map(scrambled(run.agent()).act, seen))
+    for key in ("arm", "leg"):
+        (got,) = session(run, tmp_path).run([f"action.{key}"], {"observation": np.array(seen)})
+        assert got == pytest.approx(np.array([each[key] for each in wanted]), abs=1e-3)
+
+
 def test_a_planner_takes_a_best_action(tmp_path):
     (actions,) = session(rlcore.train("value-iteration", "cliff"), tmp_path).run(None, {"observation": np.arange(37)})
     assert rlcore.solve("cliff").policy[np.arange(37), actions].all()

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import rlcore
 from rlcore.core.state_io import Damaged
-from rlcore.storage import run_state, saved_run, store
+from rlcore.storage import archive, run_state, saved_run, store
 from rlcore.storage.about import Label
 from rlcore.training.live_run import LiveRun
 from tests.storage.cases import as_npy, edited, members, small, zipped
@@ -165,3 +165,14 @@ def test_other_files_and_other_environments_are_named_as_such(tmp_path):
     path = rlcore.train("sarsa", lambda: rlcore.make("FrozenLake-v1"), episodes=2).save(tmp_path / "run")
     with pytest.raises(ValueError, match="does not fit the experiment and its environment"):
         rlcore.load(path, env=lambda: rlcore.make("Taxi-v4"))
+
+
+def test_an_oversized_directory_is_refused_before_it_is_parsed(parts, monkeypatch):
+    file = zipped(parts("sarsa"))
+    directory = sum(46 + len(name) for name in parts("sarsa"))
+    monkeypatch.setattr(archive, "_MAX_DIRECTORY_BYTES", directory + 200)
+    assert sum(array.nbytes for array in archive.Archive(file).values()) > directory  # arrays do not count against it
+    monkeypatch.setattr(archive, "_MAX_DIRECTORY_BYTES", directory - 1)
+    monkeypatch.delattr(zipfile, "ZipInfo")
+    with pytest.raises(Damaged, match="too many parts"):
+        archive.Archive(file)

@@ -8,65 +8,96 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from rlcore.analysis.numbers import number
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
-from rlcore.exports.gif import frame_drawing, rendered_frames
+from rlcore.envs.rendering.render_process import RemoteEnv, RendererFailed
+from rlcore.exports.gif import frame_drawing
 from rlcore.exports.gif.frame_drawing import THE_END, Moment
 from rlcore.exports.run_set import NamedRun
-from rlcore.exports.wording import number
 
-Frames = Callable[[int], Image.Image]  # by their numbers
+Frames = Callable[[int], Image.Image]  # from a frame's index to its image
 
 MAX_STEPS = 1000  # of one episode
-_MOST_FRAMES = 250  # past this, steps are skipped
-_FEWEST_STEPS = 12  # shorter episodes are followed by others
-_LONGEST_LOOP = 60  # steps, in a small world that would never stop a greedy agent
-_SHORTEST_MS, _PAUSE_MS = 20, 900  # browsers slow down any frame that is shorter
+_MAX_FRAMES = 250  # beyond this, steps are skipped
+_MIN_STEPS = 12  # shorter episodes are followed by others
+_MAX_LOOP_STEPS = 60  # for a small environment with no time limit, in which a greedy agent may loop
+_MIN_FRAME_MS, _PAUSE_MS = 20, 900  # browsers slow down any frame that is shorter
+_SIDE = 480  # pixels, along a rendered frame's longer side
+_FRAME_SKIP = 4  # an agent that observes stacked frames, as in Atari, acts on every fourth
 
 
 def check(member: NamedRun, position: int) -> None:
     environment = member.environment
-    if frame_drawing.sketcher(member) or environment.make_rendered:
+    if frame_drawing.drawer_for(member) or environment.make_rendered:
         return
     with environment.make() as env:
         if env.render_mode != "rgb_array" or current_thread() is not main_thread():
             raise ValueError(
-                f"There are no pictures of {member.environment_title} to film. Train on a function that makes it with "
-                'render_mode="rgb_array", and export from the main thread of a script or notebook.'
+                f"A GIF needs frames, and {member.environment_title} renders none. Train on a function that "
+                'makes it with render_mode="rgb_array", and export from the main thread of a script or notebook.'
             )
 
 
 def make(member: NamedRun, position: int) -> bytes:
     agent, seed = member.run.agent(position), member.run.seeds[position]
     moments = list(_play(member, agent, seed))
-    stride = -(-len(moments) // _MOST_FRAMES)
+    stride = -(-len(moments) // _MAX_FRAMES)
     shown = [at for at, moment in enumerate(moments) if at % stride == 0 or moment.ending]
-    picture, fps = _pictures(member, agent, moments, shown)
+    draw, fps = _frames(member, agent, moments, shown)
 
-    def captioned(number: int) -> Image.Image:
-        return frame_drawing.captioned(picture(number), member.name, member.colour, _caption(moments[shown[number]]))
+    def captioned(index: int) -> Image.Image:
+        return frame_drawing.captioned(draw(index), member.name, member.colour, _caption(moments[shown[index]]))
 
-    each_ms = max(round(1000 * stride / fps, -1), _SHORTEST_MS)
+    each_ms = max(round(1000 * stride / fps, -1), _MIN_FRAME_MS)
     return _gif(captioned, [_PAUSE_MS if moments[at].ending else each_ms for at in shown])
 
 
-def _pictures(member: NamedRun, agent: Any, moments: list[Moment], shown: list[int]) -> tuple[Frames, float]:
-    """Of the moments that are shown, and how many steps a second are natural."""
-    if sketcher := frame_drawing.sketcher(member):
-        sketch = sketcher(member, agent)
-        return lambda number: sketch.draw(moments, shown[number]), sketch.fps
-    cues = [rendered_frames.Cue(each.reset_seed, each.action, at in shown) for at, each in enumerate(moments)]
-    frames, fps = rendered_frames.film(member.environment, cues)
-    return lambda number: Image.fromarray(frames[number]), fps
+def _frames(member: NamedRun, agent: Any, moments: list[Moment], shown: list[int]) -> tuple[Frames, float]:
+    """The frames of the moments that are shown, and the environment's steps per second."""
+    if kind := frame_drawing.drawer_for(member):
+        drawer = kind(member, agent)
+        return lambda index: drawer.draw(moments, shown[index]), drawer.fps
+    try:
+        frames, fps = _render(member.environment, moments, set(shown))
+    except RendererFailed as failure:
+        raise ValueError(f"{member.environment.name} could not be rendered. {failure}") from None
+    return frames.__getitem__, fps
+
+
+def _render(environment: Environment, moments: list[Moment], shown: set[int]) -> tuple[list[Image.Image], float]:
+    """Replay the episodes in an environment that renders them."""
+    make, frames = environment.make_rendered or environment.make, []
+    # Gymnasium renders with pygame, which is safe only on the main thread. A user's environment is remote already.
+    needs_process = environment.gym_id and not environment.is_users and current_thread() is not main_thread()
+    with RemoteEnv(make) if needs_process else make() as env:
+        for at, moment in enumerate(moments):
+            if moment.reset_seed is None:
+                env.step(moment.action)
+            else:
+                env.reset(seed=moment.reset_seed)
+            if at in shown:
+                frames.append(_resized(Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")))
+        fps = env.metadata.get("render_fps", 30)
+    return frames, fps / (_FRAME_SKIP if environment.frame_stack > 1 else 1)
+
+
+def _resized(frame: Image.Image) -> Image.Image:
+    """Small frames grow by a whole factor, so that their pixels stay sharp."""
+    if zoom := _SIDE // max(frame.size):
+        return frame.resize((frame.width * zoom, frame.height * zoom), Image.Resampling.NEAREST)
+    frame.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
+    return frame
 
 
 def _play(member: NamedRun, agent: Any, seed: int) -> Iterator[Moment]:
-    """The first episodes that come, not the best."""
+    """The first episodes that it plays, not its best."""
     environment, played = member.environment, 0
     cap = MAX_STEPS
     if environment.table and not environment.time_limit:
-        cap = min(max(len(environment.table.start), _LONGEST_LOOP), cap)
+        cap = min(max(len(environment.table.start), _MAX_LOOP_STEPS), cap)
     with environment.make() as env:
-        for episode in range(_FEWEST_STEPS):
+        for episode in range(_MIN_STEPS):
             reset_seed = episode_seed(seed, episode, "film")
             observation, _ = env.reset(seed=reset_seed)
             yield (moment := Moment.of(env, observation, reset_seed=reset_seed))
@@ -76,7 +107,7 @@ def _play(member: NamedRun, agent: Any, seed: int) -> Iterator[Moment]:
                 step, total = moment.step + 1, moment.total + float(reward)
                 ending = THE_END if terminated else "time is up" if truncated else "cut off" if step == cap else ""
                 yield (moment := Moment.of(env, observation, action=action, step=step, total=total, ending=ending))
-            if (played := played + moment.step) >= _FEWEST_STEPS:
+            if (played := played + moment.step) >= _MIN_STEPS:
                 return
 
 
@@ -86,10 +117,10 @@ def _caption(moment: Moment) -> str:
 
 def _gif(draw: Frames, durations: list[float]) -> bytes:
     """One palette for all frames keeps colours from flickering, and lets each frame hold only what changed."""
-    samples = np.vstack([np.asarray(draw(number)) for number in np.linspace(0, len(durations) - 1, 6).astype(int)])
+    samples = np.vstack([np.asarray(draw(index)) for index in np.linspace(0, len(durations) - 1, 6).astype(int)])
     palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
     # Drawn one at a time: in full colour, all of them would take hundreds of megabytes.
-    frames = (draw(number).quantize(palette=palette, dither=Image.Dither.NONE) for number in range(len(durations)))
+    frames = (draw(index).quantize(palette=palette, dither=Image.Dither.NONE) for index in range(len(durations)))
     file = io.BytesIO()
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=False)
     return file.getvalue()

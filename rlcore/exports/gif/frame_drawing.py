@@ -1,4 +1,4 @@
-"""Pictures of the worlds that cannot draw themselves: our grids, the puck, and any other small table."""
+"""Drawing frames for environments that have no renderer: our grids, the puck, and other small MDPs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -40,10 +40,10 @@ _MOST_CHOICES = 30
 
 @dataclass(frozen=True)
 class Moment:
-    """What an action, or a reset, led to."""
+    """The result of one step or reset."""
 
     observation: Any
-    state: Any  # differs from the observation where states look alike
+    state: Any  # differs from the observation in a partially observed environment
     reset_seed: int | None = None
     action: Any = None
     step: int = 0
@@ -55,7 +55,7 @@ class Moment:
         return cls(observation, true_state(env, observation), **rest)
 
 
-class Sketch(ABC):
+class Drawer(ABC):
     fps: float
 
     def __init__(self, member: NamedRun, agent: Any) -> None:
@@ -65,7 +65,7 @@ class Sketch(ABC):
     def draw(self, moments: Sequence[Moment], at: int) -> Image.Image: ...
 
 
-class GridSketch(Sketch):
+class GridDrawer(Drawer):
     """The map, the policy's arrows, and the agent with its trail."""
 
     fps = 6
@@ -94,23 +94,23 @@ class GridSketch(Sketch):
             pen.text(self._centre(height * self._columns + column), words, MUTED, _font(max(cell // 3, 4)), "mm")
 
     def draw(self, moments: Sequence[Moment], at: int) -> Image.Image:
-        picture = self._map.copy()
-        pen = ImageDraw.Draw(picture)
+        image = self._map.copy()
+        pen = ImageDraw.Draw(image)
         trail = [self._centre(moment.state) for moment in moments[at - moments[at].step : at + 1]]
         pen.line(trail, self.colour, max(self._cell // 10, 1), "curve")
         pen.circle(trail[-1], max(self._cell * 0.28, 4), self.colour, "white", 2)
-        return picture
+        return image
 
     def _centre(self, state: int) -> tuple[float, float]:
         row, column = divmod(state, self._columns)
         return (column + 0.5) * self._cell, (row + 0.5) * self._cell
 
 
-class PuckSketch(Sketch):
+class PuckDrawer(Drawer):
     fps = puck.Puck.metadata["render_fps"]
 
     def draw(self, moments: Sequence[Moment], at: int) -> Image.Image:
-        picture, pen = _canvas(_WIDTH, 150)
+        image, pen = _canvas(_WIDTH, 150)
         middle, unit, y = _WIDTH / 2, _WIDTH / (2 * puck.WALL + 1), 80
         pen.rounded_rectangle((16, y - 30, _WIDTH - 16, y + 30), 30, _EMPTY, "#9aa3b2", 2)
         pen.line([(middle, y - 42), (middle, y + 42)], "#12855c", 2)
@@ -121,10 +121,10 @@ class PuckSketch(Sketch):
             tip = x + 50 * float(action[0])
             pen.line([(x, y - 50), (tip, y - 50)], TEXT, 3)
             pen.text((tip, y - 51), "▶" if tip > x else "◀", TEXT, _font(14), "mm")
-        return picture
+        return image
 
 
-class ChoiceSketch(Sketch):
+class ChoiceDrawer(Drawer):
     """The state, and its actions with the one taken marked."""
 
     fps = 1.2
@@ -134,7 +134,7 @@ class ChoiceSketch(Sketch):
         assert environment.table
         states = env.states if isinstance(env, Mdp) else [f"state {n}" for n in range(len(environment.table.start))]
         actions = actions_of(self.member)
-        picture, pen = _canvas(_WIDTH, 100 + 38 * -(-len(actions) // 5))
+        image, pen = _canvas(_WIDTH, 100 + 38 * -(-len(actions) // 5))
         before = moments[at - 1] if moment.step else moment
         reached = "the end" if moment.ending == THE_END and not isinstance(env, Mdp) else states[moment.state]
         line = states[before.state] + (f"  →  {reached}" if moment.step else "")
@@ -147,26 +147,26 @@ class ChoiceSketch(Sketch):
             pen.rounded_rectangle((x - 43, y - 16, x + 43, y + 16), 8, fill)
             name = actions[action] if isinstance(env, Mdp) else f"action {actions[action]}"
             _write(pen, (x, y), _fitting(name, 80, 14), ink, 14, centred=True)
-        return picture
+        return image
 
 
-def sketcher(member: NamedRun) -> type[Sketch] | None:
-    """None for a world that must draw itself."""
+def drawer_for(member: NamedRun) -> type[Drawer] | None:
+    """None for an environment that must render its own frames."""
     environment = member.environment
     if environment.grid:
-        return GridSketch
+        return GridDrawer
     if environment.name == "puck":
-        return PuckSketch
+        return PuckDrawer
     small = environment.table is not None and environment.table.legal.shape[1] <= _MOST_CHOICES
-    return ChoiceSketch if small and environment.gym_id is None and environment.observation_space.shape == () else None
+    return ChoiceDrawer if small and environment.gym_id is None and environment.observation_space.shape == () else None
 
 
-def captioned(picture: Image.Image, name: str, colour: str, caption: str) -> Image.Image:
-    width = max(picture.width, _WIDTH)
-    framed, pen = _canvas(width, picture.height + _CAPTION)
-    framed.paste(picture, ((width - picture.width) // 2, 0))
-    middle = picture.height + _CAPTION / 2
-    pen.line([(0, picture.height), (width, picture.height)], LINE)
+def captioned(image: Image.Image, name: str, colour: str, caption: str) -> Image.Image:
+    width = max(image.width, _WIDTH)
+    framed, pen = _canvas(width, image.height + _CAPTION)
+    framed.paste(image, ((width - image.width) // 2, 0))
+    middle = image.height + _CAPTION / 2
+    pen.line([(0, image.height), (width, image.height)], LINE)
     pen.circle((14, middle), 5, colour)
     _write(pen, (26, middle), _fitting(name, width - 300, 13), TEXT, 13)
     pen.text((width - 9, middle), caption, MUTED, _font(13), "rm")
@@ -174,8 +174,8 @@ def captioned(picture: Image.Image, name: str, colour: str, caption: str) -> Ima
 
 
 def _canvas(width: int, height: int) -> tuple[Image.Image, ImageDraw.ImageDraw]:
-    picture = Image.new("RGB", (width, height), "white")
-    return picture, ImageDraw.Draw(picture)
+    image = Image.new("RGB", (width, height), "white")
+    return image, ImageDraw.Draw(image)
 
 
 def _write(

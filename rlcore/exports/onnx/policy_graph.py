@@ -1,116 +1,130 @@
-"""An agent's greedy choice as one function of tensors, ready to be traced."""
+"""An agent's greedy policy as the nodes of a graph, from arrays of observations to arrays of actions."""
 
-from collections.abc import Callable, Sequence
-from copy import copy
+from collections.abc import Callable, Iterator, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
-import torch
-from gymnasium import spaces
-from torch import Tensor
+from gymnasium import Space, spaces
 
-from rlcore.algorithms.dqn.q_network import QNetwork
-from rlcore.algorithms.linear_sarsa.tiles import TileValues
-from rlcore.deep.off_policy.actors import Actor
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import Pictures, States
 from rlcore.envs.spaces.numbering import discretise, number_space
-from rlcore.exports.onnx.tracing import Traced, arrays_of, leaves, torch_type, untraced
+from rlcore.envs.spaces.observations import Keys, part_of
+from rlcore.exports.onnx.graph import Value
 
-Decider = Callable[[Sequence[Tensor]], list[Tensor]]  # from the leaves of observations to those of actions
-_MOST_STATES = 2_000_000
-
-
-class Graph(torch.nn.Module):
-    def __init__(self, decide: Decider) -> None:
-        super().__init__()
-        self._decide = decide
-
-    def forward(self, *observations: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self._decide(observations))
+_MAX_STATES = 2_000_000
 
 
-def decider(agent: Any, act: Callable[[Any], Any], environment: Environment) -> Decider:
-    """An agent that sees numbered states becomes the list of its choices. Any other keeps its network or tiles."""
-    player = getattr(agent, "_player", None)
-    if player is None or isinstance(player.interface.encoder, States):
-        return _listed(act, environment)
-    actions = player.interface.actions
-
-    def decide(observations: Sequence[Tensor]) -> list[Tensor]:
-        choice = _choose(player, Traced(_encoded(observations, environment, player.interface.encoder)[None]))[0]
-        if isinstance(actions, Bounds):
-            space: Any = environment.action_space
-            units: Any = Traced(choice)
-            return [untraced(actions.scale(units)).to(torch_type(space.dtype)).reshape(-1, *space.shape)]
-        return _looked_up([actions.decode(number) for number in range(actions.size)], environment)(choice)
-
-    return decide
+def batches(space: Space[Any], samples: Sequence[Any], name: str) -> dict[str, np.ndarray]:
+    """A batch for each array of the space, under names such as "observation" or "observation.image"."""
+    arrays = {}
+    for keys, part in _array_spaces(space):
+        batch = np.array([part_of(sample, keys) for sample in samples], part.dtype)
+        arrays[".".join(map(str, (name, *keys)))] = batch.reshape(-1, *part.shape)
+    return arrays
 
 
-def _choose(player: Any, encoded: Any) -> Tensor:
-    """The player's own forward pass: the number of an action, or actions in −1 … 1."""
-    if isinstance(player, TileValues):
-        return untraced(player.weights[0])[untraced(player.features(encoded))].sum(2).argmax(-1)
-    if isinstance(player, Actor):
-        return player.greedy(untraced(player.interface.encoder.inputs(encoded)))
-    player = copy(player)
-    player.tensor = untraced
-    if isinstance(player, QNetwork):
-        return player.q_tensor(encoded).argmax(-1)
-    return player.distribution.likeliest(player.actor(player.inputs(encoded)))
+def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], environment: Environment) -> list[Value]:
+    """An agent that observes discrete states becomes a lookup table. Any other keeps its network or tile coding."""
+    policy = getattr(agent, "_player", None)
+    if policy is None or isinstance(policy.interface.encoder, States):
+        states = discretise(environment.axes) if environment.axes else number_space(environment.observation_space)
+        assert states
+        if states.size > _MAX_STATES:
+            raise ValueError(
+                f"This environment has {states.size:,} states; an exported table holds {_MAX_STATES:,} at most."
+            )
+        choices = [act(states.decode(state)) for state in range(states.size)]
+        return _look_up(_state_index(obs, environment), choices, environment)
+    actions, choice = policy.interface.actions, _choose(policy, _encode(obs, environment, policy.interface.encoder))
+    if not isinstance(actions, Bounds):
+        return _look_up(choice, [actions.decode(index) for index in range(actions.size)], environment)
+    scaled: Any = actions.scale(choice)
+    outputs, start = [], 0
+    for _, part in _array_spaces(environment.action_space):
+        outputs.append(
+            scaled.slice(start, start := start + prod(part.shape), 1).astype(part.dtype).reshape(-1, *part.shape)
+        )
+    return outputs
 
 
-def _listed(act: Callable[[Any], Any], environment: Environment) -> Decider:
-    states = discretise(environment.axes) if environment.axes else number_space(environment.observation_space)
-    assert states
-    if states.size > _MOST_STATES:
-        raise ValueError(f"This world has {states.size:,} states; an exported table holds {_MOST_STATES:,} at most.")
-    look_up = _looked_up([act(states.decode(state)) for state in range(states.size)], environment)
-    return lambda observations: look_up(_state_numbers(observations, environment))
+def _choose(policy: Any, encoded: Value) -> Any:
+    """The index of the greedy action, or continuous actions in −1 … 1."""
+    from rlcore.exports.onnx.networks import network_choice  # it loads torch, which a table does not need
+
+    if hasattr(policy, "features"):  # tile coding
+        return policy.features(encoded).rows_of(policy.weights[0]).sum(1).argmax(1)
+    return network_choice(policy, encoded)
 
 
-def _looked_up(actions: Sequence[Any], environment: Environment) -> Callable[[Tensor], list[Tensor]]:
-    tables = arrays_of(environment.action_space, actions, "action").values()
-    return lambda numbers: [untraced(table)[numbers] for table in tables]
+def _look_up(index: Value, actions: Sequence[Any], environment: Environment) -> list[Value]:
+    return [index.rows_of(table) for table in batches(environment.action_space, actions, "action").values()]
 
 
-def _state_numbers(observations: Sequence[Tensor], environment: Environment) -> Tensor:
-    """As `World.numberings` gives them: the first quantity counts the most."""
+def _state_index(obs: list[Value], environment: Environment) -> Value:
+    """As `Environment.numberings` gives it: the first quantity is the most significant digit."""
     if environment.axes:
         _, low, high, sizes = map(np.array, zip(*environment.axes, strict=True))
-        boxes = (observations[0].double() - untraced(low)) * untraced(sizes / (high - low))
-        digits = boxes.clamp(min=0).minimum(untraced(sizes - 1.0)).long()
+        bins = (obs[0].astype(np.float64) - low) * (sizes / (high - low))
+        digits = np.minimum(np.maximum(bins, 0), sizes - 1).astype(np.int64)
     else:
-        parts = [_digits(*pair) for pair in zip(observations, _spaces(environment), strict=True)]
-        digits, sizes = torch.cat([part[0] for part in parts], 1), np.concatenate([part[1] for part in parts])
-    return (digits * untraced(np.cumprod([1, *sizes[:0:-1]])[::-1])).sum(1)
+        parts = [_digits(*pair) for pair in _with_spaces(obs, environment)]
+        digits, sizes = _concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    return (digits * np.cumprod([1, *sizes[:0:-1]])[::-1]).sum(1)
 
 
-def _encoded(observations: Sequence[Tensor], environment: Environment, encoder: Any) -> Tensor:
-    """As `Encoder.encode` gives them."""
+def _encode(obs: list[Value], environment: Environment, encoder: Any) -> Value:
+    """As `Encoder.encode` does, for a batch."""
     if isinstance(encoder, Pictures):
-        pictures, shape = observations[0].float(), environment.observation_space.shape or ()
-        turned = len(shape) == 3 and shape != encoder.shape
-        return pictures.permute(0, 3, 1, 2) if turned else pictures.reshape(-1, *encoder.shape)
+        images, shape = obs[0].astype(np.float32), environment.observation_space.shape or ()
+        channels_last = len(shape) == 3 and shape != encoder.shape
+        return images.apply("Transpose", perm=[0, 3, 1, 2]) if channels_last else images.reshape(-1, *encoder.shape)
     columns = []
-    for leaf, space in zip(observations, _spaces(environment), strict=True):
+    for value, space in _with_spaces(obs, environment):
         if isinstance(space, spaces.Box | spaces.MultiBinary):
-            columns.append(leaf.reshape(-1, int(np.prod(space.shape))).float())
+            columns.append(value.astype(np.float32).reshape(-1, prod(space.shape)))
         else:
-            digits, sizes = _digits(leaf, space)
-            columns += [(digits[:, at, None] == torch.arange(size)).float() for at, size in enumerate(sizes)]
-    return torch.cat(columns, 1)
+            digits, sizes = _digits(value, space)
+            columns += [
+                digits.slice(at, at + 1, 1).apply("Equal", np.arange(size), dtype=bool).astype(np.float32)  # one-hot
+                for at, size in enumerate(sizes)
+            ]
+    return _concatenate(columns)
 
 
-def _digits(leaf: Tensor, space: Any) -> tuple[Tensor, np.ndarray]:
+def _digits(value: Value, space: Any) -> tuple[Value, np.ndarray]:
     """Discrete quantities counted from 0, shaped (batch, quantities), and how many values each has."""
-    if isinstance(space, spaces.MultiBinary):
-        space = spaces.MultiDiscrete(np.full(space.shape, 2))
-    sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).astype(np.int64)
-    return leaf.reshape(-1, len(sizes)).long() - untraced(np.ravel(space.start).astype(np.int64)), sizes
+    if isinstance(space, spaces.Discrete):
+        start, sizes = space.start, space.n
+    elif isinstance(space, spaces.MultiDiscrete):
+        start, sizes = space.start, space.nvec
+    elif isinstance(space, spaces.Box):  # of integers
+        start, sizes = space.low, space.high.astype(np.int64) - space.low + 1
+    else:
+        start, sizes = 0, np.full(space.shape, 2)
+    start, sizes = np.ravel(start).astype(np.int64), np.ravel(sizes).astype(np.int64)
+    return value.astype(np.int64).reshape(-1, len(sizes)) - start, sizes
 
 
-def _spaces(environment: Environment) -> list[Any]:
-    return [space for _, space in leaves(environment.observation_space)]
+def _concatenate(columns: list[Value]) -> Value:
+    return columns[0].apply("Concat", *columns[1:], axis=1)
+
+
+def _with_spaces(obs: list[Value], environment: Environment) -> Iterator[tuple[Value, Any]]:
+    return zip(obs, (space for _, space in _array_spaces(environment.observation_space)), strict=True)
+
+
+def _array_spaces(space: Space[Any], keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """The parts of a space that are one array each, and the keys that lead to them. A tuple of integers is one."""
+    if isinstance(space, spaces.Tuple) and all(isinstance(part, spaces.Discrete) for part in space):
+        parts: Any = space.spaces
+        yield keys, spaces.MultiDiscrete([part.n for part in parts], start=[part.start for part in parts])
+    elif isinstance(space, spaces.Tuple | spaces.Dict):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _array_spaces(part, (*keys, key))
+    elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        yield keys, space
+    else:
+        raise ValueError(f"ONNX takes arrays, and {space} holds none. Wrap the environment so that it gives arrays.")
