@@ -9,11 +9,11 @@ from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.analysis.numbers import number
 from rlcore.analysis.returns import Figure
 from rlcore.analysis.titles import arm_titles
-from rlcore.api.train import Run
 from rlcore.core.experiment import Arm
 from rlcore.exports.wording import settings_in_words
 from rlcore.storage.about import About
 from rlcore.storage.store import Entry
+from rlcore.training.results import RunResults
 
 SCORE = "Training return"
 
@@ -47,7 +47,7 @@ def step_and_date(about: About) -> list[str]:
     return [f"step {about.steps:,}", f"{about.saved.astimezone():%d %b %Y, %H:%M}".lstrip("0")]
 
 
-def settings_table(columns: dict[str, tuple[Run, Figure]]) -> str:
+def settings_table(columns: dict[str, tuple[RunResults, Figure]]) -> str:
     """A column for each run, with its score. The settings in which they differ come first."""
     runs, scores = zip(*columns.values(), strict=True)
     by_run = [_settings(run) for run in runs]
@@ -65,13 +65,13 @@ def settings_table(columns: dict[str, tuple[Run, Figure]]) -> str:
     return f'<div class="rl-run-settings"><table><tr><th></th>{head}</tr>{"".join(body)}</tr></table></div>'
 
 
-def curves_in_words(columns: dict[str, tuple[Run, Figure]]) -> str:
+def curves_in_words(columns: dict[str, tuple[RunResults, Figure]]) -> str:
     """The text alternative of their plot."""
     endings = (f"{name} ends at {score.text}." for name, (_, score) in columns.items() if len(score.measured))
     return " ".join(["Learning curves.", *endings])
 
 
-def _settings(run: Run) -> dict[str, str]:
+def _settings(run: RunResults) -> dict[str, str]:
     """Those that matter, as they were when it was saved."""
     settings, experiment = run.settings, run.experiment
     budget = next((each.budget for each in reversed(experiment.changes) if each.budget), experiment.budget)

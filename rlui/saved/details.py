@@ -8,7 +8,6 @@ import streamlit as st
 
 from rlcore.analysis.figures import ARM_COLOURS
 from rlcore.analysis.returns import Figure
-from rlcore.api.train import Run
 from rlcore.core.experiment import Experiment
 from rlcore.exports import plot
 from rlcore.exports.files import safe_name
@@ -17,6 +16,7 @@ from rlcore.storage import saved_run, store
 from rlcore.storage.about import About, Label
 from rlcore.storage.archive import SUFFIX
 from rlcore.storage.store import Entry
+from rlcore.training.results import RunResults
 from rlui.live.opening import open_in_playground
 from rlui.live.view import Opening
 from rlui.menus.export import export_menu
@@ -28,7 +28,7 @@ from rlui.server.queues import PREVIEWS
 from rlui.server.visitors import visitor
 from rlui.text import plain, show_problem
 
-Columns = dict[str, tuple[Run, Figure]]  # by name, a run and its training return
+Columns = dict[str, tuple[RunResults, Figure]]  # by name, a run and its training return
 _LONGEST_NAME = 28  # in a legend
 _GREY = "#7d8899"
 _IN_EITHER_THEME = {
@@ -222,10 +222,10 @@ def _columns(entries: list[Entry]) -> Columns:
     return columns
 
 
-def _runs(columns: Columns) -> dict[str, Run]:
+def _runs(columns: Columns) -> dict[str, RunResults]:
     return {name: run for name, (run, _) in columns.items()}
 
 
 @lru_cache(maxsize=8)
-def _preview(path: Path, modified: float) -> list[Run]:
+def _preview(path: Path, modified: float) -> list[RunResults]:
     return preview(path)
