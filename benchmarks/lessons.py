@@ -1,4 +1,4 @@
-"""Run the whole course from a random seed, and write the table of its claims in docs/lessons.md."""
+"""Run the whole course from a random seed, and write the table of its claims to results/lessons.md."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,12 +8,12 @@ from rlcore.lessons.claims import Verdict
 from rlcore.lessons.course import COURSE_FOLDER, fresh_seed, read_folder, run_part
 from rlcore.lessons.lesson import Claim
 
-PAGE = Path(__file__).parents[1] / "docs/lessons.md"
-HEADING = "## What the course measures\n"
-OPENING = """
-`python -m benchmarks.lessons` draws a first seed at random and writes this section; settings were chosen on seeds below
+PAGE = Path(__file__).parent / "results/lessons.md"
+OPENING = """# What the course measures
+
+`python -m benchmarks.lessons` draws a first seed at random and writes this page; settings were chosen on seeds below
 1000. With `rlcore lessons --first-seed {first}`, {held} of {total} claims hold. A3C's figures differ from run to run.
-Seconds are processor time on the [benchmark machine](benchmarks.md), workers included.
+Seconds are processor time on the [benchmark machine](../../docs/benchmarks.md), workers included.
 
 | Lesson, experiment | Seeds | Seconds | Claim | Measure | Means | Difference or ratio (95 % interval) |
 | --- | ---: | ---: | --- | --- | --- | --- |
@@ -52,5 +52,4 @@ def measure(first: int) -> Iterator[tuple[str, Verdict]]:
 if __name__ == "__main__":
     rows, verdicts = zip(*measure(first := fresh_seed()), strict=True)
     opening = OPENING.format(first=first, held=sum(each.outcome == "holds" for each in verdicts), total=len(verdicts))
-    before = PAGE.read_text(encoding="utf-8").partition(HEADING)[0]
-    PAGE.write_text(before + HEADING + opening + "".join(rows), encoding="utf-8")
+    PAGE.write_text(opening + "".join(rows), encoding="utf-8")

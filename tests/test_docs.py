@@ -27,6 +27,7 @@ from tests.plugins.conftest import catalogues_as_they_were  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RESULTS = sorted(ROOT.glob("benchmarks/results/*.md"))
 WALK_THROUGHS = [ROOT / "docs/extending.md", ROOT / "docs/architecture.md"]  # tests/test_extending.py runs these
 FENCE = re.compile(r"^```(\S*) ?(\S*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 NETWORK_STEPS = 100
@@ -47,7 +48,7 @@ def prose(page):
 
 
 def each_of(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 def test_the_reference_page_is_current():
@@ -59,7 +60,12 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) <= linked
 
 
-@each_of(PAGES)
+def test_the_benchmarks_page_leads_to_every_table_of_results():
+    linked = re.findall(r"\(\.\./(benchmarks/results/\w+\.md)", prose(ROOT / "docs/benchmarks.md"))
+    assert set(RESULTS) == {ROOT / name for name in linked}
+
+
+@each_of(PAGES + RESULTS)
 def test_links_and_paths_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / name if name else page
@@ -72,7 +78,7 @@ def test_links_and_paths_lead_somewhere(page):
         assert path in typed_in or any(ROOT.glob(path)), path
 
 
-@each_of(PAGES)
+@each_of(PAGES + RESULTS)
 def test_commands_in_the_text_exist(page):
     for command in re.findall(r"`((?:make|python -m|pip install|streamlit run|rl-playground) [^`]*)`", prose(page)):
         parse(shlex.split(re.sub(r"\bN\b", "1", command)))
@@ -82,7 +88,6 @@ def test_commands_in_the_text_exist(page):
 @each_of([page for page in PAGES if blocks(page) and page not in WALK_THROUGHS])
 def test_examples_run(page, tmp_path, monkeypatch, empty_store):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("RANK", "0")  # as torchrun does
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports its use to its makers
     monkeypatch.setattr(rlcore, "train", briefly(rlcore.train), raising=False)
     shutil.copytree(ROOT / "examples", "examples")

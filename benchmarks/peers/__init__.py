@@ -1,1 +1,1 @@
-"""rlcore beside Stable-Baselines3, SBX and rejax. `make bench` installs them, runs this and writes docs/peers.md."""
+"""rlcore beside Stable-Baselines3, SBX and rejax. `make bench` installs them and runs this."""

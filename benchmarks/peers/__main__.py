@@ -1,4 +1,4 @@
-"""Run rlcore beside its peers and write docs/peers.md. This needs the environment that `make bench` builds.
+"""Run rlcore beside its peers and write results/peers.md. This needs the virtualenv that `make bench` builds.
 
 Results are kept as they come, and only what is missing is run.
 """
@@ -13,7 +13,7 @@ from benchmarks.peers.page import render
 from benchmarks.peers.results import Part, Results
 
 RESULTS = Path(__file__).with_name("results.json")
-PAGE = Path(__file__).parents[2] / "docs" / "peers.md"
+PAGE = Path(__file__).parents[1] / "results/peers.md"
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""docs/peers.md: the text of page.md, filled in with tables. Every verdict is computed."""
+"""results/peers.md: the text of page.md, filled in with tables. Every verdict is computed."""
 
 import re
 from collections import Counter

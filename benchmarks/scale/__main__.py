@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.scale import algorithms, commands, files, lessons, memory, pages
 
-PAGE = Path(__file__).parents[2] / "docs/scale.md"
+PAGE = Path(__file__).parents[1] / "results/scale.md"
 PARTS = {
     "tables": ("Table learners and planners", algorithms.tables),
     "networks": ("Networks", algorithms.networks),
