@@ -56,7 +56,11 @@ if __name__ == "__main__":
         looks = [[verdict.measure for verdict in compare({"all": run}).verdicts.values()] for run in runs]
         for arms in (2, 4):
             rates = [false_alarms(looks, arms, seeds, trials) for seeds in SEEDS]
-            print(f"| {world} | false alarms, {arms} algorithms |", *(f"{100 * rate:.1f} % |" for rate in rates), flush=True)
+            print(
+                f"| {world} | false alarms among {arms} |",
+                *(f"{100 * rate:.1f} % |" for rate in rates),
+                flush=True,
+            )
         for measure in looks[1]:
             rates = [coverage(measure, seeds, trials) for seeds in SEEDS]
             print(f"| {world} | covered: {measure.title.lower()} |", *(f"{rate} |" for rate in rates))

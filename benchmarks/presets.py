@@ -1,4 +1,4 @@
-"""Train the presets of the learners that approximate, and write the table in docs/presets.md.
+"""Train the presets of the learners that approximate, and write the table in results/presets.md.
 
 python -m benchmarks.presets                        every row
 python -m benchmarks.presets CartPole-v1            one world
@@ -20,7 +20,7 @@ from rlcore.envs.builtin import puck
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.playing import play
 
-PAGE = Path(__file__).parent.parent / "docs" / "presets.md"
+PAGE = Path(__file__).parent / "results/presets.md"
 HEADER = [
     "| World | Algorithm | Steps | Median score | Worst | Goal | Seeds at the goal | Seconds a seed |",
     "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |",

@@ -1,1 +1,1 @@
-"""Diagnosis, measured on real runs whose cause is known because it was planted. docs/diagnosis.md has the method."""
+"""Diagnosis, measured on real runs whose cause is known because it was planted. results/diagnosis.md has the method."""
