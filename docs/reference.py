@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from rlcore.algorithms.presets import PRESETS, preset_settings
+from rlcore.algorithms.presets import default_algorithm, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
 
@@ -63,7 +63,7 @@ def render() -> str:
     ]
     settings = "\n\n".join(f"### {title}\n\n{settings_table(families)}" for title, families in SECTIONS.items())
     environments = [
-        [f"`{name}`", environment.summary, preset(name) if name in PRESETS else ""]
+        [f"`{name}`", environment.summary, preset(name) if environment.tabular else ""]
         for name, environment in ENVIRONMENTS.items()
     ]
     return f"""# Algorithms, settings and worlds
@@ -90,10 +90,10 @@ A preset is shown where it differs from the plain defaults. Those of networks ar
 
 
 def preset(environment: str) -> str:
-    algorithm = PRESETS[environment].algorithm
+    algorithm = default_algorithm(environment)
     settings = preset_settings(algorithm, environment)
     values = {"gamma": settings.gamma} | settings.model_dump(exclude_defaults=True)
-    return f"`{algorithm}`, {PRESETS[environment].episodes:,} episodes, " + ", ".join(
+    return f"`{algorithm}`, {ENVIRONMENTS[environment].episodes:,} episodes, " + ", ".join(
         f"{k} {v}" for k, v in values.items()
     )
 

@@ -11,7 +11,7 @@ from rlcore.algorithms import ALGORITHMS
 from rlcore.core.grid import Grid
 from rlcore.core.mdp import Mdp
 from rlcore.core.model import TrainingError
-from rlcore.envs.builtin import small
+from rlcore.envs.builtin.bandit import bandit as bandit_table
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import EnvLike, Factory, identify, open_environment
 from rlcore.envs.table import TableEnv
@@ -74,15 +74,15 @@ def algorithms() -> dict[str, str]:
 
 
 def environments() -> dict[str, str]:
-    """Each built-in world's name and description."""
+    """Each built-in environment's name and description."""
     return {name: environment.summary for name, environment in ENVIRONMENTS.items()}
 
 
 def make(env: EnvLike) -> gym.Env[Any, Any]:
-    """Any world as a Gymnasium environment."""
+    """Any environment as a Gymnasium environment."""
     return open_environment(*identify(env)).make()
 
 
 def bandit(means: Sequence[float], noise: float = 1.0) -> Factory:
     """A k-armed bandit with these mean rewards, to pass as an environment. `noise` is their standard deviation."""
-    return partial(TableEnv, small.bandit(means, noise))
+    return partial(TableEnv, bandit_table(means, noise))

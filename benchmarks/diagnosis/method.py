@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from gymnasium.spaces import Discrete
 
 from benchmarks.diagnosis.environments import OWN, environment
-from rlcore.algorithms.dqn.presets import DEEP_PRESETS
 from rlcore.algorithms.pairing import fits, require_fit
-from rlcore.algorithms.presets import PRESETS, preset_budget, preset_settings
+from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm, Budget, Experiment
-from rlcore.deep.off_policy.presets import CONTINUOUS_PRESETS
-from rlcore.deep.on_policy.presets import POLICY_PRESETS
+from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import open_environment, preset_name
 
 FIRST_SEED = 2000  # presets were tuned on lower ones. The mild plants take this seed, and the strong ones the next
@@ -89,8 +87,20 @@ BROKEN_ARMS = {
     "A2C": ["1 copy", "4 copies", "16 copies"],  # the actor is held still
 }
 
-_TUNED = {"linear": DEEP_PRESETS, "dqn": DEEP_PRESETS, "policy": POLICY_PRESETS, "parallel": POLICY_PRESETS}
-_TUNED |= {"continuous": CONTINUOUS_PRESETS, "control": PRESETS, "prediction": PRESETS, "planning": PRESETS}
+# The environments for which each family's presets were tuned.
+_BOTH = """cliff windy four-rooms CliffWalking-v1 FrozenLake-v1 Taxi-v4 CartPole-v1 Acrobot-v1 MountainCar-v0
+    Pendulum-v1 LunarLander-v3 catch"""
+_CONTINUOUS = "Pendulum-v1 puck MountainCarContinuous-v0 LunarLanderContinuous-v3"
+_POLICY = f"""{_BOTH} {_CONTINUOUS} three-routes corner-grid random-walk maximisation-bias bandit jump-grid
+    short-corridor FrozenLake8x8-v1 Blackjack-v1"""
+_TUNED = (
+    dict.fromkeys(
+        ("control", "prediction", "planning"), tuple(name for name, entry in ENVIRONMENTS.items() if entry.tabular)
+    )
+    | dict.fromkeys(("linear", "dqn"), f"{_BOTH} maze dyna-maze".split())
+    | dict.fromkeys(("policy", "parallel"), _POLICY.split())
+    | {"continuous": _CONTINUOUS.split()}
+)
 _IN_OWN_ENVIRONMENTS = "q-learning sarsa linear-sarsa dqn c51 rainbow reinforce actor-critic a2c trpo ppo ddpg td3 sac"
 
 

@@ -1,4 +1,4 @@
-"""Which algorithms can work in which worlds."""
+"""Which algorithms can work in which environments."""
 
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.algorithm import ALGORITHMS, Algorithm, find_algorithm
@@ -11,7 +11,7 @@ from rlcore.envs.spaces.numbering import number_space
 
 
 def fits(algorithm: str, environment_name: str) -> bool:
-    """Whether an algorithm's preset can run in a catalogue world, or in one of the user's own."""
+    """Whether an algorithm's preset can run in a built-in environment, or in one of the user's own."""
     entry, method = entry_of(environment_name), find_algorithm(algorithm)
     if student := method.student:
         suits = not (entry.continuous and (student.numbers_actions or student.numbers_states))
@@ -19,14 +19,14 @@ def fits(algorithm: str, environment_name: str) -> bool:
     else:
         observable = {"model": entry.kind == "table", "countable": entry.countable, "vectors": entry.kind != "pixels"}
         suits = observable.get(method.observations, True) and (entry.continuous or method.actions != "continuous")
-    if suits and entry.make:  # a built-in world need not be opened, which may take an extra
+    if suits and entry.is_users:  # a built-in environment need not be opened, which may take an extra
         bins = getattr(preset_settings(algorithm, environment_name), "action_bins", None)
         return not _obstacle(method, open_environment(environment_name), bins)
     return suits
 
 
 def require_fit(arm: Arm, environment: Environment) -> None:
-    """Refuse a wrong pairing in any world, with the reason and the algorithms that would fit."""
+    """Refuse a wrong pairing in any environment, with the reason and the algorithms that would fit."""
     algorithm = ALGORITHMS[arm.algorithm]
     if reason := _obstacle(algorithm, environment, getattr(arm.settings, "action_bins", None)):
         as_it_is, with_bins = (

@@ -1,14 +1,16 @@
 """How an algorithm is declared. Learners are named, not imported, so that listing them costs nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from rlcore.core.memory_needs import Needs, Workload, estimator
 from rlcore.core.model import unknown
-from rlcore.core.settings import Settings
+from rlcore.core.settings import PresetLayer, Settings, Values
 
 
 class Card(NamedTuple):
-    """What the app tells of an algorithm, beside its summary."""
+    """What the app shows about an algorithm, beside its summary."""
 
     update: str  # in LaTeX
     fails: str
@@ -23,11 +25,15 @@ class Algorithm:
     family: str  # under which menus and the reference list it. Other code asks for the capabilities below
     settings: type[Settings]
     learner: str  # a learner's class, or a table learner's update rule, for `pkgutil.resolve_name`
+    memory: Callable[[Workload], Needs] = estimator("rlcore.tabular.needs:table_needs")  # noqa: RUF009
+    presets: tuple[PresetLayer, ...] = ()  # later ones override earlier ones
+    switches: Values = field(default_factory=dict)  # the settings that make it this variant, with or without a preset
     card: Card | None = None
     shown_in: str = ""  # an environment that shows its point better than the one that its page opens on
+    default_in: tuple[str, ...] = ()  # the environments that open with this algorithm
 
     learns_from: Literal["on-policy", "off-policy", "model"]
-    observations: Literal["model", "countable", "vectors", "any"] = "any"  # "vectors" are all but pictures
+    observations: Literal["model", "countable", "vectors", "any"] = "any"  # "vectors" are anything but images
     actions: Literal["discrete", "continuous", "any"] = "any"
     tabular: bool = False
     has_workers: bool = False  # processes of its own

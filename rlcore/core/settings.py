@@ -1,10 +1,15 @@
 """How settings (hyperparameters) are declared. Forms, command-line flags and the reference derive from that."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
 from rlcore.core.model import Model, unknown
+
+Values = dict[str, Any]  # by the names of settings. In a preset, "steps" is the budget
+Presets = dict[str | tuple[str, ...], Values]  # by an environment's name, several names, or a key of `envs/presets.py`
+PresetLayer = Presets | Callable[[str], Values]  # or a function of the environment's name
 
 
 def setting(

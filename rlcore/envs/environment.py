@@ -1,4 +1,4 @@
-"""From any way of naming an environment to a `World` that learners can use."""
+"""From any way of naming an environment to an `Environment` that learners can use."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -14,8 +14,7 @@ from gymnasium.wrappers import TimeLimit
 from rlcore.core.grid import Grid
 from rlcore.core.mdp import Mdp
 from rlcore.core.model import unknown
-from rlcore.envs.builtin.catch import Catch
-from rlcore.envs.builtin.extras import make_atari, missing_extra
+from rlcore.envs.builtin.extras import is_atari, make_atari, missing_extra
 from rlcore.envs.builtin.grids import grid_table
 from rlcore.envs.builtin.known import (
     Quantity,
@@ -28,9 +27,7 @@ from rlcore.envs.builtin.known import (
     known_table,
     time_limit,
 )
-from rlcore.envs.builtin.puck import make_puck
-from rlcore.envs.builtin.small import SMALL_ENVIRONMENTS
-from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP, is_atari
+from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP
 from rlcore.envs.files.mdp_table import mdp_table
 from rlcore.envs.files.reading import read_environment
 from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
@@ -54,9 +51,9 @@ class Environment:
     action_space: gym.Space[Any]
     time_limit: int | None
     table: Table | None  # only where it is certain to be the true dynamics
-    axes: tuple[Axis, ...]  # how tables cut up continuous observations
+    axes: tuple[Axis, ...]  # how tables discretise continuous observations
     grid: Grid | None
-    rows: tuple[str, ...]  # the map of any grid world, ours or Gymnasium's
+    rows: tuple[str, ...]  # the map of any gridworld, ours or Gymnasium's
     quantities: tuple[Quantity, ...]  # what the entries of an observation are, where that is known
     scenery: str | None  # what the viewer draws from them
     frame_stack: int
@@ -66,7 +63,7 @@ class Environment:
     version: str  # of a user's code, where that can be told
 
     def numberings(self) -> tuple[Numbering, Numbering]:
-        """How a table numbers this world's observations and actions."""
+        """How a table numbers this environment's observations and actions."""
         observations = discretise(self.axes) if self.axes else number_space(self.observation_space)
         actions = number_space(self.action_space)
         if actions is None:
@@ -114,7 +111,8 @@ def identify(env: EnvLike) -> tuple[Source, Grid | None]:
 
 def open_environment(env: Source, grid: Grid | None = None) -> Environment:
     if isinstance(env, str):
-        return named_environment(env, grid, ENVIRONMENTS[env].make if env in ENVIRONMENTS else None)
+        entry = ENVIRONMENTS.get(env)
+        return named_environment(env, grid, entry.make if entry and entry.is_users else None)
     if isinstance(env, Mdp):
         return _inspect(str(env), partial(_table_env, *mdp_table(env)), None, built_in=True)
     return replace(_own_environment("your environment", env), make_rendered=None)  # it may not be picklable
@@ -143,8 +141,8 @@ def unknown_environment(name: str) -> ValueError:
 def named_environment(name: str, grid: Grid | None, own: Factory | None) -> Environment:
     if grid:
         return _inspect(name, partial(_table_env, grid_table(grid), grid.time_limit), grid, built_in=True)
-    if name in SMALL_ENVIRONMENTS:
-        return _inspect(name, partial(_table_env, SMALL_ENVIRONMENTS[name](), None), None, built_in=True)
+    if name in ENVIRONMENTS and (table := ENVIRONMENTS[name].table):
+        return _inspect(name, partial(_table_env, table(), None), None, built_in=True)
     if advice := missing_extra(name):
         raise ValueError(advice)
     if (split_reference(name) and not own) or (name not in gym.registry and _successor(name)):
@@ -172,7 +170,7 @@ def _successor(gym_id: str) -> str | None:
 
 
 def _own_environment(name: str, make: Factory) -> Environment:
-    """A function may make a different world each time, such as a random lake."""
+    """A function may make a different environment each time, such as a random lake."""
     environment = _inspect(name, make, None)
     if environment.table and environment.table.same_as(_inspect(name, make, None).table):
         environment = replace(environment, version=with_table(environment.version, environment.table))
@@ -186,13 +184,11 @@ def _repeats_itself(make: Factory) -> bool:
 
 
 def _maker(name: str) -> Factory:
-    if name == "catch":
-        return Catch
-    if name == "puck":
-        return make_puck
     if is_atari(name):
         return partial(make_atari, name)
     entry = ENVIRONMENTS.get(name)
+    if entry and entry.build:
+        return entry.build
     return partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(make_id, name)
 
 

@@ -4,7 +4,9 @@ from functools import partial
 from typing import Any, Literal
 
 from rlcore.core.algorithm import Algorithm
-from rlcore.core.settings import Settings, setting
+from rlcore.core.memory_needs import estimator
+from rlcore.core.settings import Settings, Values, setting
+from rlcore.envs.presets import preset_source
 
 
 def step_size(default: float = 0.1) -> Any:
@@ -154,6 +156,16 @@ class Replanning(Control):
     )
 
 
-_table_learner = partial(Algorithm, tabular=True, observations="countable", actions="discrete")
-tabular_control = partial(_table_learner, family="control")
+_UNTUNED = {"alpha": 0.2, "alpha_end": 0.02, "epsilon": 0.5, "epsilon_end": 0.05}
+
+
+def control_preset(environment: str) -> Values:
+    """What the environment declares for every control method. A step size replaces averaging."""
+    values = preset_source(environment)[1].tabular or _UNTUNED
+    return {"sample_average": False} | values if "alpha" in values else values
+
+
+table_memory = partial(estimator, "rlcore.tabular.needs:table_needs")
+_table_learner = partial(Algorithm, tabular=True, observations="countable", actions="discrete", memory=table_memory())
+tabular_control = partial(_table_learner, family="control", presets=(control_preset,))
 tabular_prediction = partial(_table_learner, family="prediction", learns_from="on-policy", shown_in="random-walk")

@@ -148,7 +148,7 @@ def test_a_run_that_ends_before_its_first_update_says_so(algorithm):
 def test_what_cannot_work_is_refused():
     with pytest.raises(ValueError, match="initial_chance needs two or more discrete"):
         rlcore.train("ppo", "puck", initial_chance=0.1)
-    with pytest.raises(ValueError, match="Lower rollout_steps or n_envs"):
+    with pytest.raises(ValueError, match=r"Lower rollout_steps .* or n_envs"):
         rlcore.train("a2c", "catch", n_envs=256, rollout_steps=100_000, replay_rollouts=1000, steps=10**11)
     with pytest.raises(ValueError, match="no critic"):
         small("reinforce", "cliff", steps=1, baseline="mean").agent(0).value(0)

@@ -12,7 +12,7 @@ from pytest import approx  # noqa: PT013
 
 import rlcore
 from rlcore import Grid
-from rlcore.algorithms.presets import PRESETS
+from rlcore.algorithms.presets import default_algorithm
 from rlcore.envs.builtin.grids import grid_table
 from rlcore.envs.builtin.known import known_table
 from rlcore.envs.catalogue import ENVIRONMENTS
@@ -20,7 +20,7 @@ from rlcore.envs.playing import play
 from rlcore.envs.spaces.numbering import Axis, discretise, number_space
 
 UP, RIGHT, DOWN, LEFT = range(4)
-TABULAR = [name for name in ENVIRONMENTS if name in PRESETS]
+TABULAR = [name for name, entry in ENVIRONMENTS.items() if entry.tabular]
 EXACT = [name for name in TABULAR if name not in ("CartPole-v1", "MountainCar-v0", "short-corridor", "Blackjack-v1")]
 
 
@@ -33,7 +33,7 @@ def test_our_environments_pass_gymnasiums_check(name):
 
 @pytest.mark.parametrize("name", EXACT)
 def test_each_preset_comes_close_to_the_exact_answer(name):
-    run = rlcore.train(PRESETS[name].algorithm, name, seeds=range(100, 111))
+    run = rlcore.train(default_algorithm(name), name, seeds=range(100, 111))
     if run.algorithm == "td-prediction":
         assert np.abs(run.v - rlcore.train("policy-evaluation", name).v).mean() < 0.04
     else:
@@ -45,12 +45,12 @@ def test_each_preset_comes_close_to_the_exact_answer(name):
     ("name", "at_least"), [("CartPole-v1", 475), ("MountainCar-v0", -150), ("Blackjack-v1", -0.06)]
 )
 def test_presets_of_environments_that_cannot_be_planned(name, at_least):
-    run = rlcore.train(PRESETS[name].algorithm, name, seeds=[100, 101, 102])
+    run = rlcore.train(default_algorithm(name), name, seeds=[100, 101, 102])
     assert np.median(run.evaluate(50_000 if name == "Blackjack-v1" else 20).mean(axis=1)) >= at_least
 
 
 def test_the_corridor_preset_plays_nearly_the_best_random_policy():
-    episodes = rlcore.train(PRESETS["short-corridor"].algorithm, "short-corridor", seeds=50).episodes
+    episodes = rlcore.train(default_algorithm("short-corridor"), "short-corridor", seeds=50).episodes
     assert episodes[episodes["episode"] >= 250]["return"].mean() == approx(-11.66, abs=0.6)
 
 

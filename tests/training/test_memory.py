@@ -80,7 +80,7 @@ def test_a_tables_run_takes_what_was_counted_and_no_more_than_was_set_aside(algo
 def test_any_timeline_comes_to_about_what_was_foreseen(algorithm, env, settings):
     run = LiveRun(experiment(algorithm, env=env, **settings).but(budget=Budget(steps=10_000)))
     (arm,) = run.current.arms
-    foreseen = CHECKPOINTS * memory._needs(arm, run.environment, 1, run.current.budget, watched=True).moment
+    foreseen = CHECKPOINTS * memory._needs(arm, run.environment, 1, run.current.budget, watched=True).snapshot
     assert 1 < foreseen / filled_timeline(run, 2 if algorithm == "value-iteration" else 12).bytes < 4
 
 
@@ -115,10 +115,12 @@ def test_the_estimate_covers_the_tensors_of_an_update(algorithm, env, settings):
 def test_python_refuses_a_batch_or_a_further_budget_that_the_free_memory_cannot_hold(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=3e9))
     grid = rlcore.Grid(rows=("S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"))
-    with pytest.raises(ValueError, match=r"GB of memory, and 3\.0 GB is free\. Lower batch_size"):
+    with pytest.raises(
+        ValueError, match=r"memory, and 3\.0 GB is free\. Lower batch_size \(“Batch size”\), or use fewer"
+    ):
         rlcore.train("dqn", grid, seeds=8, pixels=True, batch_size=4096)
     run = Lockstep(experiment("dqn", env="CartPole-v1", buffer_size=10**9).but(budget=Budget(steps=100)))
-    with pytest.raises(ValueError, match=r"GB of memory more.*Lower buffer_size"):
+    with pytest.raises(ValueError, match=r"GB of memory more.*Lower buffer_size \(“[^”]+”\)\.$"):
         run.change(Change(step=0, budget=Budget(steps=10**9)))
     assert (run.experiment.changes, run.learners[0].replay.capacity) == ((), 100)
 

@@ -1,10 +1,21 @@
-"""What the catalogue knows of A2C."""
+"""A2C: settings, presets and card."""
 
 from typing import Any, Literal, Self
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
-from rlcore.deep.on_policy.spec import Rollouts, advantage_decay, critic_factor, policy_method, rollout_length
+from rlcore.core.settings import Presets, Values, setting
+from rlcore.deep.on_policy.presets import (
+    DEFAULT,
+    GRADIENT_PRESETS,
+)
+from rlcore.deep.on_policy.spec import (
+    Rollouts,
+    advantage_decay,
+    critic_factor,
+    policy_method,
+    rollout_length,
+)
+from rlcore.envs.presets import ATARI, NUMBERED
 
 
 class A2C(Rollouts):
@@ -40,12 +51,30 @@ class A2C(Rollouts):
         return super().revised(**given)
 
 
+_NETWORK: Values = {"n_envs": 4, "rollout_steps": 32, "learning_rate": 2e-3, "critic_rate_factor": 3}
+_TABLE: Values = {"n_envs": 4, "rollout_steps": 16, "lam": 0.8, "learning_rate": 0.1, "critic_rate_factor": 0.5}
+PRESETS: Presets = {
+    DEFAULT: _NETWORK,
+    NUMBERED: _TABLE,
+    # The states look alike, so a critic cannot tell a good step from a bad one: only real returns can (λ = 1).
+    "short-corridor": _TABLE | {"lam": 1.0, "n_envs": 1, "rollout_steps": 256},
+    "CartPole-v1": _NETWORK | {
+        "steps": 30_000, "learning_rate": 4e-3, "critic_rate_factor": 10, "normalise_observations": True,
+    },
+    "Acrobot-v1": _NETWORK | {"steps": 40_000, "lam": 0.9},
+    "Pendulum-v1": _NETWORK | {"steps": 300_000, "lam": 0.9},
+    "puck": _NETWORK | {"lam": 0.9, "learning_rate": 0.01},
+    "catch": _NETWORK | {"rollout_steps": 9, "learning_rate": 5e-3, "critic_rate_factor": 1},
+    ATARI: {"n_envs": 4, "rollout_steps": 32, "critic_rate_factor": 1},
+}  # fmt: skip
+
 A2C_SPEC = policy_method(
     name="a2c",
     title="A2C",
     summary="An actor-critic that learns from short stretches of several environments at once.",
     settings=A2C,
     learner="rlcore.algorithms.a2c.a2c:A2CLearner",
+    presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"L = -\hat A \log \pi_\theta(a \mid s) - c\,H\big(\pi_\theta(\cdot \mid s)\big)",
         fails="It uses each step once, and nothing stops one large update from wrecking the policy.",

@@ -1,12 +1,13 @@
-"""What the catalogue knows of A3C."""
+"""A3C: settings, presets and card."""
 
 from typing import Self
 
-from rlcore.algorithms.a2c.spec import A2C
+from rlcore.algorithms.a2c.spec import A2C, A2C_SPEC
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
+from rlcore.core.settings import Values, setting
 from rlcore.deep.distributed.spec import distributed_method, workers_setting
 from rlcore.deep.on_policy.spec import environments
+from rlcore.envs.presets import preset_values
 
 _LARGEST_BONUS = 100.0
 
@@ -37,12 +38,24 @@ class A3C(A2C):
         return self.but(entropy_bonus=min(self.entropy_bonus * self.entropy_spread**place, _LARGEST_BONUS))
 
 
+def preset(environment: str) -> Values:
+    """A2C's. Stale gradients overshoot, so it takes smaller steps than A2C, and more of them."""
+    values = preset_values(A2C_SPEC.presets, environment)
+    return values | {
+        "steps": round(2.5 * values["steps"]),
+        "learning_rate": float(f"{0.4 * values['learning_rate']:.2g}"),
+        "critic_rate_factor": min(values["critic_rate_factor"], 5),
+        "entropy_bonus": max(values.get("entropy_bonus", 0), 0.01),  # so that the workers have one to differ by
+    }
+
+
 A3C_SPEC = distributed_method(
     name="a3c",
     title="A3C",
     summary="Worker processes run A2C, each at its own pace, on one shared set of weights.",
     settings=A3C,
     learner="rlcore.algorithms.a3c.a3c:A3CLearner",
+    presets=(preset,),
     card=Card(
         update=r"\theta_\text{shared} \leftarrow \theta_\text{shared} - \alpha\,\nabla "
         r"L_\text{A2C}(\theta_\text{worker})",

@@ -1,6 +1,7 @@
-"""What the catalogue knows of DDPG."""
+"""DDPG: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
+from rlcore.deep.off_policy.presets import NOISE_PRESETS, OFF_POLICY_PRESETS, REPLAY_PRESETS
 from rlcore.deep.off_policy.spec import Deterministic, Steadied, continuous_method
 
 
@@ -14,6 +15,7 @@ DDPG_SPEC = continuous_method(
     summary="DPG steadied by DQN's replay and target networks.",
     settings=DDPG,
     learner="rlcore.algorithms.ddpg.ddpg:DDPGLearner",
+    presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, NOISE_PRESETS, {"Pendulum-v1": {"actor_rate": 0.2}}),
     card=Card(
         update=r"y = r + \gamma\, Q^{-}\big(s^\prime, \mu^{-}(s^\prime)\big) \qquad L_\text{actor} = -Q\big(s, "
         r"\mu(s)\big)",

@@ -1,4 +1,4 @@
-"""What the catalogue knows of Double Q-learning."""
+"""Double Q-learning: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
 from rlcore.tabular.spec import Control, tabular_control
@@ -11,6 +11,7 @@ DOUBLE_Q_LEARNING_SPEC = tabular_control(
     learner="rlcore.algorithms.double_q_learning.double_q_learning",
     learns_from="off-policy",
     shown_in="maximisation-bias",
+    default_in=("maximisation-bias",),
     card=Card(
         update=r"Q_1(s,a) \leftarrow Q_1(s,a) + \alpha\,[\,r + \gamma\, Q_2(s^\prime, \arg\max_b Q_1(s^\prime,b)) - "
         r"Q_1(s,a)\,]",

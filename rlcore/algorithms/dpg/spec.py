@@ -1,6 +1,7 @@
-"""What the catalogue knows of DPG."""
+"""DPG: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
+from rlcore.deep.off_policy.presets import NOISE_PRESETS, OFF_POLICY_PRESETS
 from rlcore.deep.off_policy.spec import Deterministic, actor_rate_setting, continuous_method
 
 
@@ -15,6 +16,7 @@ DPG_SPEC = continuous_method(
     settings=DPG,
     learner="rlcore.algorithms.dpg.dpg:DPGLearner",
     shown_in="puck",
+    presets=(OFF_POLICY_PRESETS, NOISE_PRESETS, {"puck": {"noise_scale": 0.4, "actor_rate": 0.2}}),
     card=Card(
         update=r"\theta \leftarrow \theta + \alpha\,\nabla_\theta\,\mu_\theta(s)\;\nabla_a "
         r"Q(s,a)\big|_{a=\mu_\theta(s)}",

@@ -1,4 +1,4 @@
-"""What the catalogue knows of DQN and its extensions."""
+"""DQN and its extensions: settings, presets and card."""
 
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
@@ -6,21 +6,15 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import model_validator
 
 from rlcore.core.algorithm import Algorithm, Card
-from rlcore.core.settings import lookahead, setting
+from rlcore.core.memory_needs import estimator
+from rlcore.core.settings import Presets, Values, lookahead, setting
 from rlcore.deep.spec import Approximation, Neural, final_random_share, random_share
+from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
 
 _EXTENSIONS = ("double", "dueling", "prioritized", "noisy", "categorical")
-
-
 _REPLAYS: dict[str, list[Any]] = {"replay": [True]}
-
-
 _PRIORITIZES = _REPLAYS | {"prioritized": [True]}
-
-
 _CATEGORICAL: dict[str, list[Any]] = {"categorical": [True]}
-
-
 _USES_EPSILON: dict[str, Any] = {"when": {"noisy": [False]}, "unless": "noisy_epsilon"}
 
 
@@ -206,11 +200,68 @@ class DQN(Neural, Approximation):
         return super().revised(**implied | given)
 
 
+_NUMBERED: Values = {
+    "steps": 20_000,
+    "hidden": (128,),
+    "learning_rate": 5e-3,
+    "target_every": 100,
+    "decay_share": 0.5,
+    "epsilon_end": 0.1,
+    "noisy_epsilon": True,
+}
+PRESETS: Presets = {
+    ANY: {"steps": 50_000, "random_hold": 4},
+    CONTINUOUS: {"steps": 50_000, "random_hold": 20, "action_bins": 3},
+    NUMBERED: _NUMBERED | {"steps": 30_000, "random_hold": 2},
+    # Where falls are frequent, returns while exploring are far below any that matter, so C51 is told its range.
+    ("cliff", "CliffWalking-v1"): _NUMBERED | {
+        "loss": "huber", "target_every": 50, "random_hold": 2, "learning_rate": 1e-2, "v_min": -120.0, "v_max": 0.0,
+    },
+    "maze": _NUMBERED | {"random_hold": 2},
+    ("windy", "four-rooms"): _NUMBERED | {"v_min": -50.0, "v_max": 0.0},
+    "dyna-maze": _NUMBERED | {"steps": 15_000},
+    "FrozenLake-v1": _NUMBERED | {"steps": 40_000, "v_min": 0.0, "v_max": 1.0},
+    "Taxi-v4": _NUMBERED | {
+        "steps": 150_000, "gamma": 0.95, "loss": "huber", "learning_rate": 1e-2, "train_every": 8, "batch_size": 128,
+        "target_every": 250, "v_min": -30.0, "v_max": 20.0,
+    },
+    # With an n_step of 1, about half of the seeds end up drifting off the track.
+    "CartPole-v1": {
+        "steps": 20_000, "hidden": (256,), "gamma": 0.995, "n_step": 3, "learning_rate": 1.5e-2, "train_every": 8,
+        "batch_size": 128, "target_every": 32, "epsilon_end": 0.2, "priority_alpha": 0.3, "noise_scale": 0.3,
+        "atoms": 21, "v_min": 0.0, "v_max": 200.0,
+    },
+    "Acrobot-v1": {
+        "steps": 80_000, "n_step": 3, "random_hold": 4, "decay_share": 0.2, "epsilon_end": 0.02, "gamma": 0.98,
+        "learning_rate": 4e-3, "target_every": 100, "learning_starts": 2000, "atoms": 21, "v_min": -100.0, "v_max": 0.0,
+    },
+    "MountainCar-v0": {
+        "steps": 50_000, "random_hold": 20, "learning_starts": 3000, "decay_share": 0.5, "epsilon_end": 0.02,
+        "learning_rate": 5e-3, "train_every": 8, "batch_size": 128, "n_step": 4, "v_min": -100.0, "v_max": 0.0,
+    },
+    "Pendulum-v1": {"steps": 20_000, "action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100},
+    "LunarLander-v3": {
+        "steps": 150_000, "hidden": (128, 128), "gamma": 0.995, "n_step": 5, "loss": "huber", "train_every": 8,
+        "batch_size": 128, "target_every": 250, "learning_starts": 2000, "random_hold": 4, "epsilon": 0.5,
+        "epsilon_end": 0.1, "decay_share": 0.5, "v_min": -200.0, "v_max": 200.0,
+    },
+    "catch": {"steps": 12_000, "hidden": (64,), "gamma": 0.9, "learning_rate": 4e-3, "target_every": 100},
+    ATARI: {
+        "steps": 2_000_000, "hidden": (512,), "learning_rate": 1e-4, "learning_rate_end": None, "batch_size": 32,
+        "learning_starts": 20_000, "target_every": 2000, "epsilon": 1.0, "epsilon_end": 0.01, "decay_share": 0.1,
+        "loss": "huber", "max_gradient_norm": 10.0, "clip_rewards": True, "v_min": -10.0, "v_max": 10.0,
+        "fit_range": False, "device": "auto", "threads": None,
+    },
+}  # fmt: skip
+_CATEGORICAL_CARTPOLE = {"gamma": 0.99, "v_max": 100.0, "learning_rate": 8e-3}
+
 dqn_variant = partial(
     Algorithm,
     family="dqn",
     settings=DQN,
     learner="rlcore.algorithms.dqn.dqn:DQNLearner",
+    memory=estimator("rlcore.algorithms.dqn.memory:needs"),
+    presets=(PRESETS,),
     learns_from="off-policy",
     actions="discrete",
 )
@@ -230,6 +281,7 @@ DOUBLE_DQN_SPEC = dqn_variant(
     name="double-dqn",
     title="Double DQN",
     summary="One network picks the next action and the other prices it.",
+    switches={"double": True},
     card=Card(
         update=r"L = \big(\,r + \gamma\, Q^{-}(s^\prime, \arg\max_b Q(s^\prime,b)) - Q(s,a)\,\big)^2",
         fails="It gains nothing where values were not overestimated. Its two networks are alike, so some bias remains.",
@@ -241,6 +293,8 @@ DUELING_DQN_SPEC = dqn_variant(
     name="dueling-dqn",
     title="Dueling DQN",
     summary="Learns how good a state is apart from how much each action matters.",
+    switches={"dueling": True},
+    presets=(PRESETS, {"LunarLander-v3": {"double": True}}),
     card=Card(
         update=r"Q(s,a) = V(s) + A(s,a) - \operatorname{mean}_b A(s,b)",
         fails="With few actions that all matter, there is little to share among them.",
@@ -252,6 +306,7 @@ PRIORITIZED_DQN_SPEC = dqn_variant(
     name="prioritized-dqn",
     title="Prioritized DQN",
     summary="Replays its most surprising steps most often.",
+    switches={"prioritized": True},
     card=Card(
         update=r"P(i) \propto |\delta_i|^{\alpha} \qquad w_i = (N\,P(i))^{-\beta} \qquad L = w_i\,\delta_i^2",
         fails="It mistakes noise for news: a random reward stays surprising for ever, and is replayed for ever.",
@@ -263,6 +318,9 @@ NOISY_DQN_SPEC = dqn_variant(
     name="noisy-dqn",
     title="Noisy DQN",
     summary="Explores by noise in its weights, and learns how much noise it needs.",
+    switches={"noisy": True},
+    # With a large replay buffer, one seed in four drifts off the track.
+    presets=(PRESETS, {"CartPole-v1": {"learning_starts": 2000, "buffer_size": 3000, "n_step": 5}}),
     card=Card(
         update=r"W = \mu + \sigma \odot \varepsilon \qquad \varepsilon \text{ is drawn afresh; } \mu \text{ and } "
         r"\sigma \text{ are learned}",
@@ -275,6 +333,8 @@ C51_SPEC = dqn_variant(
     name="c51",
     title="C51",
     summary="Learns the whole distribution of the return, not just its mean.",
+    switches={"categorical": True},
+    presets=(PRESETS, {"CartPole-v1": _CATEGORICAL_CARTPOLE}),
     card=Card(
         update=r"m = \text{project}\big(r + \gamma\, Z^{-}(s^\prime,a^*)\big) \qquad L = \mathrm{KL}\big(m \,\|\, "
         r"Z(s,a)\big)",
@@ -287,6 +347,14 @@ RAINBOW_SPEC = dqn_variant(
     name="rainbow",
     title="Rainbow",
     summary="Double, dueling, prioritized, noisy, categorical and n-step DQN in one.",
+    switches=dict.fromkeys(_EXTENSIONS, True) | {"n_step": 3},
+    presets=(
+        PRESETS,
+        {
+            "CartPole-v1": _CATEGORICAL_CARTPOLE | {"priority_alpha": 0.5, "noise_scale": 0.5},
+            "Acrobot-v1": {"gamma": 0.99, "learning_rate": 2e-3, "train_every": 8, "target_every": 200},
+        },
+    ),
     card=Card(
         update=r"m = \text{project}\big(\textstyle\sum_{i<n}\gamma^i r_i + \gamma^n Z^{-}(s_n,a^*)\big) \qquad L = "
         r"w\,\mathrm{KL}\big(m \,\|\, Z(s,a)\big)",

@@ -1,8 +1,9 @@
-"""What the catalogue knows of Dynamic programming."""
+"""Dynamic programming: settings, presets and card."""
 
 from functools import partial
 
 from rlcore.core.algorithm import Algorithm, Card
+from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import setting
 from rlcore.tabular.spec import FixedPolicy, Planning
 
@@ -30,6 +31,7 @@ planner = partial(
     tabular=True,
     observations="model",
     actions="discrete",
+    memory=estimator("rlcore.tabular.needs:planner_needs"),
     shown_in="maze",
 )
 
@@ -53,6 +55,7 @@ POLICY_ITERATION_SPEC = planner(
     summary="Evaluates a policy, makes it greedy, and repeats until nothing changes.",
     settings=PolicyIteration,
     learner="rlcore.algorithms.dynamic_programming.planners:PolicyIteration",
+    default_in=("corner-grid",),
     card=Card(
         update=r"V \leftarrow v_\pi \qquad \pi(s) \leftarrow \arg\max_a \textstyle\sum_{s^\prime,r} p(s^\prime,r \mid"
         r" s,a)\,[\,r + \gamma\, V(s^\prime)\,]",

@@ -1,8 +1,10 @@
-"""What the catalogue knows of Linear SARSA."""
+"""Linear SARSA: settings, presets and card."""
 
 from rlcore.core.algorithm import Algorithm, Card
-from rlcore.core.settings import setting
+from rlcore.core.memory_needs import estimator
+from rlcore.core.settings import Presets, setting
 from rlcore.deep.spec import Approximation
+from rlcore.envs.presets import ANY, CONTINUOUS, NUMBERED
 
 
 class LinearSarsa(Approximation):
@@ -41,6 +43,20 @@ class LinearSarsa(Approximation):
     )
 
 
+PRESETS: Presets = {
+    ANY: {"steps": 100_000},
+    NUMBERED: {"steps": 60_000},
+    CONTINUOUS: {"steps": 100_000, "action_bins": 3},
+    ("cliff", "CliffWalking-v1", "maze", "windy", "four-rooms"): {"steps": 40_000},
+    "dyna-maze": {"steps": 30_000},
+    "FrozenLake-v1": {
+        "steps": 80_000, "epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.2, "alpha_end": 0.01,
+    },
+    "Taxi-v4": {"steps": 120_000},
+    "CartPole-v1": {"steps": 50_000},
+    "Acrobot-v1": {"steps": 100_000, "tiles": 3},  # in six dimensions, finer tiles are hardly ever met twice
+}  # fmt: skip
+
 LINEAR_SARSA_SPEC = Algorithm(
     name="linear-sarsa",
     title="Linear SARSA",
@@ -52,6 +68,8 @@ LINEAR_SARSA_SPEC = Algorithm(
     observations="vectors",
     actions="discrete",
     shown_in="MountainCar-v0",
+    memory=estimator("rlcore.algorithms.linear_sarsa.memory:needs"),
+    presets=(PRESETS,),
     card=Card(
         update=r"w \leftarrow w + \alpha\,[\,r + \gamma\, w^\top x(s^\prime,a^\prime) - w^\top x(s,a)\,]\; x(s,a)",
         fails="The number of tiles grows exponentially with the quantities observed, so it manages only a few.",

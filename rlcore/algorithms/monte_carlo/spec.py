@@ -1,10 +1,19 @@
-"""What the catalogue knows of Monte Carlo control and prediction."""
+"""Monte Carlo control and prediction: settings, presets and card."""
 
 from typing import Literal
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
-from rlcore.tabular.spec import Control, FixedPolicy, WholeEpisodes, tabular_control, tabular_prediction
+from rlcore.core.settings import Presets, Values, setting
+from rlcore.envs.catalogue import OWN_MAP
+from rlcore.tabular.spec import (
+    Control,
+    FixedPolicy,
+    WholeEpisodes,
+    control_preset,
+    table_memory,
+    tabular_control,
+    tabular_prediction,
+)
 
 
 class MonteCarlo(WholeEpisodes, Control):
@@ -29,6 +38,18 @@ class MonteCarloPrediction(FixedPolicy, WholeEpisodes):
     )
 
 
+_CONSTANT_ALPHA: Values = {"alpha": 0.03, "alpha_end": None}
+PRESETS: Presets = {
+    # Where steps are costly, a plain average never forgets the first, very long, episodes.
+    ("cliff", "CliffWalking-v1", "maze", "windy", "four-rooms", "jump-grid", OWN_MAP): _CONSTANT_ALPHA | {
+        "max_wait": 100,
+    },
+    ("FrozenLake-v1", "FrozenLake8x8-v1"): {"alpha": 0.05, "alpha_end": 0.005},
+    ("frozen-lake-firm", "frozen-lake-8x8-firm"): _CONSTANT_ALPHA,
+    "Taxi-v4": {"alpha": 0.05, "max_wait": 10},
+}  # fmt: skip
+_MEMORY = table_memory(extra_bytes=12, step_bytes=16)
+
 MONTE_CARLO_SPEC = tabular_control(
     name="monte-carlo",
     title="Monte Carlo",
@@ -37,6 +58,9 @@ MONTE_CARLO_SPEC = tabular_control(
     learner="rlcore.algorithms.monte_carlo.monte_carlo",
     learns_from="on-policy",
     shown_in="Blackjack-v1",
+    memory=_MEMORY,
+    presets=(control_preset, PRESETS),
+    default_in=("short-corridor", "Blackjack-v1"),
     card=Card(
         update=r"Q(s_t,a_t) \leftarrow Q(s_t,a_t) + \alpha\,[\,G_t - Q(s_t,a_t)\,] \qquad G_t = r_t + \gamma\, "
         "G_{t+1}",
@@ -51,6 +75,7 @@ MONTE_CARLO_PREDICTION_SPEC = tabular_prediction(
     summary="Estimates a fixed policy's state values from whole returns, on-policy or off.",
     settings=MonteCarloPrediction,
     learner="rlcore.algorithms.monte_carlo.monte_carlo_prediction",
+    memory=_MEMORY,
     card=Card(
         update=r"V(s_t) \leftarrow V(s_t) + \alpha\,[\,G_t - V(s_t)\,]",
         fails="Its targets are noisy, and off-policy their importance weights can have infinite variance.",

@@ -1,4 +1,4 @@
-"""What the catalogue knows of n-step SARSA."""
+"""n-step SARSA: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import lookahead

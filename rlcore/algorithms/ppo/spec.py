@@ -1,8 +1,10 @@
-"""What the catalogue knows of PPO."""
+"""PPO: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
+from rlcore.core.settings import Presets, setting
+from rlcore.deep.on_policy.presets import DEFAULT, EPOCH_PRESETS, GRADIENT_PRESETS, LANDERS
 from rlcore.deep.on_policy.spec import Epochs, critic_factor, policy_method
+from rlcore.envs.presets import ATARI, NUMBERED
 
 
 class PPO(Epochs):
@@ -34,12 +36,29 @@ class PenalisedPPO(Epochs):
     critic_rate_factor: float = critic_factor(1.0)
 
 
+PRESETS: Presets = {
+    DEFAULT: {"epochs": 8, "critic_rate_factor": 2},
+    (NUMBERED, ATARI, "catch", "LunarLanderContinuous-v3"): {"critic_rate_factor": 1},
+    "CartPole-v1": {"steps": 20_000, "n_envs": 4, "epochs": 8, "learning_rate": 0.015, "critic_rate_factor": 3},
+    "Acrobot-v1": {"epochs": 6, "learning_rate": 4e-3, "critic_rate_factor": 1},
+    "Pendulum-v1": {"steps": 80_000, "learning_rate": 3e-3, "critic_rate_factor": 3},
+    "LunarLander-v3": {"entropy_bonus": 0.01, "critic_rate_factor": 1},
+}
+CLIP_PRESETS: Presets = {
+    LANDERS: {"steps": 450_000},  # at 300,000 it is still improving
+    # On small batches it converges before it has learned every column.
+    "catch": {"hidden": (64,), "n_envs": 32, "batch_size": 192, "lam": 0.8, "entropy_bonus": 0.05},
+    ATARI: {"clip": 0.1},
+}
+PENALTY_PRESETS: Presets = {DEFAULT: {}, NUMBERED: {"target_kl": 0.02}}
+
 PPO_SPEC = policy_method(
     name="ppo",
     title="PPO",
     summary="Reuses each batch several times, and stops pushing an action once its probability has moved enough.",
     settings=PPO,
     learner="rlcore.algorithms.ppo.ppo:PPOLearner",
+    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, CLIP_PRESETS),
     card=Card(
         update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
         r"\tfrac{\pi_\theta(a \mid s)}{\pi_\text{old}(a \mid s)}",
@@ -54,6 +73,7 @@ PPO_KL_SPEC = policy_method(
     summary="PPO that is fined for moving the policy, at a rate that adapts, in place of clipping.",
     settings=PenalisedPPO,
     learner="rlcore.algorithms.ppo.ppo:PenalisedPPOLearner",
+    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, PENALTY_PRESETS),
     card=Card(
         update=r"L = -\rho\,\hat A + \beta\,\mathrm{KL}(\pi_\text{old} \,\|\, \pi_\theta)",
         fails="β adapts only after an update, so one that goes too far is not undone.",

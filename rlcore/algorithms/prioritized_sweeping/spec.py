@@ -1,12 +1,12 @@
-"""What the catalogue knows of Prioritized sweeping."""
+"""Prioritized sweeping: settings, presets and card."""
 
 from typing import Self
 
 from pydantic import model_validator
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
-from rlcore.tabular.spec import Replanning, tabular_control
+from rlcore.core.settings import Presets, setting
+from rlcore.tabular.spec import Replanning, control_preset, table_memory, tabular_control
 
 
 class PrioritizedSweeping(Replanning):
@@ -21,6 +21,9 @@ class PrioritizedSweeping(Replanning):
         return self
 
 
+# Its model holds only the latest outcome, so on ice it must be trusted little.
+PRESETS: Presets = {("FrozenLake-v1", "FrozenLake8x8-v1"): {"alpha": 0.1, "alpha_end": 0.005, "planning_steps": 1}}
+
 PRIORITIZED_SWEEPING_SPEC = tabular_control(
     name="prioritized-sweeping",
     title="Prioritized sweeping",
@@ -29,6 +32,8 @@ PRIORITIZED_SWEEPING_SPEC = tabular_control(
     learner="rlcore.algorithms.prioritized_sweeping.prioritized_sweeping",
     learns_from="off-policy",
     shown_in="dyna-maze",
+    memory=table_memory(extra_bytes=56),
+    presets=(control_preset, PRESETS),
     card=Card(
         update=r"\text{priority}(s,a) = |\,r + \gamma \max_b Q(s^\prime,b) - Q(s,a)\,|",
         fails="Under chance its model's latest outcome is a fluke, which it then spreads eagerly.",

@@ -1,4 +1,4 @@
-"""What the catalogue knows of Watkins's Q(λ)."""
+"""Watkins's Q(λ): settings, presets and card."""
 
 from rlcore.core.algorithm import Card
 from rlcore.tabular.spec import Traces, tabular_control

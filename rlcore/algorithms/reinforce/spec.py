@@ -1,10 +1,16 @@
-"""What the catalogue knows of REINFORCE."""
+"""REINFORCE: settings, presets and card."""
 
 from typing import Literal
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
+from rlcore.core.settings import Presets, Values, setting
+from rlcore.deep.on_policy.presets import (
+    COSTLY_STEPS,
+    DEFAULT,
+    GRADIENT_PRESETS,
+)
 from rlcore.deep.on_policy.spec import PolicyGradient, critic_factor, policy_method
+from rlcore.envs.presets import ATARI, NUMBERED
 
 
 class Reinforce(PolicyGradient):
@@ -36,12 +42,27 @@ class Reinforce(PolicyGradient):
     )
 
 
+_NETWORK: Values = {"hidden": (32,), "learning_rate": 8e-3, "critic_rate_factor": 4}
+_TABLE: Values = {"learning_rate": 0.1, "critic_rate_factor": 0.5, "max_wait": 100}
+PRESETS: Presets = {
+    DEFAULT: _NETWORK,
+    NUMBERED: _TABLE,
+    COSTLY_STEPS: _TABLE | {"steps": 60_000},
+    "short-corridor": {"optimiser": "sgd", "scale_rewards": False, "learning_rate": 2**-9, "critic_rate_factor": 4},
+    "Blackjack-v1": _NETWORK | {"batch_episodes": 50},
+    "CartPole-v1": _NETWORK | {"steps": 30_000, "critic_rate_factor": 8},
+    "Pendulum-v1": _NETWORK | {"steps": 300_000, "hidden": (32, 32)},
+    "catch": {"batch_episodes": 4, "max_wait": 50, "learning_rate": 5e-3, "critic_rate_factor": 1},
+    ATARI: {"critic_rate_factor": 1},
+}
+
 REINFORCE_SPEC = policy_method(
     name="reinforce",
     title="REINFORCE",
     summary="Plays whole episodes, then makes each action likelier in proportion to the return that followed.",
     settings=Reinforce,
     learner="rlcore.algorithms.reinforce.reinforce:ReinforceLearner",
+    presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"\theta \leftarrow \theta + \alpha\,\big(G_t - b(s_t)\big)\,\nabla_\theta \log \pi_\theta(a_t \mid "
         "s_t)",

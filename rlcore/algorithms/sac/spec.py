@@ -1,9 +1,10 @@
-"""What the catalogue knows of SAC."""
+"""SAC: settings, presets and card."""
 
 from typing import Literal
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
+from rlcore.core.settings import Presets, setting
+from rlcore.deep.off_policy.presets import OFF_POLICY_PRESETS, REPLAY_PRESETS
 from rlcore.deep.off_policy.spec import Steadied, continuous_method
 
 
@@ -43,12 +44,18 @@ class SAC(Steadied):
     )
 
 
+PRESETS: Presets = {
+    "Pendulum-v1": {"actor_rate": 0.5},
+    "MountainCarContinuous-v0": {"entropy_weight": 0.05, "actor_rate": 1.0},
+}
+
 SAC_SPEC = continuous_method(
     name="sac",
     title="SAC",
     summary="Earns reward while staying as random as it can afford, with twin critics and a learned temperature.",
     settings=SAC,
     learner="rlcore.algorithms.sac.sac:SACLearner",
+    presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, PRESETS),
     card=Card(
         update=r"y = r + \gamma\,\big(\min_{i=1,2} Q_i^{-}(s^\prime,a^\prime) - \alpha \log \pi(a^\prime \mid "
         r"s^\prime)\big) \qquad a^\prime \sim \pi(\cdot \mid s^\prime)",

@@ -1,4 +1,4 @@
-"""What the catalogue knows of SARSA."""
+"""SARSA: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
 from rlcore.tabular.spec import Control, tabular_control

@@ -1,8 +1,9 @@
-"""What the catalogue knows of TD3."""
+"""TD3: settings, presets and card."""
 
 from rlcore.algorithms.ddpg.spec import DDPG
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import setting
+from rlcore.deep.off_policy.presets import NOISE_PRESETS, OFF_POLICY_PRESETS, REPLAY_PRESETS
 from rlcore.deep.off_policy.spec import continuous_method
 
 
@@ -35,6 +36,7 @@ TD3_SPEC = continuous_method(
     summary="DDPG that trusts the lower of two critics, blurs its targets, and updates its actor less often.",
     settings=TD3,
     learner="rlcore.algorithms.td3.td3:TD3Learner",
+    presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, NOISE_PRESETS, {"Pendulum-v1": {"actor_rate": 0.3}}),
     card=Card(
         update=r"y = r + \gamma \min_{i=1,2} Q_i^{-}\big(s^\prime, \mu^{-}(s^\prime) + \varepsilon\big)",
         fails="The lower of two critics is pessimistic, and its exploring is only noise on top of the action.",

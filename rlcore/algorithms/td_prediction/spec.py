@@ -1,4 +1,4 @@
-"""What the catalogue knows of TD prediction."""
+"""TD prediction: settings, presets and card."""
 
 from typing import Literal, Self
 
@@ -27,6 +27,8 @@ TD_PREDICTION_SPEC = tabular_prediction(
     summary="Estimates a fixed policy's state values by bootstrapping: one-step, n-step or λ.",
     settings=TDPrediction,
     learner="rlcore.algorithms.td_prediction.td_prediction",
+    presets=({"random-walk": {"alpha_end": 0.01}},),
+    default_in=("random-walk",),
     card=Card(
         update=r"V(s) \leftarrow V(s) + \alpha\,[\,r + \gamma\, V(s^\prime) - V(s)\,]",
         fails="It leans on its own guesses, so it is biased by their starting values and by states that look alike.",

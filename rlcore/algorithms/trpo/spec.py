@@ -1,8 +1,16 @@
-"""What the catalogue knows of TRPO."""
+"""TRPO: settings, presets and card."""
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import setting
-from rlcore.deep.on_policy.spec import Epochs, policy_method
+from rlcore.core.settings import Presets, Values, setting
+from rlcore.deep.on_policy.presets import (
+    COSTLY_STEPS,
+    DEFAULT,
+    EPOCH_PRESETS,
+    GRADIENT_PRESETS,
+    LANDERS,
+)
+from rlcore.deep.on_policy.spec import Epochs, on_policy_memory, policy_method
+from rlcore.envs.presets import ATARI, NUMBERED
 
 
 class TRPO(Epochs):
@@ -45,12 +53,32 @@ class TRPO(Epochs):
     )
 
 
+_TABLE: Values = {"max_kl": 0.02, "damping": 0.01}
+PRESETS: Presets = {
+    DEFAULT: {"rollout_steps": 128, "epochs": 5},
+    NUMBERED: _TABLE,
+    COSTLY_STEPS: _TABLE | {"steps": 60_000},
+    "short-corridor": _TABLE | {"max_kl": 0.01, "max_kl_end": 1e-5},
+    "CartPole-v1": {
+        "steps": 15_000, "rollout_steps": 64, "epochs": 10, "batch_size": 512, "learning_rate": 0.02, "max_kl": 0.02,
+        "gamma": 0.99, "lam": 0.9, "normalise_observations": True,
+    },
+    # Whole episodes: a batch of nothing but balancing would leave the swing-up outside the trust region.
+    "Pendulum-v1": {
+        "steps": 96_000, "rollout_steps": 200, "batch_size": 400, "learning_rate": 0.012, "max_kl": 0.03, "gamma": 0.97,
+    },
+    "puck": {"epochs": 5, "n_envs": 24},  # on a smaller batch, a seed now and then ends far from the mark
+    (*LANDERS, "catch", ATARI): {},
+}  # fmt: skip
+
 TRPO_SPEC = policy_method(
     name="trpo",
     title="TRPO",
     summary="Takes the largest step that changes the policy by no more than a set KL divergence.",
     settings=TRPO,
     learner="rlcore.algorithms.trpo.trpo:TRPOLearner",
+    memory=on_policy_memory(passes=4),  # it takes a second derivative
+    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS),
     card=Card(
         update=r"\max_\theta\; \mathbb{E}\Big[\tfrac{\pi_\theta(a \mid s)}{\pi_\text{old}(a \mid s)}\,\hat A\Big] "
         r"\quad \text{such that} \quad \mathbb{E}\big[\mathrm{KL}(\pi_\text{old} \,\|\, \pi_\theta)\big] \le "

@@ -1,11 +1,11 @@
-"""The settings of A3C and distributed PPO. Environments, rollouts and minibatches are those of one worker."""
+"""What methods with worker processes share. Environments, rollouts and minibatches are those of one worker."""
 
 import os
 from functools import partial
 from typing import Any
 
-from rlcore.core.algorithm import Algorithm
 from rlcore.core.settings import setting
+from rlcore.deep.on_policy.spec import policy_method
 
 
 def workers_setting(default: int, most: int) -> Any:
@@ -18,4 +18,4 @@ def torchrun_ranks() -> int | None:
     return int(os.environ["WORLD_SIZE"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
 
 
-distributed_method = partial(Algorithm, family="parallel", learns_from="on-policy", has_workers=True)
+distributed_method = partial(policy_method, family="parallel", has_workers=True)

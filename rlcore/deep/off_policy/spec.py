@@ -1,9 +1,10 @@
-"""The settings of DPG, DDPG, TD3 and SAC. Actions and their noise are measured in halves of the action's range."""
+"""The settings that off-policy actor-critics share. Actions and their noise are on a scale of −1 … 1."""
 
 from functools import partial
 from typing import Any, Literal, Self
 
 from rlcore.core.algorithm import Algorithm
+from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import setting
 from rlcore.deep.spec import Neural
 
@@ -92,4 +93,10 @@ class Deterministic(OffPolicy):
     )
 
 
-continuous_method = partial(Algorithm, family="continuous", learns_from="off-policy", actions="continuous")
+continuous_method = partial(
+    Algorithm,
+    family="continuous",
+    learns_from="off-policy",
+    actions="continuous",
+    memory=estimator("rlcore.deep.off_policy.memory:needs"),
+)

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Literal
 
 from rlcore.core.algorithm import Algorithm
+from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import setting
 from rlcore.deep.spec import Networked, Neural
 
@@ -94,4 +95,5 @@ class Epochs(Rollouts):
     )
 
 
-policy_method = partial(Algorithm, family="policy", learns_from="on-policy")
+on_policy_memory = partial(estimator, "rlcore.deep.on_policy.memory:needs")
+policy_method = partial(Algorithm, family="policy", learns_from="on-policy", memory=on_policy_memory())

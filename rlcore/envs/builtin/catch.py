@@ -5,6 +5,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlcore.envs.entry import Entry
+
 SIDE = 10
 _ZOOM = 24  # screen pixels to a cell
 
@@ -42,3 +44,10 @@ class Catch(gym.Env[Any, Any]):
         picture = np.zeros((SIDE, SIDE, 1), np.uint8)
         picture[self._row, self._column] = picture[-1, self._paddle] = 255
         return picture
+
+
+ENTRIES = {
+    "catch": Entry(
+        "Catch", "Move the paddle under the falling ball, seeing only 10×10 pixels.", build=Catch, kind="pixels"
+    )
+}

@@ -7,13 +7,30 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation
 
-from rlcore.envs.catalogue import is_atari
+from rlcore.envs.entry import Entry
 
+ENTRIES = {
+    "LunarLander-v3": Entry(
+        "LunarLander", "Land gently between the flags. Needs the box2d extra.", gym_id="LunarLander-v3", kind="vector"
+    ),
+    "LunarLanderContinuous-v3": Entry(
+        "LunarLander, continuous",
+        "Land gently, with a throttle for the main engine and one for steering. Needs the box2d extra.",
+        gym_id="LunarLanderContinuous-v3",
+        kind="vector",
+        continuous=True,
+    ),
+    "ALE/Pong-v5": Entry("Pong", "Atari from its screen: hours on a GPU. Needs the atari extra.", kind="pixels"),
+}
 _MODULES = {"box2d": ("Box2D", "pygame"), "atari": ("ale_py", "cv2")}
 
 
+def is_atari(name: str) -> bool:
+    return name.startswith("ALE/") or "NoFrameskip-" in name
+
+
 def missing_extra(name: str) -> str | None:
-    """What to tell someone who lacks a package that this world needs. None if nothing is missing."""
+    """What to tell someone who lacks a package that this environment needs. None if nothing is missing."""
     in_box2d = name in gym.registry and ".box2d." in str(gym.registry[name].entry_point)
     extra = "atari" if is_atari(name) else "box2d" if in_box2d else None
     if extra is None or all(map(find_spec, _MODULES[extra])):

@@ -5,6 +5,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlcore.envs.entry import Entry
+
 SECONDS, DRAG = 0.2, 0.1  # of one step, and the share of its speed that the puck loses in it
 WALL, TOP_SPEED, TIME_LIMIT = 2.0, 2.0, 40
 
@@ -42,3 +44,10 @@ class Puck(gym.Env[Any, Any]):
 
 def make_puck() -> gym.Env[Any, Any]:
     return gym.wrappers.TimeLimit(Puck(), TIME_LIMIT)
+
+
+ENTRIES = {
+    "puck": Entry(
+        "Puck", "Push a sliding puck to the mark, and stop it there.", build=make_puck, kind="vector", continuous=True
+    )
+}
