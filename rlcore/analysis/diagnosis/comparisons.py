@@ -41,7 +41,7 @@ def _comparable(case: Evidence, rival: Evidence) -> bool:
 
 def _tie(case: Evidence, rival: Evidence) -> bool:
     """Whether neither is ahead, at the end or over any longer stretch, by the means or by most pairs of seeds."""
-    if len(case.points) < 2:
+    if len(case.points) < 2 or not (case.learner.finished and rival.learner.finished):  # one may yet pull ahead
         return False
     samples = [(case.training.samples[: len(case.points)], rival.training.samples[: len(case.points)])]
     for start in (0, 0.3, 0.5):
