@@ -1,9 +1,9 @@
-"""How often "Who won?" is wrong: winners named among equal arms, and intervals that miss the truth.
+"""How often "Who won?" is wrong: winners named among equal algorithms, and intervals that miss the truth.
 
     python -m benchmarks.false_alarms [TRIALS]
 
-Each world is trained once on many seeds, and then extended. A trial deals those seeds out to arms, which are therefore
-equal, and looks at the end of every budget. Before that, no look names a winner.
+In each environment, one algorithm is trained on many seeds, and then extended. A trial splits those seeds into groups,
+which are therefore equal, and compares them at the end of every budget. No winner is ever named before that.
 """
 
 import sys
@@ -49,18 +49,14 @@ def coverage(measure: Measure, seeds: int, trials: int) -> str:
 
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 1000
-    for world, (algorithm, options) in POOLS.items():
-        runs = [rlcore.train(algorithm, world, seeds=POOL, **options)]
+    for env, (algorithm, options) in POOLS.items():
+        runs = [rlcore.train(algorithm, env, seeds=POOL, **options)]
         while len(runs) < LOOKS:
             runs.append(runs[-1].resume(episodes=options["episodes"]))
         looks = [[verdict.measure for verdict in compare({"all": run}).verdicts.values()] for run in runs]
         for arms in (2, 4):
             rates = [false_alarms(looks, arms, seeds, trials) for seeds in SEEDS]
-            print(
-                f"| {world} | false alarms among {arms} |",
-                *(f"{100 * rate:.1f} % |" for rate in rates),
-                flush=True,
-            )
+            print(f"| {env} | false alarms among {arms} |", *(f"{100 * rate:.1f} % |" for rate in rates), flush=True)
         for measure in looks[1]:
             rates = [coverage(measure, seeds, trials) for seeds in SEEDS]
-            print(f"| {world} | covered: {measure.title.lower()} |", *(f"{rate} |" for rate in rates))
+            print(f"| {env} | covered: {measure.title.lower()} |", *(f"{rate} |" for rate in rates))

@@ -1,6 +1,6 @@
 """How soon Pause, closing the tab and Reset take effect at the heaviest settings that the forms allow.
 
-Then how a classroom's ordinary visitor fares beside such runs, and beside environments that never return.
+It also times a default run in a classroom beside such runs, and beside environments that hang.
 """
 
 import argparse
@@ -51,7 +51,7 @@ RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 
 def timed(runner: Runner, command: Command, answered: Callable[[dict[str, Any]], object]) -> str:
-    """Until the page is told, and until the run's thread has nothing left to do or has begun the next run."""
+    """Seconds until the page is told, and until the run's thread is idle or has begun the next run."""
     run, began = runner.session and runner.session.run, perf_counter()
     runner.send(command)
     while not answered(runner.snapshot.status):
@@ -102,7 +102,7 @@ class Stuck(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def beside(name: str, others: list[Experiment]) -> str:
-    """The others play first. Gives the seconds until a default DQN has taken its first step, and has finished."""
+    """The other runs start first. Gives the seconds until a default DQN has taken its first step, and has finished."""
     room, mine = Quotas(CLASSROOM), from_document({"world": "CartPole-v1", "arms": [{"algorithm": "dqn"}]})
     runners = [Runner(Allocation(str(visitor), room)) for visitor in range(len(others) + 1)]
     for runner, experiment in zip(runners, [*others, mine], strict=True):
@@ -138,13 +138,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="?", default="", help="only the runs whose names have these")
     words = parser.parse_args().words
-    for algorithm, world in (
+    for algorithm, env in (
         ("rainbow", "CartPole-v1"),
         ("sarsa", "MountainCar-v0"),
         ("dyna-q", "cliff"),
         ("prioritized-sweeping", "cliff"),
     ):
-        rlcore.train(algorithm, world, steps=1500)  # loads the libraries, as a classroom does before anyone comes
+        rlcore.train(algorithm, env, steps=1500)  # loads the libraries, as a classroom does before anyone comes
     print("Seconds until the page is told / the last update has ended / all is drawn, measured and kept.\n")
     print("| Run | Pause | Closing the tab | Reset | Closing it while it is built |\n| --- | --- | --- | --- | --- |")
     for name, (run, arm) in RUNS.items():

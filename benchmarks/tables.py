@@ -1,4 +1,4 @@
-"""Table learners beside a plain NumPy loop over Gymnasium."""
+"""The speed of tabular Q-learning against a plain NumPy loop over Gymnasium."""
 
 import subprocess
 import sys

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from benchmarks.peers.contests import CONTESTS, LIMIT, OUR_EIGHT, OURS, ROUNDS, SEEDS, Solve
-from benchmarks.peers.lanes import describe_setup, run_heats
 from benchmarks.peers.page import render
 from benchmarks.peers.results import Part, Results
+from benchmarks.peers.scheduling import describe_setup, run_heats
 
 RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[1] / "results/peers.md"

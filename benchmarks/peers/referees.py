@@ -1,4 +1,4 @@
-"""Who watches a contestant train, says when it stops, and keeps its time. They are the same for every library."""
+"""A referee times a library's training and decides when it stops. Every library gets the same referees."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -32,7 +32,7 @@ class Turn:
 
 
 class Referee(ABC):
-    """Making one presses play. The contestant calls `stops` at least once in `every` steps."""
+    """Creating one starts the clock. The contestant calls `stops` at least once in `every` steps."""
 
     turn: Turn
 
@@ -91,5 +91,5 @@ def is_solved(contest: Solve, policy: Policy, seed: int) -> bool:
             returns += rewards * playing
             playing &= ~(terminated | truncated)
             if np.mean(returns + playing * steps_left * contest.best_reward) < goal:
-                return False  # not even perfect play could save it now
+                return False  # even the best rewards from here on would miss the goal
     return True

@@ -66,7 +66,7 @@ class Part(BaseModel):
         return [turn.steps / turn.seconds for turn in map(self.turns[name].get, self.seeds)]
 
     def ratios(self, name: str, other: str) -> list[float]:
-        """Of two contestants' rates, heat by heat."""
+        """The ratio of two contestants' rates in each heat."""
         return [own / theirs for own, theirs in zip(self.rates(name), self.rates(other), strict=True)]
 
 
@@ -79,7 +79,7 @@ class Results:
         self.parts = _PARTS.validate_json(path.read_bytes()) if path.exists() else {}
 
     def open(self, contest: str, blank: Part) -> None:
-        """Go on with the kept results, unless they were measured on other terms."""
+        """Keep the stored results, unless their settings, machine or library versions differ."""
         terms = {"seeds", "limit", "rules", "setup"}
         if self.parts.setdefault(contest, blank).model_dump(include=terms) != blank.model_dump(include=terms):
             self.parts[contest] = blank

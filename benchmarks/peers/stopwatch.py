@@ -6,7 +6,7 @@ from time import perf_counter
 
 
 class Stopwatch:
-    """It runs from the moment it is made."""
+    """It starts when it is created."""
 
     def __init__(self, clock: Callable[[], float] = perf_counter) -> None:
         self._clock, self._zero = clock, clock()
@@ -27,7 +27,7 @@ class Stopwatch:
         return total
 
     def note_compilation(self, duration: float) -> None:
-        """Of one that has just ended."""
+        """Record a compilation that has just ended."""
         if self._running:
             self._compilations.append((self.seconds - duration, self.seconds))
 

@@ -14,13 +14,13 @@ from benchmarks.scale import algorithms, commands, files, lessons, memory, pages
 
 PAGE = Path(__file__).parents[1] / "results/scale.md"
 PARTS = {
-    "tables": ("Table learners and planners", algorithms.tables),
+    "tables": ("Tabular methods and planners", algorithms.tables),
     "networks": ("Networks", algorithms.networks),
     "lessons": ("Lessons", lessons.measure),
     "files": ("Saving, loading and exports", files.measure),
     "commands": ("The command line", commands.measure),
     "pages": ("Pages", pages.measure),
-    "memory": ("Memory of a watched table", memory.measure),
+    "memory": ("Memory of a live tabular run", memory.measure),
 }
 OPENING = """# Cost at ten times the size
 

@@ -15,7 +15,7 @@ _STEPS = {"continuous": 300, "genetic": 3000}
 def tables() -> Iterator[str]:
     yield "`rlcore.train` with the preset: one seed and 100,000 steps on an open 32×32 map. The larger map is 100×100."
     yield "Seeds share the cores. A test counts the entries that a step touches. A planner runs until it"
-    yield "settles. News of the goal moves a cell a sweep, so the larger map can take three times the sweeps as well:"
+    yield "converges. Values spread by one cell a sweep, so the larger map can take three times the sweeps as well:"
     yield "each planner's second row is its time divided by its sweeps."
     rows = (each for name, algorithm in ALGORITHMS.items() if algorithm.tabular for each in _table_rows(name))
     yield from table(["Algorithm", "Usual", "Cells", "Seeds", "Steps"], rows)
@@ -34,8 +34,8 @@ def _table_rows(name: str) -> Iterator[Row]:
 
 
 def networks() -> Iterator[str]:
-    yield "`rlcore.train` with the preset, one seed, and `learning_starts=64` where there is a replay: 1,024 steps of"
-    yield "CartPole (3,000 for `genetic`), or 300 of Pendulum. `a3c` and `dppo` start their workers in every run."
+    yield "`rlcore.train` with the preset, one seed, and `learning_starts=64` where there is a replay buffer:"
+    yield "1,024 steps of CartPole (3,000 for `genetic`), or 300 of Pendulum. `a3c` and `dppo` start workers each time."
     rows = (_network_row(name) for name, algorithm in ALGORITHMS.items() if not algorithm.tabular)
     yield from table(["Algorithm", "Usual", "Seeds", "Steps"], rows)
 

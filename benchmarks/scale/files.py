@@ -18,7 +18,7 @@ Job = Callable[[Runs, Path], object]
 
 def measure() -> Iterator[str]:
     yield "Q-learning beside SARSA on a 32×32 map with a time limit of 500: 20 seeds and 500 episodes. DQN has one seed"
-    yield "and 1,000 steps of CartPole. A film and a policy are of one agent."
+    yield "and 1,000 steps of CartPole. A GIF and a policy are of one agent."
     yield from table(["Job", "Usual", "Cells", "Seeds", "Episodes or steps"], _rows())
 
 

@@ -1,4 +1,4 @@
-"""What a table run holds while a page watches it flat out."""
+"""The memory of a tabular run that a page shows at full speed."""
 
 import tracemalloc
 from collections.abc import Iterator
@@ -27,11 +27,11 @@ _RUNS = {
 
 def measure() -> Iterator[str]:
     whole, spared = (rows * history.ROW.itemsize / 1e6 for rows in (history.MAX_ROWS, history.SPARING_ROWS))
-    yield f"An arm's history has a row an episode up to {whole:.0f} MB. Past that, episodes share rows, and in the app"
+    yield f"A history has one row for each episode up to {whole:.0f} MB. Past that, episodes share rows, and in the app"
     yield f"it keeps {spared:.0f} MB, or {history.SPARING_ROWS_PER_SEED:,} rows a seed if that is more."
     yield f"Curves by episode take at most {MAX_POINTS * POINT.itemsize / 1000:.0f} kB a seed, and the timeline"
     yield f"{rewind.MAX_BYTES / 1e6:.0f} MB a run. Below are the megabytes allocated, by `tracemalloc`, after so much"
-    yield "processor time flat out, with a cell's history and the inspector open."
+    yield "processor time at full speed, with a state's history and the inspector open."
     yield from table(["Run", *(f"{seconds} s" for seconds in _SECONDS)], (_row(*each) for each in _RUNS.items()))
 
 

@@ -1,4 +1,4 @@
-"""rejax, which trains in gymnax's environments. Its own `train` cannot stop early, so this compiles one stretch."""
+"""rejax, which trains in gymnax's environments. Its own `train` cannot stop early, so this compiles a part of it."""
 
 import warnings
 from functools import partial
@@ -36,7 +36,7 @@ def train(algorithm: str, env: str, entry: Entry, seed: int, referee: Referee) -
 
 
 def _is_counter(leaf: jax.Array) -> bool:
-    """Seeds share these, as they would under `vmap(learner.train)`. Otherwise every `cond` would take both ways."""
+    """Seeds share these, as they would under `vmap(learner.train)`. Otherwise every `cond` would run both branches."""
     return leaf.ndim == 0 and not jnp.issubdtype(leaf.dtype, jnp.floating)
 
 

@@ -1,4 +1,4 @@
-"""Running the heats. In a heat, a contest's contestants take turns on one core."""
+"""Runs the heats. A heat is one contest on one seed, in which the libraries take turns on one core."""
 
 import multiprocessing
 import os
@@ -49,8 +49,8 @@ def run_heats(names: Sequence[str], results: Results) -> None:
 
     heats = [(name, seed) for name in names for seed in results.parts[name].seeds]
     long = [heat for heat in heats if isinstance(CONTESTS[heat[0]], Solve)]
-    with ThreadPoolExecutor(len(_CORES)) as lanes:
-        list(lanes.map(run_heat, long))
+    with ThreadPoolExecutor(len(_CORES)) as pool:
+        list(pool.map(run_heat, long))
     for heat in heats:
-        if heat not in long:  # its turns last about a second, which a busy neighbour can stretch by half
+        if heat not in long:  # its turns last about a second, and load on the other core can add 50 %
             run_heat(heat)
