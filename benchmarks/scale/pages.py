@@ -23,7 +23,7 @@ _SHOWS = "(selector) => document.querySelector(selector)"
 
 def measure() -> Iterator[str]:
     yield "Headless Chromium on the server's cores, with a warm cache and a server that has shown each page before."
-    yield "Opening is from the address to the drawn world, and training from Play to the last frame, flat out."
+    yield "Opening is from the address to the first frame, and training from Play to the last one, at full speed."
     with sync_playwright() as playwright, serve() as server:
         profile = launch(playwright).new_context()
         yield from table(["Page", "Usual", "Ten times"], _rows(lambda path: Tab(profile, server.url + path)))
