@@ -1,8 +1,8 @@
-"""Training that keeps its work when Ctrl-C or an error ends it.
+"""Saving a run when Ctrl-C or an error ends its training.
 
-In the middle of a step, seeds and arms disagree on where they are, so a run is only ever saved between steps. Ctrl-C
-waits for the step to end, unless the step is a long one and the run was copied before it. An error cannot wait, so the
-run is also copied in memory now and then, and that copy is saved.
+A run's state is consistent only between steps, so it is saved only there. Ctrl-C waits for the current step to end,
+unless the step is long and a snapshot was taken before it. An error can strike in the middle of a step, so snapshots
+are also taken in memory at intervals, and the latest one is saved.
 """
 
 import logging
@@ -25,12 +25,12 @@ from rlcore.storage.about import About, Label
 from rlcore.storage.run_state import State, capture, copy_of
 from rlcore.training.lockstep import Lockstep
 
-_TIME_SHARE = 0.02  # that copies may take
+_TIME_SHARE = 0.02  # the fraction of the time that snapshots may take
 _FIRST_COPY_SECONDS = 1.0
-_MOST_BYTES_COPIED = 100_000_000  # a larger run has only its checkpoint on the disk
-# A user's code tends to fail early, so at first it is copied this often, unless the copies take too long in all.
+_MAX_BYTES_COPIED = 100_000_000  # a larger run has only its checkpoint on the disk
+# A user's code tends to fail early, so its first steps get frequent snapshots, up to a total time.
 _EARLY_INTERVAL, _EARLY_STEPS, _EARLY_SECONDS = 100, 5000, 1.0
-_SILENT_SECONDS = 1.0  # after Ctrl-C, before it says what it waits for
+_SILENT_SECONDS = 1.0  # after Ctrl-C, before a message explains the wait
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Kept(NamedTuple):
 
 @contextmanager
 def deferring_interrupts() -> Iterator[Callable[[], None]]:
-    """A first Ctrl-C raises only in the function that this gives, or at the end. A second one raises at once."""
+    """The first Ctrl-C raises only when the yielded function is called, or on exit. A second one raises at once."""
     pressed = threading.Event()
     hint = threading.Timer(_SILENT_SECONDS, _log.warning, ["Stopping as soon as it is safe. Ctrl-C again stops now."])
 
@@ -68,7 +68,7 @@ def deferring_interrupts() -> Iterator[Callable[[], None]]:
 
 
 class Safeguard:
-    """For one run. If that ends early it goes to `path`, unless a file is there, and otherwise to its checkpoint."""
+    """Trains one run. If it ends early, it is saved to `path` (unless that file exists) or else as a checkpoint."""
 
     def __init__(self, path: Path | None = None, label: Label | None = None) -> None:
         self._path, self._label = path, label or Label()
@@ -82,7 +82,7 @@ class Safeguard:
     def train(
         self, run: Lockstep, chunk_seconds: float, progress: Callable[[float], object] | None, stop_at: float = inf
     ) -> None:
-        """To the end of its budget, or to the step `stop_at`."""
+        """Train to the end of the budget, or to the step `stop_at`."""
         first_step, between_steps = run.clock, True
         early_until = first_step + _EARLY_STEPS * _has_users_code(run)
         try:
@@ -107,7 +107,7 @@ class Safeguard:
             self._saver.close()
 
     def keep(self, run: Lockstep | None) -> None:
-        """Save a run that is between steps, or else the latest copy. A failure must not hide why training ended."""
+        """Save a run that is between steps, or else the latest snapshot. It does not raise if that fails."""
         self._saver.close()
         with suppress(ValueError):
             if self._saver.path:
@@ -122,7 +122,7 @@ class Safeguard:
 
     @property
     def report(self) -> str:
-        """Where the work is, and what went wrong with saving it. Empty if there was none to keep."""
+        """Where the run was saved, and any error in saving it. Empty if there was nothing to save."""
         if not self.kept:
             return self._problem
         path, about = self.kept
@@ -131,7 +131,7 @@ class Safeguard:
 
     @contextmanager
     def _copying(self, run: Lockstep, raise_if_interrupted: Callable[[], None]) -> Iterator[None]:
-        """Before each long step, which Ctrl-C then need not wait for."""
+        """Take a snapshot before each long step, so that Ctrl-C need not wait for that step."""
 
         def at_pause_point(_: object) -> None:
             if run.copy_before_step:
@@ -149,9 +149,9 @@ class Safeguard:
 
     def _take_copy(self, run: Lockstep) -> State | None:
         began, state = time.monotonic(), None
-        if not torchrun_ranks():  # where no rank has the whole state
-            with suppress(Exception):  # the checkpoints warn of a run that cannot be saved
-                if state := copy_of(run, _MOST_BYTES_COPIED):
+        if not torchrun_ranks():  # under torchrun, no rank has the whole state
+            with suppress(Exception):  # the autosaver already warns if the run cannot be saved
+                if state := copy_of(run, _MAX_BYTES_COPIED):
                     self._copy = self._about(run), state
         spent = time.monotonic() - began
         self._copy_due, self._copying_seconds = began + spent / _TIME_SHARE, self._copying_seconds + spent

@@ -26,7 +26,7 @@ from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.results import RunResults
 
-Progress = Callable[[float], object] | None  # called with the share done
+Progress = Callable[[float], object] | None  # called with the fraction done
 File = str | PathLike[str]
 
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
@@ -51,17 +51,17 @@ class Run(RunResults):
         return plot(self, kind)
 
     def export(self, path: File, kind: str | None = None, **options: Any) -> Path:
-        """Write a table, a figure, a film or a policy, as `rlcore.export` does."""
+        """Write a table, a figure, a GIF or a policy, as `rlcore.export` does."""
         from rlcore.exports import export
 
         return export(self, path, kind, **options)
 
     def save(self, path: File | None = None, *, name: str = "", note: str = "") -> Path:
-        """Write it to a file, or without a path among the app's saved runs. Gives the path."""
+        """Write it to a file, or with no path to the app's saved runs. Returns the path."""
         return save([self], path, name=name, note=note)
 
     def resume(self, *, episodes: int | None = None, steps: int | None = None, progress: Progress = None) -> "Run":
-        """A new run that goes on from this one, to the end of its budget plus these episodes or steps."""
+        """A new run that continues this one, to the end of its budget plus these episodes or steps."""
         return resume([self], episodes=episodes, steps=steps, progress=progress)[0]
 
 
@@ -76,10 +76,10 @@ def train(
     curves: bool = False,
     **settings: Any,
 ) -> Run:
-    """Train one algorithm. The world's preset supplies whatever is not given.
+    """Train one algorithm. The environment's preset supplies whatever is not given.
 
-    `seeds=n` means 0 … n − 1. `episodes` and `steps` are per seed. `progress` is called with the share done.
-    `curves` also measures all that the app plots, for a run that will be saved. It changes no number.
+    `seeds=n` means 0 … n − 1. `episodes` and `steps` are per seed. `progress` is called with the fraction done.
+    `curves` also records every curve that the app plots, for a run that will be saved. It does not affect training.
     """
     experiment = single_arm(algorithm, env, seeds, episodes, steps, settings)
     return _warned(run_experiment(experiment, progress, curves))[0]
@@ -100,7 +100,7 @@ def single_arm(
     preset = preset_name(name)
     arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, preset).revised(**settings))
     if plans and episodes is not None:
-        raise ValueError(f"{algorithm} plays no episodes. It runs until its values settle, or for `steps` sweeps.")
+        raise ValueError(f"{algorithm} plays no episodes. It runs until it converges, or for `steps` sweeps.")
     if episodes is None and steps is None:
         budget = preset_budget(algorithm, preset, grid)
     else:
@@ -111,16 +111,16 @@ def single_arm(
 def run(
     experiment: File | Mapping[str, Any], *, progress: Progress = None, curves: bool = False, stop_at: int | None = None
 ) -> list[Run]:
-    """Train every arm of an experiment: a TOML file, or a dictionary with the same keys. Gives a run for each.
+    """Train every algorithm in an experiment: a TOML file, or a dictionary with its keys. Returns a run for each.
 
-    `stop_at` pauses it at that step, with its budget and schedules as they are.
+    `stop_at` stops at that step, without changing the budget or the schedules.
     """
     plan = from_document(experiment) if isinstance(experiment, Mapping) else read_toml(Path(experiment))
     return _warned(finish(started(plan, curves), progress, stop_at=stop_at))
 
 
 def save(runs: Iterable[Run], path: File | None = None, *, name: str = "", note: str = "") -> Path:
-    """Write arms of one experiment to one file, or without a path among the app's saved runs. Gives the path."""
+    """Write runs of one experiment to one file, or with no path to the app's saved runs. Returns the path."""
     (lockstep, arms), label = _arms_of(runs), Label.checked(name=name, note=note)
     target = store.new_path() if path is None else Path(path).expanduser()
     saved_run.save(lockstep, target, label, arms)
@@ -128,7 +128,7 @@ def save(runs: Iterable[Run], path: File | None = None, *, name: str = "", note:
 
 
 def load(path: File, env: EnvLike | None = None) -> Any:
-    """A saved `Run`, or a list with one for each arm if it has several. `env` is the function that made its world."""
+    """A saved `Run`, or a list if the file holds several. `env` is the function that made its environment, if any."""
     runs = load_arms(path, env)
     return runs if len(runs) > 1 else runs[0]
 
@@ -143,12 +143,12 @@ def load_arms(path: File, env: EnvLike | None = None) -> list[Run]:
 def resume(
     runs: Iterable[Run], *, episodes: int | None = None, steps: int | None = None, progress: Progress = None
 ) -> list[Run]:
-    """New runs that go on from arms of one experiment, to the end of its budget plus these episodes or steps."""
+    """New runs that continue runs of one experiment, to the end of its budget plus these episodes or steps."""
     return _warned(finish(reopened(runs, episodes, steps), progress))
 
 
 def reopened(runs: Iterable[Run], episodes: int | None, steps: int | None) -> Lockstep:
-    """A copy of these arms that is ready to go on, with so much more budget."""
+    """A copy of these runs that is ready to continue, with the budget extended by these episodes or steps."""
     more = None if episodes is None and steps is None else Budget.checked(episodes=episodes, steps=steps)
     lockstep = run_state.restore(run_state.capture(*_arms_of(runs)))
     if lockstep.finished and not more:
@@ -159,7 +159,7 @@ def reopened(runs: Iterable[Run], episodes: int | None, steps: int | None) -> Lo
 
 
 def run_experiment(experiment: Experiment, progress: Progress = None, curves: bool = False) -> list[Run]:
-    """Train every arm to the end, replaying the experiment's changes. Gives a run per arm."""
+    """Train every arm to the end, replaying the experiment's changes. Returns a run for each arm."""
     return finish(started(experiment, curves), progress)
 
 
@@ -170,7 +170,7 @@ def started(experiment: Experiment, curves: bool) -> Lockstep:
 def finish(
     lockstep: Lockstep, progress: Progress, safeguard: Safeguard | None = None, stop_at: int | None = None
 ) -> list[Run]:
-    """Train to the end. If it stops early, the log says where its work is, unless the caller brought the safeguard."""
+    """Train to the end. If it stops early, log where it was saved, unless the caller passed its own safeguard."""
     with closing(lockstep):
         if stop_at is not None and not (isinstance(stop_at, Integral) and stop_at >= 0):
             raise ValueError(f"stop_at = {stop_at!r} is not allowed: give a step, from 0.")
@@ -179,7 +179,7 @@ def finish(
             used.train(lockstep, _CHUNK_SECONDS, progress, inf if stop_at is None else stop_at)
         except BaseException as error:
             if used.report and not safeguard:
-                report = used.report + "\nrlcore.load opens it, and resume goes on from there." * bool(used.kept)
+                report = used.report + "\nrlcore.load opens it, and resume continues from there." * bool(used.kept)
                 logging.getLogger(__name__).warning("Training stopped. %s", report)
                 error.add_note(report)
             raise

@@ -16,14 +16,14 @@ from rlcore.cli.own import add_own_options, load_options, load_positionals, with
 
 # The function that adds each command's options, and its help. Only the chosen one is imported, so `list` is quick.
 _COMMANDS = {
-    "list": ("listing:add_list", "list algorithms and worlds, or one algorithm's settings"),
-    "train": ("train:add_train", "train an algorithm in a world"),
-    "run": ("train:add_run", "train every arm of an experiment file"),
-    "sweep": ("sweep:add_sweep", "score algorithms at many values of one or two settings"),
+    "list": ("listing:add_list", "list algorithms and environments, or one algorithm's settings"),
+    "train": ("train:add_train", "train an algorithm in an environment"),
+    "run": ("train:add_run", "train every algorithm in an experiment file"),
+    "sweep": ("sweep:add_sweep", "score algorithms at many values of one or two hyperparameters"),
     "runs": ("saved:add_runs", "list the saved runs and checkpoints"),
-    "continue": ("train:add_continue", "train a saved run on, and save the result"),
+    "continue": ("train:add_continue", "continue training a saved run, and save the result"),
     "delete": ("saved:add_delete", "delete saved runs"),
-    "export": ("export:add_export", "write saved runs as a report, figure, table, film or policy"),
+    "export": ("export:add_export", "write saved runs as a report, figure, table, GIF or policy"),
     "lessons": ("lessons:add_lessons", "rerun lessons on fresh seeds, and check their claims"),
     "check": ("check:add_check", "find the first update in which your learner differs from a built-in one"),
 }
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def print_any_text() -> None:
-    """Windows gives a file or a pipe its own code page, which lacks letters such as γ."""
+    """Write UTF-8 to files and pipes. On Windows their default code page lacks letters such as γ."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -64,7 +64,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         options, unrecognised = parser.parse_known_args(rest)
         vars(options).update(names)
     if arguments is None and not (names or any(loaded)):
-        # Collecting Numba's objects on the way out takes a fifth of a short command. A user's code may have files open.
+        # Skip garbage collection at exit, a fifth of a short command's time, unless a user's code may have files open.
         atexit.register(gc.freeze)
     if unrecognised:
         raise _unknown_argument(unrecognised[0], command)

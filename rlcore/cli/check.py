@@ -7,7 +7,7 @@ from rlcore.plugins.check import NEEDS, check
 
 def add_check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("algorithm", metavar="FILE.py", help="FILE.py:Name chooses among several classes")
-    parser.add_argument("--against", required=True, metavar="RULE", help=", ".join(NEEDS))
+    parser.add_argument("--against", required=True, metavar="RULE", help=f"one of: {', '.join(NEEDS)}")
     parser.set_defaults(command=_check)
 
 

@@ -1,4 +1,4 @@
-"""`rlcore export`: saved runs as a report, a figure, a table, a film, a policy or logs."""
+"""`rlcore export`: saved runs as a report, a figure, a table, a GIF, a policy or logs."""
 
 import argparse
 from pathlib import Path
@@ -16,12 +16,12 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     kinds = ", ".join(dict.fromkeys(each.kind for each in FORMATS))
     parser.add_argument("runs", nargs="+", metavar="RUN", help=f"an id from `rlcore runs`, or a {SUFFIX} file")
     parser.add_argument("file", metavar="FILE", help=f"its suffix decides the format: {suffixes}")
-    parser.add_argument("--kind", help=f"what it holds, where the suffix leaves a choice: {kinds}")
-    parser.add_argument("--arm", type=int, help="only this arm, counting from 1")
+    parser.add_argument("--kind", help=f"what to export, if the suffix allows several: {kinds}")
+    parser.add_argument("--arm", type=int, help="only this algorithm of the runs, counting from 1")
     parser.add_argument("--seed", type=int, help="only this seed")
     parser.add_argument("--target", type=float, help="the return that counts as solved")
-    parser.add_argument("--title", default="", help="of a report or figure")
-    parser.add_argument("--note", default="", help="to go under a report's title")
+    parser.add_argument("--title", default="", help="the title of a report or figure")
+    parser.add_argument("--note", default="", help="text to show under a report's title")
     add_overwrite(parser)
     parser.set_defaults(command=_export)
 
@@ -32,7 +32,7 @@ def _export(options: argparse.Namespace) -> None:
     runs = [run for name in options.runs for run in load_arms(saved_path(name))]
     if options.arm is not None:
         if not 1 <= options.arm <= len(runs):
-            raise ValueError(f"There is no arm {options.arm}: the arms go from 1 to {len(runs)}.")
+            raise ValueError(f"There is no algorithm {options.arm}: --arm goes from 1 to {len(runs)}.")
         runs = [runs[options.arm - 1]]
     chosen = {name: getattr(options, name) for name in ("kind", "seed", "target", "title", "note")}
     print(f"wrote {export(runs, options.file, **chosen)}")

@@ -16,8 +16,8 @@ from rlcore.lessons.lesson import MAX_LESSON_SEEDS, Lesson
 def add_lessons(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="LESSON", help="such as 4, cliff or 04-cliff (default: all)")
     parser.add_argument("--folder", type=Path, default=COURSE_FOLDER, help="your own lessons, in place of the course")
-    parser.add_argument("--first-seed", type=int, metavar="N", help="the others follow it (default: a random one)")
-    parser.add_argument("--seeds", type=int, metavar="N", help="how many (default: what each experiment asks for)")
+    parser.add_argument("--first-seed", type=int, metavar="N", help="the first of the seeds (default: random)")
+    parser.add_argument("--seeds", type=int, metavar="N", help="the number of seeds (default: each experiment's own)")
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
     parser.set_defaults(command=_check_lessons)
 
@@ -30,14 +30,14 @@ def _check_lessons(options: argparse.Namespace) -> int:
         raise ValueError(
             f"--first-seed {options.first_seed} is not allowed: give 0 to {MAX_SEED - MAX_LESSON_SEEDS:,}."
         )
-    shelf = read_folder(options.folder)
-    for problem in shelf.problems:
+    course = read_folder(options.folder)
+    for problem in course.problems:
         print(f"rlcore: {problem}", file=sys.stderr)
-    lessons = [shelf.find(name) for name in options.names or shelf.lessons]
+    lessons = [course.find(name) for name in options.names or course.lessons]
     first = fresh_seed() if options.first_seed is None else options.first_seed
     held = [holds for lesson in lessons for holds in _check_lesson(lesson, first, options)]
     print(f"{sum(held)} of {len(held)} claims hold at 95 % confidence. To repeat this run: --first-seed {first}")
-    return 2 if shelf.problems else int(not all(held))
+    return 2 if course.problems else int(not all(held))
 
 
 def _check_lesson(lesson: Lesson, first: int, options: argparse.Namespace) -> Iterator[bool]:

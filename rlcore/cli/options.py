@@ -24,14 +24,18 @@ def seeds(text: str) -> int | list[int]:
 
 
 def add_budget(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seeds", type=seeds, default=1, help="a count, or a list such as 3,7 (or 3, for one)")
-    parser.add_argument("--episodes", type=int, help="per seed")
-    parser.add_argument("--steps", type=int, help="per seed; sweeps for a planner")
+    parser.add_argument(
+        "--seeds", type=seeds, default=1, help="a count, or a list such as 3,7 (write 3, for seed 3 alone)"
+    )
+    parser.add_argument("--episodes", type=int, help="the budget in episodes, per seed")
+    parser.add_argument("--steps", type=int, help="the budget in steps, per seed (sweeps, for a planner)")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     """A flag for each setting of any algorithm."""
-    group = parser.add_argument_group("settings", "`rlcore list ALGORITHM` shows which apply. 'none' empties one.")
+    group = parser.add_argument_group(
+        "hyperparameters", "`rlcore list ALGORITHM` shows which apply. 'none' unsets one."
+    )
     fields: dict[str, Any] = {}
     for algorithm in ALGORITHMS.values():
         fields |= {name: field for name, field in algorithm.settings.model_fields.items() if name not in fields}
@@ -72,7 +76,7 @@ def require_unused(path: Path, overwrite: bool) -> None:
 
 
 def write_csv(table: "pd.DataFrame", path: Path | None, overwrite: bool) -> None:
-    """Whole or not at all, and as a spreadsheet reads it. Without a path it goes to stdout, as plain text."""
+    """Write atomically, in the form that spreadsheets read. Without a path, print it as plain text."""
     from rlcore.exports.files import write_file  # the exports load pandas, which only a table needs
     from rlcore.exports.tables import csv_bytes
 

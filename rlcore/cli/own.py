@@ -17,7 +17,7 @@ _TAKE_ALGORITHM, _TAKE_ENV = ("train", "sweep", "check"), ("train", "sweep")  # 
 
 
 class Loaded(NamedTuple):
-    """From each reference, as it was typed, to its name in the catalogue."""
+    """Maps each reference, as it was typed, to its name in the catalogue."""
 
     algorithms: dict[str, str]
     envs: dict[str, str]
@@ -40,7 +40,7 @@ def load(options: argparse.Namespace) -> Loaded:
 
 
 def load_options(arguments: Sequence[str] | None) -> tuple[Loaded, list[str]]:
-    """Load what the two options name, wherever they stand. Also gives the other arguments."""
+    """Load what the two options name, wherever they appear. Also returns the other arguments."""
     parser = argparse.ArgumentParser(prog="rlcore", add_help=False, allow_abbrev=False)
     add_own_options(parser)
     options, rest = parser.parse_known_args(arguments)
@@ -48,7 +48,7 @@ def load_options(arguments: Sequence[str] | None) -> tuple[Loaded, list[str]]:
 
 
 def with_implied(arguments: list[str], loaded: Loaded) -> list[str]:
-    """What was loaded alone need not be named again, as in `rlcore train sarsa --env my_env.py`."""
+    """A single loaded algorithm or environment need not be named again, as in `rlcore train sarsa --env my_env.py`."""
     name, *rest = arguments
     if any(word.lower().endswith(".toml") for word in rest):  # which names both itself
         return arguments
@@ -63,7 +63,7 @@ def with_implied(arguments: list[str], loaded: Loaded) -> list[str]:
 
 
 def load_positionals(options: argparse.Namespace) -> dict[str, str]:
-    """A file can also stand in the place of a name, as in `rlcore train my_agent.py my_env.py`. Gives the names."""
+    """Load files given in place of names, as in `rlcore train my_agent.py my_env.py`. Returns the names."""
     names = {}
     for slot in _ALGORITHM_SLOTS:
         words = (getattr(options, slot, None) or "").split(",")

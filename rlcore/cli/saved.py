@@ -33,16 +33,16 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def saved_path(name: str) -> Path:
-    """From a file's name, or an id in the store."""
+    """The path of a saved run, given its file name or its id."""
     return Path(name) if Path(name).is_file() or Path(name).suffix else store.find(name).path
 
 
 def _delete(options: argparse.Namespace) -> None:
-    for entry in [store.find(id) for id in options.ids]:  # none goes unless all are found
+    for entry in [store.find(id) for id in options.ids]:  # nothing is deleted unless all are found
         store.delete(entry)
         print(printable(f"deleted {entry.id}: {entry.title}"))
 
 
 def printable(text: str) -> str:
-    """A name must not steer the terminal."""
+    """Without control characters, so that a run's name cannot send escape codes to the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -22,26 +22,26 @@ from rlcore.sweeps.running import run_sweep
 from rlcore.sweeps.sweep import SCORES, Sweep
 from rlcore.sweeps.varying import parse_varied
 
-_MAX_ROWS = 20  # of each arm in the summary; of more, it shows the best
+_MAX_ROWS = 20  # for each algorithm in the summary, which shows the best points
 _MAX_COMPLAINTS = 10
 
 
 def add_sweep(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"Without --seeds it uses {DEFAULT_SEEDS}, or the file's. If it is interrupted, run it again."
+    parser.epilog = f"Without --seeds it uses {DEFAULT_SEEDS}, or the file's. To resume it, run the same command."
     add = parser.add_argument
     add("algorithms", help="one to four, such as sarsa,q-learning; or an experiment's .toml file")
-    add("env", nargs="?", help="a world's name, a Gymnasium id, or a map or MDP file")
+    add("env", nargs="?", help="an environment's name, a Gymnasium id, or a map or MDP file")
     values = "once or twice: alpha=0.1,0.5,1 or alpha=0.1..1:10 or learning_rate=1e-4..1e-2:5:log"
     add("--vary", action="append", required=True, metavar="SETTING=VALUES", help=values)
-    add("--random", type=int, metavar="N", help="draw N points from the lists and ranges, in place of the grid")
-    add("--random-seed", type=int, default=0, metavar="N", help="of that draw")
+    add("--random", type=int, metavar="N", help="random search: draw N points from the values, instead of a grid")
+    add("--random-seed", type=int, default=0, metavar="N", help="the seed of the random search")
     scores = " ".join(f"{name}: {score.help}" for name, score in SCORES.items())
     add("--score", type=str.lower, choices=SCORES, default="mean", help=scores)
     add_budget(parser)
-    add("--csv", metavar="FILE", help="write a row per arm and point here; - for stdout")
+    add("--csv", metavar="FILE", help="write a row per algorithm and point here; - for stdout")
     add("--by-seed", action="store_true", help="write a row per run instead")
     add_overwrite(parser)
-    add("--journal", metavar="FILE", help="record finished jobs here, and keep it (default: a file that is removed)")
+    add("--journal", metavar="FILE", help="record finished jobs here, and keep it (default: a temporary file)")
     add("--cores", type=int, metavar="N", help="jobs at a time (default: one for each core)")
     add("--ray", metavar="ADDRESS", help="run the jobs on this Ray cluster: HOST:PORT, or auto")
     add("--quiet", action="store_true", help="no progress bar or summary")
@@ -60,7 +60,7 @@ def _sweep(options: argparse.Namespace) -> int:
         with progress_bar("sweep", options.quiet) as progress:
             results = run_sweep(plan, options.cores, journal, options.ray, progress)
     except KeyboardInterrupt:
-        print(f"Stopped. Finished jobs are in {journal}; the same command carries on from there.", file=sys.stderr)
+        print(f"Stopped. Finished jobs are in {journal}; the same command resumes from there.", file=sys.stderr)
         raise
 
     if options.csv:

@@ -37,7 +37,7 @@ _SAVING = "save the run: to this file, or else among the app's saved runs"
 
 def add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("algorithm")
-    parser.add_argument("env", help="a world's name, a Gymnasium id, or a map or MDP file")
+    parser.add_argument("env", help="an environment's name, a Gymnasium id, or a map or MDP file")
     add_budget(parser)
     add_settings(parser)
     _add_outputs(parser, _SAVING)
@@ -46,15 +46,15 @@ def add_train(parser: argparse.ArgumentParser) -> None:
 
 def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="TOML, such as the app's Share menu gives")
-    parser.add_argument("--stop-at", type=int, metavar="STEP", help="pause there, with the schedules as they are")
+    parser.add_argument("--stop-at", type=int, metavar="STEP", help="stop at this step; schedules are unchanged")
     _add_outputs(parser, _SAVING)
     parser.set_defaults(command=_run)
 
 
 def add_continue(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", help=f"an id from `rlcore runs`, or a {SUFFIX} file")
-    parser.add_argument("--episodes", type=int, help="add so many to its budget")
-    parser.add_argument("--steps", type=int, help="likewise")
+    parser.add_argument("--episodes", type=int, help="add this many episodes to its budget")
+    parser.add_argument("--steps", type=int, help="add this many steps to its budget")
     _add_outputs(parser, "save the result to this file; by default it is a new saved run")
     parser.set_defaults(command=_continue, save="")
 
@@ -69,7 +69,7 @@ def _add_outputs(parser: argparse.ArgumentParser, saving: str) -> None:
 
 
 class _Outputs:
-    """Where the results go. Making one checks that they can, before any work is done."""
+    """Where the results go. The destinations are checked before training starts."""
 
     def __init__(self, options: argparse.Namespace, source: str) -> None:
         self._options, self._csv = options, destination(options.csv, source, options.overwrite)
@@ -102,10 +102,10 @@ class _Outputs:
         for notice in dict.fromkeys(notice for each in runs for notice in each.notices):
             print(notice, file=sys.stderr)
         for each in [] if options.quiet else runs:
-            print(_summary(each, environment), file=self._talk)
+            print(_summary(each, environment), file=self._summary_stream)
 
     @property
-    def _talk(self) -> TextIO:
+    def _summary_stream(self) -> TextIO:
         return sys.stderr if self._options.csv == "-" else sys.stdout
 
     def _write(self, runs: list[Run], lockstep: Lockstep, safeguard: Safeguard) -> None:
@@ -117,8 +117,8 @@ class _Outputs:
                     save(runs, self._saved, name=self._label.name, note=self._label.note)
                     is_saved = True
                     if not options.quiet:
-                        print(f"saved as {self._saved}", file=self._talk)
-            finally:  # the table is not lost with the saved run
+                        print(f"saved as {self._saved}", file=self._summary_stream)
+            finally:  # write the table even if saving failed
                 if options.csv:
                     write_csv(_table(runs), self._csv, options.overwrite)
         except ValueError:
@@ -133,8 +133,8 @@ def _advice(safeguard: Safeguard, experiment: Experiment) -> str:
     path, about = safeguard.kept
     own = [word for code in own_code(experiment) for word in (code.option, code.reference)]
     export = f"For its episodes: {shlex.join(['rlcore', 'export', str(path), 'episodes.csv', *own])}"
-    going_on = f"To go on: {shlex.join(['rlcore', 'continue', str(path), *own])}"
-    return f"{safeguard.report}\n{going_on if about.progress < 1 else export}"
+    resuming = f"To continue: {shlex.join(['rlcore', 'continue', str(path), *own])}"
+    return f"{safeguard.report}\n{resuming if about.progress < 1 else export}"
 
 
 def _train(options: argparse.Namespace) -> None:

@@ -1,1 +1,1 @@
-"""Worlds: Gymnasium environments, and their exact transition tables where those are known."""
+"""Gymnasium environments, and their exact transition tables where those are known."""

@@ -4,7 +4,6 @@ from rlcore.core.model import TrainingError
 
 
 def endless_episode(steps: int) -> TrainingError:
-    """Its advice begins with what can be done in the app too."""
     return TrainingError(
         f"An episode has gone on for over {steps:,} steps, so the budget of episodes may never be spent. If the agent "
         "collects one reward again and again, lower that reward or end the episode there. Otherwise explore more, or "

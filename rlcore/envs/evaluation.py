@@ -1,4 +1,4 @@
-"""What every trained agent offers to those who score it."""
+"""Greedy evaluation, which every trained agent supports."""
 
 from contextlib import closing
 
@@ -9,7 +9,7 @@ from rlcore.envs.playing import Job, complete, episode_seed, playing, step_cap
 
 
 class Evaluable:
-    """An agent that plays greedy episodes. Its seed decides which."""
+    """An agent that plays greedy episodes. Its seed determines their reset seeds."""
 
     _environment: Environment
     _seed: int
@@ -19,11 +19,11 @@ class Evaluable:
 
     @property
     def greedy_policy(self) -> np.ndarray | None:
-        """The probabilities of `act`, shaped (observations, actions), in a world that has a table. None if unknown."""
+        """The probabilities of `act`, shaped (observations, actions), in a tabular environment. None if unknown."""
         return None
 
     def play(self, episodes: int, longest: int = 0) -> np.ndarray:
-        """Greedy episodes: their returns, lengths and arrivals, shaped (3, episodes). See `step_cap` for `longest`."""
+        """Each greedy episode's return, length and whether it terminated: (3, episodes). `longest`: see `step_cap`."""
         return complete(self.playing(episodes, longest))
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 LOOP_CAP = 10_000  # steps before a greedy episode with no time limit counts as a loop
 
 Result = TypeVar("Result")
-Job = Generator[None, None, Result]  # work that yields often, so that whoever runs it can stop to answer a control
+Job = Generator[None, None, Result]  # a computation that yields often, so that its caller can pause it
 
 
 def complete(job: Job[Result]) -> Result:
@@ -32,12 +32,12 @@ def episode_seed(seed: int, episode: int, purpose: str = "training") -> int:
 
 
 def step_cap(environment: Environment, longest: int = 0) -> int:
-    """The steps after which a greedy episode is cut off. `longest` is the longest that ended by itself in training."""
+    """The steps after which a greedy episode is cut off. `longest` is the longest training episode that terminated."""
     return environment.time_limit or (environment.table.step_cap if environment.table else max(LOOP_CAP, 2 * longest))
 
 
 def playing(env: gym.Env[Any, Any], act: Callable[[Any], Any], seed: int, cap: int) -> Job[tuple[float, int, bool]]:
-    """One episode's return and length, and whether it ended by itself."""
+    """One episode's return and length, and whether it terminated."""
     observation, _ = env.reset(seed=seed)
     total, length, terminated, truncated = 0.0, 0, False, False
     while not (terminated or truncated or length == cap):

@@ -1,4 +1,4 @@
-"""A world's exact dynamics, and the Gymnasium environment that plays them."""
+"""The transition table of a finite MDP, and a Gymnasium environment that samples from it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _RANGE_SWEEPS = 1000
 
 
 class Outcome(NamedTuple):
-    """One thing that can follow an action. The order of the fields is that of Gymnasium's `P`."""
+    """One possible result of an action. The order of the fields is that of Gymnasium's `P`."""
 
     probability: float
     next_state: int
@@ -32,9 +32,9 @@ class Outcome(NamedTuple):
 class Table:
     outcomes: np.ndarray  # (states, actions, most outcomes of one action), padded with probability 0
     start: np.ndarray  # (states,) probabilities
-    legal: np.ndarray  # (observations, actions)
-    observation: np.ndarray  # (states,) what the agent sees; states may look alike
-    # (states,) what an agent is paid if an edit puts a goal, trap or cliff where it stands. NaN for other states.
+    legal: np.ndarray  # (observations, actions) the action mask
+    observation: np.ndarray  # (states,) what the agent observes; several states may share an observation
+    # (states,) the reward if an edit puts a goal, trap or cliff on the agent's cell. NaN for other states.
     stranded_reward: np.ndarray | None = None
 
     @classmethod
@@ -96,16 +96,16 @@ class Table:
 
     @cached_property
     def continuation(self) -> scipy.sparse.csr_array:
-        """The chance of going on to each state, with a row per (state, action). Endings are left out."""
+        """P(s′ | s, a) with a row per (state, action), without the transitions that terminate."""
         outcomes = self.outcomes.reshape(-1, self.outcomes.shape[2])
         pairs, which = np.nonzero((outcomes["probability"] > 0) & ~outcomes["terminated"])
-        going_on = outcomes[pairs, which]
+        continuing = outcomes[pairs, which]
         return scipy.sparse.csr_array(
-            (going_on["probability"], (pairs, going_on["next_state"])), shape=(len(outcomes), len(self.start))
+            (continuing["probability"], (pairs, continuing["next_state"])), shape=(len(outcomes), len(self.start))
         )
 
     def chain(self, policy: np.ndarray) -> scipy.sparse.csr_array:
-        """The chance of going on from state to state under a policy shaped (states, actions)."""
+        """The state-to-state transition probabilities under a policy shaped (states, actions)."""
         pairs = np.flatnonzero(policy)
         choice = scipy.sparse.csr_array(
             (policy.ravel()[pairs], (pairs // policy.shape[1], pairs)), (len(policy), policy.size)
@@ -136,7 +136,7 @@ class Table:
         n_states, n_actions = self.expected_reward.shape
         if self.deterministic:  # a longer episode has been in some state twice
             return max(100, n_states)
-        # A move of probability p takes 1 / p tries, so even the quickest way to an ending can be long.
+        # A move of probability p takes 1 / p tries, so even the shortest path to termination can be long.
         moves = self.continuation.tocoo()
         graph = scipy.sparse.csr_array((moves.data, (moves.row // n_actions, moves.col)), (n_states, n_states))
         graph.data = 1 / np.minimum(graph.data, 1)
@@ -146,7 +146,7 @@ class Table:
         return int(max(1000, 4 * n_states, min(20 * quickest, _LONGEST_CAP) if np.isfinite(quickest) else 0))
 
     def value_range(self, gamma: float) -> tuple[float, float]:
-        """About where single rewards and the best policy's action values lie, from a limited number of sweeps."""
+        """The approximate range of the rewards and optimal action values, from a few sweeps of value iteration."""
         values, legal = np.zeros(len(self.start)), self.legal[self.observation] & self.reachable[:, None]
         for _ in range(_RANGE_SWEEPS):
             q = self.legal_reward + gamma * (self.continuation @ values).reshape(legal.shape)
@@ -165,7 +165,7 @@ class Table:
 
 
 def steps_from(graph: scipy.sparse.csr_array, sources: np.ndarray) -> np.ndarray:
-    """The fewest edges to each node from one of those marked in `sources`. Infinite where there is no way."""
+    """The fewest edges to each node from one of those marked in `sources`. Infinite where there is no path."""
     return scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
 
 

@@ -1,4 +1,4 @@
-"""What can be made from finished or frozen runs: statistics, figures and files."""
+"""Statistics, figures and files, made from the results of runs."""
 
 from rlcore.exports.comparison import Comparison, compare
 from rlcore.exports.formats import export, plot

@@ -1,4 +1,4 @@
-"""Who won? The measures on which runs are compared, and the answer in words and as a table."""
+"""Comparing runs: the measures, and the result in words and as a table."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rlcore.core.mdp import Mdp
 from rlcore.exports.run_set import NamedRun, Runs, RunSet
 from rlcore.exports.wording import render, settings_in_words
 
-_MOST_OF_THE_WAY = 0.9
+_TARGET_FRACTION = 0.9  # of the improvement from the best start to the best finish
 _WINDOWS = (10, 100)  # the fewest and the most episodes whose mean must reach the target
 _NO_EPISODES = np.zeros(0)  # for a measure that has no margin with one seed
 
@@ -42,7 +42,7 @@ class Comparison:
     @property
     def sentences(self) -> list[str]:
         if len(self.run_set.members) == 1:
-            return ["One arm has no rival: add another to compare."]
+            return ["There is only one algorithm: add another to compare."]
         sentences = []
         if (done := self.run_set.progress) < 1:
             sentences = [f"No verdict yet: {percent(done)} of the budget is spent."]
@@ -60,7 +60,7 @@ class Comparison:
         if undecided:
             sentences.append(f"{NO_WINNER} on {listed(undecided)}." if wins else f"{NO_WINNER}.")
         if not wins and self.pairs["wins"].any():
-            sentences.append("But some pairs differ by more than luck.")
+            sentences.append("But some pairs differ significantly.")
         return sentences
 
     @property
@@ -76,7 +76,7 @@ class Comparison:
 
     @property
     def differences(self) -> dict[str, list[str]]:
-        """By its title, each setting that several arms have and in which they differ, with each arm's value."""
+        """Each hyperparameter on which the algorithms differ, by its title, with each algorithm's value."""
         columns = [settings_in_words(each.run.settings, unset=True) for each in self.run_set.members]
         titles = dict.fromkeys(title for column in columns for title in column)
         differing = [title for title in titles if len({column[title] for column in columns if title in column}) > 1]
@@ -84,7 +84,7 @@ class Comparison:
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """A row for each measure and ordered pair: the probability that `arm` beats `other`, and if that is clear."""
+        """A row for each measure and ordered pair: the probability that `arm` beats `other`, and its significance."""
         rows = [
             (name, *pair, chance, verdict.p_values[pair], verdict.beats(*pair))
             for name, verdict in self.verdicts.items()
@@ -106,13 +106,13 @@ class Comparison:
 
 
 def compare(runs: Runs, target: float | None = None) -> Comparison:
-    """Compare runs in one world, on the same seeds or on different ones. `target` is the return that solves it."""
+    """Compare runs in one environment, on the same or different seeds. `target` is the return that solves it."""
     return compare_run_set(RunSet.of(runs), target)
 
 
 def require_comparable(run_set: RunSet) -> None:
     if len({each.environment_title for each in run_set.members}) > 1:
-        raise ValueError(f"Returns in {run_set.environment_title} cannot be compared. Choose runs from one world.")
+        raise ValueError(f"Returns in {run_set.environment_title} cannot be compared. Use one world.")
     if all(each.run.episodes.empty and not each.algorithm.plans for each in run_set.members):
         raise ValueError("No episode has finished yet, so there is nothing to compare. Let it train first.")
 
@@ -130,7 +130,7 @@ def compare_run_set(run_set: RunSet, target: float | None) -> Comparison:
         measures.append(_area(records))
         target = _usual_target(records) if target is None else target
         measures += [] if target is None else [_steps(records, target)]
-    # Whoever may stop at any look can wait for luck, so a verdict comes only at the end of a budget.
+    # Testing repeatedly during training would inflate false positives, so a verdict comes only at the end of a budget.
     allowed = allowance(max(each.extensions for each in run_set.members))
     verdicts = judge(measures, allowed if run_set.progress == 1 else 0)
     return Comparison(run_set, verdicts, target, seeds_needed(measures, allowed), _notes(run_set, records, target))
@@ -157,7 +157,7 @@ def _area(records: dict[NamedRun, Record]) -> Measure:
 
 
 def _greedy(run_set: RunSet) -> Measure:
-    """Every arm plays as many episodes as the others, or equal arms' scores would be spread differently."""
+    """All runs play the same number of episodes, so that equal algorithms get scores of equal variance."""
     episodes = greedy_episodes(run_set.members[0].environment, max(len(each.run.seeds) for each in run_set.members))
     return Measure("greedy", {each.name: each.run.greedy_return(episodes) for each in run_set.members})
 
@@ -174,9 +174,9 @@ def _steps(records: dict[NamedRun, Record], target: float) -> Measure:
 
 
 def _usual_target(records: dict[NamedRun, Record]) -> float | None:
-    """The world's accepted score. Without one, most of the way from the best start to the best finish.
+    """The environment's reward threshold. Without one, most of the way from the best start to the best finish.
 
-    A weaker arm has no say in that, so adding one changes nothing for the others.
+    Only the best runs determine it, so adding a weaker algorithm does not change the others' results.
     """
     member = next(iter(records))
     env = member.run.experiment.env
@@ -187,7 +187,7 @@ def _usual_target(records: dict[NamedRun, Record]) -> float | None:
     if best <= start:
         return None
     digits = 1 - int(np.floor(np.log10(best - start)))  # enough to stay between the two
-    return round(float(start + _MOST_OF_THE_WAY * (best - start)), digits)
+    return round(float(start + _TARGET_FRACTION * (best - start)), digits)
 
 
 def _cells(figure: Figure) -> tuple[float, ...]:
@@ -197,7 +197,7 @@ def _cells(figure: Figure) -> tuple[float, ...]:
 
 
 def _cut_short(records: dict[NamedRun, Record]) -> bool:
-    return len({each.setting.budget for each in records}) > 1
+    return len({each.final_experiment.budget for each in records}) > 1
 
 
 def _extent(records: dict[NamedRun, Record]) -> str:
@@ -214,16 +214,16 @@ def _notes(run_set: RunSet, records: dict[NamedRun, Record], target: float | Non
     if absent := [each.name for each in run_set.members if each not in records]:
         notes.append(f"Only the greedy return is known for {listed(absent)}, which finished no episode.")
     if run_set.progress < 1 < len(run_set.members):
-        notes.append("A winner is named only at the end. Stopping when one arm happens to lead would reward luck.")
+        notes.append("A winner is named only at the end. Stopping as soon as one algorithm leads would bias the test.")
     if any(each.changed_environment for each in records):
         notes.append(
             "The environment changed during training. Only the episodes since then count, so the area under the curve "
             "and the steps to a target are left out."
         )
     elif records and target is None and run_set.progress == 1:
-        notes.append("No arm ends above the best start, so give a target of your own to count the steps to it.")
-    if len({(each.setting.grid, _mdp(each)) for each in run_set.members}) > 1:
-        notes.append("The runs' worlds differ in their maps or rules, which may explain any difference.")
+        notes.append("No algorithm improved on the best initial return. Give a target to count the steps to it.")
+    if len({(each.final_experiment.grid, _mdp(each)) for each in run_set.members}) > 1:
+        notes.append("The runs' environments differ in their maps or rules, which may explain any difference.")
     if _cut_short(records) and not any(each.changed_environment for each in records):
         notes.append("The budgets differ. Curves are cut at the shortest, but greedy returns are of the last agents.")
     return notes

@@ -1,4 +1,4 @@
-"""Writing a file or a folder whole or not at all, and naming it."""
+"""Writing a file or a folder atomically, and choosing a safe name for it."""
 
 import secrets
 import shutil

@@ -36,13 +36,11 @@ class Format:
     extra: str | None = None
 
     def check(self, run_set: RunSet, options: Options) -> None:
-        """Raise, quickly, the ValueError that making it would. A few faults only show when it is made."""
+        """Raise a ValueError if the file cannot be made. This is a quick check: `make` can still fail."""
         if self.extra and not find_spec(self.extra):
             raise ValueError(needs_extra("This", self.extra))
         if self.seeds == "one" and len(run_set.members) > 1:
-            raise ValueError(
-                f"A {self.suffix} file holds one agent. Choose one run or arm of these {len(run_set.members)}."
-            )
+            raise ValueError(f"A {self.suffix} file holds one agent. Choose one run of these {len(run_set.members)}.")
         if options.seed is not None:
             if self.seeds == "all":
                 raise ValueError(f"The {self.kind} file is made from all seeds: leave out seed.")
@@ -83,7 +81,7 @@ def _values(kind: str, title: str, by_action: bool) -> Format:
 
 
 def _agent(suffix: str, kind: str, title: str, module: str, extra: str | None = None) -> Format:
-    """Its module, which has `check` and `make`, imports much and so is loaded late."""
+    """A format of one agent. `module` has `check` and `make`, and is slow to import, so it loads on first use."""
 
     def call(function: str) -> Callable[[RunSet, Options], Any]:
         return lambda run_set, options: getattr(import_module(f"{__package__}.{module}"), function)(
@@ -102,7 +100,7 @@ _LOGS = Format(
     "all or one",
     "tensorboard",
 )
-FORMATS = [  # the first with a suffix is what that suffix means by itself
+FORMATS = [  # the first format with each suffix is that suffix's default
     Format(
         ".html",
         "report",
@@ -150,7 +148,7 @@ def export(
     title: str = "",
     note: str = "",
 ) -> Path:
-    """Write a file, whole or not at all. Its suffix decides the format, and `kind` what it holds.
+    """Write a file atomically. Its suffix decides the format, and `kind` what it holds.
 
     `seed` picks one seed, `target` is the return that counts as solved, and `title` and `note` head a report.
     """

@@ -8,7 +8,7 @@ import numpy as np
 from rlcore.analysis.scores import episode_counts
 from rlcore.core.experiment import ENVIRONMENT_EDITED
 
-_NEAREST = 0.01  # as a share of the run. A brush stroke is many changes, and arms reach one at different episodes
+_NEAREST = 0.01  # changes closer than this fraction of the run share a mark, as those of one brush stroke do
 
 
 def edit_marks(runs: Iterable[Any], unit: str) -> tuple[tuple[float, str], ...]:

@@ -1,4 +1,4 @@
-"""Pages that hold all they need: a report of a comparison, and one interactive figure."""
+"""Self-contained HTML pages: a report of a comparison, and one interactive figure."""
 
 import platform
 from collections import defaultdict
@@ -17,7 +17,7 @@ from rlcore.exports.wording import render, settings_in_words
 from rlcore.storage.sharing import to_python, to_toml
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy", "torch")
-_MOST_CHANGES = 20  # that are listed in words
+_MAX_CHANGES = 20  # that are listed in words
 
 
 def figure_page(chart: Chart) -> str:
@@ -45,8 +45,8 @@ def report_page(run_set: RunSet, target: float | None, title: str, note: str) ->
         comparison=comparison,
         figures=["<svg" + still(chart, "svg").decode().partition("<svg")[2] for chart in charts],
         settings=_settings_table(members),
-        changes=[f"Step {change.step:,}: {change.label}." for change in changes[:_MOST_CHANGES]]
-        + ["The rest are in the experiment below."] * (len(changes) > _MOST_CHANGES),
+        changes=[f"Step {change.step:,}: {change.label}." for change in changes[:_MAX_CHANGES]]
+        + ["The rest are in the experiment below."] * (len(changes) > _MAX_CHANGES),
         recipes=[_recipe(names, *how) for how, names in by_experiment.items()],
         versions=listed([f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _LIBRARIES)]),
     )
@@ -58,7 +58,7 @@ def _recipe(names: list[str], experiment: Experiment, stop_at: int | None) -> di
 
 
 def _budget_spent(member: NamedRun) -> str:
-    run, budget = member.run, member.setting.budget.in_words
+    run, budget = member.run, member.final_experiment.budget.in_words
     return budget if run.progress == 1 else f"{percent(run.progress)} of {budget}, stopped at step {run.steps:,}"
 
 

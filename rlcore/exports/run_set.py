@@ -1,4 +1,4 @@
-"""Runs lined up for showing: a name and a colour for each, and one axis for them all."""
+"""A set of runs to show together: a name and a colour for each, and a common x-axis."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ class NamedRun:
     run: RunResults
 
     @cached_property
-    def setting(self) -> Experiment:
-        """The experiment as the changes made during the run have left it."""
+    def final_experiment(self) -> Experiment:
+        """The experiment after the changes made during the run."""
         return self.run.experiment.at(self.run.steps)
 
     @cached_property
     def environment(self) -> Environment:
-        return open_environment(self.setting.env, self.setting.grid)
+        return open_environment(self.final_experiment.env, self.final_experiment.grid)
 
     @property
     def environment_title(self) -> str:
@@ -59,16 +59,16 @@ class NamedRun:
 
     @property
     def changed_environment(self) -> bool:
-        """Whether its earlier episodes are of another task than its later ones."""
+        """Whether the environment was edited after training began."""
         return any(change.step for change in self.run.experiment.environment_changes(self.run.steps))
 
     @property
-    def broke_off(self) -> bool:
-        """Whether a seed was stopped early, as one is that diverges."""
+    def stopped_early(self) -> bool:
+        """Whether a seed was stopped early, for example because it diverged."""
         return any(" stopped " in notice for notice in self.run.notices)
 
     def position(self, seed: int | None) -> int:
-        """Of a seed among the run's. Without one, the first."""
+        """The index of a seed among the run's seeds. None stands for the first."""
         seeds = self.run.seeds
         if seed is not None and seed not in seeds:
             raise ValueError(f"{self.name} has no seed {seed!r}: its seeds go from {min(seeds)} to {max(seeds)}.")
@@ -82,7 +82,7 @@ class RunSet:
 
     @classmethod
     def of(cls, runs: Runs) -> RunSet:
-        """The keys of a mapping name its runs. Otherwise they are named as the app names its arms."""
+        """The keys of a mapping name its runs. Otherwise they are named as in the app."""
         given: list[Any] = (
             list(runs.values()) if isinstance(runs, Mapping) else list(runs) if isinstance(runs, Iterable) else [runs]
         )
@@ -97,7 +97,7 @@ class RunSet:
     def only(self, position: int | None) -> RunSet:
         """One of the runs, with its name and colour. None stands for all."""
         if position is not None and position not in range(len(self.members)):
-            raise ValueError(f"There is no arm {position + 1}: the arms go from 1 to {len(self.members)}.")
+            raise ValueError(f"There is no algorithm {position + 1}: they go from 1 to {len(self.members)}.")
         return self if position is None else RunSet([self.members[position]])
 
     @property
@@ -106,7 +106,7 @@ class RunSet:
 
     @property
     def progress(self) -> float:
-        """The share of its budget that the slowest run has spent."""
+        """The fraction of its budget that the slowest run has spent."""
         return min(each.run.progress for each in self.members)
 
     @property
@@ -115,10 +115,10 @@ class RunSet:
         return "one seed" if most == 1 else f"{most:,} seeds" if fewest == most else f"{fewest:,} to {most:,} seeds"
 
     def records(self, common: bool) -> dict[NamedRun, Record]:
-        """Of the runs that have finished an episode. If `common`, all end where the shortest does."""
+        """A record for each run that has finished an episode. If `common`, all end where the shortest does."""
         horizons = {each: self._horizon(each) for each in self._playing}
         if common and horizons:
-            whole = [horizon for each, horizon in horizons.items() if not each.broke_off]
+            whole = [horizon for each, horizon in horizons.items() if not each.stopped_early]
             horizons = dict.fromkeys(horizons, min(whole, default=max(horizons.values())))
         records = {each: Record(each.run.episodes, each.run.seeds, self.unit, end) for each, end in horizons.items()}
         return {each: record for each, record in records.items() if len(record.rows)}
@@ -148,12 +148,12 @@ class RunSet:
         return [each for each in self.members if len(each.run.episodes)]
 
     def _horizon(self, member: NamedRun) -> int:
-        """Seeds take their steps together, but not their episodes. One that diverged does not hold the rest back."""
-        episodes, budget = member.run.episodes, member.setting.budget
-        if budget.episodes is None and not member.broke_off:  # its last episode may have ended long before
+        """The step or episode at which a run's curve ends. A seed that diverged does not shorten it."""
+        episodes, budget = member.run.episodes, member.final_experiment.budget
+        if budget.episodes is None and not member.stopped_early:  # its last episode may have ended long before
             return min(member.run.steps, budget.steps or 0)
         reached = episode_ends(episodes, self.unit).groupby(episodes["seed"]).max()
-        return int(reached.max() if self.unit == "step" or member.broke_off else reached.min())
+        return int(reached.max() if self.unit == "step" or member.stopped_early else reached.min())
 
 
 def _with_seeds(name: str, record: Record) -> str:

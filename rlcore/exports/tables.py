@@ -81,7 +81,7 @@ def require_values(run_set: RunSet, seed: int | None, by_action: bool) -> None:
 
 
 def _table_of(agent: Any, by_action: bool) -> np.ndarray:
-    """NaN if it has none. An agent's own error would be advice for a program."""
+    """NaN if it has none. The agent's own error is about the Python API, so it is not passed on."""
     try:
         return getattr(agent, "q" if by_action else "v", np.array(np.nan))
     except ValueError:
@@ -101,15 +101,17 @@ def _why_no_table(member: NamedRun, by_action: bool, has_state_values: bool) -> 
 def statistics_csv(run_set: RunSet, target: float | None) -> bytes:
     """The comparison's table, with a column for the probability of beating each arm."""
     comparison = compare_run_set(run_set, target)
-    chances = comparison.pairs.pivot(index=["measure", "arm"], columns="other", values="probability")
-    table = comparison.table.join(chances.rename(columns=lambda arm: as_text(f"beats {arm}")), on=["measure", "arm"])
+    probabilities = comparison.pairs.pivot(index=["measure", "arm"], columns="other", values="probability")
+    table = comparison.table.join(
+        probabilities.rename(columns=lambda arm: as_text(f"beats {arm}")), on=["measure", "arm"]
+    )
     return csv_bytes(table.assign(arm=table["arm"].map(as_text), verdict=table["verdict"].map(as_text)))
 
 
 def actions_of(member: NamedRun) -> list[str]:
     """Their names, or else the actions themselves."""
     environment = member.environment
-    if isinstance(env := member.setting.env, Mdp):
+    if isinstance(env := member.final_experiment.env, Mdp):
         return env.actions
     if environment.grid:
         return list(action_names(environment.grid))
@@ -127,7 +129,7 @@ def as_text(text: str) -> str:
 def _state_columns(member: NamedRun) -> dict[str, np.ndarray]:
     """Each state's name, or its observation. One of several parts has its number, and a column for each part."""
     environment = member.environment
-    if isinstance(env := member.setting.env, Mdp):
+    if isinstance(env := member.final_experiment.env, Mdp):
         return {"state": np.array([name if _NUMBER.fullmatch(name) else as_text(name) for name in env.states], object)}
     numbering, _ = environment.numberings()
     states = np.arange(numbering.size)

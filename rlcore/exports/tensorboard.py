@@ -1,4 +1,4 @@
-"""Episodes as TensorBoard's event files: a folder for each arm, and in it one for each seed."""
+"""Episodes as TensorBoard's event files: a folder for each algorithm, and in it one for each seed."""
 
 import io
 import time
@@ -19,7 +19,7 @@ _TAGS = {"return": "episode/return", "length": "episode/length"}
 
 
 def event_files(run_set: RunSet, seed: int | None) -> dict[str, bytes]:
-    """By their paths inside a log folder."""
+    """The files' contents, by their paths inside a log folder."""
     files, n_seeds = {}, sum(len(each.run.seeds) if seed is None else 1 for each in run_set.members)
     for number, each in enumerate(run_set.members, 1):
         episodes = each.run.episodes.assign(count=episode_counts(each.run.episodes))

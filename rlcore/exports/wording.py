@@ -1,4 +1,4 @@
-"""Numbers and settings in words, and pages from templates, in which every text is escaped."""
+"""Settings in words, and HTML templates, which escape all text."""
 
 from functools import cache
 from typing import Any
@@ -14,7 +14,7 @@ from rlcore.exports.run_set import one_line
 
 
 def settings_in_words(settings: Settings, unset: bool = False) -> dict[str, str]:
-    """By title, the main ones first, without those that other settings have switched off or, by default, are unset."""
+    """The values by title, main settings first. Inactive ones are left out, and unset ones unless `unset`."""
     return {
         type(settings).model_fields[name].title or name: one_line(value_in_words(value))
         for name, value in sorted(settings, key=lambda setting: not settings.hints(setting[0])["main"])

@@ -1,4 +1,4 @@
-"""Saved and recent runs for the app: to look at quickly, or to watch again."""
+"""Saved and recent runs for the app: to preview, or to continue as a live run."""
 
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -16,7 +16,7 @@ from rlcore.training.live_run import LiveRun
 from rlcore.training.results import RunResults
 
 _WRITING_SECONDS = 10
-_LAG = 0.05  # as a share of the steps. A run so short that a frame is more of it is quickly trained again
+_LAG = 0.05  # how far a page may lag behind its run, as a fraction of the steps
 
 
 def preview(path: Path) -> list[RunResults]:
@@ -59,7 +59,7 @@ def reopen(source: Path | bytes, go_on: bool = False) -> LiveRun:
 
 
 def reopener(entry: store.Entry, go_on: bool) -> Callable[[], LiveRun]:
-    """A recent run is read at once, because the run that it is about to replace may push it out of the list."""
+    """A recent run is read at once: saving the run that it replaces may evict it from the list."""
     if not entry.automatic or entry.is_checkpoint:
         return partial(reopen, entry.path, go_on)
     with open_file(entry.path) as file:

@@ -1,4 +1,4 @@
-"""What a saved run says of itself: enough to list it without building anything."""
+"""A saved run's metadata (run.json): enough to list the run without restoring it."""
 
 import platform
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from rlcore.training.lockstep import Lockstep
 
 FORMAT, SCORING = 1, 2
 MAX_NAME, MAX_NOTE = 120, 4000
-_SKETCH_POINTS = 30
+_THUMBNAIL_POINTS = 30
 
 Short = Annotated[str, Field(max_length=200)]
 
@@ -33,11 +33,11 @@ class Label(Model):
 
 
 class Outcome(Model):
-    """Of one arm."""
+    """The summary of one algorithm's results."""
 
     title: Short
     score: float | None  # its training return
-    sketch: list[float] = Field(max_length=_SKETCH_POINTS)  # the mean return over equal shares of the episodes
+    sketch: list[float] = Field(max_length=_THUMBNAIL_POINTS)  # a thumbnail of the learning curve
     has_notices: bool = False  # such as that a seed diverged
 
 
@@ -49,9 +49,9 @@ class About(Label):
     seeds: int = Field(ge=1)
     steps: int = Field(ge=0)
     progress: float = Field(ge=0, le=1)
-    seconds: float = Field(0, ge=0)  # of training, that a checkpoint would spare
+    seconds: float = Field(0, ge=0)  # of training; the checkpoints that took longest are kept longest
     arms: list[Outcome] = Field(min_length=1, max_length=MAX_ARMS)
-    scoring: int = 1  # the definitions that the arms' titles and scores follow
+    scoring: int = 1  # the version of the definitions of the titles and scores
 
     @property
     def title(self) -> str:
@@ -62,13 +62,12 @@ class About(Label):
         titles, env = arm_titles(run.current.arms), run.current.env
         chosen = [(titles[arm], run.learners[arm]) for arm in (range(len(titles)) if arms is None else arms)]
         finished = not run.replaying and all(learner.finished for _, learner in chosen)
+        name = ENVIRONMENTS[env].title if isinstance(env, str) and env in ENVIRONMENTS else run.environment.name
         return cls.checked(
             scoring=SCORING,
             libraries=_libraries(),
             saved=datetime.now(UTC),
-            world=(ENVIRONMENTS[env].title if isinstance(env, str) and env in ENVIRONMENTS else run.environment.name)[
-                :200
-            ],
+            world=name[:200],
             seeds=len(run.current.seeds),
             steps=run.clock,
             progress=1 if finished else min(0.999, *(learner.progress for _, learner in chosen)),
@@ -104,7 +103,7 @@ def outcome(title: str, history: History, experiment: Experiment, clock: int) ->
     counts, done = rows["episodes"], rows["episodes"].cumsum(axis=1)
     total, value = done[:, -1:], complete(training_return(history, experiment, clock)).value
     score = None if np.isnan(value) else value
-    shares = np.maximum((done * _SKETCH_POINTS - 1) // total, 0).ravel()
+    shares = np.maximum((done * _THUMBNAIL_POINTS - 1) // total, 0).ravel()
     rewards, weights = (np.bincount(shares, (each / total).ravel()) for each in (rows["reward"], counts))
     return Outcome(title=title[:200], score=score, sketch=(rewards[weights > 0] / weights[weights > 0]).tolist())
 

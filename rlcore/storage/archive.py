@@ -1,4 +1,4 @@
-"""The file of a saved run: a ZIP of JSON and NumPy arrays. It is written whole or not at all, and never trusted."""
+"""The file format of a saved run: a ZIP of JSON and NumPy arrays, written atomically and validated when read."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def open_file(path: Path) -> IO[bytes]:
 
 
 def require_writable(path: Path) -> None:
-    """Find out now, by trying its folder, what writing it would find out later."""
+    """Raise now if writing the file would fail later."""
     try:
         _require_replaceable(path)
         with tempfile.TemporaryFile(dir=path.parent, prefix=".", suffix=PARTIAL):
@@ -83,7 +83,7 @@ class Archive(Mapping[str, np.ndarray]):
     """An open file. Each array is unpacked when it is asked for."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        with _reading("it is no whole ZIP file"):
+        with _reading("it is not a complete ZIP file"):
             # ZipFile reads the whole directory at once, and makes an object of each entry.
             limited: Any = _LimitedReader(file, _MAX_DIRECTORY_BYTES)
             self._zip = zipfile.ZipFile(limited)
@@ -91,7 +91,7 @@ class Archive(Mapping[str, np.ndarray]):
         self._members = {member.filename: member for member in self._zip.infolist()}
         # With any other method, zipfile would unpack more than a member declares.
         if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in self._members.values()):
-            raise Damaged("it is packed by another method than Deflate")
+            raise Damaged("it is compressed by a method other than Deflate")
         self.sizes = {name: member.file_size for name, member in self._members.items()}  # unpacked
 
     def document(self, name: str) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class Archive(Mapping[str, np.ndarray]):
             version = npy.read_magic(member)
             shape, _, dtype = npy.read_array_header_1_0(member)
             if version != (1, 0) or dtype not in _NUMBERS or member.tell() + prod(shape) * dtype.itemsize != size:
-                raise Damaged(f"{name} is not the array of numbers that its header announces")
+                raise Damaged(f"{name} is not the array of numbers that its header declares")
             member.seek(0)
             array = npy.read_array(member, allow_pickle=False)
         return np.asarray(array.view(np.uint8) != 0) if dtype.kind == "b" else array

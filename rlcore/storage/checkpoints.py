@@ -1,4 +1,4 @@
-"""Long runs save themselves now and then. Whatever goes wrong with that, the training goes on."""
+"""Periodic checkpoints of long runs. A checkpoint that fails never stops training."""
 
 import logging
 import os
@@ -18,14 +18,14 @@ from rlcore.training.lockstep import Lockstep
 PERIOD_SECONDS = 60.0
 MAX_CHECKPOINTS, MAX_BYTES, SPARE_BYTES = 20, 2_000_000_000, 1_000_000_000
 _TIME_SHARE = 0.02
-_LONGEST_CHUNK_SECONDS = 10.0  # a longer silence was a pause
-_MOST_BYTES_COPIED = 250_000_000  # a larger state is written in place, while training waits
+_LONGEST_CHUNK_SECONDS = 10.0  # a longer gap between calls was a pause
+_MAX_BYTES_COPIED = 250_000_000  # a larger state is written in place, while training waits
 
 _log = logging.getLogger(__name__)
 
 
 class Autosaver:
-    """Call it between the chunks of one run. If that lasts long enough it gets one file, which is kept up to date."""
+    """Call it between the chunks of one run. A run that lasts long enough gets one file, which is kept up to date."""
 
     def __init__(self, visitor: str = "") -> None:
         self._visitor = visitor
@@ -38,7 +38,7 @@ class Autosaver:
         self._called_at: float | None = None
 
     def __call__(self, run: Lockstep, resting: bool = False) -> None:
-        """When a run with a checkpoint comes to rest, that is brought up to date at once."""
+        """An existing checkpoint is updated at once when the run is paused (`resting`) or finished."""
         now = time.monotonic()
         self._trained += min(now - (self._called_at or now), _LONGEST_CHUNK_SECONDS)
         self._called_at = now
@@ -61,7 +61,7 @@ class Autosaver:
         try:
             self.path = self.path or store.new_path(automatic=True, visitor=self._visitor)
             about, state = About.of(run, seconds=self._trained), capture(run)
-            if (size := sum(array.nbytes for array in state.arrays.values())) > _MOST_BYTES_COPIED:
+            if (size := sum(array.nbytes for array in state.arrays.values())) > _MAX_BYTES_COPIED:
                 self._write(self.path, about, state, size, began)
                 return
             state = state._replace(arrays={name: array.copy() for name, array in state.arrays.items()})
@@ -94,7 +94,7 @@ def has_spare_disk(path: Path, size: int) -> bool:
 
 
 def _write_for_visitor(path: Path, about: About, state: State) -> None:
-    """One that turns out too large leaves the one before in its place."""
+    """If the new checkpoint is too large, the previous one is kept."""
     store.require_space_for_visitors()
     write_state(trial := path.with_name(f".{path.stem}{PARTIAL}"), about, state)
     if trial.stat().st_size > store.VISITOR_BYTES:
@@ -114,10 +114,10 @@ def period() -> float:
 
 
 def prune(newest: Path, visitor: str) -> None:
-    """The first to go are those that spare the least training for their age, so a long run outlasts short ones."""
+    """Delete checkpoints beyond the limits, starting with the least training time for their age."""
     now = time.time()
     others = [entry for entry in store.entries((True,), visitor) if entry.path != newest]
     others.sort(key=lambda entry: (entry.about.seconds if entry.about else 0) / max(now - entry.modified, 1))
-    room = (store.VISITOR_BYTES if visitor else MAX_BYTES) - newest.stat().st_size
-    while others and (len(others) >= MAX_CHECKPOINTS or sum(entry.size for entry in others) > room):
+    allowance = (store.VISITOR_BYTES if visitor else MAX_BYTES) - newest.stat().st_size
+    while others and (len(others) >= MAX_CHECKPOINTS or sum(entry.size for entry in others) > allowance):
         store.delete(others.pop(0))

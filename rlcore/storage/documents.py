@@ -23,7 +23,7 @@ MAX_CHANGES = 10_000
 OWN_FUNCTION = "function"  # stands for an environment that a function made, which no file can hold
 
 Document = dict[str, Any]
-_Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # a blackboard's states are often numbers
+_Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # states are often named by numbers
 _Tables = Annotated[list[dict[str, Any]], Field(min_length=1, max_length=MAX_ARMS)]
 
 
@@ -37,8 +37,8 @@ class _Section(Model):
 class _Change(_Section):
     step: int
     label: str = Field("", max_length=1000)
-    arms: _Tables | None = None  # the settings that moved
-    grid: dict[str, Any] | None = None  # likewise
+    arms: _Tables | None = None  # only the settings that changed
+    grid: dict[str, Any] | None = None  # only the fields that changed
     episodes: int | None = None
     steps: int | None = None
     operation: str | None = None
@@ -46,7 +46,7 @@ class _Change(_Section):
 
     @model_validator(mode="after")
     def one_kind(self) -> Self:
-        """A run applies only one of these, and would pass over the rest in silence."""
+        """A run applies only one of these, and would silently ignore the rest."""
         edits = any(each is not None for each in (self.arms, self.grid, self.episodes, self.steps))
         if edits + (self.operation is not None) + (self.move is not None) > 1:
             raise ValueError(
@@ -100,7 +100,7 @@ def to_document(experiment: Experiment) -> Document:
 
 
 def from_document(given: Mapping[str, Any], env: Source | None = None) -> Experiment:
-    """Presets supply what is left out. `env` takes the place of the document's world."""
+    """Presets supply what is left out. `env` takes the place of the document's environment."""
     given = typed_keys(given)
     if isinstance(version := given.get("format"), int) and version > FORMAT:
         raise ValueError(f"This experiment has format {version}, from a later release. Upgrade to open it.")
@@ -145,7 +145,7 @@ def _environment(document: _Document) -> Source:
     if (name := names.get(document.world.strip().lower())) is None:
         raise unknown_environment(document.world.strip())
     if (name == OWN_MDP) != bool(document.mdp):
-        raise ValueError(f"The rows of an mdp go with world = {OWN_MDP!r}, and that world needs them.")
+        raise ValueError(f"The rows of an mdp go with world = {OWN_MDP!r}, which needs them.")
     if document.mdp:
         return Mdp.checked(
             edges=[Edge.checked(**dict(zip(Edge.model_fields, row, strict=True))) for row in document.mdp]
@@ -154,10 +154,10 @@ def _environment(document: _Document) -> Source:
 
 
 def _arm(table: Mapping[str, Any], preset: str | None, number: int) -> Arm:
-    with _within(f"Arm {number}"):
+    with _within(f"Algorithm {number}"):
         given = typed_keys(table)
         if "algorithm" not in given:
-            raise ValueError('It needs an algorithm, such as algorithm = "sarsa".')
+            raise ValueError('It needs a name, such as algorithm = "sarsa".')
         algorithm, label = str(given.pop("algorithm")).strip().lower(), given.pop("label", "")
         settings = preset_settings(algorithm, preset)
         return Arm.checked(
@@ -190,7 +190,7 @@ def _changes(sections: list[_Change], now: Experiment) -> Iterator[Change]:
                 raise ValueError("Changes must be in the order of their steps.")
             if section.move is not None and not 0 <= section.move < n_actions:
                 allowed = f"go from 0 to {n_actions - 1}" if n_actions else "have no numbers"
-                raise ValueError(f"move = {section.move} is not allowed: this world's actions {allowed}.")
+                raise ValueError(f"move = {section.move} is not allowed: the environment's actions {allowed}.")
             change = Change.checked(
                 **section.model_dump(include={"step", "label", "operation", "move"}),
                 arms=section.arms and _moved_arms(section.arms, now.arms),
@@ -208,7 +208,7 @@ def _count_actions(experiment: Experiment) -> int:
 
 def _moved_arms(tables: list[Document], arms: tuple[Arm, ...]) -> list[Arm]:
     if len(tables) != len(arms):
-        raise ValueError(f"It needs a table of settings for each of the {len(arms)} arms; one may be empty.")
+        raise ValueError(f"It needs a table of settings for each of the {len(arms)} algorithms; one may be empty.")
     moved = []
     for table, arm in zip(tables, arms, strict=True):
         kind = type(arm.settings)

@@ -1,4 +1,4 @@
-"""Saving a run to a file, and opening one within limits."""
+"""Saving a run to a file, and opening one within a memory limit."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,26 +20,23 @@ from rlcore.storage.run_state import State, capture, restore
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.memory import bytes_to_build
 
-_SWELLING = (
-    "/items.npy",
-    "/x.npy",
-    "/interruptions.npy",
-    "/tree.npy",
-)  # of any length, and restored as Python objects or records
+# Arrays of unbounded length that are restored as Python objects or records, and so take far more memory.
+_EXPANDING = ("/items.npy", "/x.npy", "/interruptions.npy", "/tree.npy")
 
 
 def save(run: Lockstep, path: Path, label: Label, arms: Sequence[int] | None = None) -> None:
+    """Write these arms of a run, or all of them. The app, the command line and `rlcore.save` all call this."""
     write_state(path, About.of(run, arms, **dict(label)), capture(run, arms))
 
 
 def what_is_saved(experiment: Experiment) -> str:
     """What a saved run of this experiment can and cannot do, for whoever is about to save it."""
     code = own_code(experiment)
-    promise = "It is saved as it is now, and can go on from this very step."
+    promise = "It is saved as it is now, and can be continued from this step."
     if algorithms := " and ".join(each.title for each in code if each.option == "--algorithm"):
         promise = (
-            f"Its episodes, curves and last policy are saved. To go on, {algorithms} must repeat its training from the "
-            "start. That fails if it draws from np.random, random or unseeded torch in place of its rng."
+            f"Its episodes, curves and last policy are saved. To continue, {algorithms} must repeat its training from "
+            "the start. That fails if it draws from np.random, random or unseeded torch in place of its rng."
         )
     needs = " and ".join(f"{each.option} {Path(each.reference).name or each.title}" for each in code)
     return f"{promise} Opening it needs {needs}." if needs else promise
@@ -57,7 +54,7 @@ class SavedRun:
         self.about = About.read(self._archive.document("run"))
 
     def experiment(self, env: Source | None = None) -> Experiment:
-        self._require_room()
+        self._require_memory()
         document = self._archive.document("experiment")
         for arm in document["arms"] if isinstance(document.get("arms"), list) else ():
             if isinstance(arm, dict) and arm.get("device") in ("cuda", "mps") and not _has_device(arm["device"]):
@@ -66,7 +63,7 @@ class SavedRun:
 
     def restore(self, env: Source | None = None, watch: bool = False) -> Lockstep:
         experiment = self.experiment(env)
-        self._require_room(bytes_to_build(experiment))
+        self._require_memory(bytes_to_build(experiment))
         try:
             return restore(State(experiment, self._archive), watch)
         except MemoryError:
@@ -82,7 +79,7 @@ class SavedRun:
         return history
 
     def rescored(self) -> About:
-        """Its `about`, with each arm's title and score worked out by today's definitions."""
+        """Its `about`, with each arm's title and score worked out by the current definitions."""
         experiment, steps = self.experiment(), self.about.steps
         experiment = experiment.but(changes=self.changes_made(experiment))
         titles = arm_titles(experiment.settled().arms)
@@ -93,21 +90,17 @@ class SavedRun:
         return self.about.but(arms=arms, scoring=SCORING)
 
     def copy_to(self, path: Path, label: Label) -> None:
-        self._require_room()
+        self._require_memory()
         about = self.about.but(**dict(label)).model_dump(mode="json")
         write(path, {"run": about, "experiment": self._archive.document("experiment")}, self._archive)
 
-    def _require_room(self, needed: int = 0) -> None:
+    def _require_memory(self, needed: int = 0) -> None:
         limit = self._memory or psutil.virtual_memory().available
-        unpacked = sum(size * (16 if name.endswith(_SWELLING) else 1) for name, size in self._archive.sizes.items())
+        unpacked = sum(size * (16 if name.endswith(_EXPANDING) else 1) for name, size in self._archive.sizes.items())
         if (size := max(needed, unpacked)) > limit:
+            advice = ". Open it with rlcore.load." if self._memory else ", all that is free. Use a larger machine."
             raise ValueError(
-                f"This run needs about {size / 1e9:,.1f} GB of memory, and the limit is {limit / 1e9:,.1f} GB"
-                + (
-                    ". Open it with rlcore.load."
-                    if self._memory
-                    else ", all that is free. Open it on a larger machine."
-                )
+                f"This run needs about {size / 1e9:,.1f} GB of memory, and the limit is {limit / 1e9:,.1f} GB{advice}"
             )
 
 

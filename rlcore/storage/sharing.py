@@ -24,7 +24,7 @@ from rlcore.storage.documents import consecutive, from_document, to_document
 
 MAX_BYTES = 1_000_000  # of a file, and of a link once it is unpacked
 MAX_LINK = 6000  # characters; some servers and mail programs cut an address at 8,000
-_MOST_LINKED_CHANGES = 1000  # more hardly ever fit, and it would take long to find that out at every move
+_MAX_LINKED_CHANGES = 1000  # more hardly ever fit, and it would take long to find that out at every move
 
 
 def to_toml(experiment: Experiment) -> str:
@@ -50,9 +50,9 @@ def parse_toml(data: bytes) -> dict[str, Any]:
         raise ValueError(f"The file is not TOML: {error}.{_lookalike(text, str(error))}") from None
 
 
-def _lookalike(text: str, complaint: str) -> str:
-    """Web pages and word processors put in other spaces, quotes and dashes, which the eye does not tell apart."""
-    if place := re.search(r"line (\d+), column (\d+)", complaint):
+def _lookalike(text: str, message: str) -> str:
+    """Web pages and word processors substitute non-ASCII spaces, quotes and dashes that look like the plain ones."""
+    if place := re.search(r"line (\d+), column (\d+)", message):
         character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
         if not character.isascii() and (name := unicodedata.name(character, "")):
             return f" The character there ({name.lower()}) must be typed again as a plain one."
@@ -65,7 +65,7 @@ def read_toml(path: Path, env: Source | None = None) -> Experiment:
 
 def to_link(experiment: Experiment) -> str | None:
     """The value of a link's `experiment` parameter. None if it would be too long."""
-    if len(experiment.changes) > _MOST_LINKED_CHANGES:
+    if len(experiment.changes) > _MAX_LINKED_CHANGES:
         return None
     data = json.dumps(to_document(experiment), separators=(",", ":"), ensure_ascii=False).encode()
     text = base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
@@ -113,16 +113,14 @@ def to_python(experiment: Experiment, stop_at: int | None = None) -> str:
         calls = [
             _call(
                 "rlcore.train",
-                [repr(arm.algorithm), "world", "seeds=seeds"],
+                [repr(arm.algorithm), "env", "seeds=seeds"],
                 _counted(arm, budget) | _given(arm, env),
                 4,
             )
             for arm in experiment.arms
         ]
-        body = (
-            f"world = {environment}\nseeds = {listed}\nruns = [\n" + "".join(f"    {call},\n" for call in calls) + "]"
-        )
-    report = 'for run in runs:\n    print(run.algorithm, "when greedy:", run.greedy_return())'
+        body = f"env = {environment}\nseeds = {listed}\nruns = [\n" + "".join(f"    {call},\n" for call in calls) + "]"
+    report = 'for run in runs:\n    print(run.algorithm, "greedy return:", run.greedy_return())'
     loading = "".join(map(_loading, own_code(experiment)))
     return f"import rlcore\n\n{loading}{body}\n{report}\n"
 

@@ -33,7 +33,7 @@ class Entry:
     path: Path
     size: int
     modified: float
-    automatic: bool  # a checkpoint or a recent run, which newer ones may push out
+    automatic: bool  # a checkpoint or a recent run, which newer ones may evict
     visitor: str
     about: About | None
     problem: str  # why it has no `about`
@@ -64,7 +64,7 @@ class Entry:
             return False
 
     def is_same_run(self, about: About, document: dict[str, Any]) -> bool:
-        """The same experiment at the same step. Workers race, so the results must agree too."""
+        """The same experiment at the same step. Asynchronous methods vary, so the results must agree too."""
         mine = self.about
         return mine is not None and (mine.steps, mine.arms) == (about.steps, about.arms) and self.is_of(document)
 
@@ -80,7 +80,7 @@ def recent_folder(visitor: str = "") -> Path:
 
 
 def new_name() -> str:
-    """It is random: what a user calls a run never decides where it goes."""
+    """A random file name, so that a user's name for a run never affects its path."""
     return secrets.token_hex(5) + SUFFIX
 
 
@@ -95,7 +95,7 @@ def new_path(automatic: bool = False, visitor: str = "") -> Path:
 
 
 def remove_partial_files(parent: Path) -> None:
-    """Those that a killed writer has left in this folder, or in any inside it."""
+    """Delete the temporary files that killed processes left in this folder or its subfolders."""
     for partial in parent.glob(f"**/.*{PARTIAL}"):
         with suppress(OSError):
             if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
@@ -104,7 +104,7 @@ def remove_partial_files(parent: Path) -> None:
 
 @contextmanager
 def adding(visitor: str) -> Iterator[Path]:
-    """The path for a new saved run. One that takes a visitor past a limit is taken away again."""
+    """The path for a new saved run. The file is deleted if it takes a visitor over a quota."""
     yield (path := new_path(visitor=visitor))
     try:
         if visitor:
@@ -185,7 +185,7 @@ def find(id: str) -> Entry:
 
 
 def add(file: IO[bytes], visitor: str = "") -> Path:
-    """Take in an uploaded run, once it has been opened whole."""
+    """Add an uploaded run to the store, after checking that it can be restored."""
     from rlcore.storage.saved_run import SavedRun
 
     if (size := file.seek(0, os.SEEK_END)) > MAX_UPLOAD_BYTES:

@@ -5,11 +5,11 @@ from typing import Any, get_args
 
 from rlcore.core.model import Model, unknown
 
-NONE = "none"  # TOML has no word for it
+NONE = "none"  # TOML has no null
 
 
 def typed_keys(table: Mapping[str, Any], known: Iterable[str] | None = None) -> dict[str, Any]:
-    """In any letter case, and with - or a space for _."""
+    """Normalise keys that were typed in any letter case, or with - or a space for _."""
     tidy = {str(key).strip().lower().replace("-", "_").replace(" ", "_"): value for key, value in table.items()}
     if len(tidy) < len(table):
         raise ValueError(f"One of these keys is given twice, spelt in two ways: {', '.join(map(str, table))}.")
@@ -20,7 +20,7 @@ def typed_keys(table: Mapping[str, Any], known: Iterable[str] | None = None) -> 
 
 
 def typed_values(table: Mapping[str, Any], model: type[Model]) -> dict[str, Any]:
-    """The word "none" empties a field that can be empty. For any other field it is a word."""
+    """Normalise values. "none" becomes None for an optional field, and stays a string for any other."""
 
     def value_of(name: str, value: Any) -> Any:
         word = value.lower() if isinstance(value, str) else value

@@ -1,1 +1,1 @@
-"""Sweeps: their jobs, where those run, the journal that lets them resume, and their results."""
+"""Hyperparameter sweeps: their jobs, where those run, the journal that lets them resume, and their results."""

@@ -35,7 +35,7 @@ def base_experiment(
     episodes: int | None = None,
     steps: int | None = None,
 ) -> Experiment:
-    """Algorithms in a world, or without a world an experiment's file. The other arguments replace what those give."""
+    """From algorithms and an environment, or from an experiment file. The other arguments override their values."""
     if both := [name for name in varied if name in settings]:
         raise ValueError(f"{both[0]} is both varied and given one value. Leave one of the two out.")
     if env is not None and not isinstance(subject, PathLike):
@@ -48,7 +48,7 @@ def base_experiment(
         experiment = read_toml(Path(subject))
         source, document = experiment.env, to_document(experiment)
     else:
-        raise ValueError("A sweep takes algorithms and a world, such as sarsa and cliff, or else one .toml file.")
+        raise ValueError("A sweep takes algorithms and an environment, such as sarsa and cliff, or one .toml file.")
     document["arms"] = [{**arm, **settings} for arm in document["arms"]]
     if seeds is not None:
         given = listed("seeds", seeds, MAX_SEEDS) if isinstance(seeds, Iterable) else seeds

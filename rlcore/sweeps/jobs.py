@@ -1,4 +1,4 @@
-"""A sweep cut into jobs, and the work of one job. The cut depends on the sweep alone, never on who does the work."""
+"""Splitting a sweep into jobs, and running one. The split depends only on the sweep, never on the workers."""
 
 import math
 from collections.abc import Callable
@@ -21,9 +21,9 @@ from rlcore.envs.user.mistakes import Mistake
 from rlcore.sweeps.sweep import Sweep
 from rlcore.training.lockstep import Lockstep
 
-_STEPPED_SEEDS = 4  # to a job. A network's numbers depend on which seeds share its batch, so this is fixed
-_COMPILED_SEEDS = 100  # to a job at most, and fewer if that would leave under `_FEWEST_JOBS` to share out
-_FEWEST_JOBS = 48
+_STEPPED_SEEDS = 4  # per job. A network's numbers depend on which seeds share its batch, so this is fixed
+_COMPILED_SEEDS = 100  # per job at most; fewer if there would be under `_MIN_JOBS` jobs
+_MIN_JOBS = 48
 _CHUNK_SECONDS = 0.008  # too short for a table learner to start threads of its own
 
 
@@ -56,7 +56,7 @@ class Plan:
         compiled = [bool(environment.table) and ALGORITHMS[arm.algorithm].tabular for arm in base.arms]
         self.releases_gil = all(compiled)
         runs = len(self.points) * len(base.arms) * len(base.seeds)
-        sizes = [min(math.ceil(runs / _FEWEST_JOBS), _COMPILED_SEEDS) if each else _STEPPED_SEEDS for each in compiled]
+        sizes = [min(math.ceil(runs / _MIN_JOBS), _COMPILED_SEEDS) if each else _STEPPED_SEEDS for each in compiled]
         jobs = [
             Job(point, arm, slice(first, min(first + size, len(base.seeds))))
             for point in range(len(self.points))
@@ -78,7 +78,7 @@ def run_job(
     chunk_seconds: float = _CHUNK_SECONDS,
     build: Callable[[Experiment], Lockstep] = Lockstep,
 ) -> Outcome:
-    """Train and score. Each chunk of training happens inside a `turn`, which is told the share done."""
+    """Train and score. Each chunk of training happens inside a `turn`, which is given the fraction done."""
     try:
         with closing(build(experiment)) as lockstep:
             while not lockstep.finished:
@@ -87,14 +87,14 @@ def run_job(
         return _scored(lockstep.learners[0], lockstep.environment, experiment, score)
     except Mistake as error:  # in a user's code, and worth another try
         return failure(error)
-    except TrainingError as error:  # a finding about these settings, which another try would only repeat
+    except TrainingError as error:  # a result of these settings, such as divergence, so a retry would repeat it
         return Outcome((None,) * len(experiment.seeds), str(error))
     except Exception as error:  # whatever went wrong, the other jobs go on
         return failure(error)
 
 
 def run_job_elsewhere(add_own_code: Callable[[], None], experiment: Experiment, score: str) -> Outcome:
-    """In another process, which knows a user's worlds and algorithms only through `registrations()`."""
+    """In another process, which knows a user's environments and algorithms only through `registrations()`."""
     add_own_code()
     return run_job(experiment, score)
 

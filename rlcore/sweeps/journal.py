@@ -1,7 +1,7 @@
 """The file that lets a sweep resume: a first line that names the sweep, then a line of JSON for each finished job.
 
-It is only ever appended to. A line that a kill tore does not parse, and one that was altered fails its checksum.
-Either way its job is done again.
+It is only ever appended to. A line that was cut short by a crash does not parse, and one that was altered fails its
+checksum. Either way its job runs again.
 """
 
 import json
@@ -78,7 +78,7 @@ class Journal:
         """A job that failed is left out, so that it is tried again."""
         if outcome.scores:
             entry = number, outcome, self._checksum(number, outcome)
-            self._write(b"\n" + _ENTRY.dump_json(entry))  # on a new line, even after a torn one
+            self._write(b"\n" + _ENTRY.dump_json(entry))  # on a new line, even after an incomplete one
 
     def close(self) -> None:
         self._file.close()

@@ -70,7 +70,7 @@ class Results:
         ]
 
     def best(self) -> list[int | None]:
-        """Each arm's highest point. One with a failed seed cannot win: the mean of the survivors flatters it."""
+        """Each arm's highest point. One with a failed seed cannot win: the other seeds' mean is biased upwards."""
         means = np.where(self.failed == 0, self.bands[..., 0], np.nan)
         return [None if np.isnan(row).all() else int(np.nanargmax(row)) for row in means]
 

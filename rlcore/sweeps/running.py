@@ -41,11 +41,11 @@ def sweep(
     progress: Callable[[float], object] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Score one to four algorithms, or the arms of an experiment's TOML file, at many values of one or two settings.
+    """Score one to four algorithms, or those of an experiment's TOML file, at many values of one or two settings.
 
     `vary` maps each setting to its values, or to a range such as "0.1..1:10" or "1e-4..1e-2:5:log". `random=n` draws
-    n points in place of the grid. `score` is "mean", "final" or "greedy". It gives a row per arm and point, with the
-    mean score over the seeds and its 95 % interval, or with `by_seed` a row per run.
+    n points in place of the grid. `score` is "mean", "final" or "greedy". It returns a row per algorithm and point,
+    with the mean score over the seeds and its 95 % interval, or with `by_seed` a row per run.
     """
     if not isinstance(vary, Mapping):
         raise ValueError('vary maps settings to their values, such as {"alpha": [0.1, 0.5, 1]}.')

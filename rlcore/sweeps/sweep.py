@@ -28,8 +28,8 @@ class Score:
 
 SCORES = {
     "mean": Score("Mean return", "The mean over all episodes of the run, so it rewards learning quickly."),
-    "final": Score("Final return", "The mean over the last tenth of the run, still exploring."),
-    "greedy": Score("Greedy return", "What the last agent earns without exploring."),
+    "final": Score("Final return", "The mean over the last tenth of the run, exploration included."),
+    "greedy": Score("Greedy return", "The final agent's return without exploration."),
 }
 
 
@@ -50,7 +50,7 @@ class Sweep(Model):
             self._require_suited(arm)
         points = self.points()
         if (runs := len(points) * len(self.base.arms) * len(self.base.seeds)) > MAX_RUNS:
-            raise ValueError(f"That is {runs:,} runs; the limit is {MAX_RUNS:,}. Use fewer values, arms or seeds.")
+            raise ValueError(f"That is {runs:,} runs; the limit is {MAX_RUNS:,}. Use fewer values or seeds.")
         arms_by_point = [self.arms_at(point) for point in points]
         for one_arm in zip(*arms_by_point, strict=True):
             for name in self.names:
@@ -94,7 +94,7 @@ class Sweep(Model):
         return type(self.base.arms[0].settings)
 
     def _is_whole(self, varied: Varied) -> bool:
-        """Whether a setting counts things. A range is refused here for one that is no number at all."""
+        """Whether a setting is an integer. Raises if a range is given for a setting that is not numeric."""
         annotation = self._declared.model_fields[varied.name].annotation
         kinds = {annotation, *get_args(annotation)}
         if isinstance(varied, Span) and not kinds & {int, float} and varied.name != "hidden":
@@ -111,7 +111,7 @@ class Sweep(Model):
 
 
 def _require_effect(name: str, tried: list[Settings]) -> None:
-    """A flat line from a setting that is switched off would pass for a finding."""
+    """Refuse to vary an inactive setting, whose flat curve would look like a result."""
     if any(settings.matters(name) for settings in tried):
         return
     for other, needed in tried[0].hints(name)["when"].items():

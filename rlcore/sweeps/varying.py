@@ -67,7 +67,7 @@ class Span(Model):
         return [round(value) if whole else self._tidy(value) for value in values]
 
     def draw(self, share: float, whole: bool) -> Value:
-        """The value that a uniform random `share` stands for. Whole numbers at either end get their full chance."""
+        """The value that a uniform random `share` stands for. Integers at the ends get full probability."""
         if whole:
             return min(math.floor(self._along(share, self.high + 1) + 1e-9), math.floor(self.high))
         return self._tidy(self._along(share, self.high))

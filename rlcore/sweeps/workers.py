@@ -1,4 +1,4 @@
-"""Jobs on this machine's cores: in threads where compiled code lets go of the GIL, else in processes."""
+"""Jobs on this machine's cores: in threads where compiled code releases the GIL, else in processes."""
 
 import os
 import signal
@@ -29,19 +29,19 @@ def run_here(plan: Plan, numbers: Sequence[int], cores: int | None) -> Generator
     waiting, earlier_threads = deque(numbers), set(threading.enumerate())
     running: dict[Future[Outcome], tuple[int, _Thread | _Process]] = {}
 
-    def employ(worker: _Thread | _Process) -> None:
+    def submit_next(worker: _Thread | _Process) -> None:
         if waiting:
             number = waiting.popleft()
             running[worker.submit(plan.experiment(plan.jobs[number]), plan.sweep.score)] = number, worker
 
     try:
-        for worker in worker_pool * kind.jobs_in_hand:
-            employ(worker)
+        for worker in worker_pool * kind.queued_jobs:
+            submit_next(worker)
         while running:
-            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:  # Windows hears Ctrl-C between
+            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:  # lets Ctrl-C in on Windows
                 number, worker = running.pop(future)
                 outcome = worker.collect(future)
-                employ(worker)
+                submit_next(worker)
                 yield number, outcome
     finally:
         for worker in worker_pool:
@@ -53,7 +53,7 @@ def run_here(plan: Plan, numbers: Sequence[int], cores: int | None) -> Generator
 
 
 class _Thread:
-    jobs_in_hand = 2  # they are short, so the next one should be waiting
+    queued_jobs = 2  # they are short, so the next one should be waiting
 
     def __init__(self) -> None:
         self._executor, self._closed = ThreadPoolExecutor(1, "rlcore-sweep"), threading.Event()
@@ -76,19 +76,24 @@ class _Thread:
 
 
 class _Process:
-    """A pool of one, because a worker that dies takes all of its pool's jobs along.
+    """A pool of one process, because a worker that dies fails every job in its pool.
 
     loky starts it from a module of its own, so the script that called us is never run again.
     """
 
-    jobs_in_hand = 1
+    queued_jobs = 1
 
     def __init__(self) -> None:
         self._executor: Any = None
 
     def submit(self, experiment: Experiment, score: str) -> Future[Outcome]:
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}  # Ctrl-C is for the parent
-        self._executor = self._executor or loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, **deaf)
+        no_sigint = {
+            "initializer": signal.signal,
+            "initargs": (signal.SIGINT, signal.SIG_IGN),
+        }  # Ctrl-C is for the parent
+        self._executor = self._executor or loky.ProcessPoolExecutor(
+            1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, **no_sigint
+        )
         return self._executor.submit(_work, os.getpid(), registrations(), experiment, score)
 
     def collect(self, future: Future[Outcome]) -> Outcome:

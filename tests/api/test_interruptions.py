@@ -112,7 +112,7 @@ def test_the_terminal_saves_where_it_was_asked_to_and_says_how_to_go_on(river, c
     assert "at step 1,000 (66 %), in river.rlrun" in printed
     assert not store.entries()
     river("pass")
-    assert main(printed.split("To go on: rlcore ")[1].split()) == 0
+    assert main(printed.split("To continue: rlcore ")[1].split()) == 0
     assert "has changed since step 1,000" in capsys.readouterr().err
     (entry,) = store.entries()
     assert entry.title == "Mine"

@@ -1,4 +1,4 @@
-"""Spaces, catalogue worlds, extras and wrong pairings."""
+"""Spaces, catalogue environments, extras and wrong pairings."""
 
 import gymnasium as gym
 import numpy as np

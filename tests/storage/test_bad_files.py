@@ -128,7 +128,7 @@ def test_nothing_is_unpickled_or_imported(parts, tmp_path):
 def test_sizes_are_refused_before_anything_is_unpacked_or_built(parts):
     good, header = parts("sarsa"), io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)})
-    with pytest.raises(Damaged, match="its header announces"):
+    with pytest.raises(Damaged, match="its header declares"):
         restore(good | {"arms/0/q.npy": header.getvalue()})
     with pytest.raises(ValueError, match="GB of memory"):
         saved_run.SavedRun(zipped(good | {"x.npy": bytes(2_000_000)}, zipfile.ZIP_DEFLATED), memory=1_000_000).restore()

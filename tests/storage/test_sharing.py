@@ -120,9 +120,9 @@ def test_a_file_as_people_save_it(data):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BY_HAND.replace("alpha", "alpah"), "Arm 1: .*Did you mean 'alpha'"),
+        (BY_HAND.replace("alpha", "alpah"), "Algorithm 1: .*Did you mean 'alpha'"),
         (BY_HAND.replace("episodes", "epsiodes"), "Did you mean 'episodes'"),
-        (BY_HAND.replace("0.5", "5", 1), "Arm 1: alpha = 5 is not allowed"),
+        (BY_HAND.replace("0.5", "5", 1), "Algorithm 1: alpha = 5 is not allowed"),
         (BY_HAND.replace("cliff", "clif"), "Did you mean 'cliff'"),
         (BY_HAND.replace("cliff", "map"), "a map needs one"),
         (BY_HAND.replace('"cliff"', "cliff"), "not TOML.*line 1"),
@@ -198,7 +198,7 @@ def test_an_experiment_too_large_for_a_link_is_still_a_file():
 def test_the_script_gives_the_same_numbers(plan, capsys):
     exec(to_python(plan), names := {})
     assert all(map(same_numbers, names["runs"], run_experiment(plan)))
-    assert capsys.readouterr().out.count("when greedy") == len(plan.arms)
+    assert capsys.readouterr().out.count("greedy return:") == len(plan.arms)
 
 
 def test_run_takes_a_file(tmp_path):

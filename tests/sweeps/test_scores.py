@@ -115,7 +115,7 @@ def test_a_label_stays_text_in_the_csv():
     ("arguments", "options", "message"),
     [
         (("sarsa", "cliff"), {"alpha": 0.3}, "both varied and given"),
-        (("sarsa",), {}, "algorithms and a world"),
+        (("sarsa",), {}, "algorithms and an environment"),
         (("sarsa", "Pendulum-v1"), {}, "Tables need discrete actions"),
         (("sarsa", "cliff"), {"cores": 0}, "cores = 0 is not allowed"),
         (("sarsa", "cliff"), {"score": "best"}, "score = 'best' is not allowed"),

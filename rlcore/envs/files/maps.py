@@ -34,7 +34,7 @@ class _Row(NamedTuple):
         return [(at, each) for at, each in characters if not each.isspace() and each not in _PUNCTUATION]
 
     @property
-    def strangers(self) -> list[tuple[int, str]]:
+    def unknown_letters(self) -> list[tuple[int, str]]:
         return [(column, letter) for column, letter in self.letters if letter.upper() not in _MEANING]
 
     @property
@@ -42,7 +42,7 @@ class _Row(NamedTuple):
         """How many letters stand between each two separators."""
         return [len(self._replace(text=cell).letters) for cell in re.split(f"[{_SEPARATORS}]", self.text)]
 
-    def fault(self, column: int, what: str) -> ValueError:
+    def error_at(self, column: int, what: str) -> ValueError:
         return ValueError(f"Line {self.line}, column {column}: {what}")
 
 
@@ -62,8 +62,8 @@ def map_rows(text: str) -> list[str]:
         raise ValueError(f"The map is far too large: the limit is {MAX_SIDE}×{MAX_SIDE}.")
     rows = _without_margins([row for number, line in enumerate(text.splitlines(), 1) for row in _rows_in(line, number)])
     for row in rows:
-        for column, letter in row.strangers:
-            raise row.fault(column, f"{letter!r} is not a map letter. {_LEGEND}")
+        for column, letter in row.unknown_letters:
+            raise row.error_at(column, f"{letter!r} is not a map letter. {_LEGEND}")
     writes_open = any(_MEANING[letter.upper()] == OPEN for row in rows for _, letter in row.letters)
     if len(rows) == 1 and (writes_open or "  " not in rows[0].text.strip()):
         rows = _words_as_rows(rows[0])
@@ -98,7 +98,7 @@ def _without_margins(rows: list[_Row]) -> list[_Row]:
         raise ValueError(f"The map is empty. {_LEGEND}")
     if _HEADING.match(filled[0].text) and "".join(row.text for row in filled[1:]).isupper():
         filled = filled[1:]  # even if its words happen to be map letters
-    clean = [row for row in filled if not row.strangers]
+    clean = [row for row in filled if not row.unknown_letters]
     [(width, _)] = Counter(len(row.letters) for row in clean or filled).most_common(1)
     first = next((row for row in filled if not _is_title(row, width)), filled[-1])
     return rows[rows.index(first) : rows.index(filled[-1]) + 1]
@@ -107,7 +107,7 @@ def _without_margins(rows: list[_Row]) -> list[_Row]:
 def _is_title(row: _Row, width: int) -> bool:
     """Words above the map. A line as wide as the map could be a mistyped row, so it is never skipped."""
     text = "".join(letter for _, letter in row.letters)
-    wordy = len({letter.upper() for _, letter in row.strangers if letter.isalpha()}) > max(1, text.count(OPEN))
+    wordy = len({letter.upper() for _, letter in row.unknown_letters if letter.isalpha()}) > max(1, text.count(OPEN))
     return text == "sep=" or (wordy and len(text) != width)  # the first is Excel's hint at its separator
 
 
@@ -126,11 +126,11 @@ def _require_no_thin_walls(rows: list[_Row]) -> None:
         return
     for row, at in inner.items():
         if at >= 0:
-            raise row.fault(row.column + at, "'|' is not a map letter. A wall takes up a cell: write #.")
+            raise row.error_at(row.column + at, "'|' is not a map letter. A wall takes up a cell: write #.")
 
 
 def _require_no_empty_cells(rows: list[_Row], writes_open: bool) -> None:
-    """Passing over a spreadsheet's empty cell would shift the map.
+    """Skipping a spreadsheet's empty cell would shift the map.
 
     A wholly empty row or column only spaces the map out, if its open cells are written. Otherwise it may be meant as
     open cells.
@@ -146,7 +146,7 @@ def _require_no_empty_cells(rows: list[_Row], writes_open: bool) -> None:
 
 
 def _spaces_are_open(rows: list[_Row], writes_open: bool) -> bool:
-    """In a maze that is drawn with spaces, or wherever they take the place of letters in rows that line up."""
+    """Whether spaces are open cells: in a maze drawn with them, or where they replace letters in aligned rows."""
     rows = [row for row in rows if row.letters]
     if any(mark in row.text for row in rows for mark in _PUNCTUATION):
         return False
@@ -174,7 +174,7 @@ def _require_rectangle(cells: dict[_Row, list[tuple[int, str]]]) -> None:
     for row, letters in cells.items():
         if len(letters) != width:
             column = letters[width][0] if len(letters) > width else letters[-1][0] + 1
-            raise row.fault(column, f"this row has {len(letters)} cells, but the others have {width}.")
+            raise row.error_at(column, f"this row has {len(letters)} cells, but the others have {width}.")
     for row in cells:
         if len(sizes := [size for size in row.cell_sizes if size]) > 1 and max(sizes) > 1:
             raise ValueError(

@@ -57,7 +57,7 @@ class _Row(NamedTuple):
 
 
 def looks_like_mdp(text: str) -> bool:
-    """A map has no digits, except in its title or by a slip of the hand."""
+    """A map has no digits, except in its title or as a typo."""
     lines = [line for line in text.splitlines() if re.search(r"[^\s,;|:-]", line) and not line.startswith("# ")]
     numeric = sum(len(re.findall(r"\d+(?:[x×]\d+)?", line)) >= 2 for line in lines)
     headed = any(set(_Row(0, re.split(r"[\s,;|]", line)).headings) >= set(_REQUIRED) for line in lines)
@@ -77,10 +77,10 @@ def parse_mdp(text: str) -> Mdp:
 
 
 def _table(text: str) -> list[_Row]:
-    """With the separator that gives most rows all their cells."""
+    """The rows, split by the separator that gives the most complete rows."""
     text = "\n".join("" if _RULE.fullmatch(line) else _COMMENT_AFTER_ROW.sub("", line) for line in text.splitlines())
     readings = [_rows(text, separator) for separator in "\t;|, "]
-    # Where a column is missing, the reading that comes nearest is the one that can say so.
+    # Where a column is missing, the closest parse gives the most helpful error.
     candidates = [[row for row in _without_comments(rows) if row.has_numbers] for rows in readings]
     width = min(max((row.filled for rows in candidates for row in rows), default=len(_REQUIRED)), len(_REQUIRED))
     counts = [sum(row.filled >= width for row in rows) for rows in (candidates if any(candidates) else readings)]
@@ -126,15 +126,15 @@ def _columns_and_body(rows: list[_Row]) -> tuple[list[str | None], list[_Row]]:
 
 def _unknown_heading(header: _Row) -> ValueError:
     missing = next(column for column in _REQUIRED if column not in header.headings)
-    strangers = [cell for cell, column in zip(header.cells, header.headings, strict=True) if cell and not column]
-    unknown = f"the heading {strangers[0]!r:.40} is not known, and " if strangers else ""
+    unrecognised = [cell for cell, column in zip(header.cells, header.headings, strict=True) if cell and not column]
+    unknown = f"the heading {unrecognised[0]!r:.40} is not known, and " if unrecognised else ""
     return ValueError(
         f"Line {header.number}: {unknown}no column is headed {missing.replace('_', ' ')!r}. The columns are {_WANTED}."
     )
 
 
 def _check_header(header: _Row, body: list[_Row]) -> None:
-    """Other columns are passed over, but one that marks rows with yes or no would change the meaning unnoticed."""
+    """Unknown columns are ignored, except yes/no ones: those may mark terminal transitions."""
     for at, (cell, column) in enumerate(zip(header.cells, header.headings, strict=True)):
         if column and header.headings.count(column) > 1:
             raise ValueError(f"Two columns are headed as the {column.replace('_', ' ')}. Remove or rename one.")
@@ -147,7 +147,7 @@ def _check_header(header: _Row, body: list[_Row]) -> None:
 
 
 def _edge(row: _Row, columns: list[str | None], has_commas: bool) -> tuple[Edge, bool]:
-    """Also whether it ends the episode."""
+    """The row's transition, and whether it ends the episode."""
     cells = row.by_column(columns)
     done = cells.pop(_DONE, "")
     try:
@@ -187,22 +187,23 @@ def _number(name: str, cell: str, has_commas: bool) -> float:
 def _with_terminal_states(marked: list[tuple[Edge, bool]]) -> list[Edge]:
     """An `Mdp` ends its episodes in states without edges, where a file may mark the edges that end them.
 
-    A state that only such edges enter loses its own. If an episode can also go on from it, they enter a new state.
+    A state that is entered only by marked edges loses its outgoing edges. If unmarked edges enter it too, the marked
+    ones are redirected to a new terminal state.
     """
     edges = [edge for edge, _ in marked]
     entered_at_end = {edge.next_state for edge, done in marked if done and edge.probability}
-    going_on = {edge.state for edge in edges} - entered_at_end
-    if not going_on or any(edges[0].state == edge.state != edge.next_state for edge in edges):
-        going_on.add(edges[0].state)  # episodes start there
+    non_terminal = {edge.state for edge in edges} - entered_at_end
+    if not non_terminal or any(edges[0].state == edge.state != edge.next_state for edge in edges):
+        non_terminal.add(edges[0].state)  # episodes start there
     steps = {(edge.state, edge.next_state) for edge, done in marked if edge.probability and not done}
-    while reached := {to for state, to in steps if state in going_on} - going_on:
-        going_on |= reached
+    while reached := {to for state, to in steps if state in non_terminal} - non_terminal:
+        non_terminal |= reached
     end, names = "end", {name.casefold() for edge in edges for name in (edge.state, edge.next_state)}
     while end in names:
         end += "′"
-    acting = going_on & {edge.state for edge in edges}
+    acting = non_terminal & {edge.state for edge in edges}
     return [
         edge.but(next_state=end) if done and edge.next_state in acting else edge
         for edge, done in marked
-        if edge.state in going_on
+        if edge.state in non_terminal
     ]

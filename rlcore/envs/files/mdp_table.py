@@ -22,7 +22,7 @@ def mdp_table(mdp: Mdp) -> tuple[Table, int | None]:
         ]
 
     def options(state: str) -> list[list[Outcome]]:
-        """Gymnasium's action space is the same everywhere, so an action that the state lacks does as its first."""
+        """Gymnasium's action space is the same everywhere, so a masked action behaves as the state's first."""
         own = [choices.get((state, action)) for action in actions]
         return [outcomes(edges or next(filter(None, own))) for edges in own]
 

@@ -1,4 +1,4 @@
-"""Reading a user's text file, and a world from one: a map, or an MDP."""
+"""Reading a user's text file, and an environment from one: a map, or an MDP."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ _CODE_BLOCK = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)  # as copie
 
 def read_environment(path: Path) -> Grid | Mdp:
     if path.suffix.lower() == ".toml":
-        raise ValueError(f"{path} is a whole experiment, not a world. Give it to `rlcore run`, or to rlcore.run.")
+        raise ValueError(f"{path} is an experiment file, not a map or an MDP. Give it to `rlcore run` or rlcore.run.")
     return parse_environment(read_past(path, MAX_BYTES))
 
 

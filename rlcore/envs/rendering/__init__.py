@@ -1,1 +1,1 @@
-"""An environment's frames."""
+"""Rendering an environment's frames."""

@@ -1,4 +1,4 @@
-"""A user's environment draws in a process of its own: pygame and OpenGL dislike threads, and can crash."""
+"""Running an environment in a child process to render it: pygame and OpenGL are not thread-safe, and can crash."""
 
 import inspect
 import os
@@ -20,33 +20,33 @@ import numpy as np
 
 from rlcore.envs.user.mistakes import Mistake, place_of, raised
 
-FIRST_PATIENCE, PATIENCE = 120.0, 20.0  # seconds for one answer; the first includes the imports
-NO_WINDOW = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}  # for pygame
+FIRST_TIMEOUT, TIMEOUT = 120.0, 20.0  # seconds for one answer; the first includes the imports
+_HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
 
 Factory = Callable[[], gym.Env[Any, Any]]
 
-_STUDIOS: weakref.WeakValueDictionary[Factory, "_Studio"] = weakref.WeakValueDictionary()
-_OPENING, _TICKETS = Lock(), count()
+_PROCESSES: weakref.WeakValueDictionary[Factory, "_RenderProcess"] = weakref.WeakValueDictionary()
+_OPENING, _ENV_IDS = Lock(), count()
 
 
 class RendererFailed(ValueError):
-    """There will be no more frames from this world. Nothing else is harmed."""
+    """This environment can render no more frames. Training is not affected."""
 
 
 class RemoteEnv(gym.Env[Any, Any]):
-    """The environment that `make` gives, in the process that all of its kind share while any is in use."""
+    """A proxy for `make()` in a child process. Proxies of one `make` share the process, which ends with the last."""
 
     render_mode = "rgb_array"
 
     def __init__(self, make: Factory) -> None:
         with _OPENING:
-            self._studio = _STUDIOS[make] = _STUDIOS.get(make) or _Studio(make)
-        self._ticket = next(_TICKETS)
+            self._process = _PROCESSES[make] = _PROCESSES.get(make) or _RenderProcess(make)
+        self._id = next(_ENV_IDS)
         self.observation_space, self.action_space, self.metadata = self.call(_describe)
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """`function(env, *arguments)`, run over there."""
-        return self._studio.ask((self._ticket, function, arguments))
+        """`function(env, *arguments)`, run in the child process."""
+        return self._process.ask((self._id, function, arguments))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         return self.call(_reset, seed)
@@ -63,7 +63,7 @@ class RemoteEnv(gym.Env[Any, Any]):
 
 
 def make_drawing(make: Callable[..., gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
-    """An environment that renders frames, whether or not its maker takes a render_mode."""
+    """An environment that renders frames, whether or not `make` takes a render_mode."""
     if "render_mode" in inspect.signature(make).parameters:
         return make(render_mode="rgb_array")
     env = make()
@@ -72,7 +72,7 @@ def make_drawing(make: Callable[..., gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
 
 
 def frame_of(env: gym.Env[Any, Any]) -> np.ndarray:
-    """As red, green and blue bytes."""
+    """The rendered frame, as RGB bytes."""
     try:
         frame: Any = env.render()
     except Exception as error:
@@ -86,12 +86,12 @@ def frame_of(env: gym.Env[Any, Any]) -> np.ndarray:
     return frame[..., :3]
 
 
-class _Studio:
+class _RenderProcess:
     def __init__(self, make: Factory) -> None:
-        environment = dict(NO_WINDOW)
+        environment = dict(_HEADLESS)
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            environment["MUJOCO_GL"] = "egl"  # its first choice needs a window
-        self._first_words: bytes = cloudpickle.dumps(make)
+            environment["MUJOCO_GL"] = "egl"  # MuJoCo's default backend needs a window
+        self._pickled_make: bytes = cloudpickle.dumps(make)
         self._process = subprocess.Popen(
             [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as m; m.serve()"]
             + [str(folder) for folder in sys.path],
@@ -100,12 +100,12 @@ class _Studio:
             env=environment | dict(os.environ),
         )
         self._answers: SimpleQueue[tuple[Any, str | None] | None] = SimpleQueue()
-        self._turn, self._failure = Lock(), ""
+        self._lock, self._failure = Lock(), ""
         self._end = weakref.finalize(self, _end, self._process)
         Thread(target=_listen, args=(self._process.stdout, self._answers), daemon=True).start()
 
     def ask(self, request: tuple[Any, ...]) -> Any:
-        with self._turn:
+        with self._lock:
             if not self._failure:
                 answer, failure = self._exchange(request)
                 if not failure:
@@ -116,16 +116,16 @@ class _Studio:
 
     def _exchange(self, request: tuple[Any, ...]) -> tuple[Any, str | None]:
         assert self._process.stdin
-        opening, self._first_words = self._first_words, b""
-        patience = FIRST_PATIENCE if opening else PATIENCE
+        opening, self._pickled_make = self._pickled_make, b""
+        timeout = FIRST_TIMEOUT if opening else TIMEOUT
         with suppress(OSError):  # it has died, and the listener will say so
             self._process.stdin.write((opening and pickle.dumps(opening)) + pickle.dumps(request))
             self._process.stdin.flush()
         try:
-            if answer := self._answers.get(timeout=patience):
+            if answer := self._answers.get(timeout=timeout):
                 return answer
         except Empty:
-            return None, f"Its renderer gave no answer for {patience:g} s."
+            return None, f"Its renderer gave no answer for {timeout:g} s."
         self._end()
         status = self._process.returncode
         return None, f"Its renderer crashed ({signal.strsignal(-status) if status < 0 else f'exit status {status}'})."
@@ -149,7 +149,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def serve() -> None:
-    """The other process. It ends when its parent closes the pipe, or dies."""
+    """The child process's loop. It ends when its parent closes the pipe, or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -158,11 +158,11 @@ def serve() -> None:
     with suppress(EOFError, BrokenPipeError):
         make = pickle.load(requests)
         while True:
-            ticket, function, arguments = pickle.load(requests)
+            env_id, function, arguments = pickle.load(requests)
             try:
-                if ticket not in envs:
-                    envs[ticket] = pickle.loads(make)()
-                env = envs.pop(ticket) if function is _close else envs[ticket]
+                if env_id not in envs:
+                    envs[env_id] = pickle.loads(make)()
+                env = envs.pop(env_id) if function is _close else envs[env_id]
                 answer = cloudpickle.dumps((function(env, *arguments), None))
             except Exception as error:
                 reason = error if isinstance(error, Mistake) else raised("Its renderer", error)

@@ -1,4 +1,4 @@
-"""An environment on show: its own frames while it can draw them, and otherwise its observations."""
+"""An episode for display: the environment's frames if it renders them, and otherwise its observations."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -29,17 +29,19 @@ class Screen:
         self._actions: list[Any] = []
         self.readings: deque[np.ndarray] = deque(maxlen=_PLOTTED_STEPS)  # the episode's latest, for a plot
         self.note = "" if environment.scenery or environment.make_rendered else 'It has no render mode "rgb_array".'
-        self._films = bool(environment.make_rendered and not environment.scenery)
+        self._renders = bool(environment.make_rendered and not environment.scenery)
         self._shape: tuple[int, ...] | None = None
         try:
-            self._env = environment.make_rendered() if environment.make_rendered and self._films else environment.make()
+            self._env = (
+                environment.make_rendered() if environment.make_rendered and self._renders else environment.make()
+            )
         except RendererFailed as failure:
-            self._give_up(failure)
+            self._stop_rendering(failure)
         self.fps = self._env.metadata.get("render_fps") or 30
 
     @property
     def has_frames(self) -> bool:
-        return self._films or shows_pictures(self._environment.observation_space)
+        return self._renders or shows_pictures(self._environment.observation_space)
 
     @property
     def is_remote(self) -> bool:
@@ -51,14 +53,14 @@ class Screen:
         self._play(seed, [])
 
     def step(self, *actions: Any) -> float:
-        """Take these actions, or as many as the episode lasts for. Gives their rewards' sum."""
+        """Take these actions, or as many as the episode lasts for. Returns the sum of their rewards."""
         before = self.total
         self._play(None, actions)
         return self.total - before
 
     def frame(self) -> np.ndarray | None:
         """None if there is only a plot to show."""
-        if self._films:
+        if self._renders:
             try:
                 frame = self._run(_shrunk_frame)
                 if frame.shape != (self._shape or frame.shape):
@@ -66,15 +68,15 @@ class Screen:
                 self._shape = frame.shape
                 return frame
             except RendererFailed as failure:
-                self._give_up(failure)
-                self._start_again([])
+                self._stop_rendering(failure)
+                self._replay([])
         if not self.has_frames:
             return None
         channels = channels_first(np.asarray(self.observation, np.uint8))
         return _shrunk((channels if len(channels) == 3 else channels[[-1] * 3]).transpose(1, 2, 0))
 
     def scene(self) -> np.ndarray:
-        """What the viewer draws a known world from. The lander's ground is in no observation."""
+        """The values from which the browser draws a built-in scene: the observation, and LunarLander's terrain."""
         strips = getattr(self._env.unwrapped, "sky_polys", [])
         ground = [strip[0][1] for strip in strips] + [strip[1][1] for strip in strips[-1:]]
         return np.concatenate([np.ravel(self.observation), ground])
@@ -86,8 +88,8 @@ class Screen:
         try:
             seen, reward, self.over = self._run(_play, seed, actions)
         except RendererFailed as failure:
-            self._give_up(failure)
-            return self._start_again(actions)
+            self._stop_rendering(failure)
+            return self._replay(actions)
         self._actions += actions
         self.observation, self.total = seen[-1], self.total + reward
         if not self._environment.scenery:
@@ -98,11 +100,11 @@ class Screen:
         env = self._env
         return env.call(function, *arguments) if isinstance(env, RemoteEnv) else function(env, *arguments)
 
-    def _give_up(self, failure: RendererFailed) -> None:
-        self._failed = getattr(self, "_env", None)  # while it is kept, the next screen need not try again
-        self._env, self._films, self.note = self._environment.make(), False, str(failure)
+    def _stop_rendering(self, failure: RendererFailed) -> None:
+        self._failed = getattr(self, "_env", None)  # keeps the failed process known, so that it is not started again
+        self._env, self._renders, self.note = self._environment.make(), False, str(failure)
 
-    def _start_again(self, further: Sequence[Any]) -> None:
+    def _replay(self, further: Sequence[Any]) -> None:
         actions = [*self._actions, *further]
         self.reset(self.seed)
         if actions:

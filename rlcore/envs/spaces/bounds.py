@@ -16,7 +16,7 @@ def is_continuous(space: Space[Any]) -> bool:
 
 
 class Bounds:
-    """An action that lacks a bound is not scaled, only kept on the right side of the bound that it has."""
+    """An action that lacks a bound is not scaled, only clipped to the bound that it has."""
 
     def __init__(self, space: Any) -> None:
         flat: Any = spaces.flatten_space(space)
@@ -24,11 +24,11 @@ class Bounds:
         self.low, self.high = flat.low.astype(float), flat.high.astype(float)
         self.bounded = np.maximum(-self.low, self.high) < WIDEST_BOUND
         low, high = np.where(self.bounded, self.low, -1), np.where(self.bounded, self.high, 1)
-        # Around a centre outside its one bound, every sample would be cut to the same action.
+        # If the centre lay beyond a one-sided bound, every sample would be clipped to the same action.
         self.centre, self.reach = np.clip((low + high) / 2, self.low, self.high), (high - low) / 2
 
     def scale(self, units: np.ndarray) -> np.ndarray:
-        """In the environment's units and within its bounds. The last axis is the action's."""
+        """Convert to the environment's units, and clip to its bounds. The last axis is the action's."""
         return np.minimum(np.maximum(self.centre + self.reach * units, self.low), self.high)
 
     def decode(self, units: np.ndarray) -> Any:

@@ -1,6 +1,6 @@
-"""From an environment's observations to the arrays that a replay keeps and a network reads.
+"""From an environment's observations to the arrays that a replay buffer stores and a network reads.
 
-Encoding has two stages, so that the replay can hold the compact one: a number for a state, bytes for a picture.
+Encoding has two stages, so that the buffer can hold the compact one: an index for a state, bytes for an image.
 """
 
 from abc import ABC, abstractmethod
@@ -48,7 +48,7 @@ class Encoder(ABC):
 
 
 class States(Encoder):
-    """Numbered states. A network reads the number as a one-hot vector."""
+    """Discrete states. A network reads the index as a one-hot vector."""
 
     shape, dtype = (), np.int64
 
@@ -63,7 +63,7 @@ class States(Encoder):
 
 
 class DrawnStates(States):
-    """A grid's states as pictures of its map, a pixel to a cell, with the agent in white."""
+    """A grid's states as images of its map, one pixel per cell, with the agent in white."""
 
     def __init__(self, numbering: Numbering, rows: tuple[str, ...]) -> None:
         super().__init__(numbering)
@@ -110,7 +110,7 @@ class Vectors(Encoder):
 
 
 class Pictures(Encoder):
-    """Pictures as bytes, channels first. A network reads them scaled to 0 … 1."""
+    """Images as bytes, channels first. A network reads them scaled to 0 … 1."""
 
     dtype = np.uint8
 
@@ -147,7 +147,7 @@ def encoder_for(environment: Environment, pixels: bool = False) -> Encoder:
 
 
 def number_actions(environment: Environment, bins: int | None) -> Numbering:
-    """The world's actions as 0 … n − 1. Continuous ones are cut into `bins` levels, which include both bounds."""
+    """The environment's actions as 0 … n − 1. Continuous ones are discretised into `bins` levels, bounds included."""
     space, numbering = environment.action_space, number_space(environment.action_space)
     if numbering is None and bins and isinstance(space, spaces.Box) and Bounds(space).bounded.all():
         numbering = _levels(space, bins)
@@ -165,7 +165,7 @@ def number_actions(environment: Environment, bins: int | None) -> Numbering:
 
 
 def policy_actions(environment: Environment) -> Numbering | Bounds:
-    """The world's actions as an actor gives them."""
+    """The environment's actions as an actor gives them."""
     space = environment.action_space
     if is_continuous(space):
         return Bounds(space)

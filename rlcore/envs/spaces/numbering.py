@@ -1,4 +1,4 @@
-"""Tables need observations and actions as the numbers 0 … n − 1."""
+"""Mapping observations and actions to the indices 0 … n − 1 that tabular methods need."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import Space, spaces
 
-_MOST_BOX_VALUES = 10_000_000  # a Box of whole numbers with more, such as a picture, is a set of quantities
+_MAX_BOX_VALUES = 10_000_000  # an integer Box with more values, such as an image, is treated as continuous
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Axis(NamedTuple):
 
 
 def discretise(axes: Sequence[Axis]) -> Numbering:
-    """Number the boxes that the axes cut a continuous space into. Decoding gives a box's centre."""
+    """Index the cells of a grid over a continuous space. Decoding gives a cell's centre."""
     scales = [(axis.low, axis.bins / (axis.high - axis.low), axis.bins) for axis in axes]
 
     def encode(values: Any) -> int:
@@ -50,7 +50,7 @@ def number_space(space: Space[Any]) -> Numbering | None:
         return _number_range(int(space.start), int(space.n))
     if isinstance(space, spaces.Box) and space.low.dtype.kind in "biu":
         counts = space.high.astype(float) - space.low + 1
-        if np.log(counts).sum() > np.log(_MOST_BOX_VALUES):
+        if np.log(counts).sum() > np.log(_MAX_BOX_VALUES):
             return None
         return _number_array(space.low, counts)
     if isinstance(space, spaces.MultiBinary):

@@ -1,4 +1,4 @@
-"""Observations of any space, taken apart for networks to read and for people to see."""
+"""Observations of any space, flattened for networks and labelled for plots."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial, reduce
@@ -11,7 +11,7 @@ from gymnasium import Space, spaces
 
 TEXT_FEATURES = 128
 
-Keys = tuple[Any, ...]  # the way to one part of a nested observation
+Keys = tuple[Any, ...]  # the path to one part of a nested observation
 
 
 def leaves(space: Space[Any], keys: Keys = ()) -> Iterator[tuple[Keys, Space[Any]]]:
@@ -32,7 +32,7 @@ def is_text(space: Space[Any]) -> bool:
 
 
 def flattened(space: Space[Any]) -> tuple[spaces.Box, Callable[[Any], Any]] | None:
-    """The space as one vector, and the way there. None if its observations have no fixed size."""
+    """The flat space, and a function that flattens an observation. None if its observations have no fixed size."""
     if isinstance(space, spaces.Box):
         return cast("spaces.Box", spaces.flatten_space(space)), np.asarray
     parts = list(leaves(space))
@@ -73,7 +73,7 @@ def _numeric(space: Space[Any]) -> list[tuple[Keys, Space[Any]]]:
 
 @lru_cache(maxsize=4096)
 def _text_features(text: str) -> np.ndarray:
-    """Each word switches on a feature, and another for its place, so that order counts too."""
+    """A hashed bag of words. Each word also sets a feature for its position, so that order matters."""
     features = np.zeros(TEXT_FEATURES, np.int8)
     for place, word in enumerate(text.lower().split()):
         features[[crc32(token.encode()) % TEXT_FEATURES for token in (word, f"{place} {word}")]] = 1

@@ -1,4 +1,4 @@
-"""A wrapper that holds a user's environment to Gymnasium's rules, and says where it breaks them."""
+"""A wrapper that checks a user's environment against Gymnasium's API, and reports the line at fault."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ from rlcore.envs.user.mistakes import Mistake, NotFinite, place_of, place_of_err
 _RESET = "Write `def reset(self, *, seed=None, options=None)`, and begin it with `super().reset(seed=seed)`."
 _STEP = "Return (observation, reward, terminated, truncated, info)"
 _HOOKS = {"reset": ("reset", "observation"), "step": ("step", "observation", "reward")}
-_TICKETS = count()
+_RESET_IDS = count()
 
 Check = Callable[[Any], object]  # raises ValueError with what is wrong, or FloatingPointError
 
@@ -52,14 +52,14 @@ def guarded(make: Callable[..., Any], **options: Any) -> gym.Env[Any, Any]:
 
 
 class Guard(gym.Wrapper[Any, Any, Any, Any]):
-    """Each reset leaves a ticket on the environment, so a step notices if another guard has reset it since."""
+    """Each reset stores an id on the environment, so that a step can detect a reset by another guard."""
 
-    _ticket: int | None = None
+    _reset_id: int | None = None
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
         self._check = _checker(env.observation_space)
-        depth = sum(isinstance(layer, Guard) for layer in layers(env))  # a guard within it has tickets of its own
+        depth = sum(isinstance(layer, Guard) for layer in layers(env))  # a nested guard stores its own ids
         self._core, self._slot = vars(env.unwrapped), f"_rlcore_last_reset_{depth}"
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -70,16 +70,16 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         except Exception as error:
             if isinstance(error, TypeError) and "reset() got an unexpected keyword" in str(error):
                 raise self._mistake("reset", "takes no seed or options, as in the old Gym API", _RESET, False) from None
-            raise self._blame("reset", error) from error
+            raise self._diagnose("reset", error) from error
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
             fix = "The old Gym API returned the observation alone; write `return observation, {}`."
             raise self._mistake("reset", f"returned {result!r:.60} in place of (observation, info)", fix)
         self._check_observation("reset", result[0])
-        self._ticket = self._core[self._slot] = next(_TICKETS)
+        self._reset_id = self._core[self._slot] = next(_RESET_IDS)
         return result
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._ticket is not None and self._core[self._slot] != self._ticket:
+        if self._reset_id is not None and self._core[self._slot] != self._reset_id:
             raise Mistake(
                 "The environment function must make a new environment each time: training and evaluation cannot share "
                 "one. In place of `lambda: env`, write `lambda: MyEnv()` or `lambda: gymnasium.make(...)`."
@@ -89,7 +89,7 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         except Mistake:
             raise
         except Exception as error:
-            raise self._blame("step", error, action) from error
+            raise self._diagnose("step", error, action) from error
         if not isinstance(result, tuple | list) or len(result) != 5:
             if isinstance(result, tuple | list) and len(result) == 4:
                 fix = f"{_STEP}: `done` is now terminated if the task is over, and truncated if time ran out."
@@ -104,7 +104,9 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         try:
             return observation, float(reward), bool(terminated), bool(truncated), info
         except ValueError:
-            raise self._mistake("step", "returned an array for an ending", "Return True or False.") from None
+            raise self._mistake(
+                "step", "returned an array as terminated or truncated", "Return True or False."
+            ) from None
 
     def _check_observation(self, method: str, observation: Any) -> None:
         try:
@@ -115,9 +117,9 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
             fix = "Make the observation and observation_space agree."
             raise self._mistake(method, f"returned a bad observation: {str(error).rstrip('.')}", fix) from None
 
-    def _blame(self, method: str, error: Exception, action: Any = None) -> Mistake:
+    def _diagnose(self, method: str, error: Exception, action: Any = None) -> Mistake:
         if not place_of_error(error) and self.env is not self.unwrapped and not isinstance(error, gym.error.Error):
-            # One of Gymnasium's wrappers choked on what it was given. The bare environment shows what that was.
+            # The error came from a Gymnasium wrapper. Checking the unwrapped environment finds its cause.
             bare = Guard(self.unwrapped)
             try:
                 bare.reset(seed=0)
@@ -141,7 +143,7 @@ def _checker(space: gym.Space[Any]) -> Check:
         return _parts_checker(dict(enumerate(map(_checker, space))), space)
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         return lambda observation: None
-    # Floats often stray past their bounds, which does no harm. A table cannot take a number that it has no row for.
+    # Floats outside their bounds are common and harmless. A discrete value outside its space has no row in a table.
     numbering, shape = number_space(space), space.shape
 
     def check(observation: Any) -> None:

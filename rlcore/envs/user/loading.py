@@ -44,7 +44,7 @@ class Maker:
 
 
 def find_environment(reference: str) -> tuple[str, Entry]:
-    """Its name and its entry for the catalogue, once it has been reset and has taken a step."""
+    """Its name and its catalogue entry. It is first checked by a reset and one step."""
     if file := split_reference(reference):
         script, chosen = Script.read(file[0]), file[1]
         maker, suffix = Maker(script, chosen or _environment_in(script)), f":{chosen}" * bool(chosen)
@@ -61,7 +61,7 @@ def find_environment(reference: str) -> tuple[str, Entry]:
     return name, Entry(
         core.__name__ if is_written_here else name,
         summary or ("An environment of your own." if file else f"From the package {core.__module__.split('.')[0]}."),
-        gym_id=_lookalike(environment, kind),
+        gym_id=_preset_id(environment, kind),
         kind=kind,
         continuous=is_continuous(environment.action_space),
         make=maker,
@@ -102,8 +102,8 @@ def _kind(environment: Environment) -> Kind:
     return "pixels" if shows_pictures(environment.observation_space) else "vector"
 
 
-def _lookalike(environment: Environment, kind: Kind) -> str | None:
-    """The catalogue's world that it was made from, if it is still alike enough for the same presets."""
+def _preset_id(environment: Environment, kind: Kind) -> str | None:
+    """The catalogue's environment that it was made from, if it is similar enough to use the same presets."""
     entry = ENVIRONMENTS.get(environment.gym_id or "")
     if entry is None or entry.make or entry.continuous != is_continuous(environment.action_space):
         return None

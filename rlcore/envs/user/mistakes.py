@@ -20,7 +20,7 @@ _OURS = [Path(file).parent for file in (gymnasium.__file__, np.__file__, Path(__
 
 
 class Mistake(TrainingError):
-    """It is in the user's environment or algorithm. The message says where, and how to mend it."""
+    """An error in the user's environment or algorithm. The message says where it is and how to fix it."""
 
 
 class NotFinite(Mistake):
@@ -43,7 +43,7 @@ def is_users(file: str) -> bool:
 
 
 def place_of_error(error: BaseException) -> str:
-    """The last line of the user's that ran, or else of a package of theirs. Empty if none did."""
+    """The innermost line of the traceback in the user's code, or else in a third-party package. Empty if none."""
     if isinstance(error, SyntaxError) and error.filename:
         return f" ({Path(error.filename).name}, line {error.lineno})"
     frames = [
@@ -59,7 +59,7 @@ def place_of_error(error: BaseException) -> str:
 
 
 def place_of(*functions: Callable[..., Any], returning: bool = False) -> str:
-    """Where those of these functions that are the user's begin or, if they have a single one, their `return`."""
+    """The file and first line of each function that is the user's. With `returning`, the line of its only `return`."""
     codes = [getattr(inspect.unwrap(function), "__code__", None) for function in functions]
     places = [
         f"{Path(code.co_filename).name}, line {_return_line(code) if returning else code.co_firstlineno}"
@@ -73,7 +73,7 @@ def raised(who: str, error: BaseException, fix: str = "") -> Mistake:
     what = error.msg if isinstance(error, SyntaxError) else str(error).rstrip(".")
     cause = f"{type(error).__name__}: {what}" if what else type(error).__name__
     place = place_of_error(error)
-    return Mistake(f"{who} raised {cause}{place}. {fix or ('Mend that line.' if place else '')}".strip())
+    return Mistake(f"{who} raised {cause}{place}. {fix or ('Fix that line.' if place else '')}".strip())
 
 
 def _return_line(code: Any) -> int:

@@ -54,7 +54,7 @@ class Script:
         return list(dict.fromkeys(each for each in self._defined().values() if isinstance(each, type)))
 
     def only(self, kind: str, names: list[str], otherwise: str) -> str:
-        """The single name that there should be."""
+        """The only one of `names`. It is an error if there are none or several."""
         if not names:
             raise ValueError(f"{self.path.name} has no {kind}. {otherwise}")
         if len(names) > 1:

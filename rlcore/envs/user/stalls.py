@@ -1,4 +1,4 @@
-"""Noticing, from another thread, that a call of a user's environment or algorithm does not return."""
+"""Detecting, from another thread, that a call of a user's environment or algorithm does not return."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ from rlcore.core.pausing import Stall
 from rlcore.envs.user.mistakes import is_users
 
 STALL_SECONDS = 1.0
-# By module and function, the ways into a user's code.
+# The functions that call a user's code, by module and name.
 _CALLS = {
     ("rlcore.envs.user.guard", "build"): "the environment's constructor",
     ("rlcore.envs.user.guard", "reset"): "the environment's reset()",
@@ -48,7 +48,7 @@ def _name(frame: FrameType) -> tuple[str, str]:
 
 
 def _depth_of_call(stack: list[FrameType]) -> int | None:
-    """Of the outermost. A first import can be slow, and an interrupted one leaves its package broken."""
+    """The depth of the outermost such call. None during an import, which can be slow and must not be interrupted."""
     if any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in stack):
         return None
     return max((depth for depth, frame in enumerate(stack) if _name(frame) in _CALLS), default=None)

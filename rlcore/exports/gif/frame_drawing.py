@@ -34,8 +34,8 @@ _TERRAIN = {
 }
 _ARROWS = dict(zip(DIRECTIONS, "↑→↓←", strict=True))
 _SMALLEST_MARKED_CELL = 13
-_MOST_MARKED_STARTS = 4
-_MOST_CHOICES = 30
+_MAX_MARKED_STARTS = 4
+_MAX_CHOICES = 30
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class GridDrawer(Drawer):
             if cell >= _SMALLEST_MARKED_CELL:
                 for symbol in symbols:
                     pen.text((x, y), symbol, ink, _font(cell // 2), "mm")
-                if letter == START and self._letters.count(START) <= _MOST_MARKED_STARTS:
+                if letter == START and self._letters.count(START) <= _MAX_MARKED_STARTS:
                     pen.text((x - cell * 0.42, y - cell * 0.45), "S", TEXT, _font(cell // 4))
         for column, push in enumerate(grid.wind):
             words = f"{'↑' if push > 0 else '↓'}{abs(push)}" if push else ""
@@ -130,7 +130,7 @@ class ChoiceDrawer(Drawer):
     fps = 1.2
 
     def draw(self, moments: Sequence[Moment], at: int) -> Image.Image:
-        environment, env, moment = self.member.environment, self.member.setting.env, moments[at]
+        environment, env, moment = self.member.environment, self.member.final_experiment.env, moments[at]
         assert environment.table
         states = env.states if isinstance(env, Mdp) else [f"state {n}" for n in range(len(environment.table.start))]
         actions = actions_of(self.member)
@@ -157,7 +157,7 @@ def drawer_for(member: NamedRun) -> type[Drawer] | None:
         return GridDrawer
     if environment.name == "puck":
         return PuckDrawer
-    small = environment.table is not None and environment.table.legal.shape[1] <= _MOST_CHOICES
+    small = environment.table is not None and environment.table.legal.shape[1] <= _MAX_CHOICES
     return ChoiceDrawer if small and environment.gym_id is None and environment.observation_space.shape == () else None
 
 

@@ -44,9 +44,9 @@ def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], envi
     scaled: Any = actions.scale(choice)
     outputs, start = [], 0
     for _, part in _array_spaces(environment.action_space):
-        outputs.append(
-            scaled.slice(start, start := start + prod(part.shape), 1).astype(part.dtype).reshape(-1, *part.shape)
-        )
+        stop = start + prod(part.shape)
+        outputs.append(scaled.slice(start, stop, 1).astype(part.dtype).reshape(-1, *part.shape))
+        start = stop
     return outputs
 
 
