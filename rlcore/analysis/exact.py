@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rlcore.algorithms.presets import find_preset
+from rlcore.algorithms.presets import preset_gamma
 from rlcore.core.settings import Settings
 from rlcore.envs.environment import Environment, EnvLike, identify, open_environment, preset_name
 from rlcore.envs.table import Table
@@ -27,7 +27,7 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
     Without `gamma`, the environment's preset decides, as it does for `train`.
     """
     name, grid = identify(env)
-    checked = Control.checked(gamma=find_preset(preset_name(name)).gamma if gamma is None else gamma, epsilon=epsilon)
+    checked = Control.checked(gamma=preset_gamma(preset_name(name)) if gamma is None else gamma, epsilon=epsilon)
     return _optimal(open_environment(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
 
 

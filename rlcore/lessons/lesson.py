@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
-from rlcore.algorithms.dqn.presets import SWITCHES
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.algorithm import find_algorithm
 from rlcore.core.experiment import MAX_ARMS, Arm, Budget, Experiment
@@ -184,8 +183,9 @@ class Part(Model):
 
     def _arm(self, arm: NamedArm, env: str) -> Arm:
         try:
-            kind = find_algorithm(arm.algorithm).settings
-            start = preset_settings(arm.algorithm, env) if self.preset else kind(**SWITCHES.get(arm.algorithm, {}))
+            algorithm = find_algorithm(arm.algorithm)
+            kind = algorithm.settings
+            start = preset_settings(arm.algorithm, env) if self.preset else kind(**algorithm.switches)
             settings = start.revised(**typed_values(self.settings, kind) | typed_values(arm.settings, kind))
         except ValueError as error:
             raise ValueError(f"Arm {arm.name!r}: {error}") from None

@@ -9,7 +9,8 @@ from rlcore.algorithms.pairing import fits, require_fit
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm, Experiment
-from rlcore.envs.catalogue import ENVIRONMENTS, Entry
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.envs.entry import Entry
 from rlcore.envs.environment import open_environment
 from rlcore.envs.user.loading import find_environment
 from rlcore.envs.user.scripts import Script, most_derived, split_reference
@@ -28,10 +29,10 @@ class OwnCode(NamedTuple):
 
 def add_environment(reference: str | PathLike[str]) -> str:
     """Load "my_env.py", "my_env.py:Name", "package:Id" or a Gymnasium id. Gives the name that it now has."""
-    if (reference := fspath(reference)) in ENVIRONMENTS and not ENVIRONMENTS[reference].make:
+    if (reference := fspath(reference)) in ENVIRONMENTS and not ENVIRONMENTS[reference].is_users:
         return reference
     name, entry = find_environment(reference)
-    if name in ENVIRONMENTS and not ENVIRONMENTS[name].make:
+    if name in ENVIRONMENTS and not ENVIRONMENTS[name].is_users:
         return name
     if name in ENVIRONMENTS and split_reference(name):
         _require_same_file(name, ENVIRONMENTS[name].reference, entry.reference)
@@ -69,13 +70,13 @@ def own_algorithms() -> list[str]:
 
 
 def own_environments() -> list[str]:
-    return [name for name, entry in ENVIRONMENTS.items() if entry.make]
+    return [name for name, entry in ENVIRONMENTS.items() if entry.is_users]
 
 
 def own_code(experiment: Experiment) -> list[OwnCode]:
     """The user's environment and algorithms in an experiment, each once."""
     entry = ENVIRONMENTS.get(experiment.env) if isinstance(experiment.env, str) else None
-    environment = [OwnCode("--env", entry.reference, entry.title)] if entry and entry.make else []
+    environment = [OwnCode("--env", entry.reference, entry.title)] if entry and entry.is_users else []
     used = [ALGORITHMS[name] for name in dict.fromkeys(arm.algorithm for arm in experiment.arms)]
     return environment + [OwnCode("--algorithm", each.student.reference, each.title) for each in used if each.student]
 

@@ -10,6 +10,7 @@ from rlcore.core.settings import Settings
 from rlcore.envs.user.mistakes import Mistake, place_of
 from rlcore.envs.user.scripts import summary_of
 from rlcore.plugins.spec import GIVEN_AT_START, GIVEN_EACH_STEP, KNOWN_SETTINGS, Number, Student, settings_class
+from rlcore.tabular.spec import table_memory
 
 _KINDS = {kind: kind for kind in (bool, int, float)} | {kind.__name__: kind for kind in (bool, int, float)}
 # These mean something else to `train` or an experiment file.
@@ -63,6 +64,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         settings=settings_class(declared),
         learner="rlcore.plugins.learner:StudentLearner",
         learns_from="on-policy" if "next_action" in learn else "off-policy",
+        memory=table_memory(),
         student=student,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from rlcore.algorithms.presets import find_preset, preset_budget, preset_settings
+from rlcore.algorithms.presets import default_algorithm, preset_budget, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import MAX_ARMS, MAX_SEED, Arm, Budget, Experiment
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, entry_of
@@ -34,7 +34,7 @@ def single_sidebar(playground: Playground) -> Experiment | None:
     """One algorithm on one seed."""
     with st.sidebar:
         sidebar = _Sidebar(playground.page, playground.environments, playground.environment)
-        defaults = [*own_algorithms(), find_preset(sidebar.environment).algorithm, playground.algorithm]
+        defaults = [*own_algorithms(), default_algorithm(sidebar.environment), playground.algorithm]
         algorithm, form = sidebar.arm(0, sidebar.environment, "Algorithm", playground.algorithms, defaults)
         st.caption(plain(ALGORITHMS[algorithm].summary))
         form.show(main=True)

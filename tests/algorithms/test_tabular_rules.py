@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 import rlcore
 from rlcore.api.train import run_experiment
 from rlcore.core.experiment import Change
-from rlcore.envs.builtin.small import bandit
+from rlcore.envs.builtin.bandit import bandit
 from rlcore.envs.table import TableEnv
 from rlcore.tabular.memory.priority_queue import PriorityQueue, new_heap, offer, pop
 from rlcore.training.lockstep import Lockstep

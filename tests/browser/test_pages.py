@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.algorithms.presets import PRESETS
 from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.browser.driving import counters, serve, wait_until
 
@@ -155,7 +154,7 @@ def test_every_environment_starts_draws_and_resets_without_torch(visit, server):
     for layer in ("Probabilities", "Numbers", "Visits"):
         tab.press(layer)
     tab.full_speed()
-    for name in [name for name in ENVIRONMENTS if name in PRESETS][1:]:
+    for name in [name for name, entry in ENVIRONMENTS.items() if entry.tabular][1:]:
         tab.choose("Environment", ENVIRONMENTS[name].title)
         expect(tab.view).to_have_attribute("data-world", name)
         tab.start_and_reset()

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from rlcore.envs.builtin.small import BANDIT_MEANS
+from rlcore.envs.builtin.bandit import BANDIT_MEANS
 from tests.deep.tiny import learner
 from tests.deep.tiny_on_policy import QUICK, TEXTBOOK, finished, small
 

@@ -2,10 +2,10 @@
 
 from rlcore.core.algorithm import Card
 from rlcore.deep.off_policy.presets import NOISE_PRESETS, OFF_POLICY_PRESETS, REPLAY_PRESETS
-from rlcore.deep.off_policy.spec import Deterministic, Steadied, continuous_method
+from rlcore.deep.off_policy.spec import Deterministic, WithReplay, continuous_method
 
 
-class DDPG(Deterministic, Steadied):
+class DDPG(Deterministic, WithReplay):
     pass
 
 

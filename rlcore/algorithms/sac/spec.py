@@ -5,10 +5,10 @@ from typing import Literal
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, setting
 from rlcore.deep.off_policy.presets import OFF_POLICY_PRESETS, REPLAY_PRESETS
-from rlcore.deep.off_policy.spec import Steadied, continuous_method
+from rlcore.deep.off_policy.spec import WithReplay, continuous_method
 
 
-class SAC(Steadied):
+class SAC(WithReplay):
     entropy_weight: float = setting(
         0.2,
         "Temperature α",

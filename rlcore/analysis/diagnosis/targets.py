@@ -7,7 +7,7 @@ from rlcore.analysis.diagnosis.evidence import LONG_DISCOUNT, SHORT_DISCOUNT, Ev
 from rlcore.analysis.diagnosis.finding import Cause, Remedy
 from rlcore.analysis.diagnosis.signs import misjudged_values, slow_rise
 from rlcore.analysis.numbers import counted, number
-from rlcore.deep.off_policy.spec import Steadied
+from rlcore.deep.off_policy.spec import WithReplay
 from rlcore.deep.spec import Neural
 
 _SMALL_REWARDS, _LARGE_REWARDS = 0.02, 100.0
@@ -92,7 +92,7 @@ def no_target_network(case: Evidence) -> Cause | None:
     settings = case.settings
     if isinstance(settings, DQN) and not settings.target_network:
         headline, remedy = "It {} missing a target network.", Remedy({"target_network": True})
-    elif isinstance(settings, DQN | Steadied) and settings.matters("tau") and settings.tau > 0.5:
+    elif isinstance(settings, DQN | WithReplay) and settings.matters("tau") and settings.tau > 0.5:
         headline, remedy = "The target network {} moving too fast.", Remedy({"tau": 0.05})
     else:
         return None

@@ -37,7 +37,7 @@ class OffPolicy(Neural):
     )
 
 
-class Steadied(OffPolicy):
+class WithReplay(OffPolicy):
     """With a replay and target networks."""
 
     batch_size: int = setting(

@@ -7,7 +7,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from rlcore.envs.catalogue import ENVIRONMENTS, Entry, Kind
+from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.envs.entry import Entry, Kind
 from rlcore.envs.environment import Environment, make_id, named_environment
 from rlcore.envs.rendering.render_process import make_drawing
 from rlcore.envs.spaces.bounds import is_continuous
@@ -105,6 +106,6 @@ def _kind(environment: Environment) -> Kind:
 def _preset_id(environment: Environment, kind: Kind) -> str | None:
     """The catalogue's environment that it was made from, if it is similar enough to use the same presets."""
     entry = ENVIRONMENTS.get(environment.gym_id or "")
-    if entry is None or entry.make or entry.continuous != is_continuous(environment.action_space):
+    if entry is None or entry.is_users or entry.continuous != is_continuous(environment.action_space):
         return None
     return environment.gym_id if entry.kind == kind or (entry.kind, kind) == ("table", "numbered") else None
