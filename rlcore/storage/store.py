@@ -1,7 +1,6 @@
 """The user's saved runs: a folder of files that the app, the command line and Python share.
 
 In a classroom each visitor has a folder of their own inside it, of limited size. No visitor means the user.
-Listing them loads no learner, which would take a second, so `files.py` is imported where it is used.
 """
 
 import json
@@ -21,6 +20,7 @@ from platformdirs import user_data_path
 from rlcore.core.model import unknown
 from rlcore.storage.about import SCORING, About, Label
 from rlcore.storage.archive import PARTIAL, SUFFIX, Archive, open_file, replacing
+from rlcore.storage.saved_results import SavedResults
 
 MAX_UPLOAD_BYTES, MAX_UPLOAD_MEMORY = 200_000_000, 2_000_000_000
 VISITOR_BYTES, ALL_VISITORS_BYTES = 100_000_000, 5_000_000_000
@@ -163,14 +163,12 @@ def _listing(folders: dict[Path, bool], visitor: str) -> list[Entry]:
 def _entry(path: Path, size: int, modified: float, automatic: bool, visitor: str) -> Entry:
     try:
         with open_file(path) as file:
-            archive = Archive(file)
-            about = About.read(archive.document("run"))
+            saved = SavedResults(file)
+            about = saved.about
             if about.scoring < SCORING:
-                from rlcore.storage.saved_run import SavedRun
-
                 with suppress(ValueError):  # opening it says why, such as that it needs the user's code
-                    about = SavedRun(file).rescored()
-            return Entry(path, size, modified, automatic, visitor, about, "", has_state=len(archive) > 0)
+                    about = saved.rescored()
+            return Entry(path, size, modified, automatic, visitor, about, "", has_state=len(saved.archive) > 0)
     except ValueError as error:
         return Entry(path, size, modified, automatic, visitor, None, str(error))
 
@@ -202,11 +200,9 @@ def add(file: IO[bytes], visitor: str = "") -> Path:
 
 def rename(entry: Entry, label: Label) -> Path:
     """A checkpoint or a recent run that is given a name becomes a saved run."""
-    from rlcore.storage.saved_run import opened
-
     target = adding(entry.visitor) if entry.automatic else nullcontext(new_path(visitor=entry.visitor))
-    with target as path, opened(entry.path) as saved:
-        saved.copy_to(path, label)
+    with target as path, open_file(entry.path) as file:
+        SavedResults(file).copy_to(path, label)
     if not entry.automatic:
         return path.replace(entry.path)
     delete(entry)

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import rlcore
 from rlcore.api.train import run_experiment
 from rlcore.cli import main
-from rlcore.storage import checkpoints, store
+from rlcore.storage import checkpoints, saved_run, store
 from rlcore.storage.about import Label
 from rlcore.storage.checkpoints import Autosaver
 from rlcore.training.lockstep import Lockstep
@@ -80,14 +80,14 @@ def test_the_list_has_scores_and_shows_a_damaged_run_beside_the_others(run, empt
 def test_upload_rename_and_delete(run, tmp_path, empty_store, monkeypatch):
     content = run.save(tmp_path / "sent.rlrun").read_bytes()
     with pytest.raises(ValueError, match="damaged"):
-        store.add(io.BytesIO(content[:2000] + content[2001:]))
-    path = store.add(io.BytesIO(content))
+        saved_run.add_upload(io.BytesIO(content[:2000] + content[2001:]))
+    path = saved_run.add_upload(io.BytesIO(content))
     assert store.rename(store.find(path.stem), Label(name="new", note="why")) == path
     assert [entry.title for entry in store.entries()] == ["new"]
     assert same_numbers(rlcore.load(path), run)
     monkeypatch.setattr(store, "MAX_UPLOAD_BYTES", 100)
     with pytest.raises(ValueError, match="the limit"):
-        store.add(io.BytesIO(content))
+        saved_run.add_upload(io.BytesIO(content))
     store.delete(store.find(path.stem))
     assert list(empty_store.iterdir()) == []
 
