@@ -112,7 +112,7 @@ def compare(runs: Runs, target: float | None = None) -> Comparison:
 
 def require_comparable(run_set: RunSet) -> None:
     if len({each.environment_title for each in run_set.members}) > 1:
-        raise ValueError(f"Returns in {run_set.environment_title} cannot be compared. Use one world.")
+        raise ValueError(f"Returns in {run_set.environment_title} cannot be compared. Use one environment.")
     if all(each.run.episodes.empty and not each.algorithm.plans for each in run_set.members):
         raise ValueError("No episode has finished yet, so there is nothing to compare. Let it train first.")
 

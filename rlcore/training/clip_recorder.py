@@ -11,7 +11,7 @@ import numpy as np
 from rlcore.analysis.state_map import StateAxes
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
-from rlcore.envs.rendering.screen import Screen
+from rlcore.envs.rendering.rendered_episode import RenderedEpisode
 from rlcore.envs.spaces.observations import words
 
 _FINALE_SECONDS = 20
@@ -43,9 +43,9 @@ class ClipRecorder:
     """The browser draws the environments that it knows. Any other sends its frames, or else its observations."""
 
     def __init__(self, environment: Environment, seed: int) -> None:
-        self._environment, self._seed, self._screen = environment, seed, Screen(environment)
+        self._environment, self._seed, self._episode = environment, seed, RenderedEpisode(environment)
         self._axes = StateAxes(environment.quantities) if environment.quantities else None
-        self.fps = _FRAME_SKIP_FPS if environment.frame_stack > 1 else self._screen.fps
+        self.fps = _FRAME_SKIP_FPS if environment.frame_stack > 1 else self._episode.fps
         self._reset_seeds = (episode_seed(seed, episode, "showcase") for episode in count())
         self._followed: list[int] = []
         self._returns: deque[float] = deque(maxlen=_EARLIER_RETURNS)
@@ -53,22 +53,22 @@ class ClipRecorder:
 
     @property
     def over(self) -> bool:
-        return self._screen.over
+        return self._episode.done
 
     def clip(self, agent: Any, seconds: float, drawing_share: float = _DRAWING_SHARE) -> dict[str, Any]:
         """The next stretch of play. It stops early where an episode ends."""
         if self.over:
-            self._returns.appendleft(self._screen.total)
+            self._returns.appendleft(self._episode.total)
             self.restart()
         take = self._begin()
         while True:
             played = len(take.totals) / self.fps
             due = len(take.frames) <= played * _MOST_FRAMES_A_SECOND
-            affordable = not self._screen.is_remote or take.drawing_seconds <= drawing_share * played
+            affordable = not self._episode.is_remote or take.drawing_seconds <= drawing_share * played
             self._note(take, draw=self.over or (due and affordable))
             if self.over:
                 break
-            self.step(agent.act(self._screen.observation))
+            self.step(agent.act(self._episode.observation))
             full = len(take.totals) >= seconds * self.fps or sum(f.nbytes for f in take.frames) > _MAX_PICTURE_BYTES
             if full and not self.over:
                 break
@@ -82,13 +82,13 @@ class ClipRecorder:
         """One frame of the state that a tabular learner is in, found by repeating its episode's actions."""
         states, actions = self._environment.numberings()
         seed, taken = episode_seed(self._seed, look["counters"]["episode"]), look["episode_actions"].tolist()
-        if seed != self._screen.seed or taken[: len(self._followed)] != self._followed:
-            self._screen.reset(seed)
+        if seed != self._episode.seed or taken[: len(self._followed)] != self._followed:
+            self._episode.reset(seed)
             self._followed = []
         if (further := taken[len(self._followed) :]) and not self.over:
-            self._screen.step(*map(actions.decode, further))
+            self._episode.step(*map(actions.decode, further))
         self._followed, still = taken, self.still(None)
-        return still if states.encode(self._screen.observation) == look["position"] else still | {"note": _UNSEEDED}
+        return still if states.encode(self._episode.observation) == look["position"] else still | {"note": _UNSEEDED}
 
     def finale(self, agent: Any) -> dict[str, Any]:
         """A whole episode, for the viewer to repeat once training is over."""
@@ -98,37 +98,37 @@ class ClipRecorder:
         return clip | {"repeats": True, "earlier": []}
 
     def step(self, action: Any) -> float:
-        return self._screen.step(action)
+        return self._episode.step(action)
 
     def restart(self) -> None:
-        self._screen.reset(next(self._reset_seeds))
+        self._episode.reset(next(self._reset_seeds))
 
     def close(self) -> None:
-        self._screen.close()
+        self._episode.close()
 
     def _begin(self) -> _Take:
-        return _Take(list(self._screen.readings)[:-1])
+        return _Take(list(self._episode.readings)[:-1])
 
     def _note(self, take: _Take, draw: bool) -> None:
-        screen, began = self._screen, perf_counter()
+        episode, began = self._episode, perf_counter()
         if self._environment.scenery:
-            take.readings.append(screen.scene())
+            take.readings.append(episode.scene())
         else:
-            if draw and (frame := screen.frame()) is not None:
+            if draw and (frame := episode.frame()) is not None:
                 take.frames.append(frame)
                 take.drawing_seconds += perf_counter() - began
-            take.readings.append(screen.readings[-1])
-        take.observations.append(screen.observation)
-        take.totals.append(screen.total)
+            take.readings.append(episode.readings[-1])
+        take.observations.append(episode.observation)
+        take.totals.append(episode.total)
         take.frame_of.append(len(take.frames) - 1)
 
     def _pack(self, agent: Any, take: _Take) -> dict[str, Any]:
         environment, observations = self._environment, take.observations
         clip: dict[str, Any] = {"id": next(_CLIP_IDS), "fps": self.fps, "ends": self.over, "totals": take.totals}
-        clip |= {"note": self._screen.note, "caption": words(environment.observation_space, observations[0])}
+        clip |= {"note": self._episode.note, "caption": words(environment.observation_space, observations[0])}
         if environment.scenery:
             clip |= {"pictures": np.array(take.readings), "shape": take.readings[0].shape}
-        elif self._screen.has_frames and len({frame.shape for frame in take.frames}) == 1:
+        elif self._episode.has_frames and len({frame.shape for frame in take.frames}) == 1:
             clip |= {"pictures": np.array(take.frames), "shape": take.frames[0].shape, "frame_of": take.frame_of}
         else:
             clip |= {"readings": np.array(take.readings), "shape": take.readings[0].shape}

@@ -8,7 +8,7 @@ import numpy as np
 
 from rlcore.envs.builtin.grids import DIRECTIONS
 from rlcore.envs.builtin.known import observation_names
-from rlcore.envs.rendering.screen import MOST_PLOTTED
+from rlcore.envs.rendering.rendered_episode import MAX_PLOTTED
 from rlcore.envs.spaces.bounds import Bounds, is_continuous
 from rlcore.envs.spaces.encoding import MAX_ACTIONS
 from rlcore.envs.spaces.numbering import Numbering, number_space
@@ -40,7 +40,7 @@ def playing_layout(env: Env) -> dict[str, Any]:
     kind, names = type(env.unwrapped), observation_names(env)
     known = kind.__module__.startswith(("gymnasium.", "rlcore.")) and env.action_space is env.unwrapped.action_space
     scenery, numbering = kind.__name__ if known else "", number_space(env.action_space)
-    shown = {"scenery": kind.__name__, "entries": names[:MOST_PLOTTED], "entry_count": len(names)}
+    shown = {"scenery": kind.__name__, "entries": names[:MAX_PLOTTED], "entry_count": len(names)}
     if is_continuous(env.action_space):
         return shown | {"controls": _controls(env, scenery)}
     if scenery in _ACTIONS:

@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from rlcore.analysis.numbers import counted
-from rlcore.storage import store
+from rlcore.storage import saved_run, store
 from rlcore.storage.archive import SUFFIX
 from rlcore.storage.store import Entry
 from rlui.live.view import play_on_arrival
@@ -85,7 +85,7 @@ def uploader() -> None:
     if file.file_id not in refusals:
         try:
             with st.spinner("Checking it…"):
-                show(store.add(file, visitor()).stem)
+                show(saved_run.add_upload(file, visitor()).stem)
         except ValueError as error:
             refusals[file.file_id] = str(error)
         else:

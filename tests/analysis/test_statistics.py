@@ -184,7 +184,7 @@ def test_refusals():
     for runs, target, words in [
         ([], None, "1 to 8 runs"),
         (["sarsa"], None, "1 to 8 runs"),
-        ([run, made_up([RAMP], env="Taxi-v4")], None, "one world"),
+        ([run, made_up([RAMP], env="Taxi-v4")], None, "one environment"),
         (run, np.nan, "target = nan"),
     ]:
         with pytest.raises(ValueError, match=words):

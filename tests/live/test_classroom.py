@@ -262,11 +262,11 @@ def test_each_visitor_has_their_own_saved_runs_up_to_a_limit(monkeypatch, tmp_pa
     monkeypatch.setattr(store, "VISITOR_BYTES", 2.5 * len(saved))
     monkeypatch.setattr(store, "ALL_VISITORS_BYTES", 3.5 * len(saved))
     for visitor in "aab":
-        store.add(io.BytesIO(saved), visitor)
+        saved_run.add_upload(io.BytesIO(saved), visitor)
     for visitor, problem in (("a", "Your saved runs may take"), ("c", "for saved runs are full")):
         with pytest.raises(ValueError, match=problem):
-            store.add(io.BytesIO(saved), visitor)
-    store.add(io.BytesIO(saved))
+            saved_run.add_upload(io.BytesIO(saved), visitor)
+    saved_run.add_upload(io.BytesIO(saved))
     assert [len(store.entries(visitor=visitor)) for visitor in ("a", "b", "c", "")] == [2, 1, 0, 1]
 
 

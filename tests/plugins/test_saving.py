@@ -13,7 +13,7 @@ import rlcore
 from examples.my_agent import MySarsa
 from rlcore.exports.marks import edit_marks
 from rlcore.live.reopening import preview, reopen
-from rlcore.storage import saved_run, store
+from rlcore.storage import saved_run
 from tests.helpers import same_numbers
 from tests.plugins.conftest import EXAMPLES
 from tests.storage.cases import as_npy, members, to_the_end, zipped
@@ -77,7 +77,7 @@ def test_it_goes_on_exactly_and_a_changed_class_is_refused(tmp_path, monkeypatch
 )
 def test_a_class_that_cannot_be_trained_again_opens_whole(kind, world, budget, tmp_path, empty_store):
     run = rlcore.train(kind, world, seeds=2, curves=True, **budget)
-    path = store.add(io.BytesIO(rlcore.load(run.save()).save(tmp_path / "again.rlrun").read_bytes()))
+    path = saved_run.add_upload(io.BytesIO(rlcore.load(run.save()).save(tmp_path / "again.rlrun").read_bytes()))
     loaded, observations = rlcore.load(path), range(48) if world == "cliff" else OBSERVATIONS
     assert loaded.episodes.equals(run.episodes)
     assert not loaded.notices
