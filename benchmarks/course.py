@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import re
+import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
@@ -51,21 +52,24 @@ async def study(server: Server, lessons: list[Lesson], tally: Tally) -> None:
         tally.errors += visitor.errors
 
 
-async def weigh(server: Server, tally: Tally) -> None:
+async def monitor(server: Server, tally: Tally) -> None:
+    """Record the server's peak memory. Raises as soon as the server has died."""
     process = psutil.Process(server.pid)
-    while True:
+    while server.process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             own, children = process.memory_info().rss, process.children()
             tally.server_bytes, tally.workers = max(tally.server_bytes, own), max(tally.workers, len(children))
             tally.all_bytes = max(tally.all_bytes, own + sum(child.memory_info().rss for child in children))
         await asyncio.sleep(0.25)
+    raise ChildProcessError("The server died.")
 
 
 async def teach(server: Server, lessons: list[Lesson], visitors: int) -> None:
     tally, began = Tally(), perf_counter()
-    weighing = asyncio.create_task(weigh(server, tally))
-    await asyncio.gather(*(study(server, lessons, tally) for _ in range(visitors)))
-    weighing.cancel()
+    async with asyncio.TaskGroup() as tasks:
+        monitoring = tasks.create_task(monitor(server, tally))
+        await asyncio.gather(*(study(server, lessons, tally) for _ in range(visitors)))
+        monitoring.cancel()
     print("| Part | Verdicts | Claims | The last verdict, minute |\n| --- | ---: | --- | ---: |")
     for name, outcomes in tally.outcomes.items():
         verdicts, claims = outcomes.pop("verdicts", 0), ", ".join(f"{n} {outcome}" for outcome, n in outcomes.items())
@@ -92,8 +96,12 @@ def main() -> None:
         tempfile.TemporaryDirectory() as runs,
         serve(["-c", program, "--classroom"], RLCORE_RUNS=runs, RLCORE_CHECKPOINT_SECONDS="60") as server,
     ):
-        wait_until(lambda: "Ready for the class" in server.log.read_text())
-        asyncio.run(teach(server, lessons, options.visitors))
+        try:
+            wait_until(lambda: server.process.poll() is not None or "Ready for the class" in server.log.read_text())
+            asyncio.run(teach(server, lessons, options.visitors))
+        finally:
+            if (status := server.process.poll()) is not None:
+                sys.exit(f"The server died with exit status {status}. Its log:\n{server.log.read_text()}")
 
 
 if __name__ == "__main__":

@@ -28,8 +28,12 @@ _SLID_OPEN = """({ parentElement: details }) =>
 @dataclass
 class Server:
     port: int
-    pid: int
+    process: subprocess.Popen
     log: Path
+
+    @property
+    def pid(self):
+        return self.process.pid
 
     @property
     def url(self):
@@ -49,7 +53,7 @@ def serve(command=("-m", "streamlit", "run", "app.py"), cwd=ROOT, **environment)
             wait_until(lambda: process.poll() is not None or _listening(port))
             assert process.poll() is None, log.read_text()
             assert status(port, "/_stcore/health", "localhost") == 200
-            yield Server(port, process.pid, log)
+            yield Server(port, process, log)
         finally:
             process.terminate()
             process.wait(30)
@@ -194,7 +198,7 @@ class Tab:
         expect(self.view).to_have_attribute("data-clock", "0")
 
     def drag(self, start, end, shape=(4, 12)):
-        """Drag across the first world, from one (row, column) to another."""
+        """Drag across the first environment, from one (row, column) to another."""
         box = self.view.locator(".rl-arm canvas").first.bounding_box()
         size = int(min(box["width"] / shape[1], box["height"] / shape[0]))
         for (row, column), then in ((start, self.page.mouse.down), (end, self.page.mouse.up)):
