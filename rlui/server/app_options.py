@@ -6,7 +6,6 @@ import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from importlib.resources import files
 from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,7 +15,7 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -27,7 +26,7 @@ from rlcore.core.algorithm import ALGORITHMS
 from rlcore.live.registry import REGISTRY
 from rlcore.live.resources.quotas import CLASSROOM, QUOTAS
 from rlcore.storage import store
-from rlui.locations import APP_ROOT, ASSETS, ASSETS_URL, SOCKET_URL
+from rlui.locations import ASSETS, ASSETS_URL, SOCKET_URL
 from rlui.server.live_socket import live_socket
 from rlui.server.visitors import VisitorCookies, in_classroom
 from rlui.sweeps.socket import SWEEP_SOCKET_URL, sweep_socket
@@ -46,18 +45,19 @@ def server_options() -> dict[str, Any]:
             Mount(ASSETS_URL, _Assets(directory=ASSETS)),
             WebSocketRoute(SOCKET_URL + "/{token}", live_socket),
             WebSocketRoute(SWEEP_SOCKET_URL + "/{token}", sweep_socket),
-            *(Route(f"/{page.stem.replace('_', '-')}", _deep_link) for page in APP_ROOT.glob("pages/[a-z]*.py")),
+            *(Route("/{page}/_stcore/" + probe, _not_the_base_url) for probe in ("health", "host-config")),
         ],
         "middleware": [*checks, Middleware(VisitorCookies)] if in_classroom() else checks,
         "lifespan": _lifespan,
     }
 
 
-def _deep_link(request: Request) -> Response:
-    """Streamlit's own page, told where its server is. Left to guess, it first tries addresses that do not exist."""
-    shell = (files(st) / "static" / "index.html").read_text(encoding="utf-8")
-    hint = "<script>window.__streamlit = { BACKEND_BASE_URL: location.origin };</script>"
-    return HTMLResponse(shell.replace("</title>", "</title>" + hint), headers={"Cache-Control": "no-cache"})
+def _not_the_base_url(request: Request) -> Response:
+    """On a deep link such as /dqn, Streamlit's page looks for its server under /dqn/ before it tries the root.
+
+    Any status but a success sends it on. A browser logs the usual 404 as an error, and a 300 it does not.
+    """
+    return Response(status_code=300)
 
 
 class _Assets(StaticFiles):
@@ -89,7 +89,7 @@ async def _lifespan(app: object) -> AsyncIterator[None]:
     if in_classroom():
         QUOTAS.limits = CLASSROOM
     Thread(target=_prepare_classroom if in_classroom() else _compile_opening_demonstration, daemon=True).start()
-    reclaiming = asyncio.create_task(_reclaim_abandoned_runs())
+    reclaiming = asyncio.create_task(_close_abandoned_runs())
     yield
     reclaiming.cancel()
     await asyncio.to_thread(REGISTRY.close, _CLOSING_SECONDS)
@@ -101,7 +101,7 @@ def _compile_opening_demonstration() -> None:
 
 
 def _prepare_classroom() -> None:
-    """What one visitor's first choice would load holds up all the others, so it is loaded before they come."""
+    """Load torch and compile every kernel before the class arrives, since doing so blocks all visitors."""
     _compile_opening_demonstration()
     rlcore.train("rainbow", "CartPole-v1", steps=20, learning_starts=10, train_every=1)
     for name, algorithm in ALGORITHMS.items():
@@ -112,7 +112,7 @@ def _prepare_classroom() -> None:
     print("Ready for the class.", flush=True)
 
 
-async def _reclaim_abandoned_runs() -> None:
+async def _close_abandoned_runs() -> None:
     while True:
         await asyncio.to_thread(store.remove_partial_files, store.folder())
         await asyncio.sleep(_RECLAIM_SECONDS)
