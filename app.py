@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rlui.chrome import set_up_page
+from rlui.page_setup import set_up_page
 from rlui.server.app_options import server_options
 
 

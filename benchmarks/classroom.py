@@ -37,7 +37,7 @@ async def arrive(visits: AsyncExitStack, port: int, page: str) -> Visitor:
     return visitor
 
 
-async def work(visitor: Visitor, page: str, seconds: float, chance: random.Random, tally: Tally) -> None:
+async def work(visitor: Visitor, page: str, seconds: float, rng: random.Random, tally: Tally) -> None:
     """Watch the run, and now and then pause it or change its discount."""
 
     async def press(kind: str, state: str) -> None:
@@ -56,9 +56,9 @@ async def work(visitor: Visitor, page: str, seconds: float, chance: random.Rando
     end, stops = perf_counter() + seconds, cycle(["0.98", "0.99"])
     await press("play", "playing")  # all at the same moment, as at a teacher's word
     rate = 1 / BUTTON_SECONDS + 1 / SLIDER_SECONDS
-    while (wait := chance.expovariate(rate)) < end - perf_counter():
+    while (wait := rng.expovariate(rate)) < end - perf_counter():
         await asyncio.sleep(wait)
-        if chance.random() < 1 / SLIDER_SECONDS / rate:
+        if rng.random() < 1 / SLIDER_SECONDS / rate:
             await slide(next(stops))
         else:
             await press("pause", "paused")

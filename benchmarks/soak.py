@@ -1,4 +1,4 @@
-"""Whether anything grows: over a long run flat out, and over many starts and resets, with Chromium watching."""
+"""Whether anything grows: over a long run at full speed, and over many starts and resets, with Chromium watching."""
 
 import argparse
 import tempfile

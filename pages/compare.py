@@ -1,4 +1,4 @@
-"""Up to four methods side by side, and the statistics that say which won."""
+"""Up to four algorithms side by side, with a statistical comparison."""
 
 from rlui.live.playground import compare_page
 

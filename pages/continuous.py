@@ -1,4 +1,4 @@
-"""One method for continuous actions, in detail."""
+"""One algorithm for continuous actions, in detail."""
 
 from rlui.live import charts
 from rlui.live.opening import CONTINUOUS

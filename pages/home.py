@@ -1,4 +1,4 @@
-"""The front door: a live demonstration, the course, and the map of the algorithms."""
+"""The front page: a live demonstration, the course, and the map of the algorithms."""
 
 import streamlit as st
 

@@ -5,7 +5,7 @@ import streamlit as st
 from rlcore.storage import store
 from rlui.live.view import keep_last_run
 from rlui.saved.details import show_overlay, show_run
-from rlui.saved.run_list import invitation, shelf, uploader
+from rlui.saved.run_list import empty_state, run_list, uploader
 from rlui.server.visitors import visitor
 
 keep_last_run()
@@ -13,10 +13,10 @@ with st.container(key="runs"):
     if entries := store.all_entries(visitor()):
         listing, details = st.columns([5, 7], gap="medium")
         with listing:
-            shown, ticked = shelf(entries)
+            shown, ticked = run_list(entries)
         with details, st.container(key="run-details", gap="small"):
             show_overlay(ticked) if len(ticked) > 1 else show_run(shown)
     else:
         with st.container(key="no-runs", horizontal_alignment="center"):
-            invitation()
+            empty_state()
             uploader()

@@ -1,4 +1,4 @@
-"""How much does a setting matter? One experiment, at many values of one or two of them."""
+"""Hyperparameter sweeps: one experiment at many values of one or two hyperparameters."""
 
 import streamlit as st
 

@@ -1,3 +1,5 @@
+"""One tabular algorithm, in detail."""
+
 from rlui.live import charts
 from rlui.live.opening import TABULAR
 from rlui.live.playground import single_page

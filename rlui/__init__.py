@@ -2,6 +2,6 @@
 
 import os
 
-# A history or a replay fills from many places at once, one for each seed. With huge pages its first steps would take
-# all of its memory, and hold up everyone else meanwhile. NumPy reads this when it is imported.
+# A history or a replay buffer is written at one offset for each seed. With huge pages, its first steps would commit
+# all of its memory, and block other threads meanwhile. NumPy reads this when it is imported.
 os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")

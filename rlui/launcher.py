@@ -51,16 +51,16 @@ def main() -> None:
 
 
 def _open_classroom(host: str, names: list[str]) -> list[str]:
-    """Gives Streamlit's flags for it."""
+    """Turn on classroom mode, and return Streamlit's flags for it."""
     found = [each for interface in psutil.net_if_addrs().values() for each in interface]
     addresses = [each.address for each in found if each.family == socket.AF_INET and each.address not in LOOPBACK]
     if host not in (_EVERYWHERE, *LOOPBACK[:2], *addresses):
         raise ValueError(
             f"--host {host} is no IPv4 address of this machine. Use {' or '.join([_EVERYWHERE, *addresses])}."
         )
-    if strays := [name for name in names if not name or {*":/* "} & {*name}]:
+    if invalid := [name for name in names if not name or {*":/* "} & {*name}]:
         raise ValueError(
-            f"--name {strays[0]!r} is not allowed: give a name or an IPv4 address, without http:// or a port."
+            f"--name {invalid[0]!r} is not allowed: give a name or an IPv4 address, without http:// or a port."
         )
     os.environ[CLASSROOM_VARIABLE] = "1"
     reachable = [*names, *(addresses if host == _EVERYWHERE else [host])] or ["localhost"]

@@ -1,18 +1,18 @@
 // The live view. It only draws: every number comes from the engine, and every control goes back to it.
 
-import { writeAddress } from "./address.js";
-import { Connection } from "./connection.js";
-import { CurvesRow } from "./curves.js";
-import { button, element, setText } from "./dom.js";
-import { Enlarger } from "./enlarger.js";
+import { writeAddress } from "../common/address.js";
+import { Connection } from "../common/connection.js";
+import { button, element, setText } from "../common/dom.js";
+import { REDUCED_MOTION, watchTheme } from "../common/theme.js";
+import { CardArea } from "./cards/area.js";
+import { CurvesRow } from "./charts/curves.js";
+import { Enlarger } from "./controls/enlarger.js";
+import { Toolbar } from "./controls/toolbar.js";
+import { Transport } from "./controls/transport.js";
 import { Dock } from "./explain/dock.js";
 import { GamePane } from "./explain/game.js";
 import { Presenter } from "./explain/presenter.js";
 import { Keyboard } from "./keyboard.js";
-import { Stage } from "./stage.js";
-import { REDUCED_MOTION, watchTheme } from "./theme.js";
-import { Tools } from "./tools.js";
-import { Transport } from "./transport.js";
 
 const READABLE_RATE = 8; // steps a second, up to which the engine sends each update
 const PAUSE_SHOWN_MS = 60;
@@ -24,7 +24,7 @@ class LiveView {
   constructor(parent, { detailed, charts, addressed }) {
     this.page = addressed && location.pathname;
     const layers = new Set(["arrows", "path", "traces", "replay", ...(detailed ? ["mistakes"] : [])]);
-    this.ui = { wantedHeat: "q", layers, reference: "exact", brush: null, reward: -10, smoothing: detailed ? 0.4 : 0.15, hover: null, lit: [] };
+    this.ui = { wantedColouring: "q", layers, reference: "exact", brush: null, reward: -10, smoothing: detailed ? 0.4 : 0.15, hover: null, highlighted: [] };
     this.run = { status: { state: "preparing" } };
     this.lateness = 0;
     this.closing = new AbortController();
@@ -32,19 +32,19 @@ class LiveView {
     this.enlarger = new Enlarger(this);
     this.game = new GamePane(this);
     this.transport = new Transport(this);
-    this.tools = new Tools(this);
-    this.stage = new Stage(this, detailed);
+    this.toolbar = new Toolbar(this);
+    this.cardArea = new CardArea(this, detailed);
     this.curves = new CurvesRow(this, charts, detailed);
     this.dock = new Dock(this, this.curves, this.game);
     this.headline = button("", "Read the diagnosis", () => this.dock.open("diagnosis"), "rl-chip rl-headline");
     this.error = element("p", "rl-error", { role: "alert", hidden: true });
     this.notice = element("p", "rl-notice", { role: "alert", hidden: true });
     this.queue = element("p", "rl-queue", { role: "status" });
-    const captions = element("div", "rl-captions", {}, this.stage.legend.node, this.headline, this.curves.caption, this.curves.smoothing);
+    const captions = element("div", "rl-captions", {}, this.cardArea.legend.node, this.headline, this.curves.caption, this.curves.smoothing);
     const waiting = element("p", "rl-waiting", {}, "Preparing. The first run of an algorithm takes a few seconds to load.");
-    this.body = element("div", "rl-body", { hidden: true }, this.tools.node, this.stage.node, captions, this.dock.node);
-    const { hint, curtain } = this.presenter;
-    this.node = parent.appendChild(element("div", "rl-live", {}, this.transport.node, this.error, this.body, waiting, this.notice, this.queue, hint, curtain));
+    this.body = element("div", "rl-body", { hidden: true }, this.toolbar.node, this.cardArea.node, captions, this.dock.node);
+    const { hint, blankScreen } = this.presenter;
+    this.node = parent.appendChild(element("div", "rl-live", {}, this.transport.node, this.error, this.body, waiting, this.notice, this.queue, hint, blankScreen));
     this.keyboard = new Keyboard(this);
     this.node.dataset.frames = 0;
     watchTheme(this.node, this.closing.signal, (theme) => {
@@ -68,7 +68,7 @@ class LiveView {
     if (!this.pausing) this.dock.suggest(speed <= READABLE_RATE ? "update" : "curves");
   }
 
-  /** A control that ends with the run standing on an update. */
+  /** Sends a control after which the run pauses on an update. */
   step(kind, details) {
     this.send({ kind, ...details });
     this.dock.suggest("update");
@@ -133,13 +133,13 @@ class LiveView {
       this.node.dataset.frames++;
     }
     if (this.dirty) this.update(now);
-    if (this.stage.animate(now)) this.wake();
+    if (this.cardArea.animate(now)) this.wake();
   }
 
   update(now) {
     this.dirty = false;
     const { status, scene } = this.run;
-    Object.assign(this.node.dataset, { state: status.state, clock: status.clock ?? 0, moment: status.moment ?? "", world: scene?.env ?? "" });
+    Object.assign(this.node.dataset, { state: status.state, clock: status.clock ?? 0, moment: status.moment ?? "", env: scene?.env ?? "" });
     this.transport.update();
     if (this.pausing && status.state !== "playing") {
       // Opening the inspector lays the page out again, so the pause is shown first.
@@ -156,11 +156,11 @@ class LiveView {
     if (!scene || !this.theme) return;
     if (this.run.game && !this.game.game) this.dock.open("game");
     this.game.follow();
-    this.tools.update();
+    this.toolbar.update();
     this.dock.update();
-    const { state, next_state: next } = this.dock.litUpdate(0)?.experience ?? {};
-    this.ui.lit = [{ role: "s", point: state }, { role: "s′", point: next }].filter(({ point }) => Array.isArray(point));
-    this.stage.update(now);
+    const { state, next_state: next } = this.dock.shownUpdate(0)?.experience ?? {};
+    this.ui.highlighted = [{ role: "s", point: state }, { role: "s′", point: next }].filter(({ point }) => Array.isArray(point));
+    this.cardArea.update(now);
     this.curves.update();
     this.enlarger.update();
     this.showHeadline();
@@ -178,7 +178,7 @@ class LiveView {
     if (clock === undefined) return;
     const [seen, id] = [this.noticeId, notice?.id ?? 0];
     this.noticeId = id;
-    if (seen === undefined || seen === id || !notice) return; // one from before this page opened is old news
+    if (seen === undefined || seen === id || !notice) return; // skip a notice from before this page opened
     this.tell(notice.text);
   }
 
@@ -202,7 +202,7 @@ class LiveView {
 export function mount(parent, options) {
   if (!parent.liveView?.node.isConnected) parent.liveView = new LiveView(parent, options);
   parent.liveView.connect(options.socket);
-  // The front page's demonstration has no pause button, so where motion is unwelcome it goes straight to its result.
+  // The front page's demonstration has no pause button, so with reduced motion it goes straight to its result.
   if (options.autoplay && !options.addressed && REDUCED_MOTION.matches) parent.liveView.send({ kind: "speed", speed: "max" });
   if (options.autoplay) parent.liveView.send({ kind: "play" });
   return parent.liveView;

@@ -7,5 +7,5 @@ export function stateName(layout, state) {
 
 export const cellName = ({ rows: [{ length }] }, cell) => `(${Math.floor(cell / length)}, ${cell % length})`;
 
-/** Some worlds call their actions differently from state to state. */
+/** In some environments the action names depend on the state. */
 export const actionNames = (layout, state) => layout.groups?.find((group) => group.state === state)?.actions ?? layout.actions;

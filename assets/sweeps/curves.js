@@ -1,7 +1,7 @@
 // One setting: a sensitivity curve with its band for each arm. It gives the points that can be chosen.
 
-import { number, ticks } from "../live/format.js";
-import { drawAcross, drawCross, drawUpward, labelWidth } from "./axes.js";
+import { number, ticks } from "../common/format.js";
+import { drawAcross, drawCross, drawUpward } from "./axes.js";
 
 const MARGIN = { left: 62, right: 8, top: 10, bottom: 42 };
 const INSET = 20; // keeps the first and last points off the edges
@@ -11,7 +11,7 @@ function valueRange(bands, before) {
   const values = bands.flat().flatMap(([mean, low, high]) => (mean === null ? [] : [[mean, low ?? mean, high ?? mean]]));
   if (!values.length) return null;
   const [least, most] = [Math.min, Math.max].map((extreme) => extreme(...values.map(([mean]) => mean)));
-  const reach = (most - least) / 2 || Infinity; // a wild band may run off the chart rather than flatten it
+  const reach = (most - least) / 2 || Infinity; // a very wide band may run off the chart rather than flatten it
   const low = Math.max(Math.min(...values.map((band) => band[1])), least - reach);
   const high = Math.min(Math.max(...values.map((band) => band[2])), most + reach);
   const pad = (high - low) * 0.04 || Math.abs(high) * 0.1 || 1;
@@ -20,8 +20,8 @@ function valueRange(bands, before) {
   return before ? [Math.min(range[0], before[0]), Math.max(range[1], before[1])] : range;
 }
 
-export function drawCurves(pen, plot, { axes: [axis], arms, score }, { bands, failed, best }) {
-  const { theme } = pen;
+export function drawCurves(gfx, plot, { axes: [axis], arms, score }, { bands, failed, best }) {
+  const { theme } = gfx;
   const [left, top, right, bottom] = [MARGIN.left, MARGIN.top, plot.surface.width - MARGIN.right, plot.surface.height - MARGIN.bottom];
   const running = plot.app.sweep.status.state === "running";
   plot.range = valueRange(bands, running && plot.range);
@@ -30,12 +30,12 @@ export function drawCurves(pen, plot, { axes: [axis], arms, score }, { bands, fa
   const py = (value) => Math.min(Math.max(bottom - ((value - low) / (high - low)) * (bottom - top), -1e4), 1e4);
 
   const levels = ticks(low, high, (bottom - top) / 55);
-  for (const level of levels) pen.line([[left, py(level)], [right, py(level)]], theme.line);
-  pen.line([[left, bottom], [right, bottom]], theme.wall);
-  drawAcross(pen, axis, px, bottom, [left, right]);
-  drawUpward(pen, { title: score, ticks: plot.range ? levels.map((level) => [level, number(level, 4)]) : [] }, py, left, [top, bottom], 8);
+  for (const level of levels) gfx.line([[left, py(level)], [right, py(level)]], theme.line);
+  gfx.line([[left, bottom], [right, bottom]], theme.wall);
+  drawAcross(gfx, axis, px, bottom, [left, right]);
+  drawUpward(gfx, { title: score, ticks: plot.range ? levels.map((level) => [level, number(level, 4)]) : [] }, py, left, [top, bottom], 8);
   if (!plot.range && !failed.flat().some(Boolean)) {
-    pen.text(running ? "Training…" : "Press Run sweep to fill in the curves.", (left + right) / 2, (top + bottom) / 2, { size: 14, halo: theme.paper });
+    gfx.text(running ? "Training…" : "Press Run sweep to fill in the curves.", (left + right) / 2, (top + bottom) / 2, { size: 14, halo: theme.paper });
   }
 
   const order = axis.places.map((_, point) => point).sort((a, b) => axis.places[a] - axis.places[b]);
@@ -49,31 +49,31 @@ export function drawCurves(pen, plot, { axes: [axis], arms, score }, { bands, fa
     });
   });
 
-  pen.clipped(left, top, right - left, bottom - top, () => {
+  gfx.clipped(left, top, right - left, bottom - top, () => {
     byArm.forEach((marks, arm) => {
       const known = marks.filter((mark) => mark.known);
       const edge = (name) => known.map((mark) => [mark.x, mark[name]]);
       if (axis.ordered && known.length > 1) {
-        pen.faded(0.2, () => pen.polygon([...edge("under"), ...edge("over").reverse()], theme.arms[arm]));
-        pen.line(edge("y"), theme.arms[arm], 2.2);
+        gfx.faded(0.2, () => gfx.polygon([...edge("under"), ...edge("over").reverse()], theme.arms[arm]));
+        gfx.line(edge("y"), theme.arms[arm], 2.2);
       } else {
-        for (const { x, under, over } of known) pen.faded(0.35, () => pen.line([[x, under], [x, over]], theme.arms[arm], 5));
+        for (const { x, under, over } of known) gfx.faded(0.35, () => gfx.line([[x, under], [x, over]], theme.arms[arm], 5));
       }
     });
   });
   for (const mark of byArm.flat()) {
     const { arm, point, x, y } = mark;
     const colour = theme.arms[arm];
-    if (plot.isChosen(mark)) pen.faded(0.3, () => pen.disc(x, y, 14, colour));
-    if (failed[arm][point]) drawCross(pen, x, y, colour);
-    else pen.disc(x, y, radius, colour, theme.paper, 1.2);
-    if (point === best[arm]) pen.disc(x, y, 8.5, null, colour, 1.8);
+    if (plot.isChosen(mark)) gfx.faded(0.3, () => gfx.disc(x, y, 14, colour));
+    if (failed[arm][point]) drawCross(gfx, x, y, colour);
+    else gfx.disc(x, y, radius, colour, theme.paper, 1.2);
+    if (point === best[arm]) gfx.disc(x, y, 8.5, null, colour, 1.8);
   }
   for (const { arm, point, x, y } of byArm.flat().filter((mark) => mark.known && plot.isChosen(mark))) {
     const [label, across, down] = [number(bands[arm][point][0]), Math.min(x, right - 26), y + (y < top + 40 ? 28 : -28)];
-    const width = labelWidth(pen, label) + 16;
-    pen.box(across - width / 2, down - 11, width, 22, theme.text, 6);
-    pen.text(label, across, down + 1, { size: 13, weight: 700, colour: theme.paper });
+    const width = gfx.measure(label) + 16;
+    gfx.box(across - width / 2, down - 11, width, 22, theme.text, 6);
+    gfx.text(label, across, down + 1, { size: 13, weight: 700, colour: theme.paper });
   }
   return byArm.flat();
 }

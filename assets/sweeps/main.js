@@ -1,11 +1,11 @@
-// The Sweeps page's view. It only draws: see rlui/sweeps/picture.py for what it is given.
+// The Sweeps page's view. It only draws: see rlui/sweeps/plot_data.py for what it is given.
 
-import { Connection } from "../live/connection.js";
-import { button, element, icon, setText } from "../live/dom.js";
-import { count, number, percent } from "../live/format.js";
-import { Legend } from "../live/legend.js";
-import { watchTheme } from "../live/theme.js";
-import { afterTyping } from "../live/reruns.js";
+import { Connection } from "../common/connection.js";
+import { button, element, icon, setText } from "../common/dom.js";
+import { count, number, percent } from "../common/format.js";
+import { Legend } from "../common/legend.js";
+import { afterTyping } from "../common/reruns.js";
+import { watchTheme } from "../common/theme.js";
 import { Plot } from "./plot.js";
 
 const ACTIONS = { ready: "Run sweep", running: "Stop", stopped: "Continue", finished: "Finished" };

@@ -1,8 +1,8 @@
 // The canvas, and choosing a point on it with the pointer or the keyboard.
 
-import { Surface } from "../live/dom.js";
-import { ARROWS, least, nearestTowards } from "../live/nearest.js";
-import { Pen } from "../live/pen.js";
+import { Surface } from "../common/dom.js";
+import { Graphics } from "../common/graphics.js";
+import { ARROWS, least, nearestTowards } from "../common/nearest.js";
 import { drawCurves } from "./curves.js";
 import { drawHeatmaps } from "./heatmaps.js";
 
@@ -74,7 +74,7 @@ export class Plot {
     const { parts: outline, views: scores } = this.app.sweep;
     const context = outline && this.surface.begin();
     if (!context) return;
-    const pen = new Pen(context, this.app.theme);
-    this.marks = (outline.kind === "curves" ? drawCurves : drawHeatmaps)(pen, this, outline, scores);
+    const gfx = new Graphics(context, this.app.theme);
+    this.marks = (outline.kind === "curves" ? drawCurves : drawHeatmaps)(gfx, this, outline, scores);
   }
 }

@@ -1,4 +1,4 @@
-"""Choosing a world, and the rules and files of a grid."""
+"""Choosing an environment, and the rules and files of a grid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,25 +25,25 @@ _REWARDS = {"step_reward": "Step", "goal_reward": "Goal", "trap_reward": "Trap",
 
 @dataclass(frozen=True)
 class EnvironmentForm:
-    page: str  # begins the keys of its widgets
+    page: str  # the prefix of its widgets' keys
     runner: Runner
     opened: Experiment | None
     followed: FormState
 
     def choose(self, names: Sequence[str], opening: str) -> str:
         options = [*names, environment_name(self._own)] if self._own else list(names)
-        key = f"{self.page}.world"
+        key = f"{self.page}.env"
         st.session_state.setdefault(key, environment_name(self.opened.env) if self.opened else opening)
         name = st.selectbox("Environment", options, format_func=_title, key=key, persist_state="session")
         st.caption(plain(entry_of(name).summary))
         return name
 
     def start_in(self, name: str) -> Experiment | None:
-        """The experiment that the page was opened with, if this is its world."""
+        """The experiment that the page was opened with, if this is its environment."""
         return self.opened if self.opened and environment_name(self.opened.env) == name else None
 
     def first_grid(self, name: str) -> Grid | None:
-        """Before the form's rules and any painting."""
+        """The grid before the form's rules and any painting are applied."""
         start = self.start_in(name)
         return self.uploaded_map if name == OWN_MAP else start.grid if start else entry_of(name).grid
 
@@ -57,7 +57,7 @@ class EnvironmentForm:
         return env, grid and grid.but(**rules | {"wind": _parse_wind(rules["wind"])})
 
     def was_uploaded(self) -> bool:
-        """Whether a file has chosen the world since this was last asked."""
+        """Whether a file has been uploaded since the last call."""
         return st.session_state.pop(f"{self.page}.just_uploaded", False)
 
     @property
@@ -66,13 +66,13 @@ class EnvironmentForm:
 
     @property
     def _own(self) -> Grid | Mdp | None:
-        """The world that was uploaded, or else one that came with the experiment."""
+        """The environment that was uploaded, or else one that came with the experiment."""
         env, grid = (self.opened.env, self.opened.grid) if self.opened else (None, None)
         brought = grid if env == OWN_MAP else env if isinstance(env, Mdp) else None
         return st.session_state.get(f"{self.page}.uploaded", brought)
 
     def _follow(self, grid: Grid, environment: str, key: str) -> None:
-        """Take on the rules that a replay has changed, except where the user has just changed them too."""
+        """Show the rules that a replay has changed, except where the user has just changed them too."""
         shown, in_force = self.followed.requested, self.followed.in_force
         if (
             shown
@@ -136,7 +136,7 @@ class EnvironmentForm:
         if file := st.session_state[f"{self.page}.file"]:
             try:
                 st.session_state[f"{self.page}.uploaded"] = environment = parse_environment(file.getvalue())
-                st.session_state[f"{self.page}.world"] = environment_name(environment)
+                st.session_state[f"{self.page}.env"] = environment_name(environment)
                 st.session_state[f"{self.page}.just_uploaded"] = True
                 if (session := self.runner.session) and session.requested.env == OWN_MAP and session.painted:
                     self.runner.send(Press(kind="restore"))  # the same file again means the map without its paint
@@ -158,6 +158,6 @@ def _in_widget(grid: Grid, rule: str) -> float | str:
 
 def _parse_wind(text: str) -> list[int]:
     wind = whole_numbers(text, "Wind", example="0 1 2")
-    if strays := [push for push in wind if abs(push) > MAX_WIND]:
-        raise ValueError(f"Wind pushes by at most {MAX_WIND} cells, up or down, and not by {abs(strays[0]):,}.")
+    if invalid := [push for push in wind if abs(push) > MAX_WIND]:
+        raise ValueError(f"Wind pushes by at most {MAX_WIND} cells, up or down, and not by {abs(invalid[0]):,}.")
     return wind

@@ -9,7 +9,7 @@ from rlcore.live.runner import Runner
 
 
 def replay_note(runner: Runner, waiting: Waiting | None) -> None:
-    """Its place is always taken, so that the widgets under it are not made anew when it comes and goes."""
+    """The container is always drawn, so that the widgets below are not recreated when the note appears."""
     with st.container(key="replay-note", gap=None):
         if waiting is None:
             return

@@ -1,4 +1,4 @@
-"""Settings forms, built from each algorithm's declaration."""
+"""Hyperparameter forms, built from each algorithm's declaration."""
 
 import re
 from collections.abc import Collection
@@ -14,26 +14,26 @@ from rlui.forms.stepping import STOPS, number_options, slider_stops
 class SettingsForm:
     """The widgets for one arm. `key` must change with the preset, so that a new preset shows its own values."""
 
-    def __init__(self, preset: Settings, key: str, idle: Collection[str]) -> None:
-        """`idle` settings mean nothing in this world."""
-        self._preset, self._key, self._idle = preset, key, idle
+    def __init__(self, preset: Settings, key: str, unused: Collection[str]) -> None:
+        """`unused` settings have no effect in this environment, and are hidden."""
+        self._preset, self._key, self._unused = preset, key, unused
         self._schema = type(preset).model_json_schema()["properties"]
 
     def follow(self, shown: Settings, in_force: Settings) -> None:
-        """Before it is drawn: take on what the run has changed, except where the user has just changed it too."""
+        """Call before drawing. Shows the settings that the run has changed, unless the user has just changed them."""
         for name, value in differences(shown, in_force).items():
             if self._value(name) == getattr(shown, name):
                 st.session_state[self._state_key(name)] = value
 
     def show(self, *, main: bool) -> None:
-        """Draw the settings that matter first, or the rest."""
+        """Draw the main settings, or the others."""
         unchecked = self._preset.model_copy(update={name: self._value(name) for name in self._schema})
         for name, schema in self._schema.items():
-            if unchecked.matters(name) and name not in self._idle and self._is_main(name) == main:
+            if unchecked.matters(name) and name not in self._unused and self._is_main(name) == main:
                 self._widget(name, schema)
 
     def _is_main(self, name: str) -> bool:
-        """A switch that the preset has moved also comes first, because it explains why other settings are missing."""
+        """A switch that the preset changes counts as main, because it explains why other settings are hidden."""
         schema = self._schema[name]
         is_switch = any(name in other["when"] for other in self._schema.values())
         return schema["main"] or (is_switch and not schema["when"] and getattr(self._preset, name) != schema["default"])
@@ -87,6 +87,6 @@ class SettingsForm:
 def whole_numbers(text: str, label: str, example: str) -> list[int]:
     """From a text box, with spaces, commas or semicolons between them."""
     words = re.findall(r"[^\s,;()\[\]]+", text.replace("−", "-"))
-    if strays := [word for word in words if not re.fullmatch(r"[+-]?\d{1,9}", word)]:
-        raise ValueError(f"{label} takes whole numbers, such as {example}, and {strays[0]!r:.40} is not one.")
+    if invalid := [word for word in words if not re.fullmatch(r"[+-]?\d{1,9}", word)]:
+        raise ValueError(f"{label} takes whole numbers, such as {example}, and {invalid[0]!r:.40} is not one.")
     return list(map(int, words))

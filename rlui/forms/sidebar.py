@@ -19,7 +19,7 @@ from rlui.live.opening import Playground, offered, opened, widget_prefix
 from rlui.live.view import acknowledge, page_runner, state_to_follow
 from rlui.text import plain, show_problem
 
-# Each arm opens on the first of its choices that fits the world.
+# Each arm opens on the first of its choices that fits the environment.
 _OPENING_ARMS = (
     ("q-learning", "sac", "dqn"),
     ("sarsa", "td3", "ppo"),
@@ -62,7 +62,7 @@ def compare_sidebar(page: str) -> Experiment | None:
             key=f"{sidebar.key}.arms",
             persist_state="session",
         )
-        # Arms are kept from world to world, as long as the same algorithms fit.
+        # The algorithms stay chosen in every environment that the same ones fit.
         group = f"{entry.kind in ('table', 'numbered', 'binned')}.{entry.continuous}"
         for index in range(n_arms):
             with st.container(key=f"arm-{index}", gap="xsmall"):
@@ -79,7 +79,7 @@ def compare_sidebar(page: str) -> Experiment | None:
 
 
 class _Sidebar:
-    """Making one draws the choice of world. Each method draws a further part."""
+    """The constructor draws the choice of environment. Each method draws a further part."""
 
     def __init__(self, page: str, environments: Sequence[str], opening_environment: str) -> None:
         self._page, self.key, self._opened = page, widget_prefix(page), opened(page)
@@ -94,7 +94,7 @@ class _Sidebar:
     def arm(
         self, index: int, group: str, label: str, choices: Collection[str], defaults: Sequence[str]
     ) -> tuple[str, SettingsForm]:
-        """The choice is remembered for all the worlds of one `group`. An upload takes it along."""
+        """The choice is remembered for all the environments of one `group`, and after an upload."""
         given = self._start.arms[index : index + 1] if self._start else ()
         names = [
             name
@@ -112,7 +112,7 @@ class _Sidebar:
         )
         preset = preset_settings(algorithm, self.environment)
         settings = next((arm.settings for arm in given if arm.algorithm == algorithm), preset)
-        form = SettingsForm(settings, f"{self.key}.{self.environment}.{index}.{algorithm}", self._idle_settings())
+        form = SettingsForm(settings, f"{self.key}.{self.environment}.{index}.{algorithm}", self._unused_settings())
         shown, in_force = self._followed.requested, self._followed.in_force
         if shown and in_force and environment_name(shown.env) == self.environment:
             for old, new in zip(shown.arms[index : index + 1], in_force.arms[index:], strict=False):
@@ -140,7 +140,7 @@ class _Sidebar:
         return _number(self.key, label, 0, MAX_SEED - _MAX_SEEDS, start.seeds[0] if start else 0, help)
 
     def budget(self) -> Budget:
-        """In steps if any arm counts in steps, else in episodes. Planners run until they settle."""
+        """In steps if any arm counts in steps, else in episodes. Planners run until they converge."""
         budgets = [
             preset_budget(name, self.environment, self._environment_form.uploaded_map) for name in self._algorithms
         ]
@@ -165,7 +165,7 @@ class _Sidebar:
         try:
             env, grid = self._environment_form.env_and_grid(self.environment)
             arms = [Arm(algorithm=algorithm, settings=form.settings()) for algorithm, form in self._forms]
-            # An arm keeps the name that it came with only for as long as it is that arm.
+            # An arm keeps the label that it was opened with until it is edited.
             named = [(arm.but(label=""), arm) for arm in (self._start.arms if self._start else ())]
             arms = [named[at][1] if at < len(named) and named[at][0] == arm else arm for at, arm in enumerate(arms)]
             return Experiment.checked(env=env, grid=grid, arms=arms, seeds=seeds, budget=budget)
@@ -186,7 +186,7 @@ class _Sidebar:
         opening = {ALGORITHMS[arm.algorithm].family for arm in self._start.arms} if self._start else set()
         return {ALGORITHMS[name].family for name in self._algorithms} <= opening
 
-    def _idle_settings(self) -> list[str]:
+    def _unused_settings(self) -> list[str]:
         environment, entry = self.environment, entry_of(self.environment)
         on_grid = (
             environment == OWN_MAP

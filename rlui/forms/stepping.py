@@ -12,7 +12,7 @@ def _round_numbers(lowest: float, highest: float) -> list[float]:
 
 
 _TENTHS = [0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
-# Each reaches, on both sides, either the end of what is allowed or values at which nothing is learned.
+# Each range ends at the setting's bounds, or at values where nothing is learned.
 STOPS: dict[str, list[float]] = {
     "gamma": [0, 0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1],
     "alpha": [1e-5, 1e-4, *_round_numbers(1e-3, 0.05), *_TENTHS],

@@ -11,7 +11,7 @@ from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlui.live.opening import PLAYGROUNDS, open_in_playground, playground_of, preset_experiment
 from rlui.text import plain
 
-# Rows by what is learned, for which actions; columns by whose experience it is learned from.
+# A row for each kind of method, and a column for each source of data.
 _ROWS = (
     ("Tabular value methods", "Discrete actions, few states", ("control", "prediction", "planning")),
     ("Value approximation", "Discrete actions, any states", ("linear", "dqn")),
@@ -41,7 +41,7 @@ def show_card(name: str) -> None:
 
 
 def algorithm_map() -> None:
-    """An algorithm's name starts it in its playground. The mark beside the name opens its card."""
+    """An algorithm's name starts it in its playground. The icon beside the name opens its card."""
     with st.container(key="algorithm-map", gap="xsmall"):
         for column, (title, meaning) in zip(st.columns(_WIDTHS)[1:], _COLUMNS.values(), strict=True):
             column.markdown(f"**{title}**  \n:small[{meaning}]")
@@ -64,8 +64,8 @@ def algorithm_map() -> None:
 
 
 def _own_environment(environment: str) -> None:
-    chip = st.container(horizontal=True, gap=None, width="content", key=f"entry-world-{environment}")
-    if chip.button(plain(ENVIRONMENTS[environment].title), key=f"open-world-{environment}", type="tertiary"):
+    chip = st.container(horizontal=True, gap=None, width="content", key=f"entry-env-{environment}")
+    if chip.button(plain(ENVIRONMENTS[environment].title), key=f"open-env-{environment}", type="tertiary"):
         usual = [page.algorithm for page in sorted(PLAYGROUNDS, key=lambda page: "continuous" not in page.families)]
         algorithm = next(name for name in [*own_algorithms(), *usual, *ALGORITHMS] if fits(name, environment))
         open_in_playground(preset_experiment(algorithm, environment))

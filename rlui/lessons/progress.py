@@ -1,4 +1,4 @@
-"""How far a visitor has come in the course. It is a file beside their saved runs, so it outlasts the server."""
+"""How far a visitor has come in the course. It is a file beside their saved runs, so it survives a restart."""
 
 import json
 import logging
@@ -28,7 +28,7 @@ class PartProgress(Model):
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """None, if they were stored by a release that judged differently."""
+        """Empty if they were stored in another release's format."""
         try:
             return _VERDICTS.validate_python(json.loads(self.judged))
         except ValueError:
@@ -55,11 +55,11 @@ class Progress(Model):
         return "✓ Done" if done == total else f"{done} of {total} done" if done else ""
 
 
-_unwritten: dict[Path, Progress] = {}  # where the disk refuses it, progress lasts as long as the server
+_unwritten: dict[Path, Progress] = {}  # progress that could not be written is kept in memory
 
 
 def part_key(lesson: Lesson, part: Part) -> str:
-    """A part that its teacher has edited is another one."""
+    """Editing a part changes its key."""
     return sha256(f"{lesson.name} {part.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()[:16]
 
 
@@ -85,7 +85,7 @@ def record(visitor: str, lesson: str | None = None, **entries: dict[str, Any]) -
             _unwritten.pop(path, None)
         except (OSError, ValueError) as error:
             if path not in _unwritten:
-                _log.warning("Progress through the course will not outlast this server. %s", error)
+                _log.warning("Progress through the course will be lost when this server stops. %s", error)
             _unwritten[path] = progress
 
 

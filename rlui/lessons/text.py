@@ -1,4 +1,4 @@
-"""The reading column of the Lessons page. A lesson's words are escaped wherever they go."""
+"""The reading column of the Lessons page. All of a lesson's text is escaped."""
 
 from html import escape
 

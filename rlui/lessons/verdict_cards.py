@@ -32,7 +32,7 @@ def headline(part: Part, guess: str | None, found: list[Verdict], ran: Experimen
 
 
 def mark_prediction(prediction: Prediction, guess: str | None, verdict: Verdict) -> str:
-    """The run marks it, not the file: nobody is right or wrong unless the first claim holds."""
+    """A prediction is marked right or wrong only if the run confirms the first claim."""
     if verdict.outcome != "holds":
         return f"This run does not bear out the expected answer, “{prediction.answer}”."
     if guess is None:

@@ -9,7 +9,7 @@ class Chart:
     help: str
     lines: dict[str, str]  # from a field of a learner's curve points to its label
     width: float = 1.0
-    skip_start: bool = False  # the first wild episodes may run off the chart
+    skip_start: bool = False  # extreme values at the start may fall outside the axis
     score: bool = False  # higher is better, so the axis always reaches an earlier run that did better
     from_zero: bool = False
     may_be_log: bool = False  # where one line would flatten another, the scale is logarithmic
@@ -36,7 +36,7 @@ ERROR = Chart(
     "Value error",
     "RMS error against the exact value function (Q*, or the best ε-greedy policy's), weighted by visits.",
     {"error": "vs exact", "soft_error": "vs ε-greedy"},
-    1.45,
+    1.8,
     from_zero=True,
     raw=True,
 )

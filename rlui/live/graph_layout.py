@@ -1,4 +1,4 @@
-"""An MDP as the textbook draws one: a circle for each state, a dot for each of its actions, and arrows on."""
+"""An MDP as the textbook draws one: a circle for each state, a dot for each action, and arrows for transitions."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from rlcore.core.mdp import Mdp
 
-_TO_ACTION, _TO_OUTCOME = 1.0, 1.3  # the lengths that edges would like to have
+_TO_ACTION, _TO_OUTCOME = 1.0, 1.3  # the preferred lengths of edges
 
 
 def graph_layout(mdp: Mdp) -> dict[str, Any]:
-    import networkx as nx  # few visits need it, and it would slow the first page of all
+    import networkx as nx  # imported late: it is slow to load and seldom needed
 
     states, actions = mdp.states, mdp.actions
     choices = {pair: edges for pair, edges in mdp.choices.items() if pair[0] in mdp.acting}
@@ -21,7 +21,7 @@ def graph_layout(mdp: Mdp) -> dict[str, Any]:
         graph.add_edge(pair[0], pair, weight=_TO_ACTION)
     for part in list(nx.connected_components(graph))[1:]:
         graph.add_edge(states[0], next(node for node in graph if node in part), weight=3 * _TO_OUTCOME)
-    places = dict(zip(graph, _lying_flat(np.array(list(nx.kamada_kawai_layout(graph).values()))), strict=True))
+    places = dict(zip(graph, _landscape(np.array(list(nx.kamada_kawai_layout(graph).values()))), strict=True))
     return {
         "kind": "graph",
         "labels": states,
@@ -33,7 +33,7 @@ def graph_layout(mdp: Mdp) -> dict[str, Any]:
                 "state": states.index(state),
                 "action": actions.index(action),
                 "outcomes": [
-                    {"next": states.index(edge.next_state), "chance": edge.probability, "reward": edge.reward}
+                    {"next": states.index(edge.next_state), "probability": edge.probability, "reward": edge.reward}
                     for edge in edges
                     if edge.probability
                 ],
@@ -43,8 +43,8 @@ def graph_layout(mdp: Mdp) -> dict[str, Any]:
     }
 
 
-def _lying_flat(points: np.ndarray) -> list[list[float]]:
-    """Turned so that it is wider than high with the first point at the upper left, and scaled to 0 … 1."""
+def _landscape(points: np.ndarray) -> list[list[float]]:
+    """Rotated so that it is wider than high with the first point at the upper left, and scaled to 0 … 1."""
     points = points - points.mean(axis=0)
     points = points @ np.linalg.svd(points)[2].T
     points *= np.where(points[0] > 0, -1, 1)

@@ -1,4 +1,4 @@
-"""How each world's states are laid out for drawing, and what they are called."""
+"""How each environment's states are laid out for drawing, and what they are called."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -16,6 +16,7 @@ from rlcore.envs.builtin.grids import DIRECTIONS, action_names
 from rlcore.envs.builtin.known import known_rows
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import Environment, Source, open_environment
+from rlcore.envs.spaces.encoding import number_actions
 from rlui.live.graph_layout import graph_layout
 from rlui.live.playing_layout import numbered_layout, playing_layout
 
@@ -34,6 +35,28 @@ def layout(env: Source, grid: Grid | None) -> Layout:
             core = made.unwrapped
             return _BY_CLASS[type(core)](core) if type(core) in _BY_CLASS else _bars(environment)
         return (_binned(environment) if environment.axes else numbered_layout(made)) | playing_layout(made)
+
+
+@lru_cache(maxsize=32)
+def binned_actions(env: Source, count: int) -> Layout:
+    """The values, names and symbols of the `count` actions that `action_bins` makes of a continuous action space."""
+    controls = layout(env, None)["controls"]
+    numbering = number_actions(open_environment(env), bins=round(count ** (1 / len(controls))))
+    levels = [numbering.decode(action).ravel().tolist() for action in range(count)]
+    prefix = f"{controls[0]['name']} " * (len(controls) == 1)
+
+    def name(value: float) -> str:
+        return f"{round(value, 2):+g}".replace("-", "−") if round(value, 2) else "0"
+
+    def glyph(value: float, control: Layout) -> str:
+        offset = (2 * value - control["low"] - control["high"]) / (control["high"] - control["low"])
+        return control["glyphs"][offset > 0] * (abs(offset) > 1e-6)
+
+    return {
+        "levels": levels,
+        "actions": [prefix + ", ".join(map(name, values)) for values in levels],
+        "glyphs": ["".join(map(glyph, values, controls)) or "·" for values in levels],
+    }
 
 
 def _grid(rows: Sequence[str], actions: Sequence[str]) -> Layout:

@@ -1,4 +1,4 @@
-"""Arriving at a playground by its address: a reload finds the tab's own run again, and a link opens its experiment."""
+"""Opening a playground by its URL: a reload finds the tab's own run again, and a link opens its experiment."""
 
 import time
 from difflib import get_close_matches
@@ -14,7 +14,7 @@ from rlui.server.visitors import visitor
 from rlui.text import show_problem
 
 PARAMETER = "experiment"
-_TOO_LARGE = "too-large"  # what assets/live/address.js writes in place of an experiment that does not fit
+_TOO_LARGE = "too-large"  # what assets/common/address.js writes in place of an experiment that does not fit
 _LEAVING_SECONDS = 1.0  # for the page from before a reload to close its socket
 
 # Only the browser knows which run this tab had. It names it only if the address is still the one that it wrote.
@@ -29,7 +29,7 @@ export default ({{ setStateValue }}) => {{
 
 
 def follow_address(page: str) -> None:
-    """Once in a session. Later the address follows the run, not the other way round."""
+    """Read the URL, once in a session. After that, the run updates the URL."""
     if st.session_state.get("address_followed"):
         return
     try:
@@ -41,8 +41,8 @@ def follow_address(page: str) -> None:
                 _open(page, str(answer["link"]), _lost_step(answer))
             st.session_state["address_followed"] = True
             st.rerun()
-        if strays := get_close_matches(PARAMETER, list(st.query_params)):
-            raise ValueError(f"This link is damaged: it says {strays[0]!r:.40} for {PARAMETER!r}. Copy it again.")
+        if invalid := get_close_matches(PARAMETER, list(st.query_params)):
+            raise ValueError(f"This link is damaged: it says {invalid[0]!r:.40} for {PARAMETER!r}. Copy it again.")
     except ValueError as error:
         with st.container(key="link-problem"):
             show_problem(f"Nothing was opened. {error}")
@@ -55,8 +55,8 @@ def _return_to(page: str, token: str) -> bool:
     """A duplicated tab knows the token too, but the run is then still being watched, and stays where it is."""
     if (runner := REGISTRY.find(token)) is None or runner.allocation.visitor != visitor():
         return False
-    patience = time.monotonic() + _LEAVING_SECONDS
-    while runner.listeners and time.monotonic() < patience:
+    deadline = time.monotonic() + _LEAVING_SECONDS
+    while runner.listeners and time.monotonic() < deadline:
         time.sleep(0.02)
     if runner.listeners or (session := runner.session) is None:
         return False

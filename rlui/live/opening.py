@@ -1,4 +1,4 @@
-"""The experiment pages, and how to arrive at one with an experiment already set up."""
+"""The experiment pages, and how to open one with a given experiment."""
 
 import secrets
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from rlui.live.view import Opening, forget
 
 @dataclass(frozen=True)
 class Playground:
-    """A page for one algorithm at a time. It offers the worlds that its opening algorithm can work in."""
+    """A page for one algorithm at a time. It offers the environments that its default algorithm fits."""
 
     page: str
     families: tuple[str, ...]
@@ -40,7 +40,7 @@ class Playground:
 
     @property
     def environment(self) -> str:
-        """The one that it opens on: the user's own, if they brought one that fits."""
+        """The default environment: the user's own, if they loaded one that fits."""
         return next(
             (environment for environment in own_environments() if fits(self.algorithm, environment)),
             self.usual_environment,
@@ -72,7 +72,7 @@ def open_in_playground(
 
 
 def set_up_playground(experiment: Experiment, opening: Opening | None, play: bool, preferred: str) -> str:
-    """Gives the page."""
+    """Returns the name of the page."""
     _require_showable(experiment)
     page, algorithm = "compare", experiment.arms[0].algorithm
     if len(experiment.arms) == len(experiment.seeds) == 1 and preferred != page:
@@ -98,7 +98,7 @@ def widget_prefix(page: str) -> str:
 
 
 def _require_showable(experiment: Experiment) -> None:
-    """Refuse what a sidebar could not describe, since it would then describe something else."""
+    """Refuse an experiment that the sidebar cannot express, since the sidebar would replace it with another."""
     environment, elsewhere = environment_name(experiment.env), "Run it with `rlcore run`, or from Python."
     if environment not in (*ENVIRONMENTS, OWN_MAP, OWN_MDP):
         raise ValueError(f"This app was started without the environment {environment!r}. Add it with --env.")
@@ -110,11 +110,11 @@ def _require_showable(experiment: Experiment) -> None:
 
 
 def offered(algorithm: str, environment: str, grid: Grid | None) -> bool:
-    """A planner needs to tell the states apart."""
-    return fits(algorithm, environment) and not (ALGORITHMS[algorithm].plans and _hides_states(environment, grid))
+    """Planning needs a fully observed state."""
+    return fits(algorithm, environment) and not (ALGORITHMS[algorithm].plans and _partially_observed(environment, grid))
 
 
-def _hides_states(environment: str, grid: Grid | None) -> bool:
+def _partially_observed(environment: str, grid: Grid | None) -> bool:
     if grid:
         return grid.blind
     table = open_environment(environment).table if environment in ENVIRONMENTS else None
@@ -122,5 +122,5 @@ def _hides_states(environment: str, grid: Grid | None) -> bool:
 
 
 def opened(page: str) -> Experiment | None:
-    """The experiment that the page's widgets start from in its world, in place of the presets."""
+    """The experiment that the page's widgets start from in its environment, instead of the presets."""
     return st.session_state.get(f"{page}.opened")

@@ -1,16 +1,17 @@
-"""An experiment page: its sidebar, its live view, and the menus that take its run elsewhere."""
+"""An experiment page: its sidebar, its live view, and its Share, Save and Export menus."""
 
 from functools import partial
 
 import streamlit as st
 
+from rlcore.api.train import Run
 from rlcore.core.experiment import Experiment
+from rlcore.live.session import Session
 from rlui.forms.sidebar import compare_sidebar, single_sidebar
 from rlui.live import charts
 from rlui.live.links import follow_address
 from rlui.live.opening import Playground
-from rlui.live.page_runs import page_runs
-from rlui.live.view import live_view
+from rlui.live.view import live_view, page_runner
 from rlui.menus.export import export_menu
 from rlui.menus.save import save_form
 from rlui.menus.share import share_menu
@@ -29,11 +30,16 @@ def compare_page(page: str) -> None:
 
 def _show(page: str, experiment: Experiment | None, slots: charts.Slots, detailed: bool) -> None:
     live_view(page, experiment, slots, detailed=detailed, addressed=True)
-    runs = partial(page_runs, page)
-    with st.sidebar, st.container(key="takeaways", gap="xsmall"):
+    runs = partial(page_runner(page).ask, _frozen_runs)  # a download's thread has no session state to find it in
+    with st.sidebar, st.container(key="run-menus", gap="xsmall"):
         if not detailed:
             who_won(runs)
-        with st.container(horizontal=True, gap="xxsmall", key="takeaway-menus"):
+        with st.container(horizontal=True, gap="xxsmall", key="run-menu-buttons"):
             share_menu(page)
             save_form(page)
             export_menu(runs, "run" if detailed else "comparison")
+
+
+def _frozen_runs(session: Session) -> list[Run]:
+    """A copy of each arm as it is now, for statistics and exports."""
+    return [Run.frozen(session.run, arm) for arm in range(len(session.run.learners))]

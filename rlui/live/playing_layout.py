@@ -1,4 +1,4 @@
-"""Layouts of worlds whose transition table is not known: their actions, observations and numbered states."""
+"""Layouts of environments whose transition table is not known: their actions, observations and numbered states."""
 
 from math import ceil, prod, sqrt
 from typing import Any
@@ -31,16 +31,28 @@ _CONTROLS = {
     "Continuous_MountainCarEnv": [("push", "←→")],
     "LunarLander": [("main engine", "·↑"), ("steering", "←→")],
 }
+# Steps a second in human play. CartPole's own 50 are too fast for a person.
+_PLAY_RATES = {
+    "CartPoleEnv": 8,
+    "Catch": 4,
+    "Puck": 6,
+    "AcrobotEnv": 12,
+    "PendulumEnv": 20,
+    "MountainCarEnv": 35,
+    "Continuous_MountainCarEnv": 35,
+    "LunarLander": 30,
+}
 _GLYPHS = {"up": "↑", "right": "→", "down": "↓", "left": "←", "stay": "·"}
 _MOST_PANELS = 4
 
 
 def playing_layout(env: Env) -> dict[str, Any]:
-    """The scenery to draw, and each action's name and symbol. Levels of a continuous action are named by the view."""
+    """The scenery to draw, and each action's name and symbol."""
     kind, names = type(env.unwrapped), observation_names(env)
     known = kind.__module__.startswith(("gymnasium.", "rlcore.")) and env.action_space is env.unwrapped.action_space
     scenery, numbering = kind.__name__ if known else "", number_space(env.action_space)
     shown = {"scenery": kind.__name__, "entries": names[:MAX_PLOTTED], "entry_count": len(names)}
+    shown["play_rate"] = _PLAY_RATES.get(kind.__name__, 15)
     if is_continuous(env.action_space):
         return shown | {"controls": _controls(env, scenery)}
     if scenery in _ACTIONS:

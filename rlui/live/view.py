@@ -18,15 +18,15 @@ from rlui.live.charts import Slots
 from rlui.locations import ASSETS_URL, SOCKET_URL
 from rlui.server.visitors import visitor
 
-DEMONSTRATION = "home"  # the page whose run is nobody's work
+DEMONSTRATION = "home"  # the page whose run is never kept under Recent
 _KEEPING_SECONDS = 3.0
-_ON_SHOW = "runner_on_show"
+_SHOWN_RUNNER = "shown_runner"
 
 # Streamlit resends this with every rerun, so the real code is served as files.
 _LOADER = f"""
 export default ({{ parentElement, data, setTriggerValue }}) => {{
-  const loading = ["main", "reruns"].map((name) => import(`${{location.origin}}{ASSETS_URL}/live/${{name}}.js`));
-  const view = Promise.all(loading).then(([main, reruns]) => {{
+  const load = (name) => import(`${{location.origin}}{ASSETS_URL}/${{name}}.js`);
+  const view = Promise.all([load("live/main"), load("common/reruns")]).then(([main, reruns]) => {{
     const mounted = main.mount(parentElement, data);
     reruns.formWasApplied();
     reruns.followRun(mounted, data.revision, () => setTriggerValue("outdated", true));
@@ -39,7 +39,7 @@ export default ({{ parentElement, data, setTriggerValue }}) => {{
 
 @dataclass(frozen=True)
 class Opening:
-    """A page's first run, where that is not simply its form's experiment at the start."""
+    """How to make a page's first run, when that is not just the form's experiment at step 0."""
 
     make: Callable[[], LiveRun]
     clock: int = 0  # it is trained up to this step, unless it is there already
@@ -61,7 +61,7 @@ def _token(page: str) -> str:
 
 
 def page_runner(page: str) -> Runner:
-    """One whose lease has run out is followed by another, which takes its run up again."""
+    """The page's runner. If it has expired, a new one resumes its run."""
     runner = REGISTRY.lease(_token(page), visitor(), is_work=page != DEMONSTRATION)
     if (before := st.session_state.get(f"{page}.runner")) is not runner:
         st.session_state[f"{page}.runner"] = runner
@@ -72,8 +72,8 @@ def page_runner(page: str) -> Runner:
 
 
 def keep_last_run() -> None:
-    """Have the run of the page before under Recent now. Its socket closes only once this page is drawn."""
-    runner = st.session_state.pop(_ON_SHOW, None)
+    """Save the previous page's run to Recent now, since its socket closes only after this page is drawn."""
+    runner = st.session_state.pop(_SHOWN_RUNNER, None)
     leaving = [runner] if runner and len(runner.listeners) <= 1 else []  # another tab may be watching the same lesson
     for runner in leaving:
         runner.send(Keep())
@@ -81,14 +81,14 @@ def keep_last_run() -> None:
 
 
 def state_to_follow(page: str) -> FormState:
-    """The run's state for its form. While the run has yet to take the form's last edit, there is nothing to follow."""
+    """The run's state for its form. It has no settings until the run has applied the form's last edit."""
     state = st.session_state[f"{page}.drawn"] = page_runner(page).form
     current = state.requested == st.session_state.get(f"{page}.described", state.requested)
     return state if current else replace(state, requested=None, in_force=None)
 
 
 def acknowledge(page: str, followed: FormState) -> None:
-    """Call it once the form has taken on the settings in force, so that they do not count as the user's edits."""
+    """Call it once the form shows the run's current settings, so that they do not count as the user's edits."""
     if followed.in_force and followed.in_force != followed.requested:
         page_runner(page).send(Acknowledge(experiment=followed.in_force))
         st.session_state[f"{page}.described"] = followed.in_force
@@ -100,7 +100,7 @@ def take_over(page: str, token: str) -> None:
 
 
 def forget(page: str) -> None:
-    """Put the page's widgets back to their opening values, and let go of its run, which goes to Recent."""
+    """Reset the page's widgets to their defaults, and release its run, which goes to Recent."""
     token = st.session_state.get(f"{page}.token", "")
     if (
         page != DEMONSTRATION
@@ -115,7 +115,7 @@ def forget(page: str) -> None:
 
 
 def play_on_arrival(page: str) -> None:
-    """Put the page back to its opening experiment, and start that as soon as it is shown."""
+    """Reset the page to its default experiment, and start that as soon as it is shown."""
     forget(page)
     st.session_state[f"{page}.autoplay"] = True
 
@@ -132,12 +132,12 @@ def live_view(
         opening = st.session_state.pop(f"{page}.opening", None)
         opening.start(runner, experiment) if opening else runner.send(Configure(experiment=experiment))
         st.session_state[f"{page}.described"] = experiment
-    st.session_state[_ON_SHOW] = runner
+    st.session_state[_SHOWN_RUNNER] = runner
     if drawn and (drawn.replaced_work or st.session_state.get("replaced_work")):
         _point_to_recent()
     data = {
         "revision": drawn and drawn.revision,
-        "rerun": secrets.token_hex(4),  # new each time, so that the browser hears of every rerun
+        "rerun": secrets.token_hex(4),  # new each time, so that the script runs on every rerun
         "detailed": detailed,
         "addressed": addressed,
         "charts": [[asdict(chart) for chart in slot] for slot in charts],

@@ -1,10 +1,8 @@
-"""The menu that downloads runs as figures, tables, a report, a film or a policy."""
+"""The menu that downloads runs as figures, tables, a report, a GIF or a policy."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
 from rlcore.exports.formats import FORMATS, Format, Options
 from rlcore.exports.run_set import Runs, RunSet
@@ -27,7 +25,7 @@ def export_menu(runs: Callable[[], Runs], name: str, *, key: str = "export", tit
         _dialog(runs, name, key, title, note)
 
 
-@st.dialog("Export", on_dismiss="rerun")  # which stops the looking for refusals
+@st.dialog("Export", on_dismiss="rerun")  # the rerun stops the polling in `_show_status`
 def _dialog(runs: Callable[[], Runs], name: str, key: str, title: str, note: str) -> None:
     chosen = _BY_LABEL[st.selectbox("What to export", _BY_LABEL, key=f"{key}.format", persist_state="session")]
     try:
@@ -53,26 +51,22 @@ def _offer(chosen: Format, runs: Callable[[], Runs], name: str, key: str, headin
 
 def _download(chosen: Format, run_set: Callable[[], RunSet], options: Options, name: str, key: str) -> None:
     """A button that makes the file when it is clicked."""
-    news = {"waiting": "", "refusal": ""}
-    session, who = get_script_run_ctx(), visitor()
+    status = {"waiting": "", "error": ""}
+    who = visitor()
 
     def make() -> bytes:
-        news["refusal"] = ""
+        status["error"] = ""
         try:
-            with (
-                EXPORTS.turn(who, lambda waiting: news.update(waiting=waiting)),
-                # Streamlit calls this on a thread that belongs to no session, and a page finds its run by its session.
-                ThreadPoolExecutor(initializer=add_script_run_ctx, initargs=(None, session)) as thread,
-            ):
-                data = chosen.make(thread.submit(run_set).result(), options)
-            if who and len(data) > VISITOR_BYTES:  # the server holds it until the visitor moves on
+            with EXPORTS.turn(who, lambda waiting: status.update(waiting=waiting)):
+                data = chosen.make(run_set(), options)
+            if who and len(data) > VISITOR_BYTES:  # it stays in memory until the visitor leaves the page
                 raise ValueError(
                     f"This file would take {len(data) / 1e6:,.0f} MB, and a visitor may download "
                     f"{VISITOR_BYTES // 10**6} MB. Export one algorithm or one seed."
                 )
             return data
         except ValueError as error:
-            news.update(waiting="", refusal=str(error))
+            status.update(waiting="", error=str(error))
             raise
 
     st.download_button(
@@ -84,16 +78,16 @@ def _download(chosen: Format, run_set: Callable[[], RunSet], options: Options, n
         type="primary",
         width="stretch",
     )
-    _show_news(news)
+    _show_status(status)
 
 
 @st.fragment(run_every=1)
-def _show_news(news: dict[str, str]) -> None:
-    """Streamlit only says that a download failed, and its thread cannot draw. So the page looks for the reason."""
-    if news["waiting"]:
-        st.caption(news["waiting"])
-    if news["refusal"]:
-        show_problem(news["refusal"])
+def _show_status(status: dict[str, str]) -> None:
+    """Streamlit only says that a download failed, and its thread cannot draw. So the page polls for the reason."""
+    if status["waiting"]:
+        st.caption(status["waiting"])
+    if status["error"]:
+        show_problem(status["error"])
 
 
 def _choose_agent(run_set: RunSet, chosen: Format, key: str) -> tuple[int | None, int | None]:

@@ -23,7 +23,7 @@ def who_won(runs: Callable[[], Runs], *, key: str = "who-won") -> None:
 
 
 def chosen_target(run_set: RunSet) -> float | None:
-    """The return that the user has said solves this world."""
+    """The return that the user has set as the target for this environment."""
     return st.session_state.get(_target_key(run_set))
 
 

@@ -18,8 +18,8 @@ from rlcore.training.results import RunResults
 SCORE = "Training return"
 
 
-def card(entry: Entry, lit: bool) -> str:
-    opening = f'<div class="rl-saved" aria-current="{str(lit).lower()}">'
+def card(entry: Entry, selected: bool) -> str:
+    opening = f'<div class="rl-saved" aria-current="{str(selected).lower()}">'
     about, title = entry.about, f"<strong>{escape(entry.title)}</strong>"
     if about is None:
         return f'{opening}<div>{title}<small><mark class="bad">Cannot be opened</mark></small></div></div>'
@@ -29,7 +29,7 @@ def card(entry: Entry, lit: bool) -> str:
         facts = [f"step {about.steps:,}", *filter(None, [about.note])]
     line = escape(" · ".join([f"{about.saved.astimezone():%d %b, %H:%M}".lstrip("0"), *facts]))
     words = f"<div>{title}<small>{_badges(entry, about)}{line}</small></div>"
-    return f'{opening}{words}{_sketch(about)}<span class="scores" title="{SCORE}">{scores}</span></div>'
+    return f'{opening}{words}{_sparkline(about)}<span class="scores" title="{SCORE}">{scores}</span></div>'
 
 
 def heading(entry: Entry) -> str:
@@ -96,7 +96,7 @@ def _number(score: float | None) -> str:
     return "–" if score is None else number(score)
 
 
-def _sketch(about: About) -> str:
+def _sparkline(about: About) -> str:
     """Each arm's return over the run. The first few points may run off the picture, so that the rest has a shape."""
     curves = {colour: arm.sketch for arm, colour in zip(about.arms, ARM_COLOURS, strict=False) if len(arm.sketch) > 1}
     if not curves:

@@ -1,4 +1,4 @@
-"""One saved run with all that can be done with it, or several overlaid."""
+"""One saved run with its actions, or several overlaid."""
 
 from functools import lru_cache, partial
 from pathlib import Path
@@ -50,18 +50,18 @@ def show_run(entry: Entry) -> None:
         columns, problem = _columns([entry]), ""
     except ValueError as error:
         columns, problem = {}, str(error)
-    uses, upkeep = _button_rows()
-    refusals = st.empty()
+    uses, manage = _button_rows()
+    errors = st.empty()
     if columns:
         with uses:
             try:
                 _playback(entry)
             except ValueError as error:
-                refusals.error(plain(str(error)))
+                errors.error(plain(str(error)))
             with st.container(width=100):
                 export_menu(partial(_runs, columns), entry.title, key=_key("export", [entry]), title=entry.title)
-    with upkeep:
-        _housekeeping(entry)
+    with manage:
+        _file_actions(entry)
     show_problem(problem) if problem else _results(columns)
     if entry.about:
         versions = ", ".join(f"{name} {version}" for name, version in entry.about.libraries.items())
@@ -75,22 +75,22 @@ def show_overlay(entries: list[Entry]) -> None:
     except ValueError as error:
         show_problem(str(error))
         return
-    uses, upkeep = _button_rows()
+    uses, manage = _button_rows()
     with uses:
         with st.container(width=130):
             who_won(partial(_runs, columns), key=_key("who-won", entries))
         with st.container(width=100):
             export_menu(partial(_runs, columns), "saved runs", key=_key("export", entries))
-    with upkeep:
+    with manage:
         st.button("Untick all", type="tertiary", on_click=show, args=(entries[-1].id,))
-        if st.button("Delete all", _key("delete", entries), type="tertiary", icon=":material/delete:"):
+        if st.button("Delete these", _key("delete", entries), type="tertiary", icon=":material/delete:"):
             _confirm_deleting(entries)
     _results(columns)
 
 
 def _show_experiment_alone(entry: Entry, about: About) -> None:
-    uses, upkeep = _button_rows()
-    with upkeep:
+    uses, manage = _button_rows()
+    with manage:
         _delete_button(entry)
     try:
         with uses:
@@ -133,7 +133,7 @@ def _experiment(entry: Entry) -> Experiment:
 def _button_rows() -> list[st.delta_generator.DeltaGenerator]:
     """Two groups, side by side where there is room. Each wraps as a whole."""
     both = st.container(horizontal=True, key="run-actions", gap="xsmall", horizontal_alignment="distribute")
-    return [both.container(horizontal=True, key=key, gap="xsmall", width="content") for key in ("uses", "upkeep")]
+    return [both.container(horizontal=True, key=key, gap="xsmall", width="content") for key in ("uses", "manage")]
 
 
 def _playback(entry: Entry) -> None:
@@ -146,7 +146,7 @@ def _playback(entry: Entry) -> None:
         open_in_playground(_experiment(entry), opening, play=not opens)
 
 
-def _housekeeping(entry: Entry) -> None:
+def _file_actions(entry: Entry) -> None:
     rename = "Keep" if entry.automatic else "Rename"
     if entry.about and st.button(rename, _key("rename", [entry]), type="tertiary", icon=":material/edit:"):
         _rename(entry, Label(name=entry.about.name, note=entry.about.note))

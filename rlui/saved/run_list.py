@@ -25,12 +25,12 @@ def show(id: str) -> None:
 
 
 def widget_key(entries: list[Entry]) -> str:
-    """A click reaches the next rerun. Under this key it is dropped if by then other runs have taken their place."""
+    """A button acts in the next rerun. With this key, its click is dropped if other runs are shown by then."""
     return " ".join(f"{entry.path.parent.name}/{entry.id}" for entry in entries)
 
 
-def shelf(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
-    """Gives the run that was clicked last, and those that are ticked."""
+def run_list(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
+    """Returns the run that was clicked last, and those that are ticked."""
     by_id = {entry.id: entry for entry in entries}
     if st.session_state.get(_SHOWN) not in by_id:  # once chosen it stays, whatever newer runs arrive
         st.session_state[_SHOWN] = entries[0].id
@@ -44,18 +44,18 @@ def shelf(entries: list[Entry]) -> tuple[Entry, list[Entry]]:
         with st.popover("Upload", icon=":material/upload:"):
             uploader()
     found = [entry for entry in entries if all(word in _text(entry) for word in words.casefold().split())]
-    with st.container(key="shelf", gap="xsmall"):
-        lit = ticked if len(ticked) > 1 else [shown]
+    with st.container(key="run-list", gap="xsmall"):
+        selected = ticked if len(ticked) > 1 else [shown]
         recent, saved = ([entry for entry in found if entry.automatic == kind] for kind in (True, False))
-        _section("Recent", recent, _RECENT_ABOVE_SAVED if saved else _PER_PAGE, ticked, lit)
-        _section("Saved", saved, _PER_PAGE, ticked, lit)
+        _section("Recent", recent, _RECENT_ABOVE_SAVED if saved else _PER_PAGE, ticked, selected)
+        _section("Saved", saved, _PER_PAGE, ticked, selected)
         if not found:
             st.caption("No name, note, algorithm or environment has all these words.")
     st.caption("Tick two or more to overlay them.")
     return shown, ticked
 
 
-def invitation() -> None:
+def empty_state() -> None:
     st.title("No saved runs yet", anchor=False, text_alignment="center")
     st.markdown(
         "Press **Save** beside any experiment to list it here. You can then open it, compare it with others, or "
@@ -70,7 +70,7 @@ def invitation() -> None:
 
 
 def uploader() -> None:
-    """Its key changes once a file is taken in, which empties it."""
+    """Its key changes once a file is accepted, which empties it."""
     uploads = st.session_state.get(_UPLOADS, 0)
     file = st.file_uploader(
         "Add a run that someone sent you",
@@ -81,28 +81,28 @@ def uploader() -> None:
     )
     if file is None:
         return
-    refusals = st.session_state.setdefault("runs.refused", {})
-    if file.file_id not in refusals:
+    errors = st.session_state.setdefault("runs.refused", {})
+    if file.file_id not in errors:
         try:
             with st.spinner("Checking it…"):
                 show(saved_run.add_upload(file, visitor()).stem)
         except ValueError as error:
-            refusals[file.file_id] = str(error)
+            errors[file.file_id] = str(error)
         else:
             st.session_state[_UPLOADS] = uploads + 1
             st.rerun()
     with st.container(width=380):
-        show_problem(refusals[file.file_id])
+        show_problem(errors[file.file_id])
 
 
-def _section(name: str, entries: list[Entry], at_first: int, ticked: list[Entry], lit: list[Entry]) -> None:
+def _section(name: str, entries: list[Entry], at_first: int, ticked: list[Entry], selected: list[Entry]) -> None:
     if not entries:
         return
     count = st.session_state.get(key := f"runs.count.{name}", at_first)
     with st.container(key=f"section-{name.lower()}", gap="xsmall"):
         st.html(f'<div class="rl-run-section"><h3>{name}</h3><small>{_MEANINGS[name]}</small></div>')
         for entry in entries[:count]:
-            _row(entry, entry in ticked, entry in lit)
+            _row(entry, entry in ticked, entry in selected)
         if len(entries) > count:
             st.button(
                 f"Show more ({len(entries) - count:,} left)",
@@ -113,8 +113,8 @@ def _section(name: str, entries: list[Entry], at_first: int, ticked: list[Entry]
             )
 
 
-def _row(entry: Entry, ticked: bool, lit: bool) -> None:
-    """Its button is invisible, and covers the card. The keys stay the same when it is lit, so the focus stays too."""
+def _row(entry: Entry, ticked: bool, selected: bool) -> None:
+    """Its button is invisible, and covers the card. Selecting it changes no key, so the focus stays."""
     title, key = plain(" ".join(entry.title.split())), widget_key([entry])
     with st.container(key=f"saved-{key}", horizontal=True, vertical_alignment="center", gap=None):
         spoken = " ".join(re.findall(r"[^\W_]+", entry.title))  # a hidden label is read out with its escapes
@@ -127,7 +127,7 @@ def _row(entry: Entry, ticked: bool, lit: bool) -> None:
             label_visibility="collapsed",
             disabled=not entry.has_state,
         )
-        st.html(card(entry, lit))
+        st.html(card(entry, selected))
         st.button(title, key=f"runs.show.{key}", on_click=show, args=(entry.id,))
 
 

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from rlcore.live.runner import Snapshot
 from rlcore.training.scene import Part
-from rlui.live.layouts import layout
+from rlui.live.layouts import binned_actions, layout
 
 
 def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
@@ -17,8 +17,14 @@ def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
     if scene := parts.get("scene"):
         env = "your environment" if callable(scene["env"]) else str(scene["env"])
         parts["scene"] = scene | {"env": env, "grid": None, "layout": layout(scene["env"], scene["grid"])}
-    if (curves := parts.get("curves")) and sent and sent.curves and len(curves) == len(sent.curves):
-        parts["curves"] = list(map(_new_points, curves, sent.curves))
+    if curves := parts.get("curves"):
+        parts["curves"] = curves = _with_loops(curves, snapshot)
+        if sent and sent.curves and len(curves) == len(sent.curves):
+            parts["curves"] = list(map(_new_points, curves, _with_loops(sent.curves, sent)))
+    if ghosts := parts.get("ghosts"):
+        parts["ghosts"] = _with_loops(ghosts, snapshot)
+    if clips := parts.get("clips"):
+        parts["clips"] = [clip and _with_action_names(clip, snapshot) for clip in clips]
     body = bytearray()
 
     def store(value: Any) -> Any:
@@ -34,6 +40,26 @@ def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
     header = to_json(parts, fallback=store, inf_nan_mode="null")
     header += b" " * (-len(header) % 4)
     return struct.pack("<I", len(header)) + header + body
+
+
+def _with_loops(arms: list[Part], snapshot: Snapshot) -> list[Part]:
+    """Where most greedy episodes loop until they are cut off, the curve has a gap and the band `loops` is 1."""
+    if not (snapshot.scene and snapshot.scene["greedy_median"]):
+        return arms
+    return [arm | {"bands": _mask_loops(**arm["bands"])} if "arrived" in arm["bands"] else arm for arm in arms]
+
+
+def _mask_loops(arrived: np.ndarray, greedy_return: np.ndarray, **others: np.ndarray) -> dict[str, np.ndarray]:
+    latest = np.maximum.accumulate(np.arange(arrived.shape[1]) * ~np.isnan(arrived[0]))  # measured point
+    loops = arrived[0, latest] <= 0.5
+    return others | {"greedy_return": np.where(loops, np.nan, greedy_return), "loops": np.tile(loops, (3, 1))}
+
+
+def _with_action_names(clip: Part, snapshot: Snapshot) -> Part:
+    """Action values over a continuous action space are those of its discretised actions."""
+    if "q" not in clip or not (scene := snapshot.scene) or "controls" not in layout(scene["env"], scene["grid"]):
+        return clip
+    return clip | {"binned": binned_actions(scene["env"], clip["q"].shape[-1])}
 
 
 def _new_points(arm: Part, sent: Part) -> Part:

@@ -1,7 +1,7 @@
 """The live view's socket: controls come in, frames go out.
 
-The browser asks for each next frame once it has drawn the last. A slow one so skips snapshots, and
-neither slows training nor builds a queue.
+The browser asks for each next frame once it has drawn the last. A slow browser therefore skips
+snapshots, and neither slows training nor builds a queue.
 """
 
 import asyncio
@@ -63,7 +63,7 @@ async def _send_frames(socket: WebSocket, runner: Runner, fresh: asyncio.Event, 
             snapshot = runner.snapshot
             if sent and snapshot.scene is sent.scene:
                 frame = encode_frame(snapshot, sent)
-            else:  # laying out a new world can take seconds, and every visitor's socket is on this thread
+            else:  # laying out a new environment can take seconds, and every visitor's socket is on this thread
                 frame = await asyncio.to_thread(encode_frame, snapshot, sent)
             await socket.send_bytes(frame)
             sent = snapshot

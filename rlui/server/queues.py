@@ -18,16 +18,16 @@ class _Job:
 class Queue:
     """First come, first served. A job that lasts over `longest` seconds holds up only its own visitor."""
 
-    def __init__(self, work: str, longest: float = 30, patience: float = 150) -> None:
-        """A browser gives up on a download after 180 s, so `patience` is less."""
-        self._work, self._longest, self._patience = work, longest, patience
+    def __init__(self, work: str, longest: float = 30, timeout: float = 150) -> None:
+        """A browser gives up on a download after 180 s, so `timeout` is less."""
+        self._work, self._longest, self._timeout = work, longest, timeout
         self._jobs: list[_Job] = []
         self._changed = Condition()
 
     @contextmanager
     def turn(self, visitor: str, tell: Callable[[str], object] = str) -> Iterator[None]:
-        """`tell` hears how many are ahead whenever that changes, and "" once the turn has come."""
-        job, deadline, told = _Job(visitor), monotonic() + self._patience, 0
+        """`tell` is called with a message whenever the place in the queue changes, and with "" when the job starts."""
+        job, deadline, told = _Job(visitor), monotonic() + self._timeout, 0
         with self._changed:
             self._jobs.append(job)
         try:
@@ -47,7 +47,7 @@ class Queue:
         """How many jobs are ahead of this one. If none is, it begins."""
         with self._changed:
             if known and self._ahead(job) == known:
-                self._changed.wait(min(self._longest, self._patience, 1))
+                self._changed.wait(min(self._longest, self._timeout, 1))
             if not (ahead := self._ahead(job)):
                 job.began = monotonic()
             return ahead

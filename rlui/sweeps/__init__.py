@@ -1,1 +1,1 @@
-"""The parts of the Sweeps page: its form, its picture, and the socket between them."""
+"""The parts of the Sweeps page: its form, its plot, and the socket between them."""

@@ -30,7 +30,7 @@ _VALUES_HELP = (
     "A list such as `0.1, 0.5, 1`, or a range such as `0.1 to 1, 10 values`. Add `, log` for a log scale. "
     f"A sweep here has at most {MAX_POINTS} points and {MAX_RUNS:,} runs (points × algorithms × seeds)."
 )
-_NOT_WORTH_VARYING = ("device", "threads")
+_NOT_VARIED = ("device", "threads")
 _NOTHING = ""
 
 
@@ -39,7 +39,7 @@ def sweep_form(base: Experiment) -> Sweep:
     first = base.arms[0].settings
     fields = type(first).model_fields
     shared = [name for name in fields if all(name in type(arm.settings).model_fields for arm in base.arms)]
-    titles = {name: str(fields[name].title) for name in shared if name not in _NOT_WORTH_VARYING}
+    titles = {name: str(fields[name].title) for name in shared if name not in _NOT_VARIED}
     with st.container(horizontal=True, vertical_alignment="bottom", key="sweep-form"):
         usual = next((name for name in ("alpha", "learning_rate") if name in titles), "gamma")
         across = _choose(

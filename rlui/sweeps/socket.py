@@ -10,7 +10,7 @@ from rlcore.live.runner import Snapshot
 from rlcore.live.sweep_runner import SweepRunner
 from rlui.server.frames import encode_frame
 from rlui.server.live_socket import texts
-from rlui.sweeps.picture import outline, scores
+from rlui.sweeps.plot_data import outline, scores
 
 SWEEP_SOCKET_URL = "/rl/sweep"
 RUNNERS = WeakValueDictionary[str, SweepRunner]()  # by secret token; each tab's session owns its own

@@ -1,4 +1,4 @@
-"""The live picture of this tab's sweep, and what can be taken away from it."""
+"""The live plot of this tab's sweep, and its downloads."""
 
 import secrets
 from functools import partial
@@ -22,8 +22,8 @@ from rlui.sweeps.socket import RUNNERS, SWEEP_SOCKET_URL
 
 _LOADER = f"""
 export default ({{ parentElement, data, setTriggerValue }}) => {{
-  const loading = ["sweeps/main", "live/reruns"].map((name) => import(`${{location.origin}}{ASSETS_URL}/${{name}}.js`));
-  const view = Promise.all(loading).then(([main, reruns]) => {{
+  const load = (name) => import(`${{location.origin}}{ASSETS_URL}/${{name}}.js`);
+  const view = Promise.all([load("sweeps/main"), load("common/reruns")]).then(([main, reruns]) => {{
     const mounted = main.mount(parentElement, data, (run) => setTriggerValue("open", {{ ...run, drawn: data.drawn }}));
     reruns.formWasApplied();
     return mounted;
@@ -40,7 +40,7 @@ class _Latest(NamedTuple):
     form: dict[str, Any]
 
 
-_latest: dict[str, _Latest] = {}  # by visitor, since session state does not outlast a reload
+_latest: dict[str, _Latest] = {}  # by visitor, since session state does not survive a reload
 _latest_lock = Lock()
 
 
@@ -50,7 +50,7 @@ def return_to_latest_sweep() -> None:
         if latest := _latest.get(visitor()):
             st.session_state[f"{PAGE}.opened"] = latest.runner.results.plan.sweep.base
             st.session_state.update(latest.form)
-        elif not own_environments() and not own_algorithms():  # whoever brought their own wants to start with that
+        elif not own_environments() and not own_algorithms():  # a user's own code comes first
             st.session_state[f"{PAGE}.opened"] = OPENING
 
 
@@ -74,23 +74,23 @@ def sweep_view(*, current: bool) -> None:
     RUNNERS[token] = runner
     component = st.components.v2.component("sweep_view", js=_LOADER, isolate_styles=False)
     data = {"socket": f"{SWEEP_SOCKET_URL}/{token}", "current": current, "drawn": secrets.token_hex(4)}
-    # The click on a point may also be what applies typed values. It opens a point of the sweep that was on show.
+    # The click on a point may also be what applies typed values. It opens a point of the sweep that was drawn.
     plans = dict([*st.session_state.get(_PLANS, {}).items()][-_DRAWINGS_KEPT:]) | {data["drawn"]: runner.results.plan}
     st.session_state[_PLANS] = plans
     chosen = component(key="sweep-view", data=data, on_open_change=lambda: None).open
     plan = chosen and plans.get(chosen["drawn"])
     if plan and chosen["point"] < len(plan.points) and chosen["arm"] < len(plan.arms[0]):
         open_in_playground(plan.sweep.base.but(arms=[plan.arms[chosen["point"]][chosen["arm"]]]))
-    _takeaways(runner)
+    _downloads(runner)
 
 
-def _takeaways(runner: SweepRunner) -> None:
+def _downloads(runner: SweepRunner) -> None:
     def table() -> bytes:
         with runner.lock:
             return csv_bytes(runner.results.sheet())
 
     sweep = runner.results.plan.sweep
-    with st.container(horizontal=True, vertical_alignment="center", key="sweep-takeaways"):
+    with st.container(horizontal=True, vertical_alignment="center", key="sweep-downloads"):
         help = "A row per algorithm and point: the mean score so far, and its 95 % interval."
         st.download_button(
             "Table as CSV", table, "sweep.csv", "text/csv", help=help, on_click="ignore", icon=":material/download:"

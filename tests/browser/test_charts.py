@@ -40,7 +40,7 @@ def test_a_network_is_paced_and_an_enlarged_chart_follows_it(visit):
     expect(actions).to_be_visible()
 
 
-def test_the_last_run_has_a_key_on_every_chart(visit):
+def test_the_previous_run_has_a_key_on_every_chart(visit):
     tab = visit("/tabular").until("paused")
     tab.full_speed()
     tab.press("Play")
@@ -48,12 +48,12 @@ def test_the_last_run_has_a_key_on_every_chart(visit):
     expect(tab.view.locator(".rl-chart:visible .rl-key")).to_contain_text(["previous run"] * 5)
 
 
-def test_the_last_run_does_not_flatten_the_present_one(visit):
+def test_the_previous_run_does_not_flatten_the_present_one(visit):
     page = visit("/tabular").until("paused").page
 
     def heights(present, earlier, options, values):
         script = f"""async ([present, earlier, options, values]) => {{
-          const {{ axisFor }} = await import("{ASSETS_URL}/live/axis.js");
+          const {{ axisFor }} = await import("{ASSETS_URL}/live/charts/axis.js");
           return values.map(axisFor(present, options, earlier).share);
         }}"""
         return page.evaluate(script, [present, earlier, options, values])

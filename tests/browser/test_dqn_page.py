@@ -40,14 +40,14 @@ def test_switches_bring_their_own_views(visit):
 def test_every_kind_of_environment_starts_draws_and_resets(visit):
     tab = visit("/dqn").until("paused")
     tab.full_speed()
-    # A table's world is drawn as on the Tabular page, whose test visits them all.
+    # A tabular environment is drawn as on the Tabular page, whose test visits them all.
     tables = ["cliff", "maximisation-bias", "Taxi-v4", "Blackjack-v1"]
     for name in tables + [name for name, entry in ENVIRONMENTS.items() if entry.kind != "table"]:
         tab.choose("Environment", ENVIRONMENTS[name].title)
         tab.start_and_reset()
 
 
-def test_a_replay_too_large_for_memory_is_refused(visit):
+def test_a_replay_buffer_too_large_for_memory_is_refused(visit):
     tab = visit("/compare").until("paused")
     tab.choose("Algorithm 1", "DQN")
     tab.unfold("Hyperparameters")

@@ -9,7 +9,7 @@ from tests.browser.driving import serve
 
 MARKUP = "![x](x.png) <img src=x.png>"
 AXIS = """async ([assets, lines, options]) => {
-  const axis = (await import(`${assets}/live/axis.js`)).axisFor(lines, options);
+  const axis = (await import(`${assets}/live/charts/axis.js`)).axisFor(lines, options);
   return { labels: axis.labels(2.5).map(([, text]) => text), first: axis.share(lines[0][0]) };
 }"""
 

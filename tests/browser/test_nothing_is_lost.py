@@ -144,7 +144,7 @@ def test_an_upload_keeps_the_algorithm(visit):
     tab.choose("Algorithm", "Value iteration")
     tab.unfold("Map")
     tab.upload("S..\n..G")
-    expect(tab.view).to_have_attribute("data-world", "map")
+    expect(tab.view).to_have_attribute("data-env", "map")
     expect(tab.view.locator(".rl-arm h3").first).to_have_text("Value iteration")
 
 

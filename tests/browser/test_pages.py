@@ -156,7 +156,7 @@ def test_every_environment_starts_draws_and_resets_without_torch(visit, server):
     tab.full_speed()
     for name in [name for name, entry in ENVIRONMENTS.items() if entry.tabular][1:]:
         tab.choose("Environment", ENVIRONMENTS[name].title)
-        expect(tab.view).to_have_attribute("data-world", name)
+        expect(tab.view).to_have_attribute("data-env", name)
         tab.start_and_reset()
     imported = {line.rpartition("|")[2].strip() for line in server.log.read_text().splitlines()}
     assert "numba" in imported

@@ -23,9 +23,9 @@ def test_inspect_rewind_and_branch_on_the_compare_page(visit):
     step = rlcore.train("q-learning", "cliff").episodes["step"][39]
     expect(tab.view.locator(".rl-counters").first).to_have_text(counters(40, step))
     tab.until("paused").open("Update")
-    tab.view.locator(".rl-rivals button").first.click()
+    tab.view.locator(".rl-alternatives button").first.click()
     expect(tab.view).not_to_have_attribute("data-clock", str(step))
-    rivals = tab.until("paused").view.locator(".rl-update .rl-rivals").first
+    rivals = tab.until("paused").view.locator(".rl-update .rl-alternatives").first
     expect(rivals).to_contain_text("The targets differ here")
     best, taken = map(shown_number, rivals.locator("b").all())
     assert best > taken
@@ -63,7 +63,7 @@ def test_a_clicker_steps_hides_reveals_and_blanks(visit):
     keys.press("PageUp")
     expect(tab.view).to_have_attribute("data-moment", "0")
     keys.press(".")
-    expect(tab.view.locator(".rl-curtain")).to_be_visible()
+    expect(tab.view.locator(".rl-blank-screen")).to_be_visible()
     keys.press("b")
     keys.press("Escape")
     expect(tab.sidebar).to_be_visible()
@@ -83,7 +83,7 @@ def test_walking_the_cliff_by_keyboard_and_plotting_a_cell(visit):
     expect(tab.view.locator(".rl-cell").first).to_contain_text("Q of (2, 4)")
 
 
-def test_a_environment_that_does_not_wait_runs_until_the_pole_falls(visit):
+def test_a_real_time_environment_runs_until_the_pole_falls(visit):
     tab = visit("/tabular").until("paused")
     tab.choose("Environment", "CartPole")
     tab.press("Play yourself")
@@ -161,7 +161,7 @@ def test_targets_that_differ_are_shown_to_differ(visit):
     tab.until("finished").view.get_by_label("Timeline").fill(str(run.clock))
     expect(tab.view).to_have_attribute("data-moment", str(run.clock))
     tab.open("Update")
-    rivals = tab.view.locator(".rl-rivals:visible")
+    rivals = tab.view.locator(".rl-alternatives:visible")
     expect(rivals).to_contain_text("The targets differ here")
     best, taken = map(shown_number, rivals.locator("b").all())
     assert best > taken

@@ -35,7 +35,7 @@ def test_no_preset_sits_at_the_end_of_a_slider_that_could_go_further():
     seen = set()
     for algorithm, each in ALGORITHMS.items():
         schemas = each.settings.model_json_schema()["properties"]
-        for settings in [preset_settings(algorithm, world) for world in ENVIRONMENTS if fits(algorithm, world)]:
+        for settings in [preset_settings(algorithm, env) for env in ENVIRONMENTS if fits(algorithm, env)]:
             for name in STOPS.keys() & schemas.keys():
                 schema, value = schemas[name], getattr(settings, name)
                 low, *_, high = slider_stops(name, schema, value)

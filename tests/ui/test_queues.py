@@ -28,7 +28,7 @@ def test_thirty_visitors_are_served_one_at_a_time_and_in_order():
 
 
 def test_a_job_that_hangs_holds_up_only_its_own_visitor():
-    queue, done = Queue("export", longest=0.01, patience=0.3), Event()
+    queue, done = Queue("export", longest=0.01, timeout=0.3), Event()
     with queue.turn("stuck"):
         with queue.turn("other"):
             done.set()

@@ -76,12 +76,12 @@ def trained(plan, clock, changes):
     return closing(run)
 
 
-def greedy_by_hand(world, agent):
+def greedy_by_hand(env, agent):
     """The expected return from the start, backed up over the raw outcomes for as many steps as an episode may take."""
-    table, states = world.table, np.arange(len(world.table.start))
+    table, states = env.table, np.arange(len(env.table.start))
     outcomes = table.outcomes[states, [agent.q[seen].argmax() for seen in table.observation]]
     values = np.zeros(len(states))
-    for _ in range(world.time_limit or table.step_cap):
+    for _ in range(env.time_limit or table.step_cap):
         futures = values[outcomes["next_state"]] * ~outcomes["terminated"]
         values = (outcomes["probability"] * (outcomes["reward"] + futures)).sum(axis=1)
     return table.start @ values
@@ -148,13 +148,13 @@ class Session(RuleBasedStateMachine):
         assert before is None or before.join(120)
 
     @initialize(
-        world=st.sampled_from(ENVIRONMENT_NAMES),
+        env=st.sampled_from(ENVIRONMENT_NAMES),
         algorithm=st.sampled_from(("q-learning", "sarsa-lambda")),
         n=st.integers(0, 3),
     )
-    def begin(self, world, algorithm, n):
+    def begin(self, env, algorithm, n):
         """At step 50 of a link, with `n` changes still to come."""
-        plan, bolder = (experiment(algorithm, env=world, episodes=6, **more) for more in ({}, {"epsilon": 0.25}))
+        plan, bolder = (experiment(algorithm, env=env, episodes=6, **more) for more in ({}, {"epsilon": 0.25}))
         slippery = plan.grid.but(slip=0.05)
         changes = [
             Change(step=51, label="ε = 0.25", arms=bolder.arms),
@@ -274,7 +274,7 @@ class Session(RuleBasedStateMachine):
         assert self.run is run
 
     @rule()
-    def let_the_lease_run_out(self):
+    def let_the_runner_expire(self):
         runner, before = self.runner, Work(self.run.experiment, self.run.clock)
         REGISTRY.release(self.app.session_state[f"{PAGE}.token"])
         assert runner.join(120)

@@ -1,6 +1,6 @@
-// What the engine makes of the run, in plain words.
+// The Diagnosis tab: the engine's findings about the run.
 
-import { element } from "../dom.js";
+import { element } from "../../common/dom.js";
 
 const KINDS = { problem: "Problem", suspicion: "Possible cause", explanation: "Why", progress: "Progress" };
 

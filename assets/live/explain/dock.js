@@ -1,10 +1,10 @@
-// The bottom of the page: the curves, or one of the panels that explain the run.
+// The tabs at the bottom of the page: the curves, or one of the panels that explain the run.
 
-import { button, element, setAttribute, setText } from "../dom.js";
-import { ARROWS } from "../nearest.js";
-import { CellPane } from "./cell.js";
+import { button, element, setAttribute, setText } from "../../common/dom.js";
+import { ARROWS } from "../../common/nearest.js";
 import { DiagnosisPane } from "./diagnosis.js";
 import { SourcePane } from "./source.js";
+import { StateHistoryPane } from "./state_history.js";
 import { UpdatePane } from "./update.js";
 
 export class Dock {
@@ -20,7 +20,7 @@ export class Dock {
       update: tab("Update", "The latest update, with its actual numbers", this.updates),
       source: tab("Source", "The code of the update that is running", pair(SourcePane), (run) => run.scene.arms.some((arm) => arm.source.length)),
       diagnosis: tab("Diagnosis", "What is going on in this run, and what to try", [new DiagnosisPane(app)]),
-      cell: tab("State", "The values of the state that you clicked, over time", pair(CellPane), (run) => run.cell),
+      cell: tab("State", "The values of the state that you clicked, over time", pair(StateHistoryPane), (run) => run.cell),
       game: tab("You", "Your keys and your score", [game, this.updates[0]], (run) => run.game),
     };
     for (const [name, each] of Object.entries(this.tabs)) {
@@ -56,13 +56,13 @@ export class Dock {
     this.app.set({});
   }
 
-  /** Running suits the curves and pausing the update, unless the viewer has chosen a tab or enlarged a chart. */
+  /** Play opens the curves and Pause opens the update, unless the user has chosen a tab or enlarged a chart. */
   suggest(name) {
     if (!this.pinned && !this.app.enlarger.card && (this.shown === "curves" || this.shown === "update")) this.open(name);
   }
 
-  /** The update of this arm, while it is on show. */
-  litUpdate(arm) {
+  /** This arm's update, while the Update tab shows it. */
+  shownUpdate(arm) {
     return (this.visible?.includes(this.updates[0]) && this.app.run.updates[arm]) || undefined;
   }
 
@@ -78,7 +78,7 @@ export class Dock {
     for (const pane of this.panes) pane.node.hidden = !this.visible.includes(pane);
     for (const pane of this.visible) pane.update();
     const wide = this.visible.length > 1 || this.shown === "source" || this.shown === "diagnosis";
-    // A network's update has more to say. The dock keeps its height while the run plays and there is none.
+    // A network's update has more lines. The dock keeps its height while the run plays and there is none.
     const told = run.updates.filter(Boolean);
     if (told.length) this.long = told.some(({ lines, experience }) => lines.length > 4 || Array.isArray(experience?.state));
     const { body } = this.app;

@@ -1,6 +1,6 @@
 // Sets a line of plain symbols as mathematics. rlcore/core/update.py says how they are written.
 
-import { element } from "../dom.js";
+import { element } from "../../common/dom.js";
 
 // A script, a word, one letter with its primes, or anything else.
 const PIECES = /([_^])(?:\{([^}]*)\}|([A-Za-z]+|\d+|.))|([A-Za-z]{2,})|([A-Za-zα-ω]\p{M}*′*)|(.)/gu;

@@ -1,8 +1,8 @@
-// Playing in person: the keys, the pace of worlds that do not wait, and the score against the agent's.
+// Human play: the keys, the timer of real-time environments, and the score against the agent's.
 
-import { button, element, select, setText } from "../dom.js";
-import { count, number } from "../format.js";
-import { bindings, heldAction, rateOf } from "./keys.js";
+import { button, element, select, setText } from "../../common/dom.js";
+import { count, number } from "../../common/format.js";
+import { bindings, heldAction } from "./keys.js";
 
 const PACES = { full: ["Normal speed", 1], half: ["Half speed", 0.5], turns: ["A step per key", 0] };
 
@@ -53,7 +53,7 @@ export class GamePane {
       this.letGo(binding);
       this.held.push(binding);
       this.tapped = [binding];
-      this.timer ??= setInterval(() => this.tick(), 1000 / (rateOf(this.app.run.scene.layout) * this.pace));
+      this.timer ??= setInterval(() => this.tick(), 1000 / (this.app.run.scene.layout.play_rate * this.pace));
     }
   }
 
@@ -66,7 +66,7 @@ export class GamePane {
   }
 
   tick() {
-    if (this.awaited) return; // a slow server slows the world; it never queues moves
+    if (this.awaited) return; // a slow server slows the environment; it never queues moves
     this.move(heldAction(this.bindings, this.held.length ? this.held : this.tapped, this.game.moves));
     [this.tapped, this.awaited] = [[], true];
   }
@@ -101,7 +101,7 @@ export class GamePane {
       ...(game.episodes > 1 ? [figure(`Mean of ${count(game.episodes)}`, number(mean))] : []), ...agents);
     const elsewhere = this.bindings.some(({ key }) => key && this.app.keyboard.keeps(document.activeElement, key));
     const start = elsewhere ? "Another control has the keyboard focus: click here to keep playing. " : this.timed && !this.timer ? "Press a key to start. " : "";
-    setText(this.note, start + (game.teaches ? "Your moves update the table." : "Nothing learns from your moves.") + " The agent’s score is its greedy return.");
+    setText(this.note, `${start}${game.teaches ? "Your moves update the table." : "Nothing learns from your moves."} The agent’s score is its greedy return.`);
   }
 
   /** A button takes its own action, whether or not that has a key. */

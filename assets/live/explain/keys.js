@@ -1,4 +1,4 @@
-// Which key takes which action, from the names of a world's actions.
+// Which key takes which action, from the names of an environment's actions.
 
 import { actionNames } from "../names.js";
 
@@ -18,10 +18,6 @@ const NAMES = {
 };
 const ORDER = Object.keys(NAMES);
 const DIGITS = "1234567890";
-// Steps a second at which a person has a chance. CartPole's own 50 would be over in a blink.
-const RATES = { CartPoleEnv: 8, Catch: 4, Puck: 6, AcrobotEnv: 12, PendulumEnv: 20, MountainCarEnv: 35, Continuous_MountainCarEnv: 35, LunarLander: 30 };
-
-export const rateOf = (layout) => RATES[layout.scenery] ?? 15;
 
 /** Each is { key, cap, name, action }, with no key once the digits have run out. The one on the space bar is also what happens while no key is held. */
 export function bindings(layout, { legal, dimensions }, position) {
@@ -52,7 +48,7 @@ function continuous(controls, dimensions) {
   ];
 }
 
-/** The action while these bindings are held, latest last. A world with no way to do nothing gets each action in turn. */
+/** The action while these bindings are held, latest last. Without a no-op action, the actions are taken in turn. */
 export function heldAction(all, held, turn) {
   const pressed = held.map(({ action }) => action);
   if (!pressed.length) return (all.find(({ key }) => key === SPACE) ?? all[turn % all.length]).action;

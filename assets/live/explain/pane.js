@@ -1,6 +1,6 @@
 // A card about one arm. Where there are more arms than cards, its title is a menu.
 
-import { element, select, setText } from "../dom.js";
+import { element, select, setText } from "../../common/dom.js";
 
 export class ArmPane {
   constructor(app, index, className, heading) {

@@ -1,6 +1,6 @@
-// Presenter mode: the view alone, in large type, driven by the keys that a clicker sends.
+// Presenter mode: the view alone, in large type, driven by the keys of a presentation remote.
 
-import { element } from "../dom.js";
+import { element } from "../../common/dom.js";
 
 const ROOM = { width: 1040, height: 600 }; // the view is laid out in about this much, and enlarged to fill the screen
 const HINT = "Page Down: step, or reveal · Page Up: back · F5: play or pause · H: hide results · B: blank · Esc: leave";
@@ -10,7 +10,7 @@ export class Presenter {
 
   constructor(app) {
     this.app = app;
-    this.curtain = element("div", "rl-curtain", { hidden: true, onclick: () => (this.curtain.hidden = true) });
+    this.blankScreen = element("div", "rl-blank-screen", { hidden: true, onclick: () => (this.blankScreen.hidden = true) });
     this.hint = element("p", "rl-hint", {}, HINT);
     const { signal } = app.closing;
     addEventListener("resize", () => this.fit(), { signal });
@@ -19,13 +19,13 @@ export class Presenter {
 
   toggle() {
     const { app } = this;
-    [this.on, this.used, this.curtain.hidden] = [!this.on, true, true];
+    [this.on, this.used, this.blankScreen.hidden] = [!this.on, true, true];
     app.node.classList.toggle("rl-presenting", this.on);
     this.followWithScreen();
     this.fit();
   }
 
-  /** One change at a time, since a clicker is quicker than the screen. Without leave to fill it, it fills the window. */
+  /** One change at a time, since key presses can outpace them. If full screen is refused, the view fills the window. */
   followWithScreen() {
     if (this.changing || this.on === Boolean(document.fullscreenElement)) return;
     this.changing = this.on ? document.documentElement.requestFullscreen?.() : document.exitFullscreen();
@@ -45,17 +45,17 @@ export class Presenter {
     this.app.set({});
   }
 
-  /** Returns whether the key was one of its own. A clicker's start button sends F5 and Escape by turns. */
+  /** Returns whether the key was one of its own. A remote's start button sends F5 and Escape by turns. */
   press(key, repeated) {
-    const { app, curtain } = this;
+    const { app, blankScreen } = this;
     if (!this.on) {
       if (key === "f5" && this.used) this.toggle();
       return this.on;
     }
     const next = () => (app.run.updates?.some((update) => update?.hidden) ? app.send({ kind: "reveal" }) : app.step("step"));
     const back = () => app.step("back");
-    const blank = () => (curtain.hidden = false);
-    // A clicker cannot show that Play has become Again, which would clear what the class is looking at.
+    const blank = () => (blankScreen.hidden = false);
+    // A remote cannot show that Play has become Again, which would clear what the class is looking at.
     const play = () => (app.run.status.state === "finished" ? app.tell("The run has finished. Click Again to start over.") : repeated || app.playOrPause());
     const action = {
       pagedown: next, arrowright: next, arrowdown: next,
@@ -64,7 +64,7 @@ export class Presenter {
       h: () => app.send({ kind: "guess", on: !app.run.status.guessing }),
       escape: () => this.toggle(),
     }[key];
-    if (action && !curtain.hidden) curtain.hidden = true;
+    if (action && !blankScreen.hidden) blankScreen.hidden = true;
     else action?.();
     return Boolean(action);
   }

@@ -1,6 +1,6 @@
 // The source of the update that an arm is running.
 
-import { element } from "../dom.js";
+import { element } from "../../common/dom.js";
 import { ArmPane } from "./pane.js";
 
 export class SourcePane extends ArmPane {

@@ -1,7 +1,7 @@
 // An arm's latest update: what it learned from, and its equation with the real numbers.
 
-import { button, element } from "../dom.js";
-import { count, number, signed } from "../format.js";
+import { button, element } from "../../common/dom.js";
+import { count, number, signed } from "../../common/format.js";
 import { actionNames, stateName } from "../names.js";
 import { ROLES, maths } from "./equation.js";
 import { ArmPane } from "./pane.js";
@@ -80,11 +80,11 @@ export class UpdatePane extends ArmPane {
     if (!alternatives.length) return [];
     const digits = parted ? digitsToTellApart(alternatives.map(({ value }) => value)) : DIGITS;
     const targets = alternatives.map(({ name, symbols, numbers, value }) => {
-      return element("span", "rl-rival", { title: `${symbols} = ${numbers}` }, `${name} `, element("b", "rl-maths", {}, precise(value, digits)));
+      return element("span", "rl-alternative", { title: `${symbols} = ${numbers}` }, `${name} `, element("b", "rl-maths", {}, precise(value, digits)));
     });
-    if (!this.arms[this.index].compares) return [element("div", "rl-rivals", {}, element("span", "", {}, "Other targets:"), ...targets)];
+    if (!this.arms[this.index].compares) return [element("div", "rl-alternatives", {}, element("span", "", {}, "Other targets:"), ...targets)];
     const search = () => this.app.until("parting");
     const find = this.app.run.game ? [] : [button(parted ? "Next" : "Find where they differ", "Run until the next step on which the targets clearly differ", search, "rl-chip")];
-    return [element("div", `rl-rivals ${parted ? "rl-parted" : ""}`, {}, element("span", "", {}, parted ? "The targets differ here:" : "Same target:"), ...targets, ...find)];
+    return [element("div", `rl-alternatives ${parted ? "rl-differing" : ""}`, {}, element("span", "", {}, parted ? "The targets differ here:" : "Same target:"), ...targets, ...find)];
   }
 }
