@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers
 
-.PHONY: run test lint bench bench-all docs
+.PHONY: run test lint bench bench-all docs screenshots
 
 run: .venv/.app
 	$(BIN)/rl-playground
@@ -15,6 +15,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings
 
 bench: $(PEERS)/.installed
 	$(PEERS)/bin/python -m benchmarks.peers $(ARGS)
@@ -30,6 +31,9 @@ bench-all: bench .venv/.dev
 
 docs: .venv/.app
 	$(BIN)/python -m docs.reference
+
+screenshots: .venv/.dev
+	$(BIN)/python -m docs.screenshots
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
