@@ -32,9 +32,24 @@ def setting(
     return Field(default, title=title, description=help, json_schema_extra=extra, **limits)
 
 
-def lookahead(default: int) -> Any:
-    help = "Real rewards summed before bootstrapping. More spreads news faster, but adds noise."
-    return setting(default, "Steps n", help, main=True, ge=1, le=100)
+def lookahead(default: int, main: bool = True, **conditions: Any) -> Any:
+    help = "Rewards summed before bootstrapping. More propagate rewards faster, but add variance."
+    return setting(default, "n-step return", help, main=main, ge=1, le=100, **conditions)
+
+
+def exploration_rate(default: float, **conditions: Any) -> Any:
+    help = "The probability of a random action. Too high loses reward; too low may never find the best policy."
+    return setting(default, "Exploration ε", help, main=True, live=True, ge=0, le=1, **conditions)
+
+
+def final_exploration_rate(default: float | None, **conditions: Any) -> Any:
+    help = "ε changes linearly to this. Empty keeps it constant."
+    return setting(default, "Final ε", help, live=True, ge=0, le=1, **conditions)
+
+
+def trace_decay(default: float) -> Any:
+    help = "How far back eligibility traces pass a TD error. 0 updates the last step only; 1 is close to Monte Carlo."
+    return setting(default, "Trace decay λ", help, main=True, ge=0, le=1)
 
 
 class Settings(Model):
@@ -48,7 +63,7 @@ class Settings(Model):
         le=1,
     )
 
-    named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` tells of
+    named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` mentions
     switches_off: ClassVar[dict[str, str]] = {}  # by a setting, the switch that would overrule a value given to it
 
     def method_title(self) -> str | None:

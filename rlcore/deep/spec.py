@@ -1,45 +1,70 @@
-"""The settings of the learners that approximate their values: tile coding and the DQN family."""
+"""The settings that methods with function approximation share."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from rlcore.core.settings import Settings, setting
+from rlcore.core.settings import Settings, exploration_rate, final_exploration_rate, setting
 
 Width = Annotated[int, Field(ge=1, le=4096)]
 
 
-def random_share(default: float, **conditions: Any) -> Any:
-    help = "The chance of a random action. Too high wastes reward; too low may never find the better way."
-    return setting(default, "Exploration ε", help, main=True, live=True, ge=0, le=1, **conditions)
+def batch_size(**conditions: Any) -> Any:
+    help = "Transitions in one update. Too few are noisy; too many are slow."
+    return setting(64, "Batch size", help, ge=1, le=4096, **conditions)
 
 
-def final_random_share(default: float, **conditions: Any) -> Any:
-    help = "ε moves in a straight line to this. Empty keeps it constant."
-    return setting(default, "Final ε", help, live=True, ge=0, le=1, **conditions)
+def buffer_size(default: int, **conditions: Any) -> Any:
+    help = "Transitions in the replay buffer. Too few forget how to recover from mistakes; too many keep stale ones."
+    return setting(default, "Replay buffer size", help, ge=1, le=10**12, **conditions)
+
+
+def learning_starts() -> Any:
+    help = "Random steps before the first update. Too few overfit early data; too many waste the budget."
+    return setting(500, "Learning starts", help, ge=0, le=10**9)
+
+
+def random_hold() -> Any:
+    help = "The mean number of steps for which a random action is repeated. More explore further, but less finely."
+    return setting(1, "Random action repeat", help, ge=1, le=1000)
+
+
+def train_every(default: int) -> Any:
+    help = "Steps between updates. Fewer need less experience and more computation."
+    return setting(default, "Train every", help, ge=1, le=10_000)
+
+
+def gradient_steps() -> Any:
+    help = "Gradient steps each time it trains. More are more sample-efficient, but cost time and can overfit."
+    return setting(1, "Gradient steps", help, ge=1, le=10_000)
+
+
+def soft_update(**conditions: Any) -> Any:
+    help = "How far a target network moves at each update (Polyak averaging). Too high is unstable; too low is slow."
+    return setting(0.02, "Soft update τ", help, gt=0, le=1, **conditions)
 
 
 class Approximation(Settings):
-    epsilon: float = random_share(0.1)
-    epsilon_end: float | None = final_random_share(0.0)
+    epsilon: float = exploration_rate(0.1)
+    epsilon_end: float | None = final_exploration_rate(0.0)
     decay_share: float = setting(
         0.3,
-        "ε decays over",
-        "The share of the budget after which ε is final. Too high leaves no time to refine; too low stops looking.",
+        "ε decay fraction",
+        "The fraction of the budget over which ε decays. Too high leaves no time to exploit; too low explores little.",
         gt=0,
         le=1,
     )
     action_bins: int | None = setting(
         None,
-        "Action levels",
-        "Evenly spaced levels for each continuous action. Too few are clumsy; too many are slow to tell apart.",
+        "Action bins",
+        "Discretises each continuous action into this many values. Too few give coarse control; too many learn slowly.",
         ge=2,
         le=101,
     )
 
 
 class Networked(Settings):
-    """What every learner with a network has."""
+    """For any method with a network."""
 
     hidden: tuple[Width, ...] = setting(
         (64, 64),
@@ -49,16 +74,16 @@ class Networked(Settings):
     )
     pixels: bool = setting(
         False,
-        "See the grid as pixels",
-        "On a grid world, show a convolutional network a picture of the map in place of the cell's number.",
+        "Pixel observations",
+        "In a gridworld, give a convolutional network an image of the map instead of the cell's index.",
     )
     device: Literal["cpu", "auto", "cuda", "mps"] = setting(
-        "cpu", "Device", "auto takes a GPU where there is one. That pays for large pictures, not for small networks."
+        "cpu", "Device", "auto uses a GPU if there is one. That helps with large images, not with small networks."
     )
     threads: int | None = setting(
         1,
         "Threads",
-        "Cores for one operation. More help with large pictures and slow small networks. Empty lets torch choose.",
+        "CPU threads for torch. More help with large images, but slow small networks down. Empty lets torch choose.",
         ge=1,
         le=256,
     )
@@ -73,12 +98,12 @@ class Networked(Settings):
 
 
 class Neural(Networked):
-    """What every learner has that trains its network by gradient descent."""
+    """For a network that is trained by gradient descent."""
 
     learning_rate: float = setting(
         2e-3,
         "Learning rate",
-        "The size of the optimiser's steps. Too high forgets what it learned, or diverges; too low learns slowly.",
+        "The optimiser's step size. Too high is unstable or diverges; too low learns slowly.",
         main=True,
         live=True,
         gt=0,
@@ -87,15 +112,15 @@ class Neural(Networked):
     learning_rate_end: float | None = setting(
         0.0,
         "Final learning rate",
-        "The learning rate moves in a straight line to this over the whole budget. Empty keeps it constant.",
+        "The learning rate changes linearly to this over the whole budget. Empty keeps it constant.",
         live=True,
         ge=0,
         le=10,
     )
     max_gradient_norm: float | None = setting(
         None,
-        "Gradient limit",
-        "Longer gradients are shortened to this. Too low makes light of rare large errors. Empty sets no limit.",
+        "Max gradient norm",
+        "Gradients are clipped to this norm. Too low underweights rare large errors. Empty does not clip.",
         gt=0,
         le=1e6,
     )

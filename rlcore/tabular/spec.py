@@ -5,27 +5,24 @@ from typing import Any, Literal
 
 from rlcore.core.algorithm import Algorithm
 from rlcore.core.memory_needs import estimator
-from rlcore.core.settings import Settings, Values, setting
+from rlcore.core.settings import Settings, Values, exploration_rate, final_exploration_rate, setting, trace_decay
 from rlcore.envs.presets import preset_source
 
 
 def step_size(default: float = 0.1) -> Any:
-    help = "How far a value moves towards its target. Too high never settles; too low learns slowly."
+    help = (
+        "The learning rate: how far a value moves towards its target. Too high never converges; too low learns slowly."
+    )
     return setting(default, "Step size α", help, main=True, live=True, when={"sample_average": [False]}, gt=0, le=1)
 
 
 def sample_average(default: bool) -> Any:
     help = "Use a step size of 1 / visits in place of α, so that each value is the mean of its targets."
-    return setting(default, "Average all targets", help, main=default, live=True)
-
-
-def trace_decay(default: float) -> Any:
-    help = "How far back an error is passed. 0 updates the last step only; 1 is close to Monte Carlo."
-    return setting(default, "Trace decay λ", help, main=True, ge=0, le=1)
+    return setting(default, "Sample average", help, main=default, live=True)
 
 
 def trace_kind(default: str) -> Any:
-    help = "A revisit adds 1 to an accumulating trace, and sets a replacing trace back to 1."
+    help = "A revisit adds 1 to an accumulating eligibility trace, and resets a replacing trace to 1."
     return setting(default, "Traces", help)
 
 
@@ -33,14 +30,14 @@ class FixedPolicy(Settings):
     policy: Literal["uniform", "optimal"] | tuple[tuple[float, ...], ...] = setting(
         "uniform",
         "Policy",
-        "The policy whose values are wanted. From Python, also a states × actions table of probabilities.",
+        "The policy to evaluate. From Python, also a states × actions table of probabilities.",
         main=True,
     )
 
 
 class Planning(Settings):
     tolerance: float = setting(
-        1e-8, "Tolerance θ", "Values count as settled when a sweep moves none by more than this.", gt=0, le=1
+        1e-8, "Tolerance θ", "The values have converged when a sweep changes none by more than this.", gt=0, le=1
     )
 
 
@@ -49,7 +46,7 @@ class TableLearning(Settings):
     alpha_end: float | None = setting(
         None,
         "Final α",
-        "α moves in a straight line to this. Empty keeps it constant.",
+        "α changes linearly to this. Empty keeps it constant.",
         live=True,
         when={"sample_average": [False]},
         gt=0,
@@ -57,43 +54,26 @@ class TableLearning(Settings):
     )
     sample_average: bool = sample_average(False)
     decay_share: float = setting(
-        0.8, "Decay over", "The share of the budget after which schedules reach their final values.", gt=0, le=1
+        0.8, "Decay fraction", "The fraction of the budget after which α, ε and τ reach their final values.", gt=0, le=1
     )
     initial_value: float = setting(
         0.0,
         "Initial value",
-        "What every value starts at. Above the best return it is optimistic, and makes the agent try everything.",
+        "What every value starts at. Above the best return it is optimistic, which drives exploration.",
         ge=-1e6,
         le=1e6,
     )
 
 
 class Control(TableLearning):
-    epsilon: float = setting(
-        0.1,
-        "Exploration ε",
-        "The chance of a random action. Too high wastes reward; too low may never find the better way.",
-        main=True,
-        live=True,
-        when={"exploration": ["epsilon-greedy"]},
-        ge=0,
-        le=1,
-    )
+    epsilon: float = exploration_rate(0.1, when={"exploration": ["epsilon-greedy"]})
     exploration: Literal["epsilon-greedy", "softmax", "ucb"] = setting(
         "epsilon-greedy",
         "Exploration",
-        "Act at random now and then, in proportion to exp(Q / τ), or on Q plus a bonus for rarely tried actions.",
+        "Act at random with probability ε, in proportion to exp(Q / τ), or on Q plus a bonus for rarely tried actions.",
         live=True,
     )
-    epsilon_end: float | None = setting(
-        None,
-        "Final ε",
-        "ε moves in a straight line to this. Empty keeps it constant.",
-        live=True,
-        when={"exploration": ["epsilon-greedy"]},
-        ge=0,
-        le=1,
-    )
+    epsilon_end: float | None = final_exploration_rate(None, when={"exploration": ["epsilon-greedy"]})
     temperature: float = setting(
         1.0,
         "Temperature τ",
@@ -107,7 +87,7 @@ class Control(TableLearning):
     temperature_end: float | None = setting(
         None,
         "Final τ",
-        "τ moves in a straight line to this. Empty keeps it constant.",
+        "τ changes linearly to this. Empty keeps it constant.",
         live=True,
         when={"exploration": ["softmax"]},
         gt=0,
@@ -116,7 +96,7 @@ class Control(TableLearning):
     ucb_bonus: float = setting(
         2.0,
         "UCB bonus c",
-        "The weight of uncertainty. Too high keeps retrying bad actions; too low settles early.",
+        "The weight of the exploration bonus. Too high keeps retrying bad actions; too low stops exploring early.",
         main=True,
         live=True,
         when={"exploration": ["ucb"]},
@@ -133,11 +113,13 @@ class Traces(Control):
 class WholeEpisodes(TableLearning):
     sample_average: bool = sample_average(True)
     visits: Literal["first", "every"] = setting(
-        "first", "Visits counted", "Learn from the first visit in each episode only, or from every one."
+        "first",
+        "Visits counted",
+        "First-visit Monte Carlo learns from a state's first visit in each episode; every-visit from all of them.",
     )
     max_wait: int = setting(
         10_000,
-        "Longest wait",
+        "Max steps before update",
         "Steps after which it learns from an unfinished episode, so that a policy that loops can change.",
         ge=1,
         le=1_000_000,
@@ -148,7 +130,7 @@ class Replanning(Control):
     planning_steps: int = setting(
         10,
         "Planning steps",
-        "Remembered transitions replayed after each real one. More needs less experience and more computing.",
+        "Simulated updates from the model after each real step. More need less experience and more computation.",
         main=True,
         live=True,
         ge=0,

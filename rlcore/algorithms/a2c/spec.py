@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import Presets, Values, setting
+from rlcore.core.settings import Presets, Values, lookahead, setting
 from rlcore.deep.on_policy.presets import (
     DEFAULT,
     GRADIENT_PRESETS,
@@ -21,27 +21,22 @@ from rlcore.envs.presets import ATARI, NUMBERED
 class A2C(Rollouts):
     rollout_steps: int = rollout_length(8)
     estimator: Literal["gae", "n-step"] = setting(
-        "gae", "Advantages", "From a blend of returns of every length (GAE), or from n-step returns."
+        "gae",
+        "Advantage estimator",
+        "Generalised advantage estimation (GAE), or n-step returns up to the rollout's end.",
     )
     lam: float = advantage_decay(0.95, {"estimator": ["gae"]})
-    n_step: int = setting(
-        5,
-        "Steps n",
-        "Real rewards summed before bootstrapping, up to the rollout's end. More spread news faster, but add noise.",
-        when={"estimator": ["n-step"]},
-        ge=1,
-        le=100,
-    )
+    n_step: int = lookahead(5, main=False, when={"estimator": ["n-step"]})
     critic_rate_factor: float = critic_factor(1.0)
     replay_rollouts: int = setting(
         0,
-        "Old rollouts",
-        "Also learn from this many earlier rollouts. Other policies played them, so they bias the gradient.",
+        "Replayed rollouts",
+        "Also learn from this many earlier rollouts. They are off-policy, so they bias the gradient.",
         ge=0,
         le=1000,
     )
     importance_weights: bool = setting(
-        True, "Importance weights", "Count an old step for less if its action has become less likely since."
+        True, "Importance weights", "Down-weight a replayed transition if its action has become less likely since."
     )
 
     def revised(self, **given: Any) -> Self:
@@ -71,13 +66,13 @@ PRESETS: Presets = {
 A2C_SPEC = policy_method(
     name="a2c",
     title="A2C",
-    summary="An actor-critic that learns from short stretches of several environments at once.",
+    summary="An actor-critic that learns from short rollouts in several parallel environments.",
     settings=A2C,
     learner="rlcore.algorithms.a2c.a2c:A2CLearner",
     presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"L = -\hat A \log \pi_\theta(a \mid s) - c\,H\big(\pi_\theta(\cdot \mid s)\big)",
-        fails="It uses each step once, and nothing stops one large update from wrecking the policy.",
+        fails="It uses each transition once, and nothing stops one large update from ruining the policy.",
         paper="Mnih et al., *Asynchronous methods for deep reinforcement learning*, 2016",
     ),
 )

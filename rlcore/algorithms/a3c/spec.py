@@ -18,15 +18,15 @@ class A3C(A2C):
     entropy_bonus: float = setting(
         0.01,
         "Entropy bonus",
-        "The middle worker's reward for staying undecided. Too high never commits; too low settles early.",
+        "The middle worker's entropy weight. Too high stays random; too low converges prematurely.",
         live=True,
         ge=0,
         le=_LARGEST_BONUS,
     )
     entropy_spread: float = setting(
         4.0,
-        "Spread of bonuses",
-        "The last worker's bonus is this many times the middle one's, and the first's as much smaller. 1 is all alike.",
+        "Entropy bonus ratio",
+        "The last worker's bonus is the middle one's times this, and the first's is it divided by this.",
         live=True,
         ge=1,
         le=1000,
@@ -52,14 +52,14 @@ def preset(environment: str) -> Values:
 A3C_SPEC = distributed_method(
     name="a3c",
     title="A3C",
-    summary="Worker processes run A2C, each at its own pace, on one shared set of weights.",
+    summary="Worker processes run A2C asynchronously, on one shared set of weights.",
     settings=A3C,
     learner="rlcore.algorithms.a3c.a3c:A3CLearner",
     presets=(preset,),
     card=Card(
         update=r"\theta_\text{shared} \leftarrow \theta_\text{shared} - \alpha\,\nabla "
         r"L_\text{A2C}(\theta_\text{worker})",
-        fails="Each gradient is for weights that the others have since changed, and no two runs are the same.",
+        fails="Gradients are stale, since other workers have changed the weights meanwhile. No two runs are the same.",
         paper="Mnih et al., *Asynchronous methods for deep reinforcement learning*, 2016",
     ),
 )

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import Presets, Values, setting
+from rlcore.core.settings import Presets, Values, setting, trace_decay
 from rlcore.deep.on_policy.presets import (
     COSTLY_STEPS,
     DEFAULT,
@@ -16,24 +16,17 @@ from rlcore.envs.presets import ATARI, NUMBERED
 
 
 class ActorCritic(PolicyGradient):
-    lam: float = setting(
-        0.0,
-        "Trace decay λ",
-        "How far back an error is passed. 0 updates the last step only; 1 is close to Monte Carlo.",
-        main=True,
-        ge=0,
-        le=1,
-    )
+    lam: float = trace_decay(0.0)
     critic_rate_factor: float = critic_factor(5.0)
     average_reward: bool = setting(
         False,
         "Average reward",
-        "For tasks that never end: earn the most per step, with no discount. Endings count for nothing.",
+        "For continuing tasks: maximise the reward per step, with no discount. Episode ends are ignored.",
         main=True,
     )
     average_rate: float = setting(
         0.01,
-        "Step size of the average",
+        "Average reward's step size",
         "How fast the estimate of the reward per step moves. Too high is noisy; too low lags behind the policy.",
         live=True,
         when={"average_reward": [True]},
@@ -71,15 +64,14 @@ PRESETS: Presets = {
 ACTOR_CRITIC_SPEC = policy_method(
     name="actor-critic",
     title="Actor-critic",
-    summary="Learns at every step: a critic's surprise tells the actor whether its action was good.",
+    summary="Learns at every step: the critic's TD error tells the actor whether its action was good.",
     settings=ActorCritic,
     learner="rlcore.algorithms.actor_critic.actor_critic:ActorCriticLearner",
     presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"\delta = r + \gamma\, V(s^\prime) - V(s) \qquad \theta \leftarrow \theta + "
         r"\alpha\,\delta\,\nabla_\theta \log \pi_\theta(a \mid s)",
-        fails="A wrong critic misleads the actor, and successive steps are too alike for a network to learn from "
-        "steadily.",
+        fails="A wrong critic misleads the actor, and successive steps are so correlated that a network is unstable.",
         paper="Barto, Sutton and Anderson, *Neuronlike adaptive elements that can solve difficult learning control "
         "problems*, 1983",
     ),

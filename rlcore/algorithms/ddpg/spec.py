@@ -12,14 +12,14 @@ class DDPG(Deterministic, WithReplay):
 DDPG_SPEC = continuous_method(
     name="ddpg",
     title="DDPG",
-    summary="DPG steadied by DQN's replay and target networks.",
+    summary="DPG stabilised by a replay buffer and target networks, as in DQN.",
     settings=DDPG,
     learner="rlcore.algorithms.ddpg.ddpg:DDPGLearner",
     presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, NOISE_PRESETS, {"Pendulum-v1": {"actor_rate": 0.2}}),
     card=Card(
         update=r"y = r + \gamma\, Q^{-}\big(s^\prime, \mu^{-}(s^\prime)\big) \qquad L_\text{actor} = -Q\big(s, "
         r"\mu(s)\big)",
-        fails="The actor seeks out the actions that the critic overvalues, which makes it brittle.",
+        fails="The actor exploits actions whose value the critic overestimates, which makes it brittle.",
         paper="Lillicrap et al., *Continuous control with deep reinforcement learning*, 2016",
     ),
 )

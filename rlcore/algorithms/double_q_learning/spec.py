@@ -6,7 +6,7 @@ from rlcore.tabular.spec import Control, tabular_control
 DOUBLE_Q_LEARNING_SPEC = tabular_control(
     name="double-q-learning",
     title="Double Q-learning",
-    summary="One table picks the next action and another prices it, so luck is not mistaken for value.",
+    summary="One table selects the next action and another evaluates it, which removes maximisation bias.",
     settings=Control,
     learner="rlcore.algorithms.double_q_learning.double_q_learning",
     learns_from="off-policy",

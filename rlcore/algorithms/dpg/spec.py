@@ -12,7 +12,7 @@ class DPG(Deterministic):
 DPG_SPEC = continuous_method(
     name="dpg",
     title="DPG",
-    summary="Moves its action uphill on the critic's Q, a step at a time, with no replay or target networks.",
+    summary="A deterministic policy follows the gradient of the critic's Q, with no replay buffer or target networks.",
     settings=DPG,
     learner="rlcore.algorithms.dpg.dpg:DPGLearner",
     shown_in="puck",
@@ -20,7 +20,7 @@ DPG_SPEC = continuous_method(
     card=Card(
         update=r"\theta \leftarrow \theta + \alpha\,\nabla_\theta\,\mu_\theta(s)\;\nabla_a "
         r"Q(s,a)\big|_{a=\mu_\theta(s)}",
-        fails="With no replay or target networks its critic is unsteady, and the actor follows the critic's mistakes.",
+        fails="With no replay buffer or target networks its critic is unstable, and the actor follows its errors.",
         paper="Silver et al., *Deterministic policy gradient algorithms*, 2014",
     ),
 )

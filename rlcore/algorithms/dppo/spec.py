@@ -23,7 +23,7 @@ def preset(environment: str) -> Values:
 DPPO_SPEC = distributed_method(
     name="dppo",
     title="Distributed PPO",
-    summary="Worker processes run PPO in step, and average their gradients.",
+    summary="Worker processes run PPO synchronously, and average their gradients.",
     settings=DPPO,
     learner="rlcore.algorithms.dppo.dppo:DPPOLearner",
     presets=(preset,),

@@ -7,8 +7,18 @@ from pydantic import model_validator
 
 from rlcore.core.algorithm import Algorithm, Card
 from rlcore.core.memory_needs import estimator
-from rlcore.core.settings import Presets, Values, lookahead, setting
-from rlcore.deep.spec import Approximation, Neural, final_random_share, random_share
+from rlcore.core.settings import Presets, Values, exploration_rate, final_exploration_rate, lookahead, setting
+from rlcore.deep.spec import (
+    Approximation,
+    Neural,
+    batch_size,
+    buffer_size,
+    gradient_steps,
+    learning_starts,
+    random_hold,
+    soft_update,
+    train_every,
+)
 from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
 
 _EXTENSIONS = ("double", "dueling", "prioritized", "noisy", "categorical")
@@ -19,23 +29,32 @@ _USES_EPSILON: dict[str, Any] = {"when": {"noisy": [False]}, "unless": "noisy_ep
 
 
 class DQN(Neural, Approximation):
-    epsilon: float = random_share(1.0, **_USES_EPSILON)
-    epsilon_end: float | None = final_random_share(0.05, **_USES_EPSILON)
+    epsilon: float = exploration_rate(1.0, **_USES_EPSILON)
+    epsilon_end: float | None = final_exploration_rate(0.05, **_USES_EPSILON)
 
     replay: bool = setting(
-        True, "Experience replay", "Learn from a random batch of old steps. Off, it sees each step once.", main=True
+        True,
+        "Experience replay",
+        "Learn from random batches of a replay buffer. Off, each transition is used once.",
+        main=True,
     )
     target_network: bool = setting(
-        True, "Target network", "Take targets from a lagging copy. Off, the network chases itself.", main=True
+        True,
+        "Target network",
+        "Compute targets with a delayed copy of the network. Off, targets move with every update.",
+        main=True,
     )
     double: bool = setting(
-        False, "Double", "One network picks the next action and the other prices it: less overestimation.", main=True
+        False,
+        "Double",
+        "The online network selects the next action and the target network evaluates it: less overestimation.",
+        main=True,
     )
     dueling: bool = setting(
-        False, "Dueling", "Learn a state's value apart from each action's advantage over the others.", main=True
+        False, "Dueling", "Learn the state value V and each action's advantage A in separate heads.", main=True
     )
     prioritized: bool = setting(
-        False, "Prioritized replay", "Replay the steps with large errors more often.", main=True, when=_REPLAYS
+        False, "Prioritized replay", "Sample transitions with large TD errors more often.", main=True, when=_REPLAYS
     )
     noisy: bool = setting(False, "Noisy network", "Explore by learned noise in the weights, in place of ε.", main=True)
     categorical: bool = setting(
@@ -43,86 +62,54 @@ class DQN(Neural, Approximation):
     )
     n_step: int = lookahead(1)
 
-    random_hold: int = setting(
-        1,
-        "Hold random actions",
-        "The steps that a random action lasts, on average. Too few only dither; too many are reckless.",
-        ge=1,
-        le=1000,
-    )
+    random_hold: int = random_hold()
     loss: Literal["mse", "huber"] = setting(
         "mse",
         "Loss",
-        "Squared error learns means. Huber is steadier, but makes light of rare large errors, such as a fall.",
+        "Mean squared error, or the Huber loss, which is more stable but underweights rare large errors.",
         when={"categorical": [False]},
     )
     clip_rewards: bool = setting(
-        False, "Clip rewards", "Learn from rewards cut to −1 … 1, as on Atari. Reported returns stay the real ones."
+        False, "Clip rewards", "Learn from rewards clipped to −1 … 1, as on Atari. Reported returns are not clipped."
     )
-    batch_size: int = setting(
-        64, "Batch size", "Steps in one update. Too few are noisy; too many are slow.", when=_REPLAYS, ge=1, le=4096
-    )
-    buffer_size: int = setting(
-        100_000,
-        "Replay size",
-        "Steps remembered. Too few forget how to recover from mistakes; too many keep stale experience.",
-        when=_REPLAYS,
-        ge=1,
-        le=10**12,
-    )
-    learning_starts: int = setting(
-        500,
-        "Learning starts",
-        "Random steps before the first update. Too few overfit the first moves; too many waste the budget.",
-        ge=0,
-        le=10**9,
-    )
-    train_every: int = setting(
-        4, "Train every", "Steps between updates. Fewer need less experience and more computing.", ge=1, le=10_000
-    )
-    gradient_steps: int = setting(
-        1, "Updates each time", "More get more out of each step, but cost time and can overfit.", ge=1, le=10_000
-    )
+    batch_size: int = batch_size(when=_REPLAYS)
+    buffer_size: int = buffer_size(100_000, when=_REPLAYS)
+    learning_starts: int = learning_starts()
+    train_every: int = train_every(4)
+    gradient_steps: int = gradient_steps()
     target_update: Literal["hard", "soft"] = setting(
         "hard",
         "Target update",
-        "Copy the network now and then, or drift towards it after every update.",
+        "Copy the online network periodically (hard), or move towards it after every update (soft).",
         when={"target_network": [True]},
     )
     target_every: int = setting(
         200,
-        "Copy every",
-        "Steps between copies. Too many spread news slowly, one step a copy; too few make the targets restless.",
+        "Target update interval",
+        "Steps between copies to the target network. Too many propagate values slowly; too few are unstable.",
         when={"target_network": [True], "target_update": ["hard"]},
         ge=1,
         le=10**9,
     )
-    tau: float = setting(
-        0.02,
-        "Drift τ",
-        "How far the target moves at each update. Too high makes the targets restless; too low spreads news slowly.",
-        when={"target_network": [True], "target_update": ["soft"]},
-        gt=0,
-        le=1,
-    )
+    tau: float = soft_update(when={"target_network": [True], "target_update": ["soft"]})
     priority: Literal["proportional", "rank"] = setting(
         "proportional",
         "Priority",
-        "In proportion to the error, or to 1 / its rank, which is deaf to outliers.",
+        "Proportional to the TD error, or to 1 / its rank, which is robust to outliers.",
         when=_PRIORITIZES,
     )
     priority_alpha: float = setting(
         0.5,
         "Priority exponent α",
-        "0 samples evenly. Too high replays the same few steps.",
+        "0 samples uniformly. Too high replays the same few transitions.",
         when=_PRIORITIZES,
         ge=0,
         le=1,
     )
     priority_beta: float = setting(
         0.4,
-        "Correction β",
-        "How much of the sampling bias is undone at first; it rises to 1. Low is fast but biased.",
+        "Importance sampling β",
+        "How much of the sampling bias is corrected at first; it rises to 1. Low is fast but biased.",
         when=_PRIORITIZES,
         ge=0,
         le=1,
@@ -130,7 +117,7 @@ class DQN(Neural, Approximation):
     noise_scale: float = setting(
         0.5,
         "Initial noise σ₀",
-        "The noise that the weights start with. Too high drowns the values; too low does not explore.",
+        "The initial scale of the weight noise. Too high swamps the values; too low does not explore.",
         when={"noisy": [True]},
         gt=0,
         le=10,
@@ -138,13 +125,13 @@ class DQN(Neural, Approximation):
     noisy_epsilon: bool = setting(
         False,
         "Keep ε with the noise",
-        "Also act at random, on ε's schedule. Noise alone seldom gets past pits to a distant goal.",
+        "Also explore ε-greedily. Weight noise alone seldom gets past pits to a distant goal.",
         when={"noisy": [True]},
     )
     atoms: int = setting(
         51,
         "Atoms",
-        "The returns that it tells apart. Too few blur; too many are slow.",
+        "Points in the support of the return distribution. Too few are coarse; too many are slow.",
         when=_CATEGORICAL,
         ge=2,
         le=501,
@@ -152,7 +139,7 @@ class DQN(Neural, Approximation):
     v_min: float | None = setting(
         None,
         "Lowest return",
-        "The first atom. Too high makes bad outcomes look alike; too low blurs. Empty follows the rewards seen.",
+        "The first atom: lower returns are clipped to it. Too low is coarse. Empty follows the rewards seen.",
         when=_CATEGORICAL,
         ge=-1e9,
         le=1e9,
@@ -160,7 +147,7 @@ class DQN(Neural, Approximation):
     v_max: float | None = setting(
         None,
         "Highest return",
-        "The last atom. Too low makes good outcomes look alike; too high blurs. Empty follows the rewards seen.",
+        "The last atom: higher returns are clipped to it. Too high is coarse. Empty follows the rewards seen.",
         when=_CATEGORICAL,
         ge=-1e9,
         le=1e9,
@@ -269,10 +256,10 @@ dqn_variant = partial(
 DQN_SPEC = dqn_variant(
     name="dqn",
     title="DQN",
-    summary="Q-learning with a neural network, kept steady by replay and a target network.",
+    summary="Q-learning with a neural network, stabilised by a replay buffer and a target network.",
     card=Card(
         update=r"L = \big(\,r + \gamma \max_b Q^{-}(s^\prime,b) - Q(s,a)\,\big)^2",
-        fails="It overestimates, can forget what it had learned, and needs a short list of actions.",
+        fails="It overestimates values, can forget what it had learned, and needs a small set of discrete actions.",
         paper="Mnih et al., *Human-level control through deep reinforcement learning*, 2015",
     ),
 )
@@ -280,7 +267,7 @@ DQN_SPEC = dqn_variant(
 DOUBLE_DQN_SPEC = dqn_variant(
     name="double-dqn",
     title="Double DQN",
-    summary="One network picks the next action and the other prices it.",
+    summary="One network selects the next action and the other evaluates it, which reduces overestimation.",
     switches={"double": True},
     card=Card(
         update=r"L = \big(\,r + \gamma\, Q^{-}(s^\prime, \arg\max_b Q(s^\prime,b)) - Q(s,a)\,\big)^2",
@@ -292,12 +279,12 @@ DOUBLE_DQN_SPEC = dqn_variant(
 DUELING_DQN_SPEC = dqn_variant(
     name="dueling-dqn",
     title="Dueling DQN",
-    summary="Learns how good a state is apart from how much each action matters.",
+    summary="Learns the state value and each action's advantage separately.",
     switches={"dueling": True},
     presets=(PRESETS, {"LunarLander-v3": {"double": True}}),
     card=Card(
         update=r"Q(s,a) = V(s) + A(s,a) - \operatorname{mean}_b A(s,b)",
-        fails="With few actions that all matter, there is little to share among them.",
+        fails="It gains little where there are few actions and the choice matters in every state.",
         paper="Wang et al., *Dueling network architectures for deep reinforcement learning*, 2016",
     ),
 )
@@ -305,11 +292,11 @@ DUELING_DQN_SPEC = dqn_variant(
 PRIORITIZED_DQN_SPEC = dqn_variant(
     name="prioritized-dqn",
     title="Prioritized DQN",
-    summary="Replays its most surprising steps most often.",
+    summary="Replays transitions with large TD errors more often.",
     switches={"prioritized": True},
     card=Card(
         update=r"P(i) \propto |\delta_i|^{\alpha} \qquad w_i = (N\,P(i))^{-\beta} \qquad L = w_i\,\delta_i^2",
-        fails="It mistakes noise for news: a random reward stays surprising for ever, and is replayed for ever.",
+        fails="A noisy reward always has a large TD error, so it is replayed again and again with nothing to learn.",
         paper="Schaul, Quan, Antonoglou and Silver, *Prioritized experience replay*, 2016",
     ),
 )
@@ -338,7 +325,7 @@ C51_SPEC = dqn_variant(
     card=Card(
         update=r"m = \text{project}\big(r + \gamma\, Z^{-}(s^\prime,a^*)\big) \qquad L = \mathrm{KL}\big(m \,\|\, "
         r"Z(s,a)\big)",
-        fails="Returns outside its range of atoms all look alike.",
+        fails="Returns outside the range of its atoms are clipped, so it cannot tell them apart.",
         paper="Bellemare, Dabney and Munos, *A distributional perspective on reinforcement learning*, 2017",
     ),
 )
@@ -358,7 +345,7 @@ RAINBOW_SPEC = dqn_variant(
     card=Card(
         update=r"m = \text{project}\big(\textstyle\sum_{i<n}\gamma^i r_i + \gamma^n Z^{-}(s_n,a^*)\big) \qquad L = "
         r"w\,\mathrm{KL}\big(m \,\|\, Z(s,a)\big)",
-        fails="It has many settings and slow updates. On a small task, most of its parts have nothing to mend.",
+        fails="It has many hyperparameters and slow updates. On a small task, most of its extensions do not help.",
         paper="Hessel et al., *Rainbow: combining improvements in deep reinforcement learning*, 2018",
     ),
 )

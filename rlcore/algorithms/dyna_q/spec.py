@@ -9,7 +9,7 @@ class DynaQ(Replanning):
     kappa: float = setting(
         0.0,
         "Dyna-Q+ bonus κ",
-        "Planning adds κ √(steps since last tried) to a reward. Above 0, the agent notices when the world changes.",
+        "Planning adds κ √(steps since last tried) to a reward. Above 0, the agent notices changes in the environment.",
         ge=0,
         le=1,
     )
@@ -21,7 +21,7 @@ PRESETS: Presets = {("FrozenLake-v1", "FrozenLake8x8-v1"): {"alpha": 0.1, "alpha
 DYNA_Q_SPEC = tabular_control(
     name="dyna-q",
     title="Dyna-Q",
-    summary="Q-learning that also replays each action's latest outcome, at random.",
+    summary="Q-learning that also plans, with random updates from a learned model.",
     settings=DynaQ,
     learner="rlcore.algorithms.dyna_q.dyna_q",
     learns_from="off-policy",
@@ -32,8 +32,7 @@ DYNA_Q_SPEC = tabular_control(
     card=Card(
         update=r"(r, s^\prime) = \text{Model}(s,a) \qquad Q(s,a) \leftarrow Q(s,a) + \alpha\,[\,r + \gamma \max_b "
         r"Q(s^\prime,b) - Q(s,a)\,]",
-        fails="It believes its model, which holds only the latest outcome: wrong under chance, and stale when the "
-        "world changes.",
+        fails="Its model holds only the latest outcome: wrong in a stochastic environment, and stale after a change.",
         paper="Sutton, *Integrated architectures for learning, planning, and reacting based on approximating "
         "dynamic programming*, 1990",
     ),

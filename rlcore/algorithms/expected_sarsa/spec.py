@@ -13,7 +13,7 @@ EXPECTED_SARSA_SPEC = tabular_control(
     card=Card(
         update=r"Q(s,a) \leftarrow Q(s,a) + \alpha\,[\,r + \gamma \textstyle\sum_b \pi(b \mid s^\prime)\, "
         r"Q(s^\prime,b) - Q(s,a)\,]",
-        fails="Like every one-step method, it moves news of a reward back by one state a visit.",
+        fails="Like every one-step method, it propagates a reward back by only one state per visit.",
         paper="van Seijen, van Hasselt, Whiteson and Wiering, *A theoretical and empirical analysis of Expected "
         "Sarsa*, 2009",
     ),

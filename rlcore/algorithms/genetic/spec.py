@@ -17,7 +17,7 @@ class Genetic(Actor):
     population: int = setting(
         24,
         "Population",
-        "Policies in a generation. Too few find nothing new; too many make generations slow.",
+        "Policies in a generation. Too few lack diversity; too many make generations slow.",
         main=True,
         ge=2,
         le=10_000,
@@ -25,7 +25,7 @@ class Genetic(Actor):
     mutation: float = setting(
         0.2,
         "Mutation σ",
-        "The noise added to each weight of a child. Too high forgets the parent; too low hardly searches.",
+        "The std of the noise added to a child's weights. Too high forgets the parent; too low hardly searches.",
         main=True,
         live=True,
         gt=0,
@@ -33,22 +33,26 @@ class Genetic(Actor):
     )
     survivors: float = setting(
         0.2,
-        "Share that survives",
-        "The best are kept, and are the parents of the rest. Too few follow luck; too many hardly select.",
+        "Elite fraction",
+        "The best are kept, and are the parents of the rest. Too few select by luck; too many hardly select.",
         live=True,
         gt=0,
         lt=1,
     )
     trials: int = setting(
-        1, "Episodes each", "Episodes that score a policy. Too few reward luck; too many are slow.", ge=1, le=1000
+        1,
+        "Episodes per policy",
+        "Episodes that measure a policy's fitness. Too few are noisy; too many are slow.",
+        ge=1,
+        le=1000,
     )
     sample_actions: bool = setting(
-        False, "Sample actions", "Score a policy by its random choices, not its likeliest ones. That escapes loops."
+        False, "Sample actions", "Measure fitness with sampled actions, not greedy ones. That escapes loops."
     )
     max_wait: int = setting(
         1000,
-        "Longest episode",
-        "A policy that loops is cut off after this many steps. Too few never see the goal; too many waste the budget.",
+        "Max episode steps",
+        "An episode is truncated after this many steps. Too few never reach the goal; too many waste the budget.",
         ge=1,
         le=1_000_000,
     )

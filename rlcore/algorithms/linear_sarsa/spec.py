@@ -11,7 +11,7 @@ class LinearSarsa(Approximation):
     alpha: float = setting(
         0.5,
         "Step size α",
-        "How far a value moves towards its target, shared among its tiles. Too high never settles; too low is slow.",
+        "The learning rate, divided among the tilings. Too high never converges; too low learns slowly.",
         main=True,
         live=True,
         gt=0,
@@ -20,7 +20,7 @@ class LinearSarsa(Approximation):
     alpha_end: float | None = setting(
         0.05,
         "Final α",
-        "α moves in a straight line to this over the whole budget. Empty keeps it constant.",
+        "α changes linearly to this over the whole budget. Empty keeps it constant.",
         live=True,
         gt=0,
         le=1,
@@ -28,15 +28,15 @@ class LinearSarsa(Approximation):
     tilings: int = setting(
         8,
         "Tilings",
-        "Shifted grids laid over the observations. More give finer values and cost time; 1 is a plain table.",
+        "Offset grids over the observation space. More give finer values and cost time; 1 is a plain table.",
         main=True,
         ge=1,
         le=64,
     )
     tiles: int = setting(
         8,
-        "Tiles across",
-        "Tiles along each quantity. Too many share nothing between neighbours; too few blur states that differ.",
+        "Tiles per dimension",
+        "Tiles along each dimension. Too many generalise little; too few blur states that differ.",
         main=True,
         ge=1,
         le=100,
@@ -60,7 +60,7 @@ PRESETS: Presets = {
 LINEAR_SARSA_SPEC = Algorithm(
     name="linear-sarsa",
     title="Linear SARSA",
-    summary="SARSA on overlapping tiles, so that what it learns in one state carries over to its neighbours.",
+    summary="SARSA with a linear value function on tile coding, which generalises to nearby states.",
     settings=LinearSarsa,
     learner="rlcore.algorithms.linear_sarsa.linear_sarsa:LinearSarsaLearner",
     learns_from="on-policy",
@@ -72,7 +72,7 @@ LINEAR_SARSA_SPEC = Algorithm(
     presets=(PRESETS,),
     card=Card(
         update=r"w \leftarrow w + \alpha\,[\,r + \gamma\, w^\top x(s^\prime,a^\prime) - w^\top x(s,a)\,]\; x(s,a)",
-        fails="The number of tiles grows exponentially with the quantities observed, so it manages only a few.",
+        fails="The number of tiles grows exponentially with the observation's dimensions, so it handles only a few.",
         paper="Sutton, *Generalization in reinforcement learning: successful examples using sparse coarse coding*, "
         "1996",
     ),

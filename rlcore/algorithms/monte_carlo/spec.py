@@ -24,13 +24,13 @@ class MonteCarloPrediction(FixedPolicy, WholeEpisodes):
     importance_sampling: Literal["none", "ordinary", "weighted"] = setting(
         "none",
         "Importance sampling",
-        "Learn off-policy from a more random behaviour. Ordinary is unbiased but wild; weighted is steady.",
+        "Learn off-policy from a more random behaviour policy. Ordinary is unbiased; weighted has lower variance.",
         main=True,
     )
     epsilon: float = setting(
         0.5,
-        "Behaviour's ε",
-        "The chance that the behaviour acts at random instead of following the policy.",
+        "Behaviour policy's ε",
+        "The probability that the behaviour policy acts at random instead of following the target policy.",
         main=True,
         when={"importance_sampling": ["ordinary", "weighted"]},
         gt=0,
@@ -64,7 +64,7 @@ MONTE_CARLO_SPEC = tabular_control(
     card=Card(
         update=r"Q(s_t,a_t) \leftarrow Q(s_t,a_t) + \alpha\,[\,G_t - Q(s_t,a_t)\,] \qquad G_t = r_t + \gamma\, "
         "G_{t+1}",
-        fails="Long episodes make its targets very noisy, and it learns nothing until one ends.",
+        fails="Long episodes give its targets high variance, and it learns nothing until one ends.",
         paper="Sutton and Barto, *Reinforcement learning: an introduction*, 2018, §5.4",
     ),
 )

@@ -11,7 +11,7 @@ class PPO(Epochs):
     clip: float = setting(
         0.2,
         "Clip range ε",
-        "How far an action's probability ratio is pushed from 1. Too high lets the policy leap; too low is slow.",
+        "The probability ratio is clipped to 1 ± ε. Too high allows destructive updates; too low learns slowly.",
         main=True,
         live=True,
         gt=0,
@@ -24,14 +24,14 @@ class PenalisedPPO(Epochs):
     target_kl: float = setting(
         0.01,
         "Target KL",
-        "The penalty adapts so that an update moves the policy about this far. Too high leaps; too low is slow.",
+        "The penalty adapts to keep each update's KL divergence near this. Too high is unstable; too low is slow.",
         main=True,
         live=True,
         gt=0,
         le=10,
     )
     initial_penalty: float = setting(
-        1.0, "Initial penalty β", "It soon adapts, by doubling or halving after an update.", ge=1e-3, le=1e3
+        1.0, "Initial penalty β", "The KL penalty's first weight. It doubles or halves after updates.", ge=1e-3, le=1e3
     )
     critic_rate_factor: float = critic_factor(1.0)
 
@@ -55,14 +55,14 @@ PENALTY_PRESETS: Presets = {DEFAULT: {}, NUMBERED: {"target_kl": 0.02}}
 PPO_SPEC = policy_method(
     name="ppo",
     title="PPO",
-    summary="Reuses each batch several times, and stops pushing an action once its probability has moved enough.",
+    summary="Trains on each rollout for several epochs, and clips the probability ratio to keep updates small.",
     settings=PPO,
     learner="rlcore.algorithms.ppo.ppo:PPOLearner",
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, CLIP_PRESETS),
     card=Card(
         update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
         r"\tfrac{\pi_\theta(a \mid s)}{\pi_\text{old}(a \mid s)}",
-        fails="It throws its experience away after each batch, and explores only by chance, so rare rewards elude it.",
+        fails="It discards each rollout after use, and explores only by sampling, so it misses sparse rewards.",
         paper="Schulman, Wolski, Dhariwal, Radford and Klimov, *Proximal policy optimization algorithms*, 2017",
     ),
 )
@@ -70,7 +70,7 @@ PPO_SPEC = policy_method(
 PPO_KL_SPEC = policy_method(
     name="ppo-kl",
     title="PPO with a KL penalty",
-    summary="PPO that is fined for moving the policy, at a rate that adapts, in place of clipping.",
+    summary="PPO with an adaptive penalty on the KL divergence, instead of clipping.",
     settings=PenalisedPPO,
     learner="rlcore.algorithms.ppo.ppo:PenalisedPPOLearner",
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, PENALTY_PRESETS),

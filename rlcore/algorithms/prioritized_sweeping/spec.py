@@ -11,7 +11,7 @@ from rlcore.tabular.spec import Replanning, control_preset, table_memory, tabula
 
 class PrioritizedSweeping(Replanning):
     threshold: float = setting(
-        1e-4, "Threshold θ", "Errors smaller than this are not worth a place in the queue.", gt=0, le=100
+        1e-4, "Threshold θ", "TD errors smaller than this do not enter the priority queue.", gt=0, le=100
     )
 
     @model_validator(mode="after")
@@ -27,7 +27,7 @@ PRESETS: Presets = {("FrozenLake-v1", "FrozenLake8x8-v1"): {"alpha": 0.1, "alpha
 PRIORITIZED_SWEEPING_SPEC = tabular_control(
     name="prioritized-sweeping",
     title="Prioritized sweeping",
-    summary="Replays the latest outcomes with the largest errors first. Made for worlds without chance.",
+    summary="Plans with a learned model, largest TD errors first. Made for deterministic environments.",
     settings=PrioritizedSweeping,
     learner="rlcore.algorithms.prioritized_sweeping.prioritized_sweeping",
     learns_from="off-policy",
@@ -36,7 +36,7 @@ PRIORITIZED_SWEEPING_SPEC = tabular_control(
     presets=(control_preset, PRESETS),
     card=Card(
         update=r"\text{priority}(s,a) = |\,r + \gamma \max_b Q(s^\prime,b) - Q(s,a)\,|",
-        fails="Under chance its model's latest outcome is a fluke, which it then spreads eagerly.",
+        fails="Its model holds only the latest outcome, so in a stochastic environment it propagates noise.",
         paper="Moore and Atkeson, *Prioritized sweeping: reinforcement learning with less data and less time*, 1993",
     ),
 )

@@ -12,7 +12,7 @@ Q_LEARNING_SPEC = tabular_control(
     learns_from="off-policy",
     card=Card(
         update=r"Q(s,a) \leftarrow Q(s,a) + \alpha\,[\,r + \gamma \max_{b} Q(s^\prime,b) - Q(s,a)\,]",
-        fails="It ignores the cost of its own exploring, and with noisy rewards the max makes it overestimate.",
+        fails="It ignores the cost of its own exploration, and with noisy rewards the max makes it overestimate.",
         paper="Watkins and Dayan, *Q-learning*, 1992",
     ),
 )

@@ -16,14 +16,14 @@ from rlcore.envs.presets import ATARI, NUMBERED
 class Reinforce(PolicyGradient):
     returns: Literal["to-go", "episode"] = setting(
         "to-go",
-        "Credit",
-        "Judge an action by the rewards that followed it, or by the whole episode's, which only adds noise.",
+        "Returns",
+        "Weight an action by the reward-to-go, or by the whole episode's return, which only adds variance.",
         main=True,
     )
     baseline: Literal["learned", "mean", "none"] = setting(
         "learned",
         "Baseline",
-        "What a return is compared with: a critic's value, the mean of recent returns, or 0. It cuts noise, not bias.",
+        "Subtracted from the return to reduce variance: a learned value function, the mean of recent returns, or 0.",
         main=True,
     )
     critic_rate_factor: float = critic_factor(3.0, {"baseline": ["learned"]})
@@ -32,13 +32,15 @@ class Reinforce(PolicyGradient):
     )
     max_wait: int = setting(
         2000,
-        "Longest wait",
-        "Steps for each episode of a batch, after which it learns anyway. Too few miss late rewards.",
+        "Max steps before update",
+        "Steps per episode of a batch, after which it updates even if unfinished. Too few miss late rewards.",
         ge=1,
         le=1_000_000,
     )
     discount_updates: bool = setting(
-        False, "Weigh step t by γᵗ", "The exact gradient of the start's value does. It learns little about late states."
+        False,
+        "Weight step t by γᵗ",
+        "Gives the exact gradient of the start state's value, but learns little about late states.",
     )
 
 
@@ -66,7 +68,7 @@ REINFORCE_SPEC = policy_method(
     card=Card(
         update=r"\theta \leftarrow \theta + \alpha\,\big(G_t - b(s_t)\big)\,\nabla_\theta \log \pi_\theta(a_t \mid "
         "s_t)",
-        fails="Whole returns are noisy, so it needs many episodes, and can settle on the first thing that works.",
+        fails="Returns have high variance, so it needs many episodes, and it can converge to a local optimum.",
         paper="Williams, *Simple statistical gradient-following algorithms for connectionist reinforcement "
         "learning*, 1992",
     ),

@@ -10,8 +10,8 @@ from rlcore.deep.off_policy.spec import continuous_method
 class TD3(DDPG):
     policy_delay: int = setting(
         2,
-        "Actor's delay",
-        "Updates of the critics to one of the actor and targets. 1 chases unsettled values; too many learn slowly.",
+        "Policy delay",
+        "Critic updates for each update of the actor and targets. 1 follows inaccurate values; too many learn slowly.",
         main=True,
         live=True,
         ge=1,
@@ -20,26 +20,26 @@ class TD3(DDPG):
     target_noise: float = setting(
         0.2,
         "Target noise",
-        "Blurs the next action in a target. 0 lets the actor exploit spikes in Q; too high hides fine control.",
+        "Target policy smoothing: noise on the next action. 0 lets the actor exploit spikes in Q; too high blurs Q.",
         live=True,
         ge=0,
         le=10,
     )
     target_noise_limit: float = setting(
-        0.5, "Target noise limit", "The target noise is cut off at this.", live=True, ge=0, le=2
+        0.5, "Target noise clip", "The target noise is clipped to ± this.", live=True, ge=0, le=2
     )
 
 
 TD3_SPEC = continuous_method(
     name="td3",
     title="TD3",
-    summary="DDPG that trusts the lower of two critics, blurs its targets, and updates its actor less often.",
+    summary="DDPG with the minimum of two critics, target policy smoothing, and delayed actor updates.",
     settings=TD3,
     learner="rlcore.algorithms.td3.td3:TD3Learner",
     presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, NOISE_PRESETS, {"Pendulum-v1": {"actor_rate": 0.3}}),
     card=Card(
         update=r"y = r + \gamma \min_{i=1,2} Q_i^{-}\big(s^\prime, \mu^{-}(s^\prime) + \varepsilon\big)",
-        fails="The lower of two critics is pessimistic, and its exploring is only noise on top of the action.",
+        fails="The minimum of two critics underestimates, and it explores only by adding noise to the action.",
         paper="Fujimoto, van Hoof and Meger, *Addressing function approximation error in actor-critic methods*, 2018",
     ),
 )

@@ -5,8 +5,8 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from rlcore.core.algorithm import Card
-from rlcore.core.settings import lookahead
-from rlcore.tabular.spec import FixedPolicy, TableLearning, tabular_prediction, trace_decay, trace_kind
+from rlcore.core.settings import lookahead, trace_decay
+from rlcore.tabular.spec import FixedPolicy, TableLearning, tabular_prediction, trace_kind
 
 
 class TDPrediction(FixedPolicy, TableLearning):
@@ -31,7 +31,7 @@ TD_PREDICTION_SPEC = tabular_prediction(
     default_in=("random-walk",),
     card=Card(
         update=r"V(s) \leftarrow V(s) + \alpha\,[\,r + \gamma\, V(s^\prime) - V(s)\,]",
-        fails="It leans on its own guesses, so it is biased by their starting values and by states that look alike.",
+        fails="It bootstraps from its own estimates, so it is biased by their initial values and by aliased states.",
         paper="Sutton, *Learning to predict by the methods of temporal differences*, 1988",
     ),
 )

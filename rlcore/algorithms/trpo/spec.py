@@ -19,7 +19,7 @@ class TRPO(Epochs):
     learning_rate: float = setting(
         3e-3,
         "Critic's learning rate",
-        "The actor needs none: the KL limit sizes its steps. Too high is restless; too low misleads the actor.",
+        "For the critic only: the KL limit sizes the actor's steps. Too high is unstable; too low misleads the actor.",
         live=True,
         gt=0,
         le=10,
@@ -27,7 +27,7 @@ class TRPO(Epochs):
     max_kl: float = setting(
         0.01,
         "KL limit δ",
-        "How far one update may move the policy. Too high trusts a batch too far; too low learns slowly.",
+        "The trust region: the largest KL divergence of one update. Too high is unstable; too low learns slowly.",
         main=True,
         live=True,
         gt=0,
@@ -36,7 +36,7 @@ class TRPO(Epochs):
     max_kl_end: float | None = setting(
         1e-3,
         "Final KL limit",
-        "The limit moves in a straight line to this over the budget, so that it settles. Empty keeps it constant.",
+        "The KL limit changes linearly to this over the whole budget. Empty keeps it constant.",
         live=True,
         gt=0,
         le=10,

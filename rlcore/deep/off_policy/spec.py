@@ -5,62 +5,41 @@ from typing import Any, Literal, Self
 
 from rlcore.core.algorithm import Algorithm
 from rlcore.core.memory_needs import estimator
-from rlcore.core.settings import setting
-from rlcore.deep.spec import Neural
-
-
-def learning_starts_setting(default: int) -> Any:
-    help = "Random steps before the first update. Too few overfit the first moves; too many waste the budget."
-    return setting(default, "Learning starts", help, ge=0, le=10**9)
+from rlcore.core.settings import lookahead, setting
+from rlcore.deep.spec import (
+    Neural,
+    batch_size,
+    buffer_size,
+    gradient_steps,
+    learning_starts,
+    random_hold,
+    soft_update,
+    train_every,
+)
 
 
 def actor_rate_setting(default: float) -> Any:
-    help = "The actor's learning rate, as a share of the critic's. Too high chases the critic's errors; too low lags."
-    return setting(default, "Actor's rate", help, live=True, gt=0, le=100)
+    help = (
+        "The actor's learning rate, as a multiple of the critic's. Too high exploits its errors; too low lags."
+    )
+    return setting(default, "Actor's learning rate factor", help, live=True, gt=0, le=100)
 
 
 class OffPolicy(Neural):
     actor_rate: float = actor_rate_setting(1.0)
-    n_step: int = setting(
-        1, "Steps n", "Real rewards summed before bootstrapping. More spreads news faster, but adds bias.", ge=1, le=100
-    )
-    learning_starts: int = learning_starts_setting(500)
-    random_hold: int = setting(
-        1,
-        "Hold random actions",
-        "The steps that a random action lasts before learning starts. Too few only dither; too many are reckless.",
-        ge=1,
-        le=1000,
-    )
-    train_every: int = setting(
-        1, "Train every", "Steps between updates. Fewer need less experience and more computing.", ge=1, le=10_000
-    )
+    n_step: int = lookahead(1, main=False)
+    learning_starts: int = learning_starts()
+    random_hold: int = random_hold()
+    train_every: int = train_every(1)
 
 
 class WithReplay(OffPolicy):
-    """With a replay and target networks."""
+    """With a replay buffer and target networks."""
 
-    batch_size: int = setting(
-        64, "Batch size", "Steps in one update. Too few are noisy; too many are slow.", ge=1, le=4096
-    )
-    buffer_size: int = setting(
-        200_000,
-        "Replay size",
-        "Steps remembered. Too few forget how to recover from mistakes; too many keep stale experience.",
-        ge=1,
-        le=10**12,
-    )
-    gradient_steps: int = setting(
-        1, "Updates each time", "More get more out of each step, but cost time and can overfit.", ge=1, le=10_000
-    )
-    tau: float = setting(
-        0.02,
-        "Drift τ",
-        "How far the targets move at each update. Too high makes them restless; too low spreads news slowly.",
-        live=True,
-        gt=0,
-        le=1,
-    )
+    batch_size: int = batch_size()
+    buffer_size: int = buffer_size(200_000)
+    gradient_steps: int = gradient_steps()
+    tau: float = soft_update(live=True)
 
     def revised(self, **given: Any) -> Self:
         """As for any settings. Given alone, `train_every` means one update each time."""
@@ -71,13 +50,13 @@ class Deterministic(OffPolicy):
     noise: Literal["gaussian", "ornstein-uhlenbeck", "parameter"] = setting(
         "gaussian",
         "Exploration noise",
-        "Fresh noise on each action, noise that drifts and so builds momentum, or noise on the actor's weights.",
+        "Independent noise on each action, noise correlated in time, or noise on the actor's weights.",
         main=True,
     )
     noise_scale: float = setting(
         0.2,
         "Noise σ",
-        "How far the noise moves an action; 1 is half its range. Too high is all chance; too low learns nothing new.",
+        "The std of the action noise; 1 is half the action's range. Too high acts at random; too low does not explore.",
         main=True,
         live=True,
         ge=0,
@@ -85,8 +64,8 @@ class Deterministic(OffPolicy):
     )
     noise_pull: float = setting(
         0.15,
-        "Pull to zero θ",
-        "The share of the drifting noise that fades at each step. Too high only dithers; too low hardly changes.",
+        "Mean reversion θ",
+        "The fraction of the Ornstein–Uhlenbeck noise that decays at each step. 1 is independent noise.",
         when={"noise": ["ornstein-uhlenbeck"]},
         gt=0,
         le=1,

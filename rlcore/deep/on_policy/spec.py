@@ -12,42 +12,44 @@ When = dict[str, list[Any]] | None
 
 
 def environments(default: int) -> Any:
-    help = "Copies of the environment that take turns. More give varied batches and act faster, but update less often."
+    help = "Parallel copies of the environment. More give varied batches and collect faster, but update less often."
     return setting(default, "Environments", help, ge=1, le=256)
 
 
 def rollout_length(default: int) -> Any:
-    help = "Steps in each environment between updates. Too few are noisy and short-sighted; too many learn slowly."
+    help = "Steps in each environment between updates. Too few are noisy and biased; too many learn slowly."
     return setting(default, "Rollout steps", help, ge=1, le=100_000)
 
 
 def advantage_decay(default: float, when: When = None) -> Any:
-    help = "0 trusts the critic after one step: steady but biased. 1 waits for real rewards: unbiased but noisy."
-    return setting(default, "Advantage λ", help, main=True, live=True, when=when, ge=0, le=1)
+    help = "0 bootstraps after one step: low variance, but biased. 1 uses whole returns: unbiased, but high variance."
+    return setting(default, "GAE λ", help, main=True, live=True, when=when, ge=0, le=1)
 
 
 def critic_factor(default: float, when: When = None) -> Any:
-    help = "The critic's learning rate, as a multiple of the actor's. Too low misleads the actor; too high is restless."
-    return setting(default, "Critic's rate ×", help, live=True, when=when, gt=0, le=1e4)
+    help = "The critic's learning rate, as a multiple of the actor's. Too low misleads the actor; too high is unstable."
+    return setting(default, "Critic's learning rate factor", help, live=True, when=when, gt=0, le=1e4)
 
 
 class Actor(Networked):
     """A softmax over discrete actions, or a Gaussian over continuous ones."""
 
     activation: Literal["tanh", "relu"] = setting(
-        "tanh", "Activation", "What follows each hidden layer. tanh is bounded and steady; relu fits sharp edges."
+        "tanh",
+        "Activation",
+        "The nonlinearity of the hidden layers. tanh is bounded and stable; relu fits sharp edges.",
     )
     initial_std: float = setting(
         0.6,
-        "Initial spread σ",
-        "For continuous actions, as a share of half their range. Too high hits the bounds; too low does not explore.",
+        "Initial std σ",
+        "The standard deviation of continuous actions; 1 is half their range. Too low does not explore.",
         ge=1e-3,
         le=5,
     )
     initial_chance: float | None = setting(
         None,
-        "Starting policy",
-        "For discrete actions, the last one's probability at the start: right, in a corridor. Empty starts even.",
+        "Initial action probability",
+        "The initial probability of the last discrete action (in a corridor, right). Empty starts uniform.",
         gt=0,
         lt=1,
     )
@@ -55,43 +57,47 @@ class Actor(Networked):
 
 class PolicyGradient(Actor, Neural):
     optimiser: Literal["adam", "sgd"] = setting(
-        "adam", "Optimiser", "Adam sizes each weight's step for itself. Plain SGD is the textbook's, and needs tuning."
+        "adam", "Optimiser", "Adam adapts each weight's step size. Plain SGD is the textbook's, and needs tuning."
     )
     entropy_bonus: float = setting(
         0.0,
         "Entropy bonus",
-        "A reward for staying undecided. Too high never commits; too low may settle on the first thing that works.",
+        "The weight of the policy's entropy in the objective. Too high stays random; too low converges prematurely.",
         live=True,
         ge=0,
         le=100,
     )
     normalise_observations: bool = setting(
-        True, "Normalise observations", "Shift and scale each quantity of a vector by its mean and spread so far."
+        True, "Normalise observations", "Standardise vector observations by their running mean and standard deviation."
     )
     scale_rewards: bool = setting(
-        True, "Scale rewards", "Learn in units of a typical return, so that the size of the rewards does not matter."
+        True, "Scale rewards", "Divide rewards by the size of a typical return, so that their scale does not matter."
     )
 
 
 class Rollouts(PolicyGradient):
-    """What the learners have that learn from a fixed number of steps at a time."""
+    """For methods that learn from a rollout of fixed length."""
 
     n_envs: int = environments(8)
     rollout_steps: int = rollout_length(64)
     lam: float = advantage_decay(0.95)
     normalise_advantages: bool = setting(
-        True, "Normalise advantages", "Shift and scale each batch's advantages to a mean of 0 and a spread of 1."
+        True, "Normalise advantages", "Standardise each batch's advantages to mean 0 and standard deviation 1."
     )
 
 
 class Epochs(Rollouts):
-    """What the learners have that go through a rollout several times."""
+    """For methods that go through a rollout several times."""
 
     epochs: int = setting(
         10, "Epochs", "Passes over each rollout. Too few waste it; too many overfit it.", live=True, ge=1, le=1000
     )
     batch_size: int = setting(
-        256, "Minibatch size", "Steps in one gradient step. Too few are noisy; too many learn slowly.", ge=1, le=100_000
+        256,
+        "Minibatch size",
+        "Transitions in one gradient step. Too few are noisy; too many learn slowly.",
+        ge=1,
+        le=100_000,
     )
 
 

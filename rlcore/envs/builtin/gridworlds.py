@@ -64,7 +64,7 @@ ENTRIES = {
     ),
     "dyna-maze": Entry(
         "Dyna maze",
-        "Only the goal pays, so news of it has to travel all the way back.",
+        "Only the goal gives a reward, so its value has to propagate all the way back.",
         _grid(
             """
             .......#G
