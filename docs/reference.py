@@ -9,14 +9,18 @@ from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
 
 PATH = Path(__file__).with_suffix(".md")
-# Each table of settings, and the families that it covers.
-SECTIONS = {
-    "Table learners": ("control", "prediction"),
-    "Planners": ("planning",),
-    "DQN and tile coding": ("linear", "dqn"),
-    "Policy gradients and parallel workers": ("policy", "parallel"),
-    "Continuous actions": ("continuous",),
+_HEADINGS = {
+    "control": "tabular control",
+    "prediction": "tabular prediction",
+    "planning": "dynamic programming",
+    "linear": "tile coding",
+    "dqn": "DQN family",
+    "policy": "policy search",
+    "parallel": "parallel workers",
+    "continuous": "continuous control",
 }
+BUILT_IN = {name: each for name, each in ALGORITHMS.items() if not each.student}
+FAMILIES = {each.family: _HEADINGS[each.family] for each in BUILT_IN.values()}
 
 
 def table(headings: list[str], rows: list[list[str]]) -> str:
@@ -26,66 +30,88 @@ def table(headings: list[str], rows: list[list[str]]) -> str:
 def allowed(schema: dict[str, Any]) -> str:
     kind = schema.get("anyOf", [schema])[0]
     if "enum" in kind:
-        return ", ".join(f"`{option}`" for option in kind["enum"])
+        return f"({quoted(kind['enum'])})"
     if kind["type"] in ("boolean", "array"):
-        return {"boolean": "true, false", "array": "a list"}[kind["type"]]
-    low = f"above {kind['exclusiveMinimum']:g}, up" if "exclusiveMinimum" in kind else f"{kind['minimum']:,}"
-    high = f"below {kind['exclusiveMaximum']:g}" if "exclusiveMaximum" in kind else f"{kind['maximum']:,}"
-    return f"{low} to {high}".replace("-", "−").replace(".0 ", " ").removesuffix(".0")
+        return {"boolean": "(switch)", "array": "(list)"}[kind["type"]]
+    low = f"({number(kind['exclusiveMinimum'])}" if "exclusiveMinimum" in kind else f"[{number(kind['minimum'])}"
+    high = f"{number(kind['exclusiveMaximum'])})" if "exclusiveMaximum" in kind else f"{number(kind['maximum'])}]"
+    return f"{low}, {high}"
 
 
-def settings_table(families: tuple[str, ...]) -> str:
-    """A setting has a row for each meaning or range that it has among these algorithms."""
-    names = [name for name, each in ALGORITHMS.items() if each.family in families]
-    takers = defaultdict(list)
-    for name in names:
-        for setting, schema in ALGORITHMS[name].settings.model_json_schema()["properties"].items():
-            takers[f"`{setting}`", allowed(schema), "yes" if schema["live"] else "", schema["description"]].append(name)
-    rows = [[setting, whose(takers[setting, *rest], names), *rest] for setting, *rest in takers]
-    order = [row[0] for row in rows]
-    return table(["Name", "For", "Values", "Live", "Meaning"], sorted(rows, key=lambda row: order.index(row[0])))
+def number(value: float) -> str:
+    return f"{value:g}".replace("+0", "").replace("+", "").replace("-", "−")
 
 
-def whose(takers: list[str], names: list[str]) -> str:
-    others = [name for name in names if name not in takers]
-    if not others:
-        return "all"
-    listed = ", ".join(f"`{name}`" for name in min(takers, others, key=len))
-    return listed if len(takers) <= len(others) else f"all but {listed}"
+def settings() -> str:
+    """Each meaning of a setting appears once, under the algorithms that have it."""
+    meanings = defaultdict(list)
+    for name, algorithm in BUILT_IN.items():
+        for setting, schema in algorithm.settings.model_json_schema()["properties"].items():
+            meanings[setting, schema["live"], allowed(schema), schema["description"]].append(name)
+    groups = defaultdict(list)
+    for (setting, live, values, meaning), names in meanings.items():
+        groups[tuple(names)].append(f"- `{setting}`{'†' * live} {values}: {meaning}")
+    first = list(BUILT_IN).index
+    ordered = sorted(groups, key=lambda names: (first(names[0]), -len(names)))
+    return "\n\n".join(f"**{in_short(names)}**\n\n" + "\n".join(groups[names]) for names in ordered)
+
+
+def in_short(names: tuple[str, ...]) -> str:
+    """With a family's heading in place of all its members."""
+    if len(names) == len(BUILT_IN):
+        return "All algorithms"
+    words = []
+    for family, heading in FAMILIES.items():
+        having = [name for name in members(family) if name in names]
+        lacking = [name for name in members(family) if name not in names]
+        if len(lacking) + 1 < len(having):
+            words.append(heading + f" (not {quoted(lacking)})" * bool(lacking))
+        elif having:
+            words.append(quoted(having))
+    text = ", ".join(words)
+    return text[0].upper() + text[1:]
+
+
+def members(family: str) -> list[str]:
+    return [name for name, each in BUILT_IN.items() if each.family == family]
+
+
+def quoted(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def render() -> str:
-    algorithms = [
-        [f"`{name}`", f"[{title}](#{title.lower().replace(' ', '-')})", each.summary]
-        for title, families in SECTIONS.items()
-        for name, each in ALGORITHMS.items()
-        if each.family in families
-    ]
-    settings = "\n\n".join(f"### {title}\n\n{settings_table(families)}" for title, families in SECTIONS.items())
+    algorithms = "\n\n".join(
+        f"**{heading[0].upper()}{heading[1:]}**\n\n"
+        + "\n".join(f"- `{name}`: {BUILT_IN[name].summary}" for name in members(family))
+        for family, heading in FAMILIES.items()
+    )
     environments = [
-        [f"`{name}`", environment.summary, preset(name) if environment.tabular else ""]
-        for name, environment in ENVIRONMENTS.items()
+        [f"`{name}`", entry.summary, preset(name) if entry.tabular else ""]
+        for name, entry in ENVIRONMENTS.items()
+        if not entry.is_users
     ]
-    return f"""# Algorithms, settings and worlds
+    return f"""# Algorithms, settings and environments
 
-Generated by `make docs`. How the networks work is told for [DQN](dqn.md), [policy gradients](policy-gradient.md),
-[continuous actions](continuous.md) and [parallel workers](parallel.md).
+Generated by `make docs`. [Algorithms](algorithms.md) explains how they work.
 
 ## Algorithms
 
-{table(["Name", "Settings", "Idea"], algorithms)}
+{algorithms}
 
 ## Settings
 
-A live setting can move during a run. Defaults come from the world's preset, and `run.settings` shows those in use.
+Each setting (hyperparameter) is listed under the algorithms that have it, with its range or its choices. A switch is
+true or false. † marks a live setting, which can change during a run. Defaults come from the environment's preset, and
+`run.settings` shows those in use.
 
-{settings}
+{settings()}
 
-## Worlds
+## Environments
 
-A preset is shown where it differs from the plain defaults. Those of networks are [measured apart](presets.md).
+The preset is the algorithm that an environment opens with, its episodes, and its changes to the default settings.
 
-{table(["Name", "World", "Tabular preset"], environments)}
+{table(["Name", "Description", "Tabular preset"], environments)}
 """
 
 
@@ -93,9 +119,8 @@ def preset(environment: str) -> str:
     algorithm = default_algorithm(environment)
     settings = preset_settings(algorithm, environment)
     values = {"gamma": settings.gamma} | settings.model_dump(exclude_defaults=True)
-    return f"`{algorithm}`, {ENVIRONMENTS[environment].episodes:,} episodes, " + ", ".join(
-        f"{k} {v}" for k, v in values.items()
-    )
+    changed = " ".join(f"{name}={value}" for name, value in values.items())
+    return f"`{algorithm}`, {ENVIRONMENTS[environment].episodes:,}, `{changed}`"
 
 
 if __name__ == "__main__":

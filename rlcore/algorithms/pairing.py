@@ -45,7 +45,7 @@ def _obstacle(algorithm: Algorithm, environment: Environment, bins: int | None) 
     if student and student.numbers_states and not (environment.axes or number_space(environment.observation_space)):
         return f"{title} takes n_states, but those of {environment.name} cannot be counted. Take observation_space."
     if algorithm.observations == "vectors" and shows_pictures(environment.observation_space):
-        return f"Tile coding needs a few quantities, but {environment.name} shows pictures."
+        return f"Tile coding needs a short observation vector, but {environment.name} shows pictures."
     try:
         if algorithm.plans:
             environment.require_table(title)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from types import SimpleNamespace
 
 from rlcore.core.algorithm import ALGORITHMS, find_algorithm
 from rlcore.core.experiment import Budget
 from rlcore.core.grid import Grid
 from rlcore.core.settings import Settings
-from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
+from rlcore.envs.catalogue import OWN_MAP
 from rlcore.envs.presets import preset_source, preset_values
 
 
@@ -48,10 +47,3 @@ def preset_budget(algorithm: str, environment: object, grid: Grid | None = None)
 def common_budget(algorithms: Iterable[str], environment: object, grid: Grid | None = None) -> Budget:
     """For algorithms that run side by side: the most steps that any preset asks for, or else the first's episodes."""
     return max((preset_budget(name, environment, grid) for name in algorithms), key=lambda budget: budget.steps or 0)
-
-
-def find_preset(environment: object) -> SimpleNamespace:
-    return SimpleNamespace(gamma=preset_gamma(environment), algorithm=default_algorithm(environment))
-
-
-PRESETS = [name for name, entry in ENVIRONMENTS.items() if entry.tabular]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from rlcore.core.memory_needs import Needs, Workload, estimator
+from rlcore.core.memory_needs import Needs, Workload
 from rlcore.core.model import unknown
 from rlcore.core.settings import PresetLayer, Settings, Values
 
@@ -25,7 +25,7 @@ class Algorithm:
     family: str  # under which menus and the reference list it. Other code asks for the capabilities below
     settings: type[Settings]
     learner: str  # a learner's class, or a table learner's update rule, for `pkgutil.resolve_name`
-    memory: Callable[[Workload], Needs] = estimator("rlcore.tabular.needs:table_needs")  # noqa: RUF009
+    memory: Callable[[Workload], Needs]  # made by `memory_needs.estimator`
     presets: tuple[PresetLayer, ...] = ()  # later ones override earlier ones
     switches: Values = field(default_factory=dict)  # the settings that make it this variant, with or without a preset
     card: Card | None = None

@@ -4,7 +4,6 @@ from importlib import import_module
 
 from rlcore.core.model import unknown
 from rlcore.envs.entry import DECAYING_ALPHA, Entry
-from rlcore.envs.entry import Kind as Kind
 
 # In the order of the menus.
 MODULES = (

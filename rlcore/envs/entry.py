@@ -19,13 +19,13 @@ DECAYING_EPSILON = {"epsilon": 1.0, "epsilon_end": 0.1}
 
 @dataclass(frozen=True)
 class Entry:
-    """It is made from one of `grid`, `table`, `build` and `gym_id`."""
+    """It is made from one of `grid`, `table`, `make` and `gym_id`."""
 
     title: str
     summary: str
     grid: Grid | None = None
     table: Callable[[], Table] | None = None  # makes its transition table
-    build: Callable[..., Any] | None = None  # makes it as a Gymnasium environment
+    make: Callable[..., Any] | None = None  # makes it as a Gymnasium environment
     gym_id: str | None = None  # for a user's environment, the built-in one whose presets it takes
     options: dict[str, Any] = field(default_factory=dict)  # for `gymnasium.make`
 
@@ -36,7 +36,6 @@ class Entry:
     episodes: int = 5000  # the budget of tabular methods
     tabular: Values = field(default_factory=dict)  # the preset of tabular control methods, where it has been tuned
 
-    make: Callable[..., Any] | None = None  # a user's own environment
     reference: str = ""  # what `--env` was given, for a user's environment
     states: int = 0  # how many a user's environment has, if it is "numbered"
 

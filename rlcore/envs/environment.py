@@ -187,8 +187,8 @@ def _maker(name: str) -> Factory:
     if is_atari(name):
         return partial(make_atari, name)
     entry = ENVIRONMENTS.get(name)
-    if entry and entry.build:
-        return entry.build
+    if entry and entry.make:
+        return entry.make
     return partial(gym.make, entry.gym_id, **entry.options) if entry and entry.gym_id else partial(make_id, name)
 
 

@@ -48,6 +48,6 @@ class Catch(gym.Env[Any, Any]):
 
 ENTRIES = {
     "catch": Entry(
-        "Catch", "Move the paddle under the falling ball, seeing only 10×10 pixels.", build=Catch, kind="pixels"
+        "Catch", "Move the paddle under the falling ball, seeing only 10×10 pixels.", make=Catch, kind="pixels"
     )
 }

@@ -48,6 +48,6 @@ def make_puck() -> gym.Env[Any, Any]:
 
 ENTRIES = {
     "puck": Entry(
-        "Puck", "Push a sliding puck to the mark, and stop it there.", build=make_puck, kind="vector", continuous=True
+        "Puck", "Push a sliding puck to the mark, and stop it there.", make=make_puck, kind="vector", continuous=True
     )
 }
