@@ -19,7 +19,7 @@ KNOWN_SETTINGS: dict[str, tuple[type, Any, str, str, dict[str, Any]]] = {
     "alpha": (float, 0.1, "Step size α", "How far a value moves towards its target.", {"gt": 0, "le": 1}),
     "epsilon": (float, 0.1, "Exploration ε", "The chance of a random action.", {"ge": 0, "le": 1}),
     "lam": (float, 0.8, "Trace decay λ", "How far back an error is passed.", {"ge": 0, "le": 1}),
-    "n_step": (int, 4, "Steps n", "Real rewards summed before bootstrapping.", {"ge": 1}),
+    "n_step": (int, 4, "n-step return", "Real rewards summed before bootstrapping.", {"ge": 1}),
 }
 _MOST_IN_SIGHT = 4
 

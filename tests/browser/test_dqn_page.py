@@ -51,7 +51,7 @@ def test_a_replay_buffer_too_large_for_memory_is_refused(visit):
     tab = visit("/compare").until("paused")
     tab.choose("Algorithm 1", "DQN")
     tab.unfold("Hyperparameters")
-    tab.type("Replay size", 10**12)
+    tab.type("Replay buffer size", 10**12)
     tab.unfold("Seeds and budget")
     tab.type("Steps", 10**7)
     tab.type("Seeds", 1000)
