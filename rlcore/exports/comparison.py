@@ -86,9 +86,9 @@ class Comparison:
     def pairs(self) -> pd.DataFrame:
         """A row for each measure and ordered pair: the probability that `arm` beats `other`, and its significance."""
         rows = [
-            (name, *pair, chance, verdict.p_values[pair], verdict.beats(*pair))
+            (name, *pair, probability, verdict.p_values[pair], verdict.beats(*pair))
             for name, verdict in self.verdicts.items()
-            for pair, chance in verdict.chances.items()
+            for pair, probability in verdict.chances.items()
         ]
         return pd.DataFrame(rows, columns=["measure", "arm", "other", "probability", "p_value", "wins"])
 

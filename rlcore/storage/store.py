@@ -6,20 +6,19 @@ In a classroom each visitor has a folder of their own inside it, of limited size
 import json
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from platformdirs import user_data_path
 
 from rlcore.core.model import unknown
 from rlcore.storage.about import SCORING, About, Label
-from rlcore.storage.archive import PARTIAL, SUFFIX, Archive, open_file, replacing
+from rlcore.storage.archive import PARTIAL, SUFFIX, Archive, open_file
 from rlcore.storage.saved_results import SavedResults
 
 MAX_UPLOAD_BYTES, MAX_UPLOAD_MEMORY = 200_000_000, 2_000_000_000
@@ -180,22 +179,6 @@ def find(id: str) -> Entry:
     if id not in by_id:
         raise unknown("saved run", id, list(by_id)[:20])
     return by_id[id]
-
-
-def add(file: IO[bytes], visitor: str = "") -> Path:
-    """Add an uploaded run to the store, after checking that it can be restored."""
-    from rlcore.storage.saved_run import SavedRun
-
-    if (size := file.seek(0, os.SEEK_END)) > MAX_UPLOAD_BYTES:
-        raise ValueError(
-            f"This file has {size / 1e6:,.0f} MB, and the limit is {MAX_UPLOAD_BYTES / 1e6:,.0f}. "
-            f"Copy it into {folder()} instead."
-        )
-    SavedRun(file, MAX_UPLOAD_MEMORY).restore().close()
-    file.seek(0)
-    with adding(visitor) as path, replacing(path) as copy:
-        shutil.copyfileobj(file, copy)
-    return path
 
 
 def rename(entry: Entry, label: Label) -> Path:

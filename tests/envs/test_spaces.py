@@ -42,14 +42,14 @@ def test_any_observation_space_with_offset_actions(algorithm, space):
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_every_catalogue_environment_trains_with_whatever_is_said_to_fit(name):
-    world = open_environment(name, ENVIRONMENTS[name].grid)
+    environment = open_environment(name, ENVIRONMENTS[name].grid)
     for algorithm in ALGORITHMS:
         arm = Arm(algorithm=algorithm, settings=preset_settings(algorithm, name))
         if fits(algorithm, name):
-            require_fit(arm, world)
-        elif not world.table:
+            require_fit(arm, environment)
+        elif not environment.table:
             with pytest.raises(ValueError, match=r"These algorithms fit.*rainbow"):
-                require_fit(arm, world)
+                require_fit(arm, environment)
     subject = learner("rainbow", name, steps=24, buffer_size=100, **QUICK)
     subject.advance(24)
     assert subject.look()["counters"]["updates"] == 3

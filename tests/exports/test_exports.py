@@ -102,7 +102,7 @@ def test_tables_name_actions_and_observations(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:The run ended before")
 @pytest.mark.parametrize(
-    ("algorithm", "world", "kind", "message"),
+    ("algorithm", "env", "kind", "message"),
     [
         ("dqn", "CartPole-v1", "q", "DQN keeps no table, and the states of CartPole cannot be listed"),
         ("ppo", "CartPole-v1", "values", "PPO keeps no table, and the states of CartPole cannot be listed"),
@@ -110,9 +110,9 @@ def test_tables_name_actions_and_observations(tmp_path):
         ("td-prediction", "random-walk", "q", "learns no action values"),
     ],
 )
-def test_a_missing_table_is_explained_without_code(algorithm, world, kind, message, tmp_path):
+def test_a_missing_table_is_explained_without_code(algorithm, env, kind, message, tmp_path):
     with pytest.raises(ValueError, match=message) as refusal:
-        export(rlcore.train(algorithm, world, steps=5), tmp_path / "a.csv", kind)
+        export(rlcore.train(algorithm, env, steps=5), tmp_path / "a.csv", kind)
     assert "agent." not in str(refusal.value)
 
 
@@ -218,13 +218,13 @@ def test_the_gif_follows_the_agent_along_the_cliff(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "world"),
+    ("algorithm", "env"),
     [("sarsa", name) for name in ("windy", "short-corridor", "bandit", "FrozenLake-v1", "Blackjack-v1")]
     + [("linear-sarsa", "puck"), ("dqn", "catch")],
 )
 @pytest.mark.filterwarnings("ignore:The run ended before")
-def test_every_kind_of_environment_can_be_animated(algorithm, world, tmp_path):
-    first, *rest = frames(export(rlcore.train(algorithm, world, steps=300), tmp_path / "a.gif"))
+def test_every_kind_of_environment_can_be_animated(algorithm, env, tmp_path):
+    first, *rest = frames(export(rlcore.train(algorithm, env, steps=300), tmp_path / "a.gif"))
     assert any((frame[:-30] != first[:-30]).any() for frame in rest)
 
 

@@ -38,11 +38,11 @@ def arm(algorithm, **settings):
     return {"algorithm": algorithm, **{name: value for name, value in SMALL.items() if name in fields}, **settings}
 
 
-def small(algorithm, world=None, *, steps=260, seeds=(3, 7), changes=None, **settings):
+def small(algorithm, env=None, *, steps=260, seeds=(3, 7), changes=None, **settings):
     """By default, γ changes once before step 100 and once after it."""
     moves = [{"step": 9, "label": "γ", "arms": [{"gamma": 0.9}]}, {"step": 150, "arms": [{"gamma": 0.8}]}]
-    world = world or _ENVIRONMENTS.get(ALGORITHMS[algorithm].family, "CartPole-v1")
-    document = {"world": world, "seeds": list(seeds), "steps": steps, "arms": [arm(algorithm, **settings)]}
+    env = env or _ENVIRONMENTS.get(ALGORITHMS[algorithm].family, "CartPole-v1")
+    document = {"world": env, "seeds": list(seeds), "steps": steps, "arms": [arm(algorithm, **settings)]}
     return from_document(document | {"changes": moves if changes is None else changes})
 
 

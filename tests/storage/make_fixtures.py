@@ -25,7 +25,7 @@ def kinds():
     """By name, an experiment and whether it is watched. Together they hold every kind of array."""
     changes = [{"step": 9, "label": "γ", "arms": [{"gamma": 0.9}]}, {"step": 80, "arms": [{"gamma": 0.8}]}]
     options = {"steps": BUDGET, "seeds": (3,), "changes": changes}
-    for algorithm, world, settings in [
+    for algorithm, env, settings in [
         ("double-q-learning", None, {}),
         ("monte-carlo", "CartPole-v1", {}),
         ("td-prediction", None, {"lam": 0.8}),
@@ -41,7 +41,7 @@ def kinds():
         ("sac", None, {}),
         ("a3c", None, {"workers": 1}),
     ]:
-        yield algorithm, small(algorithm, world, **options, **settings), algorithm in ("monte-carlo", "rainbow")
+        yield algorithm, small(algorithm, env, **options, **settings), algorithm in ("monte-carlo", "rainbow")
     arms = [arm("sarsa-lambda"), arm("policy-iteration"), arm("dqn"), arm("a2c")]
     painted = [{"step": 5, "move": 1}, {"step": 30, "label": "map", "grid": {"rows": ["S.#", "..G"]}}]
     grid = {"rows": ["S..", "..G"], "slip": 0.2}
@@ -53,9 +53,9 @@ def kinds():
     yield "by-episodes", from_document({"world": "cliff", "episodes": 4, "arms": [arm("n-step-sarsa")]}), True
 
 
-def facts(run, world):
+def facts(run, environment):
     """What a run shows of itself, as plain numbers."""
-    with world.make() as env:
+    with environment.make() as env:
         observation, _ = env.reset(seed=0)
     agent, readings = run.agent(0), {}
     for name in ("q_values", "value", "probabilities", "act"):

@@ -51,15 +51,15 @@ def edited():
 
 @st.composite
 def experiments(draw):
-    world = draw(st.sampled_from(sorted(ENVIRONMENTS)))
+    env = draw(st.sampled_from(sorted(ENVIRONMENTS)))
     arms = []
-    for name in draw(st.lists(st.sampled_from([n for n in ALGORITHMS if fits(n, world)]), min_size=1, max_size=4)):
-        settings = preset_settings(name, world).revised(gamma=draw(st.floats(0, 1)))
+    for name in draw(st.lists(st.sampled_from([n for n in ALGORITHMS if fits(n, env)]), min_size=1, max_size=4)):
+        settings = preset_settings(name, env).revised(gamma=draw(st.floats(0, 1)))
         arms.append(Arm(algorithm=name, settings=settings, label=draw(st.text(max_size=20))))
-    grid = ENVIRONMENTS[world].grid and ENVIRONMENTS[world].grid.but(slip=draw(st.floats(0, 1)))
+    grid = ENVIRONMENTS[env].grid and ENVIRONMENTS[env].grid.but(slip=draw(st.floats(0, 1)))
     seeds = draw(st.lists(st.integers(0, 2**32 - 1), min_size=1, max_size=5, unique=True))
     budget = Budget(steps=draw(st.integers(1, 10**12)), episodes=draw(st.none() | st.integers(1, 1000)))
-    return Experiment(env=world, grid=grid, arms=arms, seeds=seeds, budget=budget)
+    return Experiment(env=env, grid=grid, arms=arms, seeds=seeds, budget=budget)
 
 
 @given(experiments() | st.sampled_from([edited(), experiment("sarsa").but(env=MDP, grid=None)]))

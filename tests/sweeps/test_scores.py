@@ -94,8 +94,8 @@ def test_a_seed_that_diverges_has_no_score_and_its_point_cannot_win():
 
 def test_an_endless_episode_is_noticed_at_the_same_step_whatever_the_chunks():
     """Here steps pay and the goal costs."""
-    world = rlcore.Grid(rows=["S.G"], step_reward=1, goal_reward=-1)
-    base = base_experiment("q-learning", world, [], {"epsilon": 0, "gamma": 0.5}, 1, 1000)
+    env = rlcore.Grid(rows=["S.G"], step_reward=1, goal_reward=-1)
+    base = base_experiment("q-learning", env, [], {"epsilon": 0, "gamma": 0.5}, 1, 1000)
     lengths = set()
     for chunk in (70_000, 10**6):
         lockstep = Lockstep(base)
