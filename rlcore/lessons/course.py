@@ -26,7 +26,7 @@ _INSTALLED = _ROOT / "rlui/assets/lessons"  # where a wheel puts them
 COURSE_FOLDER = _INSTALLED if _INSTALLED.is_dir() else _ROOT / "assets/lessons"
 
 
-class Shelf(NamedTuple):
+class LessonSet(NamedTuple):
     lessons: dict[str, Lesson]  # by name, in the order of their files
     problems: list[str]  # one for each file that could not be read
 
@@ -41,19 +41,19 @@ class Shelf(NamedTuple):
         raise unknown("lesson", wanted, self.lessons)
 
 
-def read_folder(folder: Path) -> Shelf:
+def read_folder(folder: Path) -> LessonSet:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder: name the one that holds the lessons' .toml files.")
     paths = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == ".toml" and path.is_file())
     if not 1 <= len(paths) <= MAX_FILES:
         raise ValueError(f"{folder} holds {len(paths):,} .toml files; a folder of lessons has 1 to {MAX_FILES}.")
-    shelf = Shelf({}, [])
+    lesson_set = LessonSet({}, [])
     for path in paths:
         try:
-            shelf.lessons[path.stem] = parse_lesson(path.stem, read_past(path, MAX_BYTES))
+            lesson_set.lessons[path.stem] = parse_lesson(path.stem, read_past(path, MAX_BYTES))
         except ValueError as error:
-            shelf.problems.append(f"{path.name}: {error}")
-    return shelf
+            lesson_set.problems.append(f"{path.name}: {error}")
+    return lesson_set
 
 
 @lru_cache(maxsize=2 * MAX_FILES)  # a page reads its folders on every visit, so that edits show at once

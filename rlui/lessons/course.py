@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from rlcore.lessons.course import COURSE_FOLDER, Shelf, read_folder
+from rlcore.lessons.course import COURSE_FOLDER, LessonSet, read_folder
 from rlcore.lessons.lesson import Lesson
 
 FOLDER_VARIABLE = "RL_PLAYGROUND_LESSONS"
 
 
-def shelf() -> Shelf:
+def lesson_set() -> LessonSet:
     """A teacher's lessons follow the course, and replace those of the same name."""
     built_in = read_folder(COURSE_FOLDER)
     if not (folder := os.environ.get(FOLDER_VARIABLE)):
@@ -17,9 +17,9 @@ def shelf() -> Shelf:
     try:
         own = read_folder(Path(folder))
     except ValueError as error:
-        own = Shelf({}, [str(error)])
-    return Shelf(built_in.lessons | own.lessons, built_in.problems + own.problems)
+        own = LessonSet({}, [str(error)])
+    return LessonSet(built_in.lessons | own.lessons, built_in.problems + own.problems)
 
 
 def course() -> list[Lesson]:
-    return list(shelf().lessons.values())
+    return list(lesson_set().lessons.values())

@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from rlcore.lessons.course import Shelf
+from rlcore.lessons.course import LessonSet
 from rlcore.lessons.lesson import Lesson
 from rlui.lessons.progress import Progress, read_progress, record
 from rlui.lessons.verdict_cards import paragraph
@@ -14,10 +14,11 @@ from rlui.text import plain, show_problem
 _OPEN = "open_lesson"
 
 
-def choose_lesson(shelf: Shelf) -> Lesson:
+def choose_lesson(lesson_set: LessonSet) -> Lesson:
     """The address names the lesson, so that it can be linked to. Without that, it is the one that was open last."""
-    names, progress = list(shelf.lessons), read_progress(visitor())
-    titles = {name: _title(number, lesson, progress) for number, (name, lesson) in enumerate(shelf.lessons.items(), 1)}
+    names, progress = list(lesson_set.lessons), read_progress(visitor())
+    numbered = enumerate(lesson_set.lessons.items(), 1)
+    titles = {name: _title(number, lesson, progress) for number, (name, lesson) in numbered}
     last = st.session_state.get(_OPEN, progress.lesson)  # the tab's own comes first: another tab must not move it
     wanted = st.query_params.get("lesson", last if last in names else names[0])
     name = st.session_state[_OPEN] = wanted if wanted in names else names[0]
@@ -43,9 +44,9 @@ def choose_lesson(shelf: Shelf) -> Lesson:
             )
     if wanted != name:
         show_problem(f"There is no lesson called {wanted!r:.60}, so this is the first one.")
-    for problem in shelf.problems:
+    for problem in lesson_set.problems:
         show_problem(problem)
-    return shelf.lessons[name]
+    return lesson_set.lessons[name]
 
 
 def _title(number: int, lesson: Lesson, progress: Progress) -> str:

@@ -10,7 +10,7 @@ from rlcore.lessons.claims import Verdict, compare
 from rlcore.lessons.course import COURSE_FOLDER, MAX_BYTES, parse_lesson, read_folder, run_part
 from rlcore.lessons.lesson import CURVES, Claim, Prediction
 from rlcore.lessons.measures import count_routes, curve_means
-from rlui.lessons.course import FOLDER_VARIABLE, course, shelf
+from rlui.lessons.course import FOLDER_VARIABLE, course, lesson_set
 from rlui.lessons.verdict_cards import claim_cards, mark_prediction
 from rlui.live import charts
 
@@ -171,7 +171,7 @@ def test_a_teachers_folder_joins_the_course_and_a_broken_file_hides_nothing(tmp_
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     assert [lesson.name for lesson in course()] == [*COURSE.lessons, "mine"]
     assert course()[3].title.startswith("My")
-    assert [problem.partition(":")[0] for problem in shelf().problems] == ["broken.toml"]
+    assert [problem.partition(":")[0] for problem in lesson_set().problems] == ["broken.toml"]
 
 
 def test_names_and_settings_are_read_as_in_an_experiment_file():

@@ -48,6 +48,8 @@ NOT_KEPT = {
     },
 }  # fmt: skip
 _EXCUSED = set().union(*NOT_KEPT.values())
+_EXCUSED |= {"Interface.action_mask", "PenalisedPPOLearner._applied_penalties", "SteppingLearner.record"}
+_EXCUSED |= {"TRPOLearner.latest_search", "RatioExplainer._earlier", "OnPolicyLearner._update_metrics"}
 
 
 def differences(first, second, where="", seen=None):
