@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20, help="full speed")
     parser.add_argument("--cycles", type=int, default=200, help="of start and reset")
     options = parser.parse_args()
-    for heading, trial, length in (("Minute", full_speed, options.minutes), ("Cycle", cycles, options.cycles)):
+    for heading, measure, length in (("Minute", full_speed, options.minutes), ("Cycle", cycles, options.cycles)):
         if not length:
             continue
         with (
@@ -93,7 +93,7 @@ def main() -> None:
             browser = launch(playwright)
             tabs = open_tabs(browser, server)
             print(f"\n| {heading} | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
-            trial(browser, server, tabs, length)
+            measure(browser, server, tabs, length)
             errors = [error for tab in tabs for error in tab.errors] + server.log.read_text().split("Traceback")[1:]
             print(f"\nErrors: {len(errors)}.", *errors[:3], sep="\n")
 

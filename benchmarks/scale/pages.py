@@ -37,14 +37,14 @@ def _rows(visit: Visit) -> Iterator[Row]:
     _comparing(visit, 10)
     yield from pair("Compare, 100 seeds", _comparing, 100)
     yield from pair("Tabular, 1,024 cells", _on_a_map, 1000)
-    for name, page, algorithm, world, steps in [
+    for name, page, algorithm, env, steps in [
         ("Tabular", "tabular", "q-learning", "cliff", 1_000_000),
         ("DQN", "dqn", "dqn", "CartPole-v1", 2000),
         ("Policy gradient", "policy-gradient", "ppo", "CartPole-v1", 2000),
         ("Continuous", "continuous", "sac", "Pendulum-v1", 400),
     ]:
         settings = {"learning_starts": 64} if algorithm in ("dqn", "sac") else {}
-        use = partial(_training, page=page, world=world, arms=[{"algorithm": algorithm, **settings}])
+        use = partial(_training, page=page, world=env, arms=[{"algorithm": algorithm, **settings}])
         use(visit, 100)
         yield from pair(f"{name}, {steps:,} steps", use, steps)
     _sweeping(visit, 2)

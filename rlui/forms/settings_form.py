@@ -71,7 +71,7 @@ class SettingsForm:
             st.text_input(label, placeholder="none", **common)
         elif name in STOPS and kind["type"] == "number" and default is not None:
             if f"{name}_end" in self._schema and (end := self._value(f"{name}_end")) is not None:
-                label += f", moving to {end:g}"
+                label += f", annealed to {end:g}"
             stops = slider_stops(name, kind, default, self._value(name))
             st.select_slider(label, stops, format_func="{:g}".format, **common)
         else:

@@ -102,11 +102,11 @@ def test_a_rate_moved_during_a_run_ends_its_schedule(visit):
     tab = visit("/tabular").until("paused")
     tab.choose("Environment", "Maze with pits")
     tab.slide("Step size α", "ArrowRight")
-    expect(tab.sidebar).to_contain_text("moving to 0.05")
+    expect(tab.sidebar).to_contain_text("annealed to 0.05")
     tab.press("Step")
     expect(tab.view).to_have_attribute("data-clock", "1")
     tab.slide("Step size α", "ArrowRight")
-    expect(tab.sidebar).not_to_contain_text("moving to")
+    expect(tab.sidebar).not_to_contain_text("annealed to")
 
 
 def test_a_run_survives_a_visit_elsewhere_but_the_home_button_always_shows_the_cliff(visit):

@@ -158,7 +158,7 @@ class Session(RuleBasedStateMachine):
         slippery = plan.grid.but(slip=0.05)
         changes = [
             Change(step=51, label="ε = 0.25", arms=bolder.arms),
-            Change(step=80, label="world", grid=slippery),
+            Change(step=80, label="slip", grid=slippery),
             Change(step=400, label="map", grid=slippery.painted([(0, 1)], "#")),
         ]
         self.arrive(plan.but(changes=changes[:n]))

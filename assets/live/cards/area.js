@@ -83,6 +83,7 @@ export class CardArea {
     const merit = (columns) => envWidth(columns) / ROW_COST ** Math.ceil(length / columns);
     const columns = this.cards.map((_, index) => index + 1).reduce((best, each) => (merit(each) > merit(best) ? each : best));
     this.node.style.setProperty("--columns", columns);
+    this.node.classList.toggle("rl-four-columns", columns === 4);
     this.app.body.classList.toggle("rl-many", length > 2);
     // Environments that are wide and low leave room that the curves can use. Panels use it themselves, for their labels.
     const needed = Math.ceil(length / columns) * (envWidth(columns) / aspect + CARD_FRAME.height);

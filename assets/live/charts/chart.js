@@ -114,9 +114,11 @@ export class Chart {
     if (axis.logarithmic) gfx.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 
     gfx.clipped(left - 3, top - 2, right - left + 7, floor - top + 3, () => {
-      for (const line of measured) {
+      for (const [at, line] of measured.entries()) {
         const { points, colour, dash, ghost } = line;
-        const row = (index) => points.map((point) => [px(point[0]), py(point[index])]);
+        // Median returns often end at exactly the same value, so such lines are drawn side by side.
+        const ties = line.loops && !ghost ? measured.slice(0, at).filter((other) => other.loops && !other.ghost && other.points.at(-1)[1] === points.at(-1)[1]).length : 0;
+        const row = (index) => points.map((point) => [px(point[0]), py(point[index]) + 2 * ties]);
         if (isSparse(line) || points.length === 1) for (const point of row(1)) gfx.disc(...point, 3, colour);
         if (!ghost && points.some((point) => point[3] > point[2])) gfx.faded(0.2, () => gfx.polygon([...row(2), ...row(3).reverse()], colour));
         gfx.faded(ghost ? 0.45 : 1, () => gfx.line(row(1), colour, ghost ? 1.3 : 1.9, dash));

@@ -37,7 +37,7 @@ function paintReturns(gfx, width, { total, ended, earlier = [] }) {
   const style = { size: 13, halo: gfx.theme.paper };
   const ending = ended ? { weight: 700, colour: gfx.theme.text } : {};
   gfx.text(`${ended ? "episode over" : "this episode"}: ${rounded(total)}`, 2, 9, { ...style, ...ending, align: "left" });
-  const lists = earlier.map((_, index) => `before: ${earlier.slice(0, index + 1).map(rounded).reverse().join(" · ")}`);
+  const lists = earlier.map((_, index) => `previous: ${earlier.slice(0, index + 1).map(rounded).reverse().join(" · ")}`);
   const fitting = lists.findLast((words) => gfx.measure(words, style) < width - TOTAL_WIDTH);
   if (fitting) gfx.text(fitting, width - 2, 9, { ...style, align: "right" });
 }
