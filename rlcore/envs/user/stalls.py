@@ -1,5 +1,6 @@
 """Detecting, from another thread, that a call of a user's environment or algorithm does not return."""
 
+import gc
 import sys
 from pathlib import Path
 from threading import Thread
@@ -31,8 +32,7 @@ class StallDetector:
 
     def look(self) -> Stall | None:
         """Call it several times a second."""
-        innermost = sys._current_frames().get(self._thread.ident or 0)
-        stack = [frame for frame, _ in walk_stack(innermost)] if innermost else []
+        stack = _stack_of(self._thread)
         depth = _depth_of_call(stack)
         call = None if depth is None else stack[depth]
         if call is not self._call:
@@ -41,6 +41,18 @@ class StallDetector:
             self._words = self._words or _CALLS[_name(call)] + _place(stack[:depth])
             return Stall(self._words, seconds)
         return None
+
+
+def _stack_of(thread: Thread) -> list[FrameType]:
+    """The innermost frame first. Python 3.11 can deadlock or crash if it collects garbage while it makes these."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        innermost = sys._current_frames().get(thread.ident or 0)
+        return [frame for frame, _ in walk_stack(innermost)] if innermost else []
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _name(frame: FrameType) -> tuple[str, str]:
