@@ -5,10 +5,10 @@ import numpy as np
 from rlcore.core.state_io import MAX_COUNT, StateIO
 
 MAX_ROWS = 2_500_000  # over all seeds; past this, neighbouring episodes share a row
-SPARING_ROWS, SPARING_ROWS_PER_SEED = 250_000, 1000  # the more of these is what `History.spare` leaves
-# `elsewhere` counts the steps that a seed took meanwhile in its other environments, less those counted before.
+SPARING_ROWS, SPARING_ROWS_PER_SEED = 250_000, 1000  # `History.spare` keeps the larger of these
+# `elsewhere` is what to add to `steps` to get the seed's clock: steps in its other environments, or in lost episodes.
 ROW = np.dtype([("episodes", np.int64), ("steps", np.int64), ("elsewhere", np.int64), ("reward", np.float64)])
-LAST_TENTH = 0.9  # the share of a run after which episodes count towards its final score
+LAST_TENTH = 0.9  # the fraction of a run after which episodes count towards its final score
 
 
 def late_rows(ends: np.ndarray, start: float | np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ class History:
         self._max_rows = MAX_ROWS // n_seeds // 2 * 2
         self.bin_size = -(-expected_episodes // self._max_rows)
         self.rows = np.zeros((n_seeds, -(-expected_episodes // self.bin_size)), ROW)
-        self._clocks = [0] * n_seeds
+        self._clocks = [0] * n_seeds  # when each seed's last episode ended
         self._most_shared_rows = self._max_rows
 
     def spare(self) -> None:
@@ -87,7 +87,7 @@ class History:
         return int((rows["steps"] // np.maximum(rows["episodes"], 1)).max(initial=0))
 
     def scores(self, after: float = LAST_TENTH, steps: int | None = None) -> np.ndarray:
-        """Each seed's mean return after this share of its own episodes, or of `steps` if they are given."""
+        """Each seed's mean return after this fraction of its own episodes, or of `steps` if they are given."""
         rows = self.rows[:, : max(np.count_nonzero(self.rows["episodes"].any(axis=0)), 1)]
         ends = (rows["episodes"] if steps is None else rows["steps"] + rows["elsewhere"]).cumsum(axis=1)
         return late_returns(rows["reward"], rows["episodes"], ends, after * (steps or ends[:, -1:]))
@@ -129,5 +129,4 @@ class History:
         io.keep("steps", rows["steps"])
         io.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
         io.keep("reward", rows["reward"])
-        if io.restoring:
-            self._clocks = (rows["steps"] + rows["elsewhere"]).sum(axis=1).tolist()
+        self._clocks = (rows["steps"] + rows["elsewhere"]).sum(axis=1).tolist()

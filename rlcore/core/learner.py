@@ -1,9 +1,9 @@
-"""What the rest of the engine may ask of any learner."""
+"""The interface of every learner: what the rest of the engine may call."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from math import inf
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -14,17 +14,29 @@ from rlcore.core.state_io import StateIO
 from rlcore.core.update import Update
 
 
+class Retrain(Protocol):
+    """Trains a restored learner's algorithm again, from step 0 to where the run is, and returns the new learner.
+
+    It stops early after `max_steps`, or once `keep_going` is false. With `as_saved`, it is watched only if the saved
+    run was.
+    """
+
+    def __call__(
+        self, *, max_steps: int = ..., keep_going: Callable[[Any], bool] = ..., as_saved: bool = ...
+    ) -> Any: ...
+
+
 class Learner(ABC):
-    """One arm on all its seeds. Results never depend on how the steps are split among calls."""
+    """One algorithm of an experiment, on all its seeds. Results never depend on how the steps are split among calls."""
 
     history: History
-    clock: int  # the steps that `advance` has really taken: it stands still once every seed has finished
-    interruptions: tuple[str, ...] = ()  # episodes that a saved run could not take up again, in words
+    clock: int  # the steps that `advance` has really taken: it stops once every seed has finished
+    interruptions: tuple[str, ...] = ()  # messages about what a saved run could not resume exactly
     least_chunk = 1  # fewer steps than this are not worth a call
     steerable = False  # whether it has `steer`
     has_alternatives = False  # whether its updates show the targets that other rules would take
     operations: tuple[str, ...] = ()  # what `operate` accepts; each gets a button
-    unit = "episode"  # what its curves are drawn against
+    unit = "episode"  # the x axis of its curves
     _curves: Any = None  # its `CurvePoints`, while it is watched
 
     @property
@@ -35,7 +47,7 @@ class Learner(ABC):
     @property
     @abstractmethod
     def progress(self) -> float:
-        """The share of the budget that is spent, from 0 to 1."""
+        """The fraction of the budget that is spent, from 0 to 1."""
 
     @property
     def notices(self) -> list[str]:
@@ -59,23 +71,23 @@ class Learner(ABC):
         """Take this many more steps on every unfinished seed."""
 
     def advance_episode(self, steps: int) -> tuple[int, bool]:
-        """As `advance`, but stop when the first seed's episode ends. Gives the steps taken and whether it did."""
+        """As `advance`, but stop when the first seed's episode ends. Returns the steps taken and whether it did."""
         self.advance(1)
         return 1, True
 
     @abstractmethod
     def revise(self, environment: Any, settings: Settings, budget: Budget) -> None:
-        """Carry on in an edited world, with other live settings or a larger budget."""
+        """Continue in an edited environment, with other live settings or a larger budget."""
 
     def operate(self, operation: str) -> None:
         raise ValueError(f"This algorithm has no {operation!r} operation.")
 
     def steer(self, action: int) -> None:
         """Make this the next action of every seed that may take it."""
-        raise ValueError("Only table learners can learn from a person's moves.")
+        raise ValueError("Only tabular methods can learn from a person's moves.")
 
     def twin(self) -> Self | None:
-        """A copy of the first seed alone, which goes on exactly as that would. None if it is too costly to copy."""
+        """A copy of the first seed alone, which continues exactly as that seed would. None if that costs too much."""
         return None
 
     @abstractmethod
@@ -109,9 +121,13 @@ class Learner(ABC):
         return ()
 
     def declare_state(self, io: StateIO) -> None:
-        """Name all that it needs to go on, which `io` then saves or restores. The names are the file format."""
+        """Name all that it needs to continue, which `io` then saves or restores. The names are the file format."""
         self.clock = io.number("clock", self.clock)
         self.interruptions = tuple(io.text("interruptions", "\n".join(self.interruptions)).splitlines())
+
+    def after_restore(self, retrain: Retrain) -> "Learner":
+        """The learner to use once its state is restored: itself, or one from `retrain` if the file was not enough."""
+        return self
 
     def resume_episodes(self) -> None:  # noqa: B027
         """Once restored, bring its environments back to where its unfinished episodes were."""
@@ -131,13 +147,13 @@ class Learner(ABC):
         if self._curves:
             self._curves.declare_state(io)
 
-    def rebuild_curves(self) -> None:
+    def rebuild_curves(self, retrain: Retrain) -> None:
         """Fill in the curves of a run that was saved without them, as far as its history allows."""
         if self._curves:
             self._curves.fill_from(self.history, self.clock)
 
     def dismiss_workers(self, keep_state: bool) -> None:  # noqa: B027
-        """End its worker processes, if it has any. With `keep_state`, new ones go on where these were."""
+        """End its worker processes, if it has any. With `keep_state`, new ones continue where these stopped."""
 
     def close(self) -> None:  # noqa: B027
-        """Release its environments. Its agents go on working."""
+        """Release its environments. Its agents keep working."""

@@ -17,7 +17,7 @@ class Damaged(ValueError):
 
 
 class StateIO:
-    """Saving, each method writes down what it is given. Restoring, it gives or fills in what was written.
+    """When saving, each method stores what it is given. When restoring, it returns or fills in what was stored.
 
     What is restored must have the shape and the type of what is given. Signed integers, and any numbers for which
     `below` is given, must also lie in `least` ≤ x < `below`: compiled code uses them as indices, unchecked.
@@ -33,6 +33,10 @@ class StateIO:
         section = copy(self)
         section._prefix = f"{self._prefix}{name}/"
         return section
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(name.startswith(self._prefix) for name in self.arrays)
 
     def has(self, name: str) -> bool:
         return self._prefix + name in self.arrays
@@ -88,7 +92,7 @@ class StateIO:
         return points
 
     def everything(self, now: Arrays) -> Arrays:
-        """All the arrays of this section, unchecked, for another ledger to go through."""
+        """All the arrays of this section, unchecked, for another `StateIO` to read."""
         if not self.restoring:
             self.arrays |= {self._prefix + name: array for name, array in now.items()}
         names = [name for name in self.arrays if name.startswith(self._prefix)]

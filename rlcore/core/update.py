@@ -12,12 +12,12 @@ class Line(NamedTuple):
 
     name: str  # "Target"
     symbols: str  # "r + γ max Q(s′, ·)"
-    numbers: str  # "−1 + 0.9 × (−12.3)"; empty where the value is simply read off
+    numbers: str  # "−1 + 0.9 × (−12.3)"; empty where there is no arithmetic to show
     value: float
 
 
 class Experience(NamedTuple):
-    """A state is its number in a table's world, else the encoded observation. An action is its number or vector."""
+    """A state is its index in a tabular environment, else the encoded observation. An action is an index or vector."""
 
     state: Any
     action: Any = None
@@ -39,7 +39,7 @@ class Update:
     later: tuple[Line, ...] = ()  # where further updates in the same step left the same value
     age: int = 0  # the steps since, for a table that waits between its updates
     result_lines: int = 1  # how many of the last lines have the result as their value, and so are hidden with it
-    before: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its `VALUES` until then
+    before: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its `VALUES` before it
 
 
 def line(name: str, symbols: str, value: float, template: str = "", *operands: float) -> Line:
@@ -48,6 +48,6 @@ def line(name: str, symbols: str, value: float, template: str = "", *operands: f
 
 
 def _operand(number: float) -> str:
-    number = round(float(number), 12) + 0.0  # without rounding dust, or the sign of −0
+    number = round(float(number), 12) + 0.0  # without rounding error, or the sign of −0
     text = f"{number:.4g}" if abs(number) < 1e4 else f"{number:.0f}"
     return (f"({text})" if number < 0 else text).replace("-", "−")

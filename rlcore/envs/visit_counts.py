@@ -1,4 +1,4 @@
-"""Where the seeds have been in a world whose table is known, so that it can be shown as a table learner's is."""
+"""Visit counts and recent moves in a tabular environment, so that any learner can be shown as a tabular one is."""
 
 from collections import deque
 from typing import Any
@@ -22,17 +22,19 @@ class VisitCounts:
         self._observed, self._position = [0] * n_seeds * n_envs, 0
         self._trail: deque[tuple[float, ...]] = deque(maxlen=_TRAIL_LENGTH)
 
-    def stand(self, at: int, env: gym.Env[Any, Any], observation: Any) -> None:
-        self._observed[at] = self._numbering.encode(observation)
-        if at == 0:
+    def stand(self, env_index: int, env: gym.Env[Any, Any], observation: Any) -> None:
+        self._observed[env_index] = self._numbering.encode(observation)
+        if env_index == 0:
             self._position = true_state(env, self._observed[0])
 
-    def move(self, at: int, env: gym.Env[Any, Any], action: int, reward: float, observation: Any, over: bool) -> None:
-        self.visits[at // self._n_envs, self._observed[at], action] += 1
-        left = self._position
-        self.stand(at, env, observation)
-        if at == 0:
-            self._trail.append((left, action, reward, self._position, over))
+    def move(
+        self, env_index: int, env: gym.Env[Any, Any], action: int, reward: float, observation: Any, done: bool
+    ) -> None:
+        self.visits[env_index // self._n_envs, self._observed[env_index], action] += 1
+        state = self._position
+        self.stand(env_index, env, observation)
+        if env_index == 0:
+            self._trail.append((state, action, reward, self._position, done))
 
     def look(self) -> dict[str, Any]:
         trail = np.array(self._trail, np.float64).ravel()

@@ -1,1 +1,1 @@
-"""Algorithms and environments that users bring."""
+"""Plugins: the algorithms and environments that users write themselves."""

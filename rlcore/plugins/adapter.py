@@ -16,7 +16,7 @@ from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Numbering, number_space
 from rlcore.envs.user.mistakes import Mistake, place_of, raised
-from rlcore.plugins.spec import Student
+from rlcore.plugins.spec import Plugin
 
 _STREAM = 7  # keeps its generator apart from others that are made from the same seed
 
@@ -24,7 +24,7 @@ _STREAM = 7  # keeps its generator apart from others that are made from the same
 class Adapter:
     """A state is what `see` makes of an observation. An action is a number, if the class takes `n_actions`."""
 
-    def __init__(self, student: Student, environment: Environment, settings: Settings, seed: int) -> None:
+    def __init__(self, student: Plugin, environment: Environment, settings: Settings, seed: int) -> None:
         self.student, self._title, self._action_space = student, student.kind.__name__, environment.action_space
         self.states: Numbering | None = environment.numberings()[0] if student.numbers_states else None
         self.actions = number_space(environment.action_space)
@@ -32,8 +32,8 @@ class Adapter:
         given = {
             "n_states": self.states and self.states.size,
             "n_actions": self.actions and self.actions.size,
-            "observation_space": _seeded(environment.observation_space, seed),
-            "action_space": _seeded(environment.action_space, seed),
+            "observation_space": _seeded_copy(environment.observation_space, seed),
+            "action_space": _seeded_copy(environment.action_space, seed),
             "rng": self._rng,
         }
         arguments = {name: given[name] for name in student.start}
@@ -42,7 +42,7 @@ class Adapter:
         tables = [name for name in ("q", "Q") if isinstance(getattr(self.instance, name, None), np.ndarray | list)]
         self._table = tables[0] if tables and self.states and not hasattr(self.instance, "q_values") else None
         self.has_values = bool(self.actions and (self._table or hasattr(self.instance, "q_values")))
-        self.has_chances = bool(self.actions and hasattr(self.instance, "probabilities"))
+        self.has_probabilities = bool(self.actions and hasattr(self.instance, "probabilities"))
 
     def see(self, observation: Any) -> Any:
         """Never the environment's own array, which it may reuse."""
@@ -64,7 +64,7 @@ class Adapter:
         return self.actions.decode(action) if self.actions and self.student.numbers_actions else deepcopy(action)
 
     def number(self, action: Any) -> int:
-        """Of an action in a world that can number them."""
+        """Of an action in an environment whose actions can be numbered."""
         assert self.actions
         return action if self.student.numbers_actions else self.actions.encode(action)
 
@@ -74,7 +74,7 @@ class Adapter:
     def values(self, state: Any) -> np.ndarray:
         return np.array(self._whole_table()[state]) if self._table else self._row("q_values", state)
 
-    def chances(self, state: Any) -> np.ndarray:
+    def probabilities(self, state: Any) -> np.ndarray:
         return self._row("probabilities", state)
 
     def all_values(self, states: list[Any]) -> np.ndarray:
@@ -83,7 +83,7 @@ class Adapter:
 
     @property
     def epsilon(self) -> float | None:
-        """As it is now, in case it lowers it by itself."""
+        """As it is now, in case the class decays it."""
         epsilon = getattr(self.instance, "epsilon", None)
         return float(epsilon) if isinstance(epsilon, int | float) and 0 <= epsilon <= 1 else None
 
@@ -106,8 +106,8 @@ class Adapter:
         rows: list[Any] = []
         with fixed_global_generators():
             for state in deepcopy(states):
-                if self.has_values or self.has_chances:
-                    rows.append((twin.values if self.has_values else twin.chances)(state))
+                if self.has_values or self.has_probabilities:
+                    rows.append((twin.values if self.has_values else twin.probabilities)(state))
                 else:
                     rows.append(spaces.flatten(self._action_space, twin.for_environment(twin.act(state, greedy=True))))
         return np.concatenate([[], *rows], dtype=float)
@@ -123,7 +123,7 @@ class Adapter:
         return table
 
     def _row(self, method: str, state: Any) -> np.ndarray:
-        """Being looked at must not move its generator on."""
+        """Reading a value must not advance its random generator."""
         assert self.actions
         drawn = self._rng.bit_generator.state
         answer = self._call(method, getattr(self.instance, method), state)
@@ -138,7 +138,7 @@ class Adapter:
         try:
             if self.actions:
                 return self.actions.encode(action) >= 0
-            if space.shape is not None and is_continuous(space):  # past its bounds is for the environment to judge
+            if space.shape is not None and is_continuous(space):  # the environment checks the bounds
                 return np.shape(action) == space.shape and bool(np.isfinite(action).all())
             return action is not None
         except (ValueError, TypeError, LookupError):
@@ -169,7 +169,7 @@ def fixed_global_generators() -> Iterator[None]:
         yield
 
 
-def _seeded(space: Any, seed: int) -> Any:
+def _seeded_copy(space: Any, seed: int) -> Any:
     """Its own copy, so that `sample` follows the seed too."""
     own = deepcopy(space)
     own.seed(seed)

@@ -12,8 +12,8 @@ from rlcore.envs.playing import Job
 from rlcore.plugins.adapter import Adapter
 
 
-class StudentAgent(Evaluable):
-    """Of a frozen pupil. It is greedy by the first that it has of `act(greedy=True)`, values and probabilities."""
+class PluginAgent(Evaluable):
+    """Wraps a frozen instance. Its greedy action comes from `act(greedy=True)`, else values, else probabilities."""
 
     def __init__(self, adapter: Adapter, environment: Environment, seed: int) -> None:
         self._adapter, self._environment, self._seed = adapter, environment, seed
@@ -36,13 +36,13 @@ class StudentAgent(Evaluable):
         return float(self.q_values(observation).max())
 
     def probabilities(self, observation: Any) -> np.ndarray:
-        if not self._adapter.has_chances:
+        if not self._adapter.has_probabilities:
             raise ValueError("It shows no probabilities: give its class a method probabilities(self, state).")
-        return self._adapter.chances(self._adapter.see(observation))
+        return self._adapter.probabilities(self._adapter.see(observation))
 
     def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
         adapter, observations = self._adapter, self._as_observed(observations)
-        if adapter.has_values or adapter.has_chances:
+        if adapter.has_values or adapter.has_probabilities:
             name, read = ("q", self.q_values) if adapter.has_values else ("chances", self.probabilities)
             return {name: np.array(list(map(read, observations)))}
         space = self._environment.action_space
@@ -67,12 +67,13 @@ class StudentAgent(Evaluable):
         return [np.asarray(each, space.dtype) if isinstance(space, spaces.Box) else each for each in observations]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
-        """With a copy, so that playing leaves no trace."""
-        return Evaluable.playing(StudentAgent(self._adapter.frozen(), self._environment, self._seed), episodes, longest)
+        """With a copy, so that evaluation changes nothing."""
+        return Evaluable.playing(PluginAgent(self._adapter.frozen(), self._environment, self._seed), episodes, longest)
 
 
 def _act(adapter: Adapter, observation: Any, greedy: bool) -> Any:
     state = adapter.see(observation)
-    if greedy and adapter.actions and not adapter.student.acts_greedily and (adapter.has_values or adapter.has_chances):
-        return adapter.actions.decode(int((adapter.values if adapter.has_values else adapter.chances)(state).argmax()))
+    scores = adapter.values if adapter.has_values else adapter.probabilities if adapter.has_probabilities else None
+    if greedy and scores and adapter.actions and not adapter.student.acts_greedily:
+        return adapter.actions.decode(int(scores(state).argmax()))
     return adapter.for_environment(adapter.act(state, greedy))

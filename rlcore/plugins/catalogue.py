@@ -16,9 +16,9 @@ from rlcore.envs.user.loading import find_environment
 from rlcore.envs.user.scripts import Script, most_derived, split_reference
 from rlcore.plugins.protocol import describe
 
-Home = type | tuple[Script, str]  # a class, or a file and the name of the class if one was chosen
+Origin = type | tuple[Script, str]  # a class, or a file and the name of the class if one was chosen
 
-_HOMES: dict[str, Home] = {}
+_ORIGINS: dict[str, Origin] = {}
 
 
 class OwnCode(NamedTuple):
@@ -83,28 +83,28 @@ def own_code(experiment: Experiment) -> list[OwnCode]:
 
 def registrations() -> Callable[[], None]:
     """A function for cloudpickle to carry to another process, where it adds all that was added here."""
-    homes = [_HOMES[name] for name in own_algorithms()]
-    return partial(_repeat, {name: ENVIRONMENTS[name] for name in own_environments()}, homes)
+    origins = [_ORIGINS[name] for name in own_algorithms()]
+    return partial(_repeat, {name: ENVIRONMENTS[name] for name in own_environments()}, origins)
 
 
-def _repeat(environments: dict[str, Entry], homes: list[Home]) -> None:
+def _repeat(environments: dict[str, Entry], origins: list[Origin]) -> None:
     ENVIRONMENTS.update(environments)
-    for home in homes:
-        _add(home)
+    for origin in origins:
+        _add(origin)
 
 
-def _add(home: Home) -> str:
-    if isinstance(home, type):
-        name, algorithm = f"your-{home.__name__}".lower(), describe(home)
+def _add(origin: Origin) -> str:
+    if isinstance(origin, type):
+        name, algorithm = f"your-{origin.__name__}".lower(), describe(origin)
     else:
-        script, chosen = home
+        script, chosen = origin
         kind, suffix = script.find(chosen or _learner_in(script)), f":{chosen}" * bool(chosen)
         if not isinstance(kind, type):
             raise ValueError(f"{chosen} in {script.path.name} is not a class.")
         name, algorithm = (script.path.name + suffix).lower(), describe(kind, f"{script.path}{suffix}")
         if name in ALGORITHMS and (before := ALGORITHMS[name].student):
             _require_same_file(name, before.reference, f"{script.path}{suffix}")
-    ALGORITHMS[name], _HOMES[name] = algorithm, home
+    ALGORITHMS[name], _ORIGINS[name] = algorithm, origin
     return name
 
 

@@ -7,23 +7,26 @@ from functools import cached_property
 import numpy as np
 
 from rlcore.deep.loop.exploration import chances
-from rlcore.plugins.rollout import Taken
+from rlcore.plugins.rollout import Transition
 
-# What each one-step rule takes the next state to be worth.
-FUTURES: dict[str, tuple[str, Callable[["Case"], float]]] = {
-    "q-learning": ("max Q(s′, ·)", lambda case: case.row.max()),
-    "sarsa": ("Q(s′, a′)", lambda case: case.row[case.step.next_action]),
-    "expected-sarsa": ("Σ π(· | s′) Q(s′, ·)", lambda case: chances(case.row, case.epsilon) @ case.row),
+# What each one-step rule bootstraps from.
+NEXT_VALUES: dict[str, tuple[str, Callable[["Comparison"], float]]] = {
+    "q-learning": ("max Q(s′, ·)", lambda each: each.row.max()),
+    "sarsa": ("Q(s′, a′)", lambda each: each.row[each.step.next_action]),
+    "expected-sarsa": (
+        "Σ π(· | s′) Q(s′, ·)",
+        lambda each: chances(each.row, each.epsilon) @ each.row,
+    ),
 }
 
 
 @dataclass(frozen=True)
-class Case:
-    """One transition, the user's table on either side of it, and the built-in's after it."""
+class Comparison:
+    """One transition, the user's table before and after it, and the built-in's after it."""
 
     number: int
     episode: int
-    step: Taken
+    step: Transition
     before: np.ndarray
     theirs: np.ndarray
     ours: np.ndarray
@@ -41,59 +44,65 @@ class Case:
 
     @cached_property
     def differing(self) -> np.ndarray:
-        return np.argwhere(~alike(self.theirs, self.ours))
+        return np.argwhere(~is_close(self.theirs, self.ours))
 
 
-def alike(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarray:
+def is_close(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarray:
     """Loosely enough for a table of float32."""
     return np.isclose(first, second, rtol=1e-5, atol=1e-6)
 
 
-def likely_slip(rule: str, cases: list[Case]) -> str | None:
-    """Early on most values are 0 and many slips look alike, so take the one that also explains the most other steps."""
-    first = next(case for case in cases if len(case.differing))
+def likely_bug(rule: str, comparisons: list[Comparison]) -> str | None:
+    """Early on most values are 0 and many bugs look alike, so take the one that also explains the most other steps."""
+    first = next(comparison for comparison in comparisons if len(comparison.differing))
     scores = dict.fromkeys(_explaining(rule, first), 0)
-    for case in cases if scores else ():
-        for slip in scores.keys() & set(_explaining(rule, case)):
-            scores[slip] += 1
+    for comparison in comparisons if scores else ():
+        for bug in scores.keys() & set(_explaining(rule, comparison)):
+            scores[bug] += 1
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _explaining(rule: str, case: Case) -> Iterator[str]:
-    changed = ~alike(case.theirs, case.before)
-    changed[case.pair] = False
+def _explaining(rule: str, comparison: Comparison) -> Iterator[str]:
+    changed = ~is_close(comparison.theirs, comparison.before)
+    changed[comparison.pair] = False
     if changed.any():
         yield "It changes another entry than Q(state, action). Look at the indices on the left of the update."
         return
-    slips = _slips(rule, case)
-    matches = alike(np.array([value for _, value in slips]), case.theirs[case.pair])
-    yield from (slip for (slip, _), match in zip(slips, matches, strict=True) if match)
+    bugs = _bugs(rule, comparison)
+    matches = is_close(np.array([value for _, value in bugs]), comparison.theirs[comparison.pair])
+    yield from (bug for (bug, _), match in zip(bugs, matches, strict=True) if match)
 
 
-def _slips(rule: str, case: Case) -> list[tuple[str, float]]:
-    step, row, alpha, gamma, epsilon = case.step, case.row, case.alpha, case.gamma, case.epsilon
-    symbols, future = FUTURES[rule][0], FUTURES[rule][1](case)
-    old, reward, going_on = case.before[case.pair], step.reward, not step.terminated
+def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
+    step, row, alpha, gamma, epsilon = (
+        comparison.step,
+        comparison.row,
+        comparison.alpha,
+        comparison.gamma,
+        comparison.epsilon,
+    )
+    symbols, future = NEXT_VALUES[rule][0], NEXT_VALUES[rule][1](comparison)
+    old, reward, going_on = comparison.before[comparison.pair], step.reward, not step.terminated
     target, others = reward + going_on * gamma * future, row.sum() - row.max()
 
-    futures = [
-        (f"It uses {name} in place of {symbols}. That is {other}.", read(case))
-        for other, (name, read) in FUTURES.items()
+    next_values = [
+        (f"It uses {name} in place of {symbols}. That is {other}.", read(comparison))
+        for other, (name, read) in NEXT_VALUES.items()
         if other != rule
     ]
-    futures += [
+    next_values += [
         (f"It uses Q(s′, a), with the action just taken, in place of {symbols}.", row[step.action]),
         (f"It uses argmax, the best action's number, in place of the value {symbols}.", float(row.argmax())),
         (f"It uses min Q(s′, ·) in place of {symbols}.", row.min()),
         (f"It uses the plain mean of Q(s′, ·) in place of {symbols}.", row.mean()),
-        ("It bootstraps from the state that it left. Use next_state.", FUTURES[rule][1](_stayed(case))),
-        ("It bootstraps from the state that it left. Use next_state.", case.before[step.state, step.action]),
+        ("It bootstraps from the state that it left. Use next_state.", NEXT_VALUES[rule][1](_stayed(comparison))),
+        ("It bootstraps from the state that it left. Use next_state.", comparison.before[step.state, step.action]),
         (f"It never bootstraps: its target is the reward alone, without γ {symbols}.", 0.0),
     ]
     if rule == "expected-sarsa":
-        share = "A random move can be the best one too, which so has the chance 1 − ε + ε / n, and each other ε / n."
+        share = "A random action can be the best one too: that has probability 1 − ε + ε / n, and each other ε / n."
         greedy = (1 - epsilon) * row.max()
-        futures += [
+        next_values += [
             (f"It shares ε among the other actions only. {share}", greedy + epsilon * others / (len(row) - 1)),
             (f"It gives the best action only 1 − ε. {share}", greedy + epsilon * others / len(row)),
             (
@@ -105,7 +114,7 @@ def _slips(rule: str, case: Case) -> list[tuple[str, float]]:
         afresh = (
             "It bootstraps from another action than next_action, the one that it will really take. Do not choose again."
         )
-        futures += [(afresh, value) for value in row]
+        next_values += [(afresh, value) for value in row]
 
     targets = [
         (
@@ -118,7 +127,7 @@ def _slips(rule: str, case: Case) -> list[tuple[str, float]]:
         ),
         ("Its test of terminated is the wrong way round.", reward + step.terminated * gamma * future),
         ("It drops the reward when terminated. Only the future is 0 there.", going_on * target),
-        *((slip, reward + going_on * gamma * value) for slip, value in futures),
+        *((bug, reward + going_on * gamma * value) for bug, value in next_values),
         (f"It does not discount: multiply {symbols} by γ.", reward + going_on * future),
         ("It discounts the reward too. Only the future is multiplied by γ.", gamma * (reward + going_on * future)),
         (
@@ -129,7 +138,7 @@ def _slips(rule: str, case: Case) -> list[tuple[str, float]]:
     ]
     update = "The update is Q ← Q + α (target − Q)."
     return [
-        *((slip, old + alpha * (value - old)) for slip, value in targets),
+        *((bug, old + alpha * (value - old)) for bug, value in targets),
         (f"It leaves out α, and jumps all the way to the target. {update}", target),
         (f"It does not subtract the old value from the target. {update}", old + alpha * target),
         (f"It moves away from the target: a sign is wrong. {update}", old - alpha * (target - old)),
@@ -147,5 +156,5 @@ def _slips(rule: str, case: Case) -> list[tuple[str, float]]:
     ]
 
 
-def _stayed(case: Case) -> Case:
-    return replace(case, step=case.step._replace(next_state=case.step.state))
+def _stayed(comparison: Comparison) -> Comparison:
+    return replace(comparison, step=comparison.step._replace(next_state=comparison.step.state))

@@ -1,7 +1,8 @@
-"""A user's class as an arm: an instance for each seed, and all the curves and views that it can feed."""
+"""The learner of a plugin: an instance of the user's class for each seed, and the curves and views that it allows."""
 
 import linecache
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -11,49 +12,50 @@ import numpy as np
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import MAX_BUDGET, Arm, Budget
 from rlcore.core.history import History
-from rlcore.core.learner import Learner
+from rlcore.core.learner import Learner, Retrain
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable
+from rlcore.core.state_io import StateIO
 from rlcore.core.update import Experience, Update
 from rlcore.deep.loop.exploration import chances
 from rlcore.envs.environment import Environment
 from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts
-from rlcore.plugins.adapter import Adapter
-from rlcore.plugins.agent import StudentAgent
-from rlcore.plugins.explain import work_through
-from rlcore.plugins.rollout import Taken, Walk
+from rlcore.plugins.adapter import Adapter, fixed_global_generators
+from rlcore.plugins.agent import PluginAgent
+from rlcore.plugins.attributes import Packed, pack, unpack
+from rlcore.plugins.explain import explain
+from rlcore.plugins.rollout import Rollout, Transition
 from rlcore.tabular.agent import TableAgent
+from rlcore.tabular.curves import TableCurves, add_episode, ends_a_point
 from rlcore.tabular.learner import MAX_VALUES
-from rlcore.tabular.loop.records import POINT, TERMINATED
-from rlcore.tabular.loop.step_points import StepPoints
+from rlcore.tabular.loop.records import TERMINATED
 
 _POINTS_PER_BUDGET = 100
 _LONGEST_EPISODE = 250_000  # steps, under a budget of episodes alone
 
 
-class StudentLearner(Learner):
-    """One that was restored from a file has only its results and its policy, until `train_again` gives it the rest."""
+class PluginLearner(Learner):
+    """A user's objects could only be saved by pickling, so a file has just the history and the last policy.
 
-    train_again: Callable[[], "StudentLearner"] | None = None
-    saved_tables: list[tuple[np.ndarray, np.ndarray]] | None = None  # each seed's values and probabilities
+    To continue, a restored learner is trained again from the start.
+    """
+
+    _curves: TableCurves
+    _retrain: Retrain | None = None  # from when it is restored until it has been trained again
+    _saved_tables: list[tuple[np.ndarray, np.ndarray]] | None = None  # each seed's values and probabilities
     has_policy = True  # false if the file had none that it could restore
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         student = ALGORITHMS[arm.algorithm].student
         assert student
         self.title = student.kind.__name__
-        self.environment, self.settings, self.seeds, self.budget, self.clock = (
-            environment,
-            arm.settings,
-            seeds,
-            budget,
-            0,
-        )
+        self.environment, self.settings, self.seeds, self.budget = environment, arm.settings, seeds, budget
+        self.clock = 0
         self.unit = "episode" if budget.episodes else "step"
         self.history = History(len(seeds), min(budget.episodes or 64, budget.steps or MAX_BUDGET))
         self._visit_counts: VisitCounts | None = None
-        self._every_state: list[Any] = []  # as its pupils see them
+        self._every_state: list[Any] = []  # as the user's class sees them
         if environment.table or student.numbers_states:
             states, actions = environment.numberings()
             if (n_values := len(seeds) * states.size * actions.size) > MAX_VALUES:
@@ -62,24 +64,22 @@ class StudentLearner(Learner):
                 )
             self._visit_counts, numbers = VisitCounts(environment, len(seeds), 1), range(states.size)
             self._every_state = list(numbers if student.numbers_states else map(states.decode, numbers))
-        self._walks = [
-            Walk(Adapter(student, environment, arm.settings, seed), environment, seed) for seed in pausable(seeds)
+        self._rollouts = [
+            Rollout(Adapter(student, environment, arm.settings, seed), environment, seed) for seed in pausable(seeds)
         ]
         self._require_separate()
         for index in range(len(seeds)):
-            self._stand(index)
+            self._note_position(index)
         self.has_alternatives = self._first.has_values
         self._watched = False
         self._exact: Mapping[str, np.ndarray] = {}
-        self._latest: Taken | None = None
-        self._episode_actions: list[int] = []  # the first seed's, so that a picture can follow it
-        self._stride = -(-(budget.episodes or 1) // _POINTS_PER_BUDGET)
-        self._points = np.zeros((len(seeds), 0), POINT)
-        self._step_points: StepPoints | None = None
+        self._latest: Transition | None = None
+        self._episode_actions: list[int] = []  # the first seed's, for the renderer to replay
+        self._curves = TableCurves(len(seeds), budget, _POINTS_PER_BUDGET, thins_out=False)
 
     @property
     def _first(self) -> Adapter:
-        return self._walks[0].adapter
+        return self._rollouts[0].adapter
 
     @property
     def has_table(self) -> bool:
@@ -92,26 +92,26 @@ class StudentLearner(Learner):
 
     @property
     def is_warm(self) -> bool:
-        return self.train_again is None or self.finished
+        return self._retrain is None or self.finished
 
     def warm_up(self) -> None:
-        if self.train_again and not self.finished:
-            again = self.train_again()
+        if self._retrain and not self.finished:
+            again = self._retrained(self._retrain, as_saved=True)
             self.close()
-            self._walks, self._visit_counts = again._walks, again._visit_counts
+            self._rollouts, self._visit_counts = again._rollouts, again._visit_counts
             self._episode_actions, self.has_policy = again._episode_actions, True
-            self.train_again = self.saved_tables = None
+            self._retrain = self._saved_tables = None
 
-    def _spent(self, walk: Walk) -> float:
-        return max(walk.episode / (self.budget.episodes or inf), walk.steps / (self.budget.steps or inf))
+    def _spent(self, rollout: Rollout) -> float:
+        return max(rollout.episode / (self.budget.episodes or inf), rollout.steps / (self.budget.steps or inf))
 
     @property
     def finished(self) -> bool:
-        return all(self._spent(walk) >= 1 for walk in self._walks)
+        return all(self._spent(rollout) >= 1 for rollout in self._rollouts)
 
     @property
     def progress(self) -> float:
-        return sum(min(self._spent(walk), 1) for walk in self._walks) / len(self._walks)
+        return sum(min(self._spent(rollout), 1) for rollout in self._rollouts) / len(self._rollouts)
 
     def advance(self, steps: int) -> None:
         if steps:
@@ -120,7 +120,7 @@ class StudentLearner(Learner):
 
     def advance_episode(self, steps: int) -> tuple[int, bool]:
         self.warm_up()
-        first = self._walks[0]
+        first = self._rollouts[0]
         if self._spent(first) >= 1:
             return super().advance_episode(steps)
         clock, episode = self.clock, first.episode
@@ -129,52 +129,53 @@ class StudentLearner(Learner):
 
     def _advance(self, steps: int, until_episode: int) -> None:
         for _ in range(steps):
-            running = [index for index, walk in enumerate(self._walks) if self._spent(walk) < 1]
-            if not running or self._walks[0].episode >= until_episode:
+            running = [index for index, rollout in enumerate(self._rollouts) if self._spent(rollout) < 1]
+            if not running or self._rollouts[0].episode >= until_episode:
                 return
             for index in pausable(running):
                 self._step(index)
             self.clock += 1
-            if (by_step := self._step_points) and (self.clock % by_step.stride == 0 or self.finished):
+            if (by_step := self._curves.by_step) and (self.clock % by_step.stride == 0 or self.finished):
                 agents = list(map(self.agent, range(len(self.seeds))))
-                for index, point in enumerate(by_step.add(self.clock, self.history, pausable(agents), 1)):
-                    self._read_off(index, point, agents[index])
+                played = [agent.play(1, self.history.longest(index)) for index, agent in enumerate(pausable(agents))]
+                for index, point in enumerate(by_step.add(self.clock, self.history, np.array(played))):
+                    self._measure(index, point, agents[index])
 
     def _step(self, index: int) -> None:
-        walk, shown = self._walks[index], self._watched and index == 0
-        taken = walk.step(shown)
-        ending: Any = TERMINATED if taken.terminated else taken.truncated
+        rollout, shown = self._rollouts[index], self._watched and index == 0
+        transition = rollout.step(shown)
+        ending: Any = TERMINATED if transition.terminated else transition.truncated
         if shown:
-            self._latest = taken
+            self._latest = transition
         if self._visit_counts:
-            action = walk.adapter.number(taken.action)
+            action = rollout.adapter.number(transition.action)
             if table := self.environment.table:
-                action = int(table.acts_as[self._number(taken.state), action])
+                action = int(table.acts_as[self._number(transition.state), action])
             elif index == 0:
                 self._episode_actions.clear() if ending else self._episode_actions.append(action)
-            self._visit_counts.move(index, walk.env, action, taken.reward, walk.observation, ending)
+            self._visit_counts.move(index, rollout.env, action, transition.reward, rollout.observation, ending)
         if ending:
-            self.history.add(index, walk.episode, walk.length, walk.total, walk.steps)
-            if self._points.size:
-                self._note_episode(index)
-            walk.episode += 1
-            walk.begin()
-            self._stand(index)
-        elif walk.length > _LONGEST_EPISODE and self.budget.steps is None:
+            self.history.add(index, rollout.episode, rollout.length, rollout.total, rollout.steps)
+            if self._curves.array.size:
+                self._log_episode(index)
+            rollout.episode += 1
+            rollout.begin()
+            self._note_position(index)
+        elif rollout.length > _LONGEST_EPISODE and self.budget.steps is None:
             raise TrainingError(
                 f"An episode has gone on for over {_LONGEST_EPISODE:,} steps, so the budget of episodes may never be "
                 "spent. See that act() explores and learn() changes its choices, or give a budget in steps."
             )
 
-    def _stand(self, index: int) -> None:
+    def _note_position(self, index: int) -> None:
         if self._visit_counts:
-            self._visit_counts.stand(index, self._walks[index].env, self._walks[index].observation)
+            self._visit_counts.stand(index, self._rollouts[index].env, self._rollouts[index].observation)
 
     def _number(self, state: Any) -> int:
         return state if self._first.states else self.environment.numberings()[0].encode(state)
 
     def _require_separate(self) -> None:
-        first, last = self._walks[0], self._walks[-1]
+        first, last = self._rollouts[0], self._rollouts[-1]
         if first is not last and first.env.unwrapped is last.env.unwrapped:
             raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
         if first is not last and first.adapter.shares_table_with(last.adapter):
@@ -184,37 +185,27 @@ class StudentLearner(Learner):
         if settings != self.settings:
             raise ValueError("The settings of your own algorithm cannot change during a run: start a new one.")
         if environment.grid != self.environment.grid:
-            for walk in self._walks:
-                assert isinstance(walk.env.unwrapped, TableEnv)
-                walk.env.unwrapped.table = environment.require_table("Editing a world")
+            for rollout in self._rollouts:
+                assert isinstance(rollout.env.unwrapped, TableEnv)
+                rollout.env.unwrapped.table = environment.require_table("Editing the map")
         self.environment, self.budget = environment, budget
-        if self._points.size:
-            self._make_room_for_points()
+        self._curves.set_budget(budget, self.history)
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
         self._watched, self._exact = True, exact
-        if self.budget.episodes is None:
-            self._step_points = self._step_points or StepPoints(len(self.seeds), self.budget.steps or 1)
-        else:
-            self._make_room_for_points()
+        self._curves.start(self.history)
 
-    def _make_room_for_points(self) -> None:
-        missing = max(-(-(self.budget.episodes or 0) // self._stride) - self._points.shape[1], 0)
-        self._points = np.concatenate([self._points, np.zeros((len(self.seeds), missing), POINT)], axis=1)
-
-    def _note_episode(self, index: int) -> None:
-        walk = self._walks[index]
-        point, share = self._points[index, walk.episode // self._stride], 1 / (walk.episode % self._stride + 1)
-        point["x"] = done = walk.episode + 1
-        point["episode_return"] += share * (walk.total - point["episode_return"])
-        point["length"] += share * (walk.length - point["length"])
-        if done % self._stride == 0 or done == self.budget.episodes:
+    def _log_episode(self, index: int) -> None:
+        rollout, points, stride = self._rollouts[index], self._curves.array, self._curves.stride
+        point = points[index, rollout.episode // stride]
+        add_episode(point, stride, rollout.episode, rollout.total, rollout.length)
+        if ends_a_point(points, stride, rollout.episode + 1, self.budget.episodes or MAX_BUDGET):
             agent = self.agent(index)
             point["greedy_return"], _, point["arrived"] = agent.play(1, self.history.longest(index))[:, 0]
-            self._read_off(index, point, agent)
+            self._measure(index, point, agent)
 
-    def _read_off(self, index: int, point: Any, agent: Any) -> None:
-        epsilon = self._walks[index].adapter.epsilon
+    def _measure(self, index: int, point: Any, agent: Any) -> None:
+        epsilon = self._rollouts[index].adapter.epsilon
         point["epsilon"] = np.nan if epsilon is None else epsilon
         for measure, name in (("error", "exact"), ("soft_error", "soft")):
             point[measure] = np.nan
@@ -224,10 +215,7 @@ class StudentLearner(Learner):
                 point[measure] = np.sqrt(np.average(squares, weights=visits[seen]))
 
     def points(self) -> np.ndarray:
-        if self._step_points:
-            return self._step_points.points
-        reached = min(walk.episode for walk in self._walks)
-        return self._points if reached == self.budget.episodes else self._points[:, : reached // self._stride]
+        return self._curves.complete_points(min(rollout.episode for rollout in self._rollouts))
 
     @property
     def metrics(self) -> set[str]:
@@ -236,71 +224,85 @@ class StudentLearner(Learner):
         return {name for name in super().metrics - {"td_error", "temperature"} if applies.get(name, True)}
 
     def look(self) -> dict[str, Any]:
-        walk = self._walks[0]
-        view: dict[str, Any] = {"counters": {"episode": walk.episode, "step": walk.steps}}
+        rollout = self._rollouts[0]
+        view: dict[str, Any] = {"counters": {"episode": rollout.episode, "step": rollout.steps}}
         if not self._visit_counts:
             return view
         view |= self._visit_counts.look()
         if self.environment.axes:
-            view["observation"] = np.array(walk.observation)
+            view["observation"] = np.array(rollout.observation)
         elif not self.environment.table:
             view["episode_actions"] = np.array(self._episode_actions, int)
         if self.has_table:
             agent = self._table_agent(0)
             return view | {"q": agent.q, "v": agent.v, "policy": agent.policy}
-        # With nothing else to go by, its policy is what it has been seen to do.
+        # Without values or probabilities, its policy is estimated from the actions that it has taken.
         seen = self._visit_counts.visits[0] + 1e-9 * self._legal
-        policy = self._chances(self._first) if self._first.has_chances else seen / seen.sum(axis=1, keepdims=True)
+        policy = (
+            self._probabilities(self._first)
+            if self._first.has_probabilities
+            else seen / seen.sum(axis=1, keepdims=True)
+        )
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
-    def agent(self, position: int) -> TableAgent | StudentAgent:
+    def agent(self, position: int) -> TableAgent | PluginAgent:
         if self.has_table:
             return self._table_agent(position)
-        return StudentAgent(self._walks[position].adapter.frozen(), self.environment, self.seeds[position])
+        return PluginAgent(self._rollouts[position].adapter.frozen(), self.environment, self.seeds[position])
 
     def _table_agent(self, position: int) -> TableAgent:
-        q, policy = self.saved_tables[position] if self.saved_tables else self._tables(self._walks[position].adapter)
+        q, policy = (
+            self._saved_tables[position] if self._saved_tables else self._tables(self._rollouts[position].adapter)
+        )
         return TableAgent(self.environment, self.seeds[position], q.max(axis=1), q.copy(), policy.copy(), False)
 
     def _tables(self, adapter: Adapter) -> tuple[np.ndarray, np.ndarray]:
         values = adapter.all_values(self._every_state)
-        q = self._folded(values, np.maximum, -np.inf)
+        q = self._merge_illegal(values, np.maximum, -np.inf)
         epsilon = getattr(self.settings, "epsilon", 0.0) if adapter.epsilon is None else adapter.epsilon
-        policy = self._chances(adapter) if adapter.has_chances else self._folded(chances(values, epsilon), np.add, 0)
+        policy = (
+            self._probabilities(adapter)
+            if adapter.has_probabilities
+            else self._merge_illegal(chances(values, epsilon), np.add, 0)
+        )
         return q, policy
 
-    def _chances(self, adapter: Adapter) -> np.ndarray:
-        return self._folded(np.array(list(map(adapter.chances, self._every_state))), np.add, 0)
+    def _probabilities(self, adapter: Adapter) -> np.ndarray:
+        return self._merge_illegal(np.array(list(map(adapter.probabilities, self._every_state))), np.add, 0)
 
-    def _folded(self, by_action: np.ndarray, combine: np.ufunc, nothing: float) -> np.ndarray:
-        """A pupil may take an action that a state lacks. What it learns of that is of the action that it repeats."""
+    def _merge_illegal(self, by_action: np.ndarray, combine: np.ufunc, nothing: float) -> np.ndarray:
+        """A plugin has no action mask. An illegal action acts as a legal one, so their entries are combined."""
         if (table := self.environment.table) is None or table.legal.all():
             return by_action
-        folded = np.full(by_action.shape, nothing, float)
-        combine.at(folded, (np.arange(len(folded))[:, None], table.acts_as), by_action)
-        return folded
+        merged = np.full(by_action.shape, nothing, float)
+        combine.at(merged, (np.arange(len(merged))[:, None], table.acts_as), by_action)
+        return merged
 
     @property
     def _legal(self) -> np.ndarray:
         return self.environment.table.legal if self.environment.table else np.array(True)
 
     def last_update(self) -> Update | None:
-        taken, glimpse, adapter = self._latest, self._walks[0].glimpse, self._first
-        if taken is None or glimpse is None:
+        transition, observed, adapter = self._latest, self._rollouts[0].observed, self._first
+        if transition is None or observed is None:
             return None
         state, next_state = (
-            self._number(each) if self._visit_counts else each for each in (taken.state, taken.next_state)
+            self._number(each) if self._visit_counts else each for each in (transition.state, transition.next_state)
         )
         if not self._visit_counts and not (isinstance(state, np.ndarray) and state.ndim):
             state = next_state = None  # a view can place only a number or a vector
-        next_action = None if taken.next_action is None or taken.terminated else adapter.number(taken.next_action)
-        step = Experience(state, adapter.number(taken.action), taken.reward, next_state, next_action, taken.terminated)
-        update = work_through(step, glimpse, self.settings.gamma, getattr(self.settings, "alpha", None))
+        next_action = (
+            None if transition.next_action is None or transition.terminated else adapter.number(transition.next_action)
+        )
+        step = Experience(
+            state, adapter.number(transition.action), transition.reward, next_state, next_action, transition.terminated
+        )
+        update = explain(step, observed, self.settings.gamma, getattr(self.settings, "alpha", None))
         if not self._visit_counts:
             return update
         values = adapter.all_values(self._every_state)
-        values[state] = glimpse.before
-        q = self._folded(values, np.maximum, -np.inf)
+        values[state] = observed.before
+        q = self._merge_illegal(values, np.maximum, -np.inf)
         if table := self.environment.table:
             following = None if next_action is None else int(table.acts_as[next_state, next_action])
             step = step._replace(action=int(table.acts_as[state, step.action]), next_action=following)
@@ -314,5 +316,105 @@ class StudentLearner(Learner):
         )
 
     def close(self) -> None:
-        for walk in self._walks:
-            walk.env.close()
+        for rollout in self._rollouts:
+            rollout.env.close()
+
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        self.history.declare_state(io / "history")
+        episodes = self.history.episodes
+        if not io.restoring or io.has("steps"):
+            steps = io.value("steps", [rollout.steps for rollout in self._rollouts])
+            if self._visit_counts:
+                self._visit_counts.declare_state(io / "footprints")
+        else:  # the earliest files hold only the history
+            steps = np.where(episodes == self.budget.episodes, self.history.rows["steps"].sum(axis=1), self.clock)
+        if io.restoring:
+            for rollout, finished, taken in zip(self._rollouts, episodes.tolist(), steps.tolist(), strict=True):
+                rollout.episode, rollout.steps = finished, taken
+            self.has_policy = self._restore_policy(io / "policy")
+        elif self.has_policy:
+            with suppress(Exception), fixed_global_generators():  # whatever the user's code raises, save the history
+                (io / "policy").everything(self._policy_arrays())
+
+    def _policy_arrays(self) -> dict[str, np.ndarray]:
+        """Its table. Else the numbers in its attributes, and its outputs in a few states, to check those against."""
+        if self.has_table:
+            agents = list(map(self._table_agent, range(len(self.seeds))))
+            return {
+                "q": np.stack([each.q for each in agents]),
+                "probabilities": np.stack([each.policy for each in agents]),
+            }
+        states = list(self._rollouts[0].latest_states)
+        tree, data = pack([states, [rollout.adapter.instance for rollout in self._rollouts]])
+        arrays = {"tree": np.frombuffer(tree.encode(), np.uint8), "data": np.frombuffer(data, np.uint8)}
+        return arrays | {"answers": self._first.answers(states)}
+
+    def _restore_policy(self, io: StateIO) -> bool:
+        """Returns whether it now acts as it did."""
+        if self.has_table and self._visit_counts and io.has("q"):
+            like = np.zeros(self._visit_counts.visits.shape)
+            self._saved_tables = list(zip(io.value("q", like), io.value("probabilities", like), strict=True))
+            return True
+        if not io.has("tree"):
+            return False
+        packed = Packed(io.text("tree", ""), io.value("data", np.zeros(0, np.uint8), free_axis=0).tobytes())
+        answers = io.value("answers", np.zeros(0), free_axis=0)
+        with suppress(Exception):  # the class may have been edited since
+            adapters = [rollout.adapter.frozen() for rollout in self._rollouts]  # so that nothing shared is filled in
+            states, _ = unpack(packed, [[], [adapter.instance for adapter in adapters]])
+            if _same_outputs(adapters[0].answers(states), answers):
+                for rollout, adapter in zip(self._rollouts, adapters, strict=True):
+                    rollout.adapter = adapter
+                self._rollouts[0].latest_states.extend(states)
+                return True
+        return False
+
+    def after_restore(self, retrain: Retrain) -> Learner:
+        """It is trained again when it continues, or now if that is the only way to its policy."""
+        self._retrain = retrain
+        if self.has_policy:
+            return self
+        try:
+            again = self._retrained(retrain, as_saved=False)
+        except TrainingError:
+            return self
+        self.close()
+        again.interruptions = self.interruptions
+        return again
+
+    def _retrained(self, retrain: Retrain, as_saved: bool) -> "PluginLearner":
+        """A new learner at this step, if it repeats the saved one. A difference stops its training early."""
+        again = retrain(as_saved=as_saved, keep_going=lambda learner: _begins_with(self.history, learner.history))
+        with ExitStack() as unless_returned:
+            unless_returned.callback(again.close)
+            then, now = (each.history.columns(self.seeds) for each in (self, again))
+            same = all(np.array_equal(then[name], now[name]) for name in ("length", "return"))
+            states = list(self._rollouts[0].latest_states)
+            if not same or (self.has_policy and not _same_outputs(self._outputs(states), again._outputs(states))):
+                raise TrainingError(
+                    f"{self.title} continues by being trained again from the start, and now gives other episodes than "
+                    "were saved, so this run cannot continue. That needs the same code, and all random numbers from "
+                    "its rng: none from np.random, random or unseeded torch."
+                )
+            unless_returned.pop_all()
+        return again
+
+    def _outputs(self, states: list[Any]) -> np.ndarray:
+        """Of its first seed. Two policies may have the same episodes, as when each meets the time limit."""
+        if self.has_table:
+            with fixed_global_generators():
+                return self._table_agent(0).q
+        return self._first.answers(states)
+
+
+def _begins_with(whole: History, beginning: History) -> bool:
+    """Rows that hold several episodes are compared only at the end."""
+    width = min(beginning.rows.shape[1], whole.rows.shape[1])
+    rows, others = beginning.rows[:, :width], whole.rows[:, :width]
+    return whole.bin_size > 1 or beginning.bin_size > 1 or bool((rows == others)[rows["episodes"] > 0].all())
+
+
+def _same_outputs(now: np.ndarray, then: np.ndarray) -> bool:
+    """Allowing for another machine's rounding."""
+    return now.shape == then.shape and np.allclose(now, then, rtol=1e-4, atol=1e-5, equal_nan=True)

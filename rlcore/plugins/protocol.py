@@ -9,13 +9,13 @@ from rlcore.core.algorithm import Algorithm
 from rlcore.core.settings import Settings
 from rlcore.envs.user.mistakes import Mistake, place_of
 from rlcore.envs.user.scripts import summary_of
-from rlcore.plugins.spec import GIVEN_AT_START, GIVEN_EACH_STEP, KNOWN_SETTINGS, Number, Student, settings_class
+from rlcore.plugins.spec import GIVEN_AT_START, GIVEN_EACH_STEP, KNOWN_SETTINGS, Number, Plugin, settings_class
 from rlcore.tabular.spec import table_memory
 
 _KINDS = {kind: kind for kind in (bool, int, float)} | {kind.__name__: kind for kind in (bool, int, float)}
 # These mean something else to `train` or an experiment file.
 _TAKEN = {"seeds", "episodes", "steps", "progress", "curves", "algorithm", "env", "label", "policy"}
-_USUAL_SLIPS = {
+_ADVICE = {
     "done": "Take `terminated` (nothing follows) and, if you need it, `truncated` (time ran out).",
     "seed": "Take `rng`, a NumPy generator made from the run's seed.",
     "env": "The playground steps the environment, and calls `act` and `learn`.",
@@ -47,7 +47,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         settings_class(declared).checked(**defaults)
     except ValueError as error:
         raise Mistake(f"A default of {kind.__name__} is wrong{_place(kind, '__init__')}: {error}") from None
-    student = Student(
+    student = Plugin(
         kind,
         start=tuple(name for name in GIVEN_AT_START if name in start),
         step=tuple(name for name in GIVEN_EACH_STEP if name in learn),
@@ -62,7 +62,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         summary=summary_of(kind) or "An algorithm of your own.",
         family="own",
         settings=settings_class(declared),
-        learner="rlcore.plugins.learner:StudentLearner",
+        learner="rlcore.plugins.learner:PluginLearner",
         learns_from="on-policy" if "next_action" in learn else "off-policy",
         memory=table_memory(),
         student=student,
@@ -80,7 +80,7 @@ def _require_known(kind: type, method: str, parameters: dict[str, inspect.Parame
     for name, each in parameters.items():
         if name not in known and (each.default is each.empty or (name, method) == ("done", "learn")):
             nearest = get_close_matches(name, known, n=1)
-            advice = _USUAL_SLIPS.get(name) or (f"Did you mean {nearest[0]}?" if nearest else "")
+            advice = _ADVICE.get(name) or (f"Did you mean {nearest[0]}?" if nearest else "")
             raise Mistake(
                 f"{kind.__name__}.{method} takes `{name}`, which nothing can give it{_place(kind, method)}. "
                 + f"{advice} Its parameters go by name: {', '.join(known)}. Any other needs a default.".strip()

@@ -12,8 +12,8 @@ from rlcore.plugins.adapter import Adapter
 _STATES_KEPT = 64
 
 
-class Taken(NamedTuple):
-    """One step, as the pupil saw it."""
+class Transition(NamedTuple):
+    """One step, as the user's class saw it."""
 
     state: Any
     action: Any
@@ -24,20 +24,20 @@ class Taken(NamedTuple):
     truncated: bool
 
 
-class Glimpse(NamedTuple):
+class ObservedUpdate(NamedTuple):
     """The action values around one update."""
 
     before: np.ndarray
-    following: np.ndarray  # those of the next state, before the update
+    next_values: np.ndarray  # those of the next state, before the update
     after: np.ndarray
     epsilon: float | None
 
 
-class Walk:
+class Rollout:
     def __init__(self, adapter: Adapter, environment: Environment, seed: int) -> None:
         self.adapter, self.env, self.seed = adapter, environment.make(), seed
         self.episode = self.steps = 0
-        self.glimpse: Glimpse | None = None
+        self.observed: ObservedUpdate | None = None
         self.latest_states: deque[Any] = deque(maxlen=_STATES_KEPT)  # in which a restored policy is checked
         self.begin()
 
@@ -46,7 +46,7 @@ class Walk:
         self.length, self.total = 0, 0.0
         self._state, self._action = self.adapter.see(self.observation), None
 
-    def step(self, watched: bool) -> Taken:
+    def step(self, watched: bool) -> Transition:
         """Act and learn once. A learner that bootstraps from its next action chooses that first, and then takes it."""
         adapter, state = self.adapter, self._state
         self.latest_states.append(state)
@@ -55,12 +55,12 @@ class Walk:
         self._state = adapter.see(self.observation)
         self._action = adapter.act(self._state) if "next_action" in adapter.student.step else None
         ending = bool(terminated), bool(truncated and not terminated)
-        taken = Taken(state, action, float(reward), self._state, self._action, *ending)
+        transition = Transition(state, action, float(reward), self._state, self._action, *ending)
         if watched and adapter.has_values:
-            before, following, epsilon = adapter.values(state), adapter.values(self._state), adapter.epsilon
-            adapter.learn(**taken._asdict())
-            self.glimpse = Glimpse(before, following, adapter.values(state), epsilon)
+            before, next_values, epsilon = adapter.values(state), adapter.values(self._state), adapter.epsilon
+            adapter.learn(**transition._asdict())
+            self.observed = ObservedUpdate(before, next_values, adapter.values(state), epsilon)
         else:
-            adapter.learn(**taken._asdict())
-        self.steps, self.length, self.total = self.steps + 1, self.length + 1, self.total + taken.reward
-        return taken
+            adapter.learn(**transition._asdict())
+        self.steps, self.length, self.total = self.steps + 1, self.length + 1, self.total + transition.reward
+        return transition

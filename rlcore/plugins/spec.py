@@ -1,4 +1,4 @@
-"""What is known of a learner that a user wrote, from the parameters that its methods name."""
+"""What is known of a user's algorithm, from the parameters that its methods name."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ GIVEN_EACH_STEP = ("state", "action", "reward", "next_state", "next_action", "te
 KNOWN_SETTINGS: dict[str, tuple[type, Any, str, str, dict[str, Any]]] = {
     "gamma": (float, 0.99, "Discount γ", "What a reward one step later is worth.", {"ge": 0, "le": 1}),
     "alpha": (float, 0.1, "Step size α", "How far a value moves towards its target.", {"gt": 0, "le": 1}),
-    "epsilon": (float, 0.1, "Exploration ε", "The chance of a random action.", {"ge": 0, "le": 1}),
+    "epsilon": (float, 0.1, "Exploration ε", "The probability of a random action.", {"ge": 0, "le": 1}),
     "lam": (float, 0.8, "Trace decay λ", "How far back an error is passed.", {"ge": 0, "le": 1}),
     "n_step": (int, 4, "n-step return", "Real rewards summed before bootstrapping.", {"ge": 1}),
 }
-_MOST_IN_SIGHT = 4
+_MAX_MAIN_SETTINGS = 4
 
-# Any number. A whole one stays an int, which the user's class may count with.
+# Any number. A whole one stays an int, since the user's class may use it as a count.
 Number = Annotated[
     float,
     AfterValidator(lambda value: int(value) if value.is_integer() else value),
@@ -33,7 +33,7 @@ Declared = tuple[tuple[str, Any, Any], ...]  # each setting's name, type and def
 
 
 @dataclass(frozen=True)
-class Student:
+class Plugin:
     kind: type
     start: tuple[str, ...]  # which of GIVEN_AT_START it takes
     step: tuple[str, ...]  # and of GIVEN_EACH_STEP
@@ -52,14 +52,14 @@ class Student:
 
 
 class StudentSettings(Settings):
-    """None is live: there is no telling where a student keeps a setting."""
+    """None is live: a user's class may keep a setting anywhere."""
 
     gamma: float = setting(
         0.99, "Discount γ", "Your class takes no gamma, so only the exact answer uses it.", ge=0, le=1
     )
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        """Its class was made on the spot, so another process must make it too."""
+        """Its class was created at run time, so another process must make it too."""
         return _rebuilt, (_DECLARED[type(self)], dict(self))
 
 
@@ -76,7 +76,7 @@ def settings_class(declared: Declared) -> type[StudentSettings]:
             {},
         )
         title, help, limits = KNOWN_SETTINGS[name][2:] if name in KNOWN_SETTINGS else unknown
-        fields[name] = kind, setting(default, title, help, main=position < _MOST_IN_SIGHT, **limits)
+        fields[name] = kind, setting(default, title, help, main=position < _MAX_MAIN_SETTINGS, **limits)
     made = create_model("StudentSettings", __base__=StudentSettings, **fields)
     _DECLARED[made] = declared
     return made

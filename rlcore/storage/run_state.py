@@ -1,30 +1,18 @@
-"""A whole run as named arrays, and a run made from them that goes on as that one would have."""
+"""Saving a whole run as named arrays, and restoring it so that it continues exactly. Learners declare the arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import reduce
+from functools import partial, reduce
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from rlcore.algorithms.dynamic_programming.planners import Planner
-from rlcore.core.experiment import ENVIRONMENT_EDITED, Arm, Budget, Change, Experiment
+from rlcore.core.experiment import ENVIRONMENT_EDITED, MAX_BUDGET, Budget, Change, Experiment
 from rlcore.core.learner import Learner
-from rlcore.core.model import TrainingError
-from rlcore.core.state_io import MAX_COUNT, Arrays, Damaged, StateIO
-from rlcore.plugins.learner import StudentLearner
-from rlcore.storage.learners.curves import draw_from_history, keep_curves, totals_at
-from rlcore.storage.learners.episodes import rejoin_table, say_so
-from rlcore.storage.learners.own import keep_own, trained_again
-from rlcore.storage.learners.tables import keep_planner, keep_table
-from rlcore.tabular.learner import TableLearner
-from rlcore.tabular.loop.simulated import SimulatedLearner
-from rlcore.tabular.loop.stepped import SteppedLearner
+from rlcore.core.state_io import Arrays, Damaged, StateIO
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep, in_order, takes
 
-_MOST_SWEEPS_REDRAWN, _MOST_UPDATES_REDRAWN, _MOST_BUDGETS_REDRAWN = 5000, 10_000_000, 20
+_FIRST_CHUNK = 1000  # steps of retraining; later chunks double
 
 
 class State(NamedTuple):
@@ -54,14 +42,16 @@ def capture(run: Lockstep, arms: Sequence[int] | None = None) -> State:
     if run.environment.version:
         io.text("environment_version", run.environment.version)
     for number, arm in enumerate(arms):
-        _keep_learner(io / "arms" / number, run.current.arms[arm], run.learners[arm], watched)
+        run.learners[arm].declare_state(io / "arms" / number)
+        if watched:
+            run.learners[arm].declare_curves(io / "arms" / number / "curves")
     if isinstance(run, LiveRun):
-        io.value("marks", np.reshape([mark["x"] for mark in run._marks], (-1, len(run.learners)))[:, arms] * 1.0)
+        run.save_marks(io, arms)
     return State(experiment, io.arrays)
 
 
 def restore(state: State, watch: bool = False) -> Lockstep:
-    """It is watched if it was, or if `watch` says so. Before it goes on, `carry_on` must be called."""
+    """It is watched if it was, or if `watch` says so. Before it continues, `carry_on` must be called."""
     experiment, io = state.experiment, StateIO(state.arrays)
     was_watched, clock = bool(io.number("watched", False)), io.number("clock", 0)
     made = experiment.changes[: io.number("changes_made", 0, below=len(experiment.changes) + 1)]
@@ -73,13 +63,11 @@ def restore(state: State, watch: bool = False) -> Lockstep:
     try:
         if run.environment.version and io.has("environment_version"):
             was_edited = io.text("environment_version", "") != run.environment.version
-        _catch_up(run, made)
-        run.clock, run.applied, run._pending = clock, len(made), pending
-        for number, arm in enumerate(run.current.arms):
-            _restore_arm(io / "arms" / number, run, number, arm, was_watched)
+        run.skip_to(clock, made, pending)
+        for arm in range(len(run.learners)):
+            _restore_learner(io / "arms" / arm, run, arm, was_watched)
         if isinstance(run, LiveRun):
-            _restore_marks(io, run, made, was_watched)
-            run._set_scene()
+            run.restore_marks(io if was_watched else None, made)
         if was_edited:
             _mark_edit(run)
     except BaseException as error:
@@ -98,34 +86,26 @@ def carry_on(run: Lockstep, more: Budget | None = None) -> None:
     try:
         if more:
             _extend(run, more)
-        _rejoin(run)
+        for learner in run.learners:
+            learner.resume_episodes()
         run.advance(0)
     except BaseException:
         run.close()
         raise
 
 
-def _rejoin(run: Lockstep) -> None:
-    for learner in run.learners:
-        if isinstance(learner, SteppedLearner):
-            say_so(learner, rejoin_table(learner))
-        learner.resume_episodes()
-
-
 def _extend(run: Lockstep, more: Budget) -> None:
     """Add to the budget, as a change that follows any that are still to come."""
-    last = reduce(Experiment.after, run._pending, run.current).budget
+    last = reduce(Experiment.after, run.pending, run.current).budget
     for unit, amount in more:
         if amount and not getattr(last, unit):
             raise ValueError(f"This run's budget is not in {unit}: give {'steps' if last.steps else 'episodes'}.")
     budget = Budget.checked(**{unit: total and total + (getattr(more, unit) or 0) for unit, total in last})
-    change = Change(step=max([run.clock, *(each.step for each in run._pending)]), budget=budget)
-    run.experiment = run.experiment.but(changes=(*run.experiment.changes, change))
-    run._pending.append(change)
+    run.schedule(Change(step=max([run.clock, *(each.step for each in run.pending)]), budget=budget))
 
 
 def dismiss_workers(run: Lockstep) -> None:
-    """The run keeps their state, so it can still be saved and go on, unless it was given up in the middle of a step."""
+    """The run keeps their state, so it can still be saved and continued, unless it was cancelled during a step."""
     for learner in run.learners:
         learner.dismiss_workers(keep_state=not run.mid_step)
 
@@ -138,113 +118,44 @@ def copy_of(run: Lockstep, most_bytes: int) -> State | None:
     return State(experiment, {name: array.copy() for name, array in arrays.items()})
 
 
-def _keep_learner(io: StateIO, arm: Arm, learner: Any, with_curves: bool) -> None:
+def _restore_learner(io: StateIO, run: Lockstep, arm: int, was_watched: bool) -> None:
+    learner, retrain = run.learners[arm], partial(_retrain, run, arm, was_watched)
     learner.declare_state(io)
-    if isinstance(learner, StudentLearner):
-        keep_own(io, learner)
-    elif isinstance(learner, Planner):
-        keep_planner(io, learner)
-    elif isinstance(learner, TableLearner):
-        keep_table(io, learner)
-    if with_curves:
-        keep_curves(io / "curves", learner)
+    if has_curves := was_watched and not (io / "curves").is_empty:  # the earliest files of plugins have none
+        learner.declare_curves(io / "curves")
+    run.learners[arm] = learner.after_restore(retrain)
+    if isinstance(run, LiveRun) and not has_curves and run.learners[arm] is learner:
+        learner.rebuild_curves(retrain)
 
 
-def _catch_up(run: Lockstep, made: Sequence[Change]) -> None:
-    """Take on at once the map, the settings and the budget that the changes led to."""
-    then = reduce(Experiment.after, [each for each in made if not each.operation and each.move is None], run.current)
-    for learner in run.learners:
-        if isinstance(learner, TableLearner):  # so that a budget that has grown much needs no more points
-            stride = -(-(then.budget.episodes or 1) // learner.points_per_budget)
-            learner.records = learner.records._replace(stride=max(stride, learner.records.stride))
-    if then != run.current:
-        grid = None if then.grid == run.current.grid else then.grid
-        run._edit(Change(step=0, arms=then.arms, grid=grid, budget=then.budget))
-
-
-def _restore_arm(io: StateIO, run: Lockstep, number: int, arm: Arm, was_watched: bool) -> None:
-    learner = run.learners[number]
-    has_curves = was_watched and (io.has("steps") or not isinstance(learner, StudentLearner))
-    _keep_learner(io, arm, learner, has_curves)
-    if isinstance(learner, StudentLearner) and _restore_own(run, number, learner, was_watched):
-        return
-    if isinstance(run, LiveRun) and not has_curves:
-        if isinstance(learner, Planner):
-            with closing(_trained_again(run, number, min(run.clock, _MOST_SWEEPS_REDRAWN))) as planner:
-                learner._points = planner.points()[0].tolist()
-        elif not (isinstance(learner, SimulatedLearner) and _measured_again(run, number, learner)):
-            draw_from_history(learner)
-
-
-def _measured_again(run: Lockstep, arm: int, learner: SimulatedLearner) -> bool:
-    """Give a table all its curves by training it again, if that is quick and ends with the same values."""
-    updates = run.clock * len(learner.seeds) * (1 + int(learner.agents.settings["planning_steps"][0]))
-    first, now = run.experiment.budget, run.current.budget
-    if updates > _MOST_UPDATES_REDRAWN or (now.episodes or 0) > _MOST_BUDGETS_REDRAWN * (first.episodes or 0):
-        return False
-    again: Any = _trained_again(run, arm, run.clock)
-    if same := np.array_equal(again.agents.q, learner.agents.q):
-        learner.records = learner.records._replace(points=again.records.points, stride=again.records.stride)
-        learner._step_points = again._step_points
-    return same
-
-
-def _restore_own(run: Lockstep, arm: int, learner: StudentLearner, was_watched: bool) -> bool:
-    """It is trained again when it goes on, or now if that is the only way to its policy. Gives whether it was."""
-    learner.train_again = lambda: trained_again(learner, _from_start(run, arm, was_watched), run.clock)
-    if learner.has_policy:
-        return False
-    try:
-        again = trained_again(learner, _from_start(run, arm, isinstance(run, LiveRun)), run.clock)
-    except TrainingError:
-        return False
-    learner.close()
-    run.learners[arm], again.interruptions = again, learner.interruptions
-    return True
-
-
-def _from_start(run: Lockstep, arm: int, watched: bool) -> Lockstep:
-    """One arm at step 0, with the changes that the run has made."""
+def _retrain(
+    run: Lockstep,
+    arm: int,
+    was_watched: bool,
+    *,
+    max_steps: int = MAX_BUDGET,
+    keep_going: Callable[[Learner], bool] = lambda _: True,
+    as_saved: bool = False,
+) -> Learner:
+    """With its first three arguments given, a `Retrain`. It replays the changes that the run has made."""
     experiment, made = _only(run, [arm])
-    so_far = experiment.but(changes=experiment.changes[:made])
-    return LiveRun(so_far, draws=False) if watched else Lockstep(so_far)
-
-
-def _trained_again(run: Lockstep, arm: int, clock: int) -> Learner:
-    again = _from_start(run, arm, isinstance(run, LiveRun))
-    again.advance(clock)
-    learner = again.learners.pop()
-    again.close()
-    return learner
+    so_far, clock = experiment.but(changes=experiment.changes[:made]), min(run.clock, max_steps)
+    watched = was_watched if as_saved else isinstance(run, LiveRun)
+    with closing(LiveRun(so_far, draws=False) if watched else Lockstep(so_far)) as again:
+        while again.clock < clock and not again.finished and keep_going(again.learners[0]):
+            again.advance(min(max(again.clock, _FIRST_CHUNK), clock - again.clock))
+        again.advance(0)
+        return again.learners.pop()  # so that it is not closed
 
 
 def _mark_edit(run: Lockstep) -> None:
     """The environment's code is not what it was, so the curves get a mark and the run a notice."""
-    change = Change(step=run.clock, label=ENVIRONMENT_EDITED)
-    made = in_order(run.experiment.changes)[: run.applied]
-    run.experiment = run.experiment.but(changes=(*made, change, *run._pending))
-    run._apply(change)
+    run.insert(Change(step=run.clock, label=ENVIRONMENT_EDITED))
     for learner in run.learners:
         learner.interruptions += (
             f"The code of {run.environment.name} has changed since step {run.clock:,}. Episodes up to there come "
             "from the earlier version, and all later training and evaluation from the present one.",
         )
-
-
-def _restore_marks(io: StateIO, run: LiveRun, made: Sequence[Change], was_watched: bool) -> None:
-    """Where the latest labelled changes are on each arm's curves."""
-    marked = [each for each in made if each.label and not each.operation and each.move is None][-51:]
-    steps = np.array([each.step for each in marked], float)
-    if was_watched:
-        positions = io.value("marks", np.zeros((0, len(run.learners))), below=MAX_COUNT, free_axis=0)
-    else:
-        episodes = [totals_at(each.history, steps, "step")[0].mean(axis=0) for each in run.learners]
-        units = [each.unit for each in run.learners]
-        positions = np.transpose(
-            [done if unit == "episode" else steps for done, unit in zip(episodes, units, strict=True)]
-        )
-    pairs = zip(reversed(positions), reversed(marked), strict=False)
-    run._marks = [{"x": x.tolist(), "label": change.label} for x, change in pairs][::-1]
 
 
 def _only(run: Lockstep, arms: Sequence[int]) -> tuple[Experiment, int]:

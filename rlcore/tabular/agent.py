@@ -1,4 +1,4 @@
-"""A trained table, speaking its environment's own observations and actions."""
+"""A trained table, which takes and gives its environment's own observations and actions."""
 
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,9 @@ from rlcore.tabular.streams import PURPOSES
 
 
 class TableAgent(Evaluable):
-    """`policy` is how it explores. If it `follows_policy`, that is also how it acts at its best.
+    """`policy` is the behaviour policy. If it `follows_policy`, it samples from that even when asked to be greedy.
 
-    A planner gives its best `choices` too. The first of them is its greedy policy, on the way to which `policy` is.
+    A planner also gives its best `choices` in each state. The first of them is its greedy policy.
     """
 
     def __init__(

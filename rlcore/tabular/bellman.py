@@ -67,7 +67,7 @@ def best_choices(table: Table, q: np.ndarray, gamma: float) -> np.ndarray:
 
 
 def planned_policy(table: Table, q: np.ndarray, gamma: float) -> np.ndarray:
-    """The greedy policy of one who knows the table. The best choices share their probability."""
+    """The greedy policy, with ties broken as in `best_choices`. The best choices share their probability."""
     return shared_equally(best_choices(table, q, gamma))
 
 
@@ -91,7 +91,7 @@ def _solve(system: sparse.csc_array, rewards: np.ndarray) -> np.ndarray:
 
 
 def _solvable_without_discount(table: Table, policy: np.ndarray, rewards: np.ndarray) -> np.ndarray:
-    """The states from which an episode can end. The others count as 0, which is right only if nothing is paid there."""
+    """The states from which an episode can end. The others count as 0, which is right only if their rewards are 0."""
     can_end = table.can_end(policy)
     if rewards[~can_end & table.reachable].any():
         raise TrainingError(

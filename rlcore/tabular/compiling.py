@@ -1,4 +1,4 @@
-"""How plain Python functions become machine code."""
+"""Compiling update rules and training loops with Numba."""
 
 from collections.abc import Callable
 from hashlib import blake2b
@@ -12,8 +12,10 @@ from rlcore.core.jit import Function, cached_jit
 
 # Kernels never allocate, and counting references to their arrays would take most of their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINE_OPTIONS = {"forceinline": True, **_OPTIONS}
 
-# Numba's cache notices edits to a kernel's own file only. With this in its name, editing a rule recompiles it too.
+# Numba's cache notices edits to a kernel's own file only. So each kernel's name includes a hash of every file with
+# compiled code, which is every file that imports this module, and editing a rule recompiles the kernels.
 _FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "algorithms"
 _FILES = map(Path.read_bytes, sorted(path for folder in _FOLDERS for path in folder.rglob("*.py")))
 _SOURCES = blake2b(b"".join(source for source in _FILES if b"rlcore.tabular.compiling" in source), digest_size=4)
@@ -21,7 +23,7 @@ _SOURCES = blake2b(b"".join(source for source in _FILES if b"rlcore.tabular.comp
 
 def compiled(function: Function) -> Function:
     """Let kernels call this function. It stays ordinary Python for everyone else."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(**INLINE_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -40,7 +42,7 @@ def of_seed(memory: Any, seed: int) -> Any:
     raise TypeError("of_seed exists in compiled code only.")
 
 
-@overload(of_seed, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
+@overload(of_seed, jit_options=INLINE_OPTIONS, strict=False)
 def _of_seed(memory: Any, seed: Any) -> Callable[..., Any]:
     if isinstance(memory, types.BaseNamedTuple):
         named = memory.instance_class

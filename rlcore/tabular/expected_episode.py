@@ -1,4 +1,4 @@
-"""What an episode comes to on average, worked out from a transition table instead of sampled."""
+"""The expected return and length of an episode, computed from a transition table instead of sampled."""
 
 import numpy as np
 

@@ -10,12 +10,12 @@ from rlcore.tabular.streams import AGENT, draw, uniform
 
 
 @compiled
-def weigh_actions(agent: Agent, state: int) -> None:
-    """Put the probability of each action in `agent.chances`."""
+def compute_probabilities(agent: Agent, state: int) -> None:
+    """Put the probability of each action in `agent.probabilities`."""
     if agent.settings.exploration_epsilon_greedy:
-        _epsilon_greedy(agent.q[state], agent.now.epsilon, agent.uniform[state], agent.chances)
+        _epsilon_greedy(agent.q[state], agent.now.epsilon, agent.uniform[state], agent.probabilities)
     elif agent.settings.exploration_softmax:
-        _softmax(agent.q[state], agent.now.temperature, agent.chances)
+        _softmax(agent.q[state], agent.now.temperature, agent.probabilities)
     elif agent.settings.exploration_ucb:
         _upper_confidence(agent, state)
     else:
@@ -26,8 +26,8 @@ def weigh_actions(agent: Agent, state: int) -> None:
 def commit_to_action(agent: Agent, state: int) -> int:
     """Choose the action that the agent will really take next."""
     if not agent.settings.exploration_epsilon_greedy:
-        weigh_actions(agent, state)
-        agent.now.action = draw(agent.streams, AGENT, agent.chances)
+        compute_probabilities(agent, state)
+        agent.now.action = draw(agent.streams, AGENT, agent.probabilities)
     elif uniform(agent.streams, AGENT) < agent.now.epsilon:  # the usual case is quicker without the probabilities
         agent.now.action = draw(agent.streams, AGENT, agent.uniform[state])
     else:
@@ -38,11 +38,11 @@ def commit_to_action(agent: Agent, state: int) -> int:
 @compiled
 def expected_value(agent: Agent, state: int) -> float:
     """Σ π(a | s) Q(s, a), under the policy that the agent explores with."""
-    weigh_actions(agent, state)
+    compute_probabilities(agent, state)
     total = 0.0
-    for action, chance in enumerate(agent.chances):
-        if chance > 0:
-            total += chance * agent.q[state, action]
+    for action, probability in enumerate(agent.probabilities):
+        if probability > 0:
+            total += probability * agent.q[state, action]
     return total
 
 
@@ -59,29 +59,29 @@ def greedy_action(agent: Agent, values: np.ndarray) -> int:
 
 
 @compiled
-def _epsilon_greedy(values: np.ndarray, epsilon: float, at_random: np.ndarray, chances: np.ndarray) -> None:
+def _epsilon_greedy(values: np.ndarray, epsilon: float, at_random: np.ndarray, probabilities: np.ndarray) -> None:
     best, ties = best_value(values), 0
     for action in range(len(values)):
         ties += values[action] == best
     greedy_share = (1 - epsilon) / ties
     for action in range(len(values)):
-        chances[action] = epsilon * at_random[action] + greedy_share * (values[action] == best)
+        probabilities[action] = epsilon * at_random[action] + greedy_share * (values[action] == best)
 
 
 @compiled
-def _softmax(values: np.ndarray, temperature: float, chances: np.ndarray) -> None:
+def _softmax(values: np.ndarray, temperature: float, probabilities: np.ndarray) -> None:
     best, total = best_value(values), 0.0
     for action in range(len(values)):
-        chances[action] = math.exp((values[action] - best) / temperature)
-        total += chances[action]
+        probabilities[action] = math.exp((values[action] - best) / temperature)
+        total += probabilities[action]
     for action in range(len(values)):
-        chances[action] /= total
+        probabilities[action] /= total
 
 
 @compiled
 def _upper_confidence(agent: Agent, state: int) -> None:
     """Greedy in Q(s, a) + c √(ln N(s) / N(s, a)), untried actions first (§2.7)."""
-    scores, visits, total = agent.chances, agent.visits[state], 0
+    scores, visits, total = agent.probabilities, agent.visits[state], 0
     for count in visits:
         total += count
     for action in range(len(scores)):
@@ -90,13 +90,14 @@ def _upper_confidence(agent: Agent, state: int) -> None:
             scores[action] = agent.q[state, action] + bonus
         else:
             scores[action] = math.inf if agent.uniform[state, action] > 0 else -math.inf
-    _epsilon_greedy(scores, 0.0, agent.uniform[state], agent.chances)
+    _epsilon_greedy(scores, 0.0, agent.uniform[state], agent.probabilities)
 
 
 @compiled
 def _behaviour(agent: Agent, state: int) -> None:
-    """A predictor follows its fixed policy; off-policy, it mixes in random actions."""
+    """The behaviour policy of prediction: the fixed policy, which off-policy mixes in random actions."""
     off_policy = agent.settings.importance_sampling_ordinary or agent.settings.importance_sampling_weighted
     epsilon = agent.settings.epsilon if off_policy else 0.0
-    for action in range(len(agent.chances)):
-        agent.chances[action] = (1 - epsilon) * agent.policy[state, action] + epsilon * agent.uniform[state, action]
+    policy, at_random = agent.policy[state], agent.uniform[state]
+    for action in range(len(policy)):
+        agent.probabilities[action] = (1 - epsilon) * policy[action] + epsilon * at_random[action]

@@ -1,4 +1,4 @@
-"""A table learner on all its seeds. `TableLearner` holds what its two ways of meeting the world share."""
+"""A tabular learner on all its seeds. Its subclasses in `loop` step a transition table, or real environments."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -15,19 +15,20 @@ from rlcore.core.history import History
 from rlcore.core.learner import Learner
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable
+from rlcore.core.state_io import StateIO
 from rlcore.core.update import Update
 from rlcore.envs.endless import endless_episode
 from rlcore.envs.environment import Environment
 from rlcore.tabular import bellman
 from rlcore.tabular.agent import TableAgent
-from rlcore.tabular.explain.latest import Tracker
-from rlcore.tabular.explain.rules import COMPARED, EXAMPLES, UNEXPLAINED
+from rlcore.tabular.curves import POINT, TableCurves
+from rlcore.tabular.explain import explain_module
+from rlcore.tabular.explain.latest import LatestUpdate
 from rlcore.tabular.loop import kernels
-from rlcore.tabular.loop.records import MAX_POINTS, MOVE, POINT, TRAIL_LENGTH, Records, merged_points
-from rlcore.tabular.loop.step_points import StepPoints
+from rlcore.tabular.loop.records import MOVE, TERMINATED, TRAIL_LENGTH, Records
 from rlcore.tabular.memory.traces import Traces
 from rlcore.tabular.spec import FixedPolicy
-from rlcore.tabular.state import NOW, Agent, each_array, settings_record
+from rlcore.tabular.state import NOW, Agent, each_array, move_towards, settings_record
 from rlcore.tabular.streams import PURPOSES
 
 MAX_VALUES = 50_000_000  # seeds × states × actions
@@ -38,7 +39,9 @@ class TableLearner(Learner):
     steerable = True
     clock = 0
     _is_copy = False
-    _tracker: Tracker | None = None  # while it is watched
+    rollouts = 1  # greedy episodes per curve point
+    _curves: TableCurves
+    _latest: LatestUpdate | None = None  # while it is watched
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         settings: Any = arm.settings
@@ -47,7 +50,7 @@ class TableLearner(Learner):
         if n_values > MAX_VALUES:
             raise ValueError(
                 f"{len(seeds):,} seeds on {observations.size:,} states and {actions.size:,} actions need "
-                f"{n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or a smaller world."
+                f"{n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or a smaller environment."
             )
         self.seeds, self.predicts = seeds, isinstance(settings, FixedPolicy)
         self.legal = environment.table.legal if environment.table else np.ones((observations.size, actions.size), bool)
@@ -61,31 +64,20 @@ class TableLearner(Learner):
             visits=np.zeros(q.shape, np.int64),
             now=self.now,
             streams=np.zeros((len(seeds), len(PURPOSES)), np.uint64),
-            chances=np.zeros((len(seeds), actions.size)),
+            probabilities=np.zeros((len(seeds), actions.size)),
             uniform=uniform,
             policy=uniform.copy(),
             settings=settings_record(settings),
         )
         rule = ALGORITHMS[arm.algorithm].learner
-        self.rule, self._module, self.loops = (
-            rule.rpartition(".")[2],
-            resolve_name(rule),
-            kernels.loops(rule),
-        )
-        self.has_alternatives = self.rule in COMPARED
-        self.memory = getattr(self._module, "remember", lambda *_: ())(q, settings)
+        self.rule, self.loops = resolve_name(rule), kernels.loops(rule)
+        self.has_alternatives = getattr(explain_module(rule), "HAS_ALTERNATIVES", False)
+        self.memory: Any = self.rule.new_memory(q, settings) if hasattr(self.rule, "new_memory") else ()
         self.history = History(len(seeds), min(budget.episodes or 64, budget.steps or MAX_BUDGET))
-        self.records = Records(
-            rows=self.history.rows,
-            bin_size=self.history.bin_size,
-            trail=np.zeros(TRAIL_LENGTH, MOVE),
-            points=np.zeros((len(seeds), 0), POINT),
-            stride=-(-(budget.episodes or 1) // self.points_per_budget),
-            exact=np.full((2, *q.shape[1:]), np.nan),
-            rollouts=1,
-        )
+        self.trail = np.zeros(TRAIL_LENGTH, MOVE)
+        self._exact = np.full((2, *q.shape[1:]), np.nan)
+        self._curves = TableCurves(len(seeds), budget, self.points_per_budget)
         self.unit = "episode" if budget.episodes else "step"
-        self._step_points: StepPoints | None = None
         self._first_budget = budget  # schedules keep to it when the budget is extended
         # A random walk needs about this long to cross a winding maze, so a longer episode is not going to end.
         self._longest_episode = 250_000 + 2000 * observations.size
@@ -97,22 +89,28 @@ class TableLearner(Learner):
 
     @abstractmethod
     def _enter(self) -> None:
-        """Adopt `self.world`, and place the seeds that have not moved yet at its start."""
+        """Adopt `self.environment`, and place the seeds that have not moved yet at its start."""
 
     def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         if self.predicts:
             self.agents.policy[:] = bellman.fixed_policy(settings, environment, self.legal)
-        self.environment, self.budget, self._tracker = environment, budget, self._tracker and self._tracker.afresh()
+        self.environment, self.settings, self.budget = environment, settings, budget
+        self._latest = self._latest and self._latest.after_edit()
         self.agents.settings[:] = settings_record(settings)
         first = self._first_budget
         rates = [1 / (settings.decay_share * total) if total else 0.0 for total in (first.episodes, first.steps)]
         self.limits = kernels.Limits(budget.episodes or MAX_BUDGET, *rates)
-        if self.records.points.size:
-            self._make_room_for_points()
-        if self._step_points and budget.steps:
-            self._step_points.fit(budget.steps)
+        self._curves.set_budget(budget, self.history)
         self._enter()
         kernels.prepare(self.agents, self.limits)
+
+    @property
+    def records(self) -> Records:
+        """The arrays that kernels log to. They are replaced when the history or the curves grow."""
+        history, curves = self.history, self._curves
+        return Records(
+            history.rows, history.bin_size, self.trail, curves.array, curves.stride, self._exact, self.rollouts
+        )
 
     @property
     def _unfinished(self) -> np.ndarray:
@@ -127,7 +125,7 @@ class TableLearner(Learner):
     def notices(self) -> list[str]:
         return [
             f"Seed {seed['seed']} stopped at step {seed['step']:,}: its values grew to infinity. "
-            "Lower alpha or lam, or use replacing traces."
+            "Lower alpha (Step size α) or lam (Trace decay λ), or use replacing traces."
             for seed in self.now[~self._healthy]
         ]
 
@@ -141,7 +139,7 @@ class TableLearner(Learner):
         return float(np.where(self._healthy, np.maximum(*spent), 1).mean())
 
     def advance(self, steps: int) -> None:
-        with self._keeping_track():
+        with self._stepping():
             while steps > 0 and not self.finished:
                 taken = self._until_next_point(steps)
                 if self.budget.steps is None:  # or whether an episode counts as endless would depend on the chunks
@@ -155,7 +153,7 @@ class TableLearner(Learner):
             self.advance(1)
             return 1, True
         step, episode = self.now[["step", "episode"]][0].item()
-        with self._keeping_track():
+        with self._stepping():
             self._advance_seeds(0, 1, self._until_next_point(steps), episode + 1)
             taken = int(self.now["step"][0]) - step
             self._advance_seeds(1, len(self.seeds), taken, self.limits.episodes)
@@ -163,24 +161,24 @@ class TableLearner(Learner):
         return taken, bool(self.now["episode"][0] > episode)
 
     @contextmanager
-    def _keeping_track(self) -> Iterator[None]:
-        """Of the clock and, while watched, of where the latest update can be found again."""
+    def _stepping(self) -> Iterator[None]:
+        """Advance the clock and, while watched, keep what is needed to replay the latest update."""
         steps = self.now["step"].copy()
-        with self._tracker.following(self) if self._tracker else nullcontext():
+        with self._latest.following(self) if self._latest else nullcontext():
             yield
         self.clock += int((self.now["step"] - steps).max())
 
-    def remembered(self, kind: type) -> list[Any]:
+    def memory_parts(self, kind: type) -> list[Any]:
         """The parts of its rule's memory that are of this kind."""
         return [part for part in (self.memory, *self.memory) if isinstance(part, kind)]
 
     def steer(self, action: int) -> None:
-        states, self._tracker = self.now["state"], self._tracker and self._tracker.afresh()
+        states, self._latest = self.now["state"], self._latest and self._latest.after_edit()
         able = self._unfinished & (self.legal[states, action] if action < self.legal.shape[1] else False)
         self.now["action"][able] = action
-        if hasattr(self._module, "overrule") and able.any():
+        if hasattr(self.rule, "on_manual_action") and able.any():
             values = self.agents.q[np.arange(len(states)), states]
-            self._module.overrule(self.memory, able & (values[:, action] < values.max(axis=1)))
+            self.rule.on_manual_action(self.memory, able & (values[:, action] < values.max(axis=1)))
 
     def first_seed(self) -> Self:
         """A copy of the first seed alone, which keeps no records."""
@@ -190,31 +188,33 @@ class TableLearner(Learner):
         alone.agents = Agent._make((*own, agents.uniform, policy, agents.settings.copy()))
         alone.seeds, alone.now, alone.history = self.seeds[:1], alone.agents.now, History(1, 1)
         alone.history.bin_size = MAX_BUDGET
-        trail, points = self.records.trail.copy(), np.zeros((1, 0), POINT)
-        alone.records = self.records._replace(rows=alone.history.rows, bin_size=MAX_BUDGET, trail=trail, points=points)
-        alone._step_points, alone._tracker, alone._is_copy = None, None, True
+        alone.trail, alone._curves = self.trail.copy(), TableCurves(1, self.budget, self.points_per_budget)
+        alone._latest, alone._is_copy = None, True
         return alone
 
     def twin(self) -> Self:
         twin = self.first_seed()
-        twin._tracker = self._tracker and self._tracker.afresh()
+        twin._latest = self._latest and self._latest.after_edit()
         return twin
 
     def last_update(self) -> Update | None:
-        return self._tracker.work_through(self) if self._tracker else None
+        return self._latest.explain(self) if self._latest else None
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return self._module.learn, *EXAMPLES.get(self.rule, UNEXPLAINED)[1](self.agents.settings[0])
+        learn = self.rule.learn
+        if source := getattr(explain_module(self.rule.__name__), "source", None):
+            return learn, *source(self.settings)
+        return (learn, move_towards) if move_towards.__name__ in learn.__code__.co_names else (learn,)
 
     def _until_next_point(self, steps: int) -> int:
-        by_step = self._step_points
+        by_step = self._curves.by_step
         return min(steps, by_step.stride - int(self.now["step"].max()) % by_step.stride) if by_step else steps
 
     def _add_point_if_due(self) -> None:
-        by_step, step = self._step_points, int(self.now["step"].max())
+        by_step, step = self._curves.by_step, int(self.now["step"].max())
         if by_step and (step % by_step.stride == 0 or self.finished):
-            point = by_step.add_played(step, self.history, self._play_greedily(self.records.rollouts))
+            point = by_step.add(step, self.history, self._play_greedily(self.rollouts))
             point["epsilon"], point["temperature"] = self.now["epsilon"], self.now["temperature"]
             kernels.measure_errors(self.agents, self.records, point)
 
@@ -232,11 +232,6 @@ class TableLearner(Learner):
             if not ((now["step"] < now["due"]) & (now["episode"] < until_episode) & self._healthy[first:last]).any():
                 return
             self.history.grow()
-            self.follow_history()
-
-    def follow_history(self) -> None:
-        """Point the kernels at the history's rows, which are replaced when it grows or is thinned."""
-        self.records = self.records._replace(rows=self.history.rows, bin_size=self.history.bin_size)
 
     def _require_health(self) -> None:
         if not self._healthy.any():
@@ -245,31 +240,14 @@ class TableLearner(Learner):
             raise endless_episode(self._longest_episode)
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
-        self._tracker = self._tracker or Tracker()
-        self.follow_history()
+        self._latest = self._latest or LatestUpdate()
         for slot, name in enumerate(("exact", "soft")):
-            self.records.exact[slot] = exact.get(name, np.nan)
-        if self.budget.episodes is None:
-            self._step_points = self._step_points or StepPoints(len(self.seeds), self.budget.steps or 1)
-        else:
-            self._make_room_for_points()
-
-    def _make_room_for_points(self) -> None:
-        kept, stride = self.records.points, self.records.stride
-        if (needed := -(-self.limits.episodes // stride)) <= kept.shape[1]:
-            return
-        if needed > MAX_POINTS:
-            factor = -(-needed // self.points_per_budget)
-            kept, stride = merged_points(kept, stride, factor, self.now["episode"]), stride * factor
-        points = np.zeros((len(self.seeds), -(-self.limits.episodes // stride)), POINT)
-        points[:, : kept.shape[1]] = kept
-        self.records = self.records._replace(points=points, stride=stride)
+            self._exact[slot] = exact.get(name, np.nan)
+        self._curves.start(self.history)
 
     def points(self) -> np.ndarray:
         healthy = self._healthy | ~self._healthy.any()  # a diverged seed is left out, unless all are
-        points = self._step_points.points if self._step_points else self.records.points
-        if not self._step_points and (reached := self.now["episode"][healthy].min()) < self.limits.episodes:
-            points = points[:, : reached // self.records.stride]
+        points = self._curves.complete_points(self.now["episode"][healthy].min())
         return points if healthy.all() else points[healthy]
 
     @property
@@ -280,7 +258,7 @@ class TableLearner(Learner):
             "temperature": settings["exploration_softmax"],
             "greedy_return": not self.predicts,
             "arrived": not self.predicts,
-            "td_error": self._step_points is None,
+            "td_error": self._curves.by_step is None,
         }
         return {name for name in POINT.names or () if applies.get(name, True)}
 
@@ -291,13 +269,13 @@ class TableLearner(Learner):
             "v": agent.v,
             "policy": agent.policy,
             "visits": bellman.over_actions(np.add, self.agents.visits[0]),
-            "trail": self.records.trail[moves].view(np.float64),
+            "trail": self.trail[moves].view(np.float64),
             "position": int(now["true_state"]),
             "counters": {"episode": int(now["episode"]), "step": int(now["step"])},
         }
         if not self.predicts:
             view["q"] = agent.q
-        for traces in self.remembered(Traces):
+        for traces in self.memory_parts(Traces):
             view["traces"] = traces.strength[0].copy()
         return view
 
@@ -305,6 +283,35 @@ class TableLearner(Learner):
         q, seed = self.agents.q[position].copy(), self.seeds[position]
         if self.predicts:
             return TableAgent(self.environment, seed, q[:, 0], None, self.agents.policy.copy(), True)
-        chances = np.zeros(q.shape)
-        kernels.fill_chances(self.agents, position, chances)
-        return TableAgent(self.environment, seed, bellman.best_values(q), q, chances, False)
+        probabilities = np.zeros(q.shape)
+        kernels.fill_probabilities(self.agents, position, probabilities)
+        return TableAgent(self.environment, seed, bellman.best_values(q), q, probabilities, False)
+
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        agents, now, table = self.agents, self.now, self.environment.table
+        n_observations, n_actions = self.legal.shape
+        n_states = len(table.start) if table else n_observations
+        io.keep("q", agents.q)
+        io.keep("visits", agents.visits)
+        io.keep("random", agents.streams)
+        io.keep("steps", now["step"])
+        io.keep("episodes", now["episode"])
+        for rate in ("alpha", "epsilon", "temperature"):
+            io.keep(rate, now[rate])
+        self.history.declare_state(io / "history")
+        io.require((self.history.episodes == now["episode"]).all(), "history misses episodes")
+
+        io.keep("episode/length", now["length"])
+        io.keep("episode/return", now["reward"])
+        io.keep("episode/error", now["error"])
+        io.keep("episode/state", now["true_state"], below=n_states)
+        io.keep("episode/observation", now["state"], below=n_observations)
+        io.keep("episode/next_action", now["action"], below=n_actions)
+        io.keep("episode/stranded", now["stranded"], below=2)
+
+        bounds = {"state": n_states, "action": n_actions, "next_state": n_states, "ending": TERMINATED + 1}
+        for name in MOVE.names or ():
+            io.keep(f"trail/{name}", self.trail[name], bounds.get(name))
+        if self.memory:
+            self.memory.declare_state(io, n_observations, n_actions)

@@ -8,9 +8,11 @@ import numpy as np
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.settings import Settings
 from rlcore.tabular.compiling import compiled, inlined
+from rlcore.tabular.recording import record
 
-UNDECIDED = -1
+UNDECIDED = -1  # as `now.action`: the next action has not been chosen yet
 
+# Where one seed is. `state` is what it observes, and `due` is the step at which the current call of a kernel stops.
 NOW = np.dtype(
     [(name, "i8") for name in ("seed", "step", "episode", "due", "length", "true_state", "state", "action", "stranded")]
     + [(name, "f8") for name in ("reward", "error", "alpha", "epsilon", "temperature")]
@@ -23,8 +25,8 @@ class Agent(NamedTuple):
     q: np.ndarray  # (states, actions), −inf where illegal. A predictor keeps V here, as a single column.
     visits: np.ndarray  # shaped like q
     now: Any  # a NOW record: counters, this episode's totals, and the scheduled α, ε and τ
-    streams: np.ndarray
-    chances: np.ndarray  # (actions,) room for one state's action probabilities
+    streams: np.ndarray  # of random numbers
+    probabilities: np.ndarray  # (actions,) scratch space for one state
     uniform: np.ndarray  # (states, actions), equal probabilities for the legal actions
     policy: np.ndarray  # (states, actions), the fixed policy of a predictor
     settings: Any  # a SETTINGS record
@@ -35,8 +37,8 @@ class Step(NamedTuple):
     action: int
     reward: float
     next_state: int
-    discount: float  # γ, or 0 if the episode terminated. A time limit keeps γ: the future was only cut off.
-    last: bool  # the episode is over, for either reason
+    discount: float  # γ, or 0 if the episode terminated. A truncated episode keeps γ, and so still bootstraps.
+    done: bool  # terminated or truncated
 
 
 def each_array(change: Callable[[np.ndarray], Any], arrays: Any) -> Any:
@@ -48,8 +50,10 @@ def each_array(change: Callable[[np.ndarray], Any], arrays: Any) -> Any:
 
 @inlined
 def agent_of(agents: Agent, index: int) -> Agent:
-    q, visits, now, streams, chances, uniform, policy, settings = agents
-    return Agent(q[index], visits[index], now[index], streams[index], chances[index], uniform, policy, settings[0])
+    q, visits, now, streams, probabilities, uniform, policy, settings = agents
+    return Agent(
+        q[index], visits[index], now[index], streams[index], probabilities[index], uniform, policy, settings[0]
+    )
 
 
 @compiled
@@ -60,8 +64,10 @@ def step_size(agent: Agent, state: int, action: int) -> float:
 @compiled
 def move_towards(agent: Agent, state: int, action: int, target: float) -> float:
     """Q(s, a) ← Q(s, a) + α [target − Q(s, a)]. Returns the error in brackets."""
-    error = target - agent.q[state, action]
-    agent.q[state, action] += step_size(agent, state, action) * error
+    old, alpha = agent.q[state, action], step_size(agent, state, action)
+    error = target - old
+    agent.q[state, action] = old + alpha * error
+    record(state=state, action=action, old=old, target=target, error=error, alpha=alpha, new=agent.q[state, action])
     return error
 
 
@@ -93,12 +99,12 @@ SETTINGS = np.dtype(list(_settings_fields().items()), align=True)
 
 
 def settings_record(settings: Settings) -> np.ndarray:
-    record = np.zeros(1, SETTINGS)
+    values = np.zeros(1, SETTINGS)
     for name, value in settings:
         if name == "policy":
-            record["predicts"] = True
+            values["predicts"] = True
         elif isinstance(value, str):
-            record[_switch(name, value)] = True
+            values[_switch(name, value)] = True
         else:
-            record[name] = getattr(settings, name.removesuffix("_end")) if value is None else value
-    return record
+            values[name] = getattr(settings, name.removesuffix("_end")) if value is None else value
+    return values

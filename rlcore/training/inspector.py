@@ -48,7 +48,7 @@ def _without_result(update: Update) -> tuple[Line, ...]:
 
 
 def targets_part(update: Update, by: float = 1e-9) -> bool:
-    """Whether the other rules' targets differ by more than this share."""
+    """Whether the other rules' targets differ by more than this fraction."""
     values = [line.value for line in update.alternatives]
     return bool(values) and not math.isclose(min(values), max(values), rel_tol=by, abs_tol=_ROUNDING_ERROR)
 
@@ -59,7 +59,7 @@ def _as_parts(lines: Any) -> list[Part]:
 
 def _describe_experience(experience: Experience, environment: Environment) -> Part:
     def place(state: Any) -> Any:
-        """A state's number, or its point on the world's axes. A picture has neither."""
+        """A state's number, or its point on the environment's axes. An image has neither."""
         if state is None or np.ndim(state) == 0:
             return None if state is None else int(state)
         if environment.table is not None or np.shape(state) != (len(environment.quantities),):

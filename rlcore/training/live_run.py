@@ -1,4 +1,6 @@
-"""An experiment with an audience: it keeps curves, exact answers and marks, and describes itself for a view."""
+"""A run that is being watched: it keeps curves, exact answers and marks, and describes itself for a view."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,9 +10,10 @@ from rlcore.analysis.titles import arm_titles, further_differences
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Change, Experiment
 from rlcore.core.learner import Learner
+from rlcore.core.state_io import MAX_COUNT, StateIO
 from rlcore.training.agent_views import AgentViews
 from rlcore.training.inspector import describe_source
-from rlcore.training.lockstep import Lockstep
+from rlcore.training.lockstep import Lockstep, is_edit
 from rlcore.training.scene import Part, Reading
 from rlcore.training.stop_conditions import possible_events
 
@@ -34,6 +37,26 @@ class LiveRun(Lockstep):
         super().close()
         self.agent_views.close()
 
+    def save_marks(self, io: StateIO, arms: Sequence[int]) -> None:
+        io.value("marks", np.reshape([mark["x"] for mark in self._marks], (-1, len(self.learners)))[:, arms] * 1.0)
+
+    def restore_marks(self, io: StateIO | None, made: Sequence[Change]) -> None:
+        """Once the learners are restored, mark the latest labelled changes: from `io`, or else from the histories."""
+        marked = [each for each in made if each.label and is_edit(each)][-_MAX_MARKS - 1 :]
+        steps = np.array([each.step for each in marked], float)
+        if io:
+            positions = io.value("marks", np.zeros((0, len(self.learners))), below=MAX_COUNT, free_axis=0)
+        else:
+            positions = np.transpose(
+                [
+                    each.history.totals_at(steps, "step")[0].mean(axis=0) if each.unit == "episode" else steps
+                    for each in self.learners
+                ]
+            )
+        pairs = zip(reversed(positions), reversed(marked), strict=False)
+        self._marks = [{"x": x.tolist(), "label": change.label} for x, change in pairs][::-1]
+        self._set_scene()
+
     def _edit(self, change: Change) -> None:
         positions = [self._position(learner) for learner in self.learners]
         super()._edit(change)
@@ -52,7 +75,7 @@ class LiveRun(Lockstep):
         return "step" if self._by_steps and learner.unit == "episode" else learner.unit
 
     def _set_scene(self) -> None:
-        """Work out all that stays the same until the next change."""
+        """Compute everything that stays the same until the next change."""
         arms, budget = self.current.arms, self.current.budget
         self.reading = Reading(self, self.agent_views.state_axes)
         for learner, exact in zip(self.learners, self.reading.answers, strict=True):

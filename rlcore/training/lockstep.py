@@ -1,7 +1,8 @@
 """All arms of an experiment on one clock, with its changes applied at their steps."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from math import inf
 from pkgutil import resolve_name
 from time import perf_counter
@@ -15,7 +16,7 @@ from rlcore.core.pausing import Cancelled, StepUnderWay
 from rlcore.envs.environment import Environment, open_environment
 from rlcore.training.memory import estimate, require_free
 
-_LONGEST_SECONDS = 0.25  # of a chunk that is stretched to suit workers, since a pause has to wait for it
+_LONGEST_SECONDS = 0.25  # of a chunk that is lengthened for worker processes, since a pause has to wait for it
 LONG_STEP_SECONDS = 0.3
 
 
@@ -32,8 +33,13 @@ def make_learner(environment: Environment, arm: Arm, experiment: Experiment) -> 
 
 
 def in_order(changes: Iterable[Change]) -> list[Change]:
-    """As a run meets them."""
+    """In the order in which a run applies them."""
     return sorted(changes, key=lambda change: change.step)
+
+
+def is_edit(change: Change) -> bool:
+    """As opposed to an operation or a person's move."""
+    return not change.operation and change.move is None
 
 
 def takes(learner: Learner, change: Change) -> bool:
@@ -42,7 +48,7 @@ def takes(learner: Learner, change: Change) -> bool:
 
 
 class Lockstep:
-    """While its learners are at a pause point it is `mid_step`: it can be looked at, but neither edited nor advanced.
+    """While its learners are at a pause point it is `mid_step`: it can be viewed, but neither edited nor advanced.
 
     A step whose updates may take long is taken by itself, so that a pause in it finds every arm at that one step.
     """
@@ -55,7 +61,7 @@ class Lockstep:
     _quick_arms: frozenset[int] = frozenset()  # whose updates have been seen to be quick
 
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment  # as it began, with every change: enough to replay it
+        self.experiment = experiment  # as it began, with all its changes: enough to replay it
         self.current = experiment.but(changes=())  # as the changes so far have left it
         self.environment = open_environment(experiment.env, experiment.grid)
         require_free(estimate(experiment, self.environment))
@@ -73,6 +79,11 @@ class Lockstep:
     def replaying(self) -> bool:
         """Whether some of the experiment's changes are still to come."""
         return bool(self._pending)
+
+    @property
+    def pending(self) -> tuple[Change, ...]:
+        """The changes that are still to come, in order."""
+        return tuple(self._pending)
 
     @property
     def finished(self) -> bool:
@@ -107,7 +118,7 @@ class Lockstep:
         """Take a chunk of steps that lasts about this long. Returns whether it stopped at an episode's end."""
         worthwhile = max(learner.least_chunk for learner in self.learners)
         chunk = max(self._chunk, min(worthwhile, self._longest_chunk))
-        began, steps, ended = perf_counter(), int(min(chunk, at_most, self._steps_alike())), False
+        began, steps, ended = perf_counter(), int(min(chunk, at_most, self._steps_of_equal_cost())), False
         arms = self.current.arms
         if to_episode_end:
             self.advance(0)  # the leader steps by itself, so it must stop at each change that waits to be replayed
@@ -134,12 +145,31 @@ class Lockstep:
         self._apply(change)
         self.experiment, self._pending = changed, []
 
+    def schedule(self, change: Change) -> None:
+        """Add a change that follows all those still to come."""
+        self.experiment = self.experiment.but(changes=(*self.experiment.changes, change))
+        self._pending.append(change)
+
+    def insert(self, change: Change) -> None:
+        """Apply a change now, and keep those still to come."""
+        made = in_order(self.experiment.changes)[: self.applied]
+        self.experiment = self.experiment.but(changes=(*made, change, *self._pending))
+        self._apply(change)
+
+    def skip_to(self, clock: int, made: Sequence[Change], pending: Sequence[Change]) -> None:
+        """For restoring: adopt the map, settings and budget that these changes led to, without any training."""
+        then = reduce(Experiment.after, [each for each in made if is_edit(each)], self.current)
+        if then != self.current:
+            grid = None if then.grid == self.current.grid else then.grid
+            self._edit(Change(step=0, arms=then.arms, grid=grid, budget=then.budget))
+        self.clock, self.applied, self._pending = clock, len(made), list(pending)
+
     def close(self) -> None:
         for learner in self.learners:
             learner.close()
 
-    def _steps_alike(self) -> float:
-        """Those before one that may take far longer, or else that one alone."""
+    def _steps_of_equal_cost(self) -> float:
+        """The steps before one that may take far longer, or else that one alone."""
         to_new_settings = next((change.step - self.clock for change in self._pending if change.arms), inf)
         return max(min(to_new_settings, min(self._steps_to_long_updates().values(), default=inf) - 1), 1)
 

@@ -12,7 +12,7 @@ from rlcore.api.train import run_experiment
 from rlcore.core.experiment import Change
 from rlcore.envs.builtin.bandit import bandit
 from rlcore.envs.table import TableEnv
-from rlcore.tabular.memory.priority_queue import PriorityQueue, new_heap, offer, pop
+from rlcore.tabular.memory.priority_queue import PriorityQueue, insert, new_queue, pop
 from rlcore.training.lockstep import Lockstep
 from tests.helpers import TABLE_LEARNERS, Recorder, Script, by_episode, experiment
 
@@ -188,10 +188,10 @@ def test_the_table_and_the_real_environment_give_identical_numbers(algorithm):
 
 @given(st.lists(st.none() | st.tuples(st.integers(0, 11), st.floats(0.1, 9)), max_size=80))
 def test_heap_against_a_dictionary(operations):
-    heap, twin = PriorityQueue(*(part[0] for part in new_heap(1, 12))), {}
+    heap, twin = PriorityQueue(*(part[0] for part in new_queue(1, 12))), {}
     for operation in operations:
         if operation:
-            offer(heap, *operation)
+            insert(heap, *operation)
             twin[operation[0]] = max(twin.get(operation[0], 0), operation[1])
         elif twin:
             highest = max(twin.values())

@@ -165,7 +165,7 @@ def test_points_by_step_play_what_the_agents_would_without_building_them(algorit
         patch.delattr(TableLearner, "agent")
         run.advance(50_000)
     [learner] = run.learners
-    returns = [learner.agent(position).play(learner.records.rollouts)[0].mean() for position in range(3)]
+    returns = [learner.agent(position).play(learner.rollouts)[0].mean() for position in range(3)]
     assert learner.points()["greedy_return"][:, -1].tolist() == returns != [0, 0, 0]
 
 

@@ -1,4 +1,4 @@
-"""`rlcore check`, on learners written from the textbook and on each classic slip."""
+"""`rlcore check`, on learners written from the textbook and on each classic bug."""
 
 import pytest
 
@@ -95,7 +95,7 @@ def test_other_ways_to_be_right(check, rule, old, new, words):
 
 
 @pytest.mark.parametrize(
-    ("rule", "old", "new", "slip"),
+    ("rule", "old", "new", "bug"),
     [
         ("sarsa", "0 if terminated else", "", "bootstraps past the end"),
         ("q-learning", "0 if terminated", "0 if over", "treats a time limit as the end"),
@@ -125,10 +125,10 @@ def test_other_ways_to_be_right(check, rule, old, new, words):
         ("monte-carlo", "gamma * total", "total", "G ← r + γ G"),
     ],
 )
-def test_each_classic_slip_is_named(check, rule, old, new, slip):
+def test_each_classic_bug_is_named(check, rule, old, new, bug):
     status, printed = check(rule, (old, new))
     assert status == 1
-    assert slip in printed.splitlines()[-1]
+    assert bug in printed.splitlines()[-1]
 
 
 def test_the_report_gives_the_numbers(check):

@@ -16,7 +16,7 @@ from rlcore.core.experiment import Change
 from rlcore.deep.loop import collection
 from rlcore.live.reopening import preview, reopen
 from rlcore.live.views.rewind import Rewind
-from rlcore.storage import run_state, saved_run
+from rlcore.storage import saved_run
 from rlcore.storage.about import Label
 from rlcore.storage.documents import from_document
 from rlcore.training.live_run import LiveRun
@@ -24,22 +24,21 @@ from rlcore.training.lockstep import Lockstep
 from tests.helpers import same_numbers
 from tests.storage.cases import arm, small, through_a_file, to_the_end
 
-# All else that a learner holds must come back from a file. Keep new state in rlcore/runs/storage/, or name it here.
+# All else that a learner holds must come back from a file. Add new state to its `declare_state`, or name it here.
 NOT_KEPT = {
     "working space, written before it is read": {
-        "Agent.chances", "now.due", "Network.gradient", "Network._tracked", "Network._gradient_route",
+        "Agent.probabilities", "now.due", "Network.gradient", "Network._tracked", "Network._gradient_route",
         "Optimiser._gradient", "Adam._count", "Adam._state", "Critic._action_depth", "Interface.every_state",
         "Interface.barred", "PenalisedPPOLearner._charged", "Learner._tapes",
     },
     "the live part is kept, and beyond it lie leftovers": {
         "Window.steps", "Traces.active", "PriorityQueue.slot", "RolloutBuffer.steps", "History.rows",
-        "Records.rows",
     },
     "the weights are kept, and the padding after them is noise": {
         "Network.flat", "Optimiser._parameters", "GeneticLearner.populations", "ParameterNoise._normal",
     },
     "shown only, and back with the next update": {
-        "Learner._latest", "TableLearner._tracker", "ReplayView._draws", "ReplayView._batch",
+        "Learner._latest", "ReplayView._draws", "ReplayView._batch",
         "TRPOLearner._search", "ProximalLearner._moved", "Gauges._measured", "Gauges._gradients",
     },
     "chosen by the page or program that opens the run": {"History._most_shared_rows"},
@@ -207,7 +206,7 @@ def test_arms_are_saved_together_or_alone(tmp_path):
     ],
 )
 def test_a_run_that_nobody_watched_opens_with_its_curves(algorithm, budget, tmp_path, monkeypatch):
-    monkeypatch.setattr(run_state, "_MOST_UPDATES_REDRAWN", 0)
+    monkeypatch.setattr("rlcore.tabular.loop.simulated._MAX_UPDATES_RETRAINED", 0)
     experiment = from_document({"world": "FrozenLake-v1", "seeds": 3, "arms": [arm(algorithm)], **budget})
     watched, unwatched = LiveRun(experiment), Lockstep(experiment)
     watched.change(change := Change(step=0, label="mark", budget=experiment.budget))

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+from rlcore.algorithms.q_learning import q_learning
+from rlcore.algorithms.sarsa import explain as sarsa_explain
 from rlcore.core.update import line as worked_line
-from rlcore.tabular.explain.rules import EXAMPLES
 from rlcore.training.live_run import LiveRun
 from tests.helpers import TABLE_LEARNERS, experiment, family
 
@@ -103,10 +104,26 @@ def test_a_fall_by_hand():
 
 
 def test_a_rule_without_an_example_still_shows_its_effect(monkeypatch):
-    monkeypatch.delitem(EXAMPLES, "sarsa")
+    monkeypatch.delattr(sarsa_explain, "explain")
     run, learner = watched("sarsa", alpha=0.5)
     run.advance(1)
     assert [line.value for line in learner.last_update().lines] == [0, learner.last_update().experience.reward / 2]
+
+
+def test_the_example_shows_what_the_rule_recorded(monkeypatch):
+    run, learner = watched("q-learning", gamma=1)
+    run.advance(1)
+    monkeypatch.setattr(q_learning, "best_value", lambda values: 42.0)  # seen by the rule in Python, not by its kernel
+    update = learner.last_update()
+    assert update.lines[1].value == update.experience.reward + 42
+
+
+def test_prioritized_sweeping_says_when_it_has_nothing_to_update():
+    run, learner = watched("prioritized-sweeping", "FrozenLake-v1")
+    run.advance(1)
+    update = learner.last_update()
+    assert [line.value for line in update.lines] == [0, 0, 0, 0]
+    assert "queue is empty" in update.note
 
 
 def test_sarsa_names_the_action_that_it_then_takes():

@@ -5,26 +5,29 @@ import numpy as np
 from rlcore.core.settings import Settings
 from rlcore.tabular.compiling import compiled
 from rlcore.tabular.exploration import commit_to_action
-from rlcore.tabular.memory.traces import Traces, mark, new_traces, spread
+from rlcore.tabular.memory.traces import Traces, mark_visit, new_traces, update_traces
+from rlcore.tabular.recording import record
 from rlcore.tabular.state import Agent, Step, best_value
 
 
-def remember(q: np.ndarray, settings: Settings) -> Traces:
+def new_memory(q: np.ndarray, settings: Settings) -> Traces:
     return new_traces(q.shape)
 
 
-def overrule(traces: Traces, explores: np.ndarray) -> None:
+def on_manual_action(traces: Traces, explores: np.ndarray) -> None:
     """A person has replaced the next action. For the seeds in which that is exploratory, cut the traces."""
-    traces.strength[explores] = traces.n_active[explores] = 0
+    traces.forget_episode(explores)
 
 
 @compiled
 def learn(agent: Agent, traces: Traces, step: Step) -> float:
     """What follows an exploratory move says nothing about the greedy policy, so such a move cuts the traces."""
     next_action = commit_to_action(agent, step.next_state)
-    best = best_value(agent.q[step.next_state])
-    explores = agent.q[step.next_state, next_action] < best
-    error = step.reward + step.discount * best - agent.q[step.state, step.action]
-    mark(agent, traces, step.state, step.action)
-    spread(agent, traces, error, 0.0 if step.last or explores else step.discount * agent.settings.lam)
+    next_value = best_value(agent.q[step.next_state])
+    explores = agent.q[step.next_state, next_action] < next_value
+    target = step.reward + step.discount * next_value
+    error = target - agent.q[step.state, step.action]
+    record(next_action=next_action, next_value=next_value, explores=explores, target=target)
+    mark_visit(agent, traces, step.state, step.action)
+    update_traces(agent, traces, error, 0.0 if step.done or explores else step.discount * agent.settings.lam)
     return error

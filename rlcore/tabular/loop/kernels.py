@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.tabular.compiling import compiled, kernel, of_seed
-from rlcore.tabular.exploration import commit_to_action, weigh_actions
-from rlcore.tabular.loop.records import TERMINATED, Records, ends_a_point, note_episode, note_errors, note_move
+from rlcore.tabular.curves import ends_a_point
+from rlcore.tabular.exploration import commit_to_action, compute_probabilities
+from rlcore.tabular.loop.records import TERMINATED, Records, log_episode, log_errors, log_move
 from rlcore.tabular.loop.simulation import Dynamics, draw_outcome, draw_start, play, play_many
 from rlcore.tabular.state import UNDECIDED, Agent, Step, agent_of
 from rlcore.tabular.streams import AGENT, ENVIRONMENT, EVALUATION, restart
 
-# What a real environment answered. `next_start` is the first state of the next episode, if this one is over.
-ANSWER = np.dtype(
-    [("index", "i8"), ("next_state", "i8"), ("reward", "f8"), ("terminated", "?"), ("last", "?"), ("next_start", "i8")],
+# One step of a real environment. `next_start` is the first state of the next episode, if this one is over.
+TRANSITION = np.dtype(
+    [("index", "i8"), ("next_state", "i8"), ("reward", "f8"), ("terminated", "?"), ("done", "?"), ("next_start", "i8")],
     align=True,
 )
 
@@ -53,64 +54,80 @@ def loops(rule: str) -> Loops:
             agent, memory = agent_of(agents, index), of_seed(memories, index)
             now = agent.now
             while now.step < now.due and now.episode < until_episode and math.isfinite(now.error):
-                landing, reward, terminated = draw_outcome(
+                next_state, reward, terminated = draw_outcome(
                     dynamics, agent.streams, ENVIRONMENT, now.true_state, now.action
                 )
                 if now.stranded > 0 and not math.isnan(dynamics.stranded_reward[now.true_state]):
                     reward = dynamics.stranded_reward[now.true_state]
-                over = terminated or now.length + 1 == dynamics.time_limit or now.stranded > 0
-                step = _take(agent, records, index, reward, landing, dynamics.observation[landing], terminated, over)
-                if _settle(agent, records, index, step, learn(agent, memory, step)):
-                    if ends_a_point(records, now.episode, limits.episodes):
+                done = terminated or now.length + 1 == dynamics.time_limit or now.stranded > 0
+                next_obs = dynamics.observation[next_state]
+                step = _take_step(agent, records, index, reward, next_state, next_obs, terminated, done)
+                if _finish_step(agent, records, index, step, learn(agent, memory, step)):
+                    if ends_a_point(records.points, records.stride, now.episode, limits.episodes):
                         _measure(agent, records, index, dynamics)
                     _start_in_table(agent, dynamics)
-                _decide(agent, limits)
+                _choose_action(agent, limits)
 
-    def observe(agents: Agent, memories: object, records: Records, limits: Limits, answers: np.ndarray) -> None:
-        for answer in answers:
-            index, landing = answer.index, answer.next_state
+    def observe(agents: Agent, memories: object, records: Records, limits: Limits, transitions: np.ndarray) -> None:
+        for transition in transitions:
+            index, next_state = transition.index, transition.next_state
             agent, memory = agent_of(agents, index), of_seed(memories, index)
-            step = _take(agent, records, index, answer.reward, landing, landing, answer.terminated, answer.last)
-            if _settle(agent, records, index, step, learn(agent, memory, step)):
-                agent.now.true_state = agent.now.state = answer.next_start
-            _decide(agent, limits)
+            step = _take_step(
+                agent, records, index, transition.reward, next_state, next_state, transition.terminated, transition.done
+            )
+            if _finish_step(agent, records, index, step, learn(agent, memory, step)):
+                agent.now.true_state = agent.now.state = transition.next_start
+            _choose_action(agent, limits)
 
     name = rule.rpartition(".")[2]
     return Loops(kernel(simulate, name), kernel(observe, name))
 
 
 @compiled
-def _take(
-    agent: Agent, records: Records, index: int, reward: float, landing: int, seen: int, terminated: bool, over: bool
+def _take_step(
+    agent: Agent,
+    records: Records,
+    index: int,
+    reward: float,
+    next_state: int,
+    next_obs: int,
+    terminated: bool,
+    done: bool,
 ) -> Step:
     """Move the agent on, and describe the step for its rule."""
     now = agent.now
-    step = Step(now.state, now.action, reward, seen, 0.0 if terminated else agent.settings.gamma, over)
+    step = Step(now.state, now.action, reward, next_obs, 0.0 if terminated else agent.settings.gamma, done)
     if index == 0:
-        note_move(records, agent, reward, landing, TERMINATED if terminated else int(over))
-    agent.visits[now.state, 0 if agent.settings.predicts else now.action] += 1
-    now.true_state, now.state, now.action = landing, seen, UNDECIDED
-    now.step += 1
-    now.length += 1
-    now.reward += reward
+        log_move(records, agent, reward, next_state, TERMINATED if terminated else int(done))
+    count_step(agent, reward, next_state, next_obs)
     return step
 
 
 @compiled
-def _settle(agent: Agent, records: Records, index: int, step: Step, error: float) -> bool:
+def count_step(agent: Agent, reward: float, next_state: int, next_obs: int) -> None:
+    now = agent.now
+    agent.visits[now.state, 0 if agent.settings.predicts else now.action] += 1
+    now.true_state, now.state, now.action = next_state, next_obs, UNDECIDED
+    now.step += 1
+    now.length += 1
+    now.reward += reward
+
+
+@compiled
+def _finish_step(agent: Agent, records: Records, index: int, step: Step, error: float) -> bool:
     """Close the episode if it is over. An error that is not finite stays in `now.error`, and stops the seed."""
     now = agent.now
     now.error += abs(error)
-    if not step.last or not math.isfinite(now.error):
+    if not step.done or not math.isfinite(now.error):
         return False
-    note_episode(records, index, agent)
+    log_episode(records, index, agent)
     now.episode += 1
     now.length, now.reward, now.error, now.action = 0, 0.0, 0.0, UNDECIDED
     return True
 
 
 @compiled
-def _decide(agent: Agent, limits: Limits) -> None:
+def _choose_action(agent: Agent, limits: Limits) -> None:
     """Choose the next action, unless the rule has already committed to one."""
     _follow_schedules(agent, limits)
     if agent.now.action == UNDECIDED:
@@ -136,7 +153,7 @@ def _start_in_table(agent: Agent, dynamics: Dynamics) -> None:
 @compiled
 def _measure(agent: Agent, records: Records, index: int, dynamics: Dynamics) -> None:
     point = records.points[index, (agent.now.episode - 1) // records.stride]
-    note_errors(records, point, agent)
+    log_errors(records, point, agent)
     if agent.settings.predicts:
         point.greedy_return = point.arrived = math.nan
         return
@@ -162,13 +179,13 @@ def prepare(agents: Agent, limits: Limits) -> None:
         if agent.now.step == 0:
             restart(agent.streams, AGENT, agent.now.seed, 0)
             agent.now.action = UNDECIDED
-        _decide(agent, limits)
+        _choose_action(agent, limits)
 
 
 @kernel
 def measure_errors(agents: Agent, records: Records, points: np.ndarray) -> None:
     for index in range(len(points)):
-        note_errors(records, points[index], agent_of(agents, index))
+        log_errors(records, points[index], agent_of(agents, index))
 
 
 @kernel
@@ -181,10 +198,10 @@ def play_seeds(agents: Agent, dynamics: Dynamics, streams: np.ndarray, played: n
 
 
 @kernel
-def fill_chances(agents: Agent, index: int, chances: np.ndarray) -> None:
+def fill_probabilities(agents: Agent, index: int, probabilities: np.ndarray) -> None:
     """One seed's action probabilities in every state."""
     agent = agent_of(agents, index)
-    for state in range(len(chances)):
-        weigh_actions(agent, state)
-        for action, chance in enumerate(agent.chances):
-            chances[state, action] = chance
+    for state in range(len(probabilities)):
+        compute_probabilities(agent, state)
+        for action, probability in enumerate(agent.probabilities):
+            probabilities[state, action] = probability

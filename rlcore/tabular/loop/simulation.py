@@ -1,4 +1,4 @@
-"""Playing a transition table inside a kernel."""
+"""Sampling episodes from a transition table inside a kernel."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ class Dynamics(NamedTuple):
     start_below: np.ndarray  # their cumulative probabilities
     stranded_reward: np.ndarray  # as a table's
     time_limit: int  # 0 for none
-    loop_cap: int  # steps before an episode that samples its actions is given up
+    loop_cap: int  # steps before an episode that samples its actions is cut off
     greedy_cap: int  # the same for a greedy episode
 
 
@@ -32,10 +32,10 @@ def dynamics_of(table: Table, time_limit: int | None) -> Dynamics:
 
 @compiled
 def draw_start(dynamics: Dynamics, streams: np.ndarray, purpose: int) -> int:
-    chance, low, high = uniform(streams, purpose), 0, len(dynamics.starts) - 1
+    sample, low, high = uniform(streams, purpose), 0, len(dynamics.starts) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if chance < dynamics.start_below[middle] else (middle + 1, high)
+        low, high = (low, middle) if sample < dynamics.start_below[middle] else (middle + 1, high)
     return dynamics.starts[low]
 
 

@@ -1,4 +1,4 @@
-"""Learning in any other world: Python steps the real environments, and the same compiled rule learns from them."""
+"""Learning in any other environment: Python steps real environments, and the same compiled rule learns from them."""
 
 import math
 from copy import deepcopy
@@ -8,10 +8,14 @@ import numpy as np
 
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable, pause_point
+from rlcore.core.state_io import StateIO
 from rlcore.envs.playing import episode_seed, play, step_cap
+from rlcore.envs.resuming import matches_saved, replay_actions
+from rlcore.tabular.curves import ends_a_point
 from rlcore.tabular.learner import TableLearner
-from rlcore.tabular.loop.kernels import ANSWER
-from rlcore.tabular.loop.records import ends_a_point
+from rlcore.tabular.loop.kernels import TRANSITION, prepare
+from rlcore.tabular.loop.records import Records
+from rlcore.tabular.state import UNDECIDED
 
 
 class SteppedLearner(TableLearner):
@@ -27,17 +31,17 @@ class SteppedLearner(TableLearner):
         self._envs = tuple(self.environment.make() for _ in pausable(self.seeds))
         if len({id(env.unwrapped) for env in self._envs}) < len(self._envs):
             raise ValueError("The environment function must make a new environment each time: seeds cannot share one.")
-        self._latest: list[Any] = [None] * len(self.seeds)
+        self._latest_obs: list[Any] = [None] * len(self.seeds)
         starts = [self._reset(index, 0) for index in pausable(range(len(self.seeds)))]
         self.now["state"] = self.now["true_state"] = starts
-        self._observe([])  # compiles now, so that the first real step is as quick as the rest
+        self._observe(self.records, [])  # compiles now, so that the first real step is as quick as the rest
 
     def first_seed(self) -> Self:
         alone = super().first_seed()
-        alone._envs, alone._latest, alone._played = (), [deepcopy(self._latest[0])], [self._played[0].copy()]
+        alone._envs, alone._latest_obs, alone._played = (), [deepcopy(self._latest_obs[0])], [self._played[0].copy()]
         return alone
 
-    def _catch_up(self) -> None:
+    def _make_own_env(self) -> None:
         """Not every environment can be copied, so a copy makes its own and plays the episode so far again."""
         self._envs = (self.environment.make(),)
         self._reset(0, int(self.now["episode"][0]))
@@ -46,53 +50,54 @@ class SteppedLearner(TableLearner):
 
     def _run(self, first: int, last: int, until_episode: int) -> None:
         if not self._envs:
-            self._catch_up()
+            self._make_own_env()
         actions, episodes, errors = self.now["action"], self.now["episode"], self.now["error"]
         steps_left = dict(enumerate((self.now["due"] - self.now["step"])[first:last].tolist(), first))
         running = [index for index, left in steps_left.items() if left > 0 and episodes[index] < until_episode]
-        taken = 0
+        records, taken = self.records, 0
         while running := [index for index in running if math.isfinite(errors[index])]:
             pause_point()
-            answers = [
+            transitions = [
                 self._step(index, action) for index, action in zip(running, actions[running].tolist(), strict=True)
             ]
-            self._observe(answers)
+            self._observe(records, transitions)
             taken += 1
             running = []
-            for index, _, _, _, over, _ in answers:
-                if over and math.isfinite(errors[index]):
+            for index, _, _, _, done, _ in transitions:
+                if done and math.isfinite(errors[index]):
                     self._measure(index, int(episodes[index]))
-                if taken < steps_left[index] and not (over and episodes[index] == until_episode):
+                if taken < steps_left[index] and not (done and episodes[index] == until_episode):
                     running.append(index)
 
     def _step(self, index: int, action: int) -> tuple[int, int, float, bool, bool, int]:
-        """One `ANSWER`. A finished episode is followed at once by the next reset, which is not a step."""
+        """One `TRANSITION`. A finished episode is followed at once by the next reset, which is not a step."""
         observation, reward, terminated, truncated, _ = self._envs[index].step(self._actions.decode(action))
         if getattr(reward, "ndim", 0) or reward is None or not math.isfinite(reward):
             raise TrainingError(f"The environment's step() returned a reward of {reward}. It must be a finite number.")
-        next_state, over = self._see(index, observation), bool(terminated or truncated)
-        self._played[index].clear() if over else self._played[index].append(action)
-        next_start = self._reset(index, int(self.now["episode"][index]) + 1) if over else 0
-        return index, next_state, reward, terminated, over, next_start
+        next_state, done = self._encode(index, observation), bool(terminated or truncated)
+        self._played[index].clear() if done else self._played[index].append(action)
+        next_start = self._reset(index, int(self.now["episode"][index]) + 1) if done else 0
+        return index, next_state, reward, terminated, done, next_start
 
-    def _observe(self, answers: list[Any]) -> None:
-        self.loops.observe(self.agents, self.memory, self.records, self.limits, np.array(answers, ANSWER))
+    def _observe(self, records: Records, transitions: list[Any]) -> None:
+        self.loops.observe(self.agents, self.memory, records, self.limits, np.array(transitions, TRANSITION))
 
     def _reset(self, index: int, episode: int) -> int:
         observation, _ = self._envs[index].reset(seed=episode_seed(self.seeds[index], episode))
-        return self._see(index, observation)
+        return self._encode(index, observation)
 
-    def _see(self, index: int, observation: Any) -> int:
-        self._latest[index] = observation
+    def _encode(self, index: int, observation: Any) -> int:
+        self._latest_obs[index] = observation
         try:
             return self._observations.encode(observation)
         except ValueError as error:
             raise TrainingError(f"The environment returned a bad observation: {error}") from None
 
     def _measure(self, index: int, episodes: int) -> None:
-        if not ends_a_point(self.records, episodes, self.limits.episodes):
+        curves = self._curves
+        if not ends_a_point(curves.array, curves.stride, episodes, self.limits.episodes):
             return
-        point = self.records.points[index, (episodes - 1) // self.records.stride]
+        point = curves.array[index, (episodes - 1) // curves.stride]
         point["error"] = point["soft_error"] = point["greedy_return"] = point["arrived"] = np.nan
         if not self.predicts:
             self._is_measuring = True
@@ -108,8 +113,37 @@ class SteppedLearner(TableLearner):
 
     def look(self) -> dict[str, Any]:
         if self.environment.axes:
-            return super().look() | {"observation": np.array(self._latest[0])}
+            return super().look() | {"observation": np.array(self._latest_obs[0])}
         return super().look() | {"episode_actions": np.array(self._played[0], int)}
+
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        played = io.lists("episode/actions", self._played, np.int64, below=self.legal.shape[1])
+        self._played = [actions.tolist() for actions in played]
+
+    def resume_episodes(self) -> None:
+        restarted = 0
+        for index in np.flatnonzero(self._healthy).tolist():
+            now, actions = self.now[index], map(self._actions.decode, self._played[index])
+            seed = episode_seed(self.seeds[index], int(now["episode"]))
+            observation, total = replay_actions(self._envs[index], seed, actions)
+            if self._encode(index, observation) != now["state"] or not matches_saved(total, now["reward"]):
+                self._restart_episode(index)
+                restarted += 1
+        self.report_restarted_episodes(restarted)
+
+    def _restart_episode(self, index: int) -> None:
+        """Steps that were waiting for their return are forgotten."""
+        now, history = self.now[index], self.history
+        if now["episode"] == history.capacity:
+            history.grow()
+        history.rows["elsewhere"][index, now["episode"] // history.bin_size] += now["length"]
+        if self.memory:
+            self.memory.forget_episode(index)
+        self._played[index] = []
+        now["state"] = now["true_state"] = self._reset(index, int(now["episode"]))
+        now["length"], now["reward"], now["error"], now["action"] = 0, 0, 0, UNDECIDED
+        prepare(self.agents, self.limits)
 
     def close(self) -> None:
         for env in self._envs:

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlcore.core.state_io import StateIO
 from rlcore.tabular.compiling import compiled
+from rlcore.tabular.memory import lists_each_once
 
 
 class PriorityQueue(NamedTuple):
@@ -13,8 +15,20 @@ class PriorityQueue(NamedTuple):
     items: np.ndarray  # a binary max-heap
     size: np.ndarray  # (1,)
 
+    def declare_state(self, io: StateIO) -> None:
+        n_items = self.items.shape[1]
+        io.keep("priority", self.priority)
+        io.keep("size", self.size[:, 0], below=n_items + 1)
+        io.keep("items", self.items, below=n_items)
+        if io.restoring:
+            io.require(
+                lists_each_once(self.items, self.size, self.priority != 0), "items do not match their priorities"
+            )
+            seeds, slots = np.nonzero(np.arange(n_items) < self.size)
+            self.slot[seeds, self.items[seeds, slots]] = slots
 
-def new_heap(seeds: int, n_items: int) -> PriorityQueue:
+
+def new_queue(seeds: int, n_items: int) -> PriorityQueue:
     slots = (seeds, n_items)
     return PriorityQueue(
         np.zeros(slots), np.zeros(slots, np.int32), np.zeros(slots, np.int32), np.zeros((seeds, 1), np.int64)
@@ -22,37 +36,37 @@ def new_heap(seeds: int, n_items: int) -> PriorityQueue:
 
 
 @compiled
-def offer(heap: PriorityQueue, item: int, priority: float) -> None:
+def insert(queue: PriorityQueue, item: int, priority: float) -> None:
     """Queue an item, or raise its priority if it is queued lower."""
-    if priority <= heap.priority[item]:
+    if priority <= queue.priority[item]:
         return
-    if heap.priority[item] == 0:
-        heap.slot[item] = heap.size[0]
-        heap.size[0] += 1
-    heap.priority[item], slot = priority, heap.slot[item]
-    while slot > 0 and heap.priority[heap.items[(slot - 1) // 2]] < priority:
-        _place(heap, heap.items[(slot - 1) // 2], slot)
+    if queue.priority[item] == 0:
+        queue.slot[item] = queue.size[0]
+        queue.size[0] += 1
+    queue.priority[item], slot = priority, queue.slot[item]
+    while slot > 0 and queue.priority[queue.items[(slot - 1) // 2]] < priority:
+        _place(queue, queue.items[(slot - 1) // 2], slot)
         slot = (slot - 1) // 2
-    _place(heap, item, slot)
+    _place(queue, item, slot)
 
 
 @compiled
-def pop(heap: PriorityQueue) -> int:
-    heap.size[0] -= 1
-    top, sinking, slot = heap.items[0], heap.items[heap.size[0]], 0
-    while 2 * slot + 1 < heap.size[0]:
+def pop(queue: PriorityQueue) -> int:
+    queue.size[0] -= 1
+    top, sinking, slot = queue.items[0], queue.items[queue.size[0]], 0
+    while 2 * slot + 1 < queue.size[0]:
         child = 2 * slot + 1
-        if child + 1 < heap.size[0]:  # which child is larger cannot be predicted, so adding beats branching
-            child += heap.priority[heap.items[child + 1]] > heap.priority[heap.items[child]]
-        if heap.priority[heap.items[child]] <= heap.priority[sinking]:
+        if child + 1 < queue.size[0]:  # which child is larger cannot be predicted, so adding beats branching
+            child += queue.priority[queue.items[child + 1]] > queue.priority[queue.items[child]]
+        if queue.priority[queue.items[child]] <= queue.priority[sinking]:
             break
-        _place(heap, heap.items[child], slot)
+        _place(queue, queue.items[child], slot)
         slot = child
-    _place(heap, sinking, slot)
-    heap.priority[top] = 0
+    _place(queue, sinking, slot)
+    queue.priority[top] = 0
     return top
 
 
 @compiled
-def _place(heap: PriorityQueue, item: int, slot: int) -> None:
-    heap.items[slot], heap.slot[item] = item, slot
+def _place(queue: PriorityQueue, item: int, slot: int) -> None:
+    queue.items[slot], queue.slot[item] = item, slot
