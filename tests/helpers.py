@@ -17,6 +17,7 @@ def family(*names):
 
 CONTROL = family("control")
 TABLE_LEARNERS = family("control", "prediction")
+LOPSIDED = gym.spaces.Box(np.float32([2, -10, -np.inf, 0]), np.float32([3, -1, np.inf, np.inf]))
 
 
 class Script(gym.Env):

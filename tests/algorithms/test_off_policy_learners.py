@@ -1,4 +1,4 @@
-"""What the continuous learners promise: they learn, within bounds, and the same however they are run."""
+"""The off-policy actor-critics learn, explore and keep within bounds. `test_contract.py` has the rest."""
 
 from functools import partial
 
@@ -17,19 +17,6 @@ ARMS = [("dpg", {"noise": "ornstein-uhlenbeck"}), ("ddpg", {"noise": "parameter"
 every_arm = pytest.mark.parametrize(("algorithm", "settings"), ARMS, ids=ALGORITHMS)
 
 
-def brief():
-    """Episodes of a length that differs by seed."""
-    env = gym.make("Pendulum-v1")
-    step = env.step
-
-    def sometimes_ending(action):
-        seen, reward, *_ = step(action)
-        return seen, reward, env.np_random.random() < 0.1, False, {}
-
-    env.step = sometimes_ending
-    return env
-
-
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_it_finds_the_best_action_within_lopsided_bounds(algorithm):
     sizes = {"train_every": 4, "noise_scale": 0.4} if algorithm == "dpg" else {"batch_size": 64, "train_every": 1}
@@ -41,30 +28,6 @@ def test_it_finds_the_best_action_within_lopsided_bounds(algorithm):
     assert (abs(agent.act([0]) - Target.BEST) < 0.1 * (HIGH - LOW)).all()
     assert agent.q_values([0], [Target.BEST, [2.2, 0.0]]) == pytest.approx([0, -2], abs=0.4)
     assert all(Target.action_space.contains(agent.act([0], greedy=False)) for _ in range(20))
-
-
-@every_arm
-@pytest.mark.parametrize("budget", [{"steps": 40}, {"episodes": 4}], ids=str)
-def test_a_seed_is_not_influenced_by_its_companions(algorithm, settings, budget):
-    first, second = (finished(algorithm, brief, (3, other), **budget, **settings) for other in (4, 5))
-    assert first.updates[0] > 0
-    assert np.array_equal(weights(first)[0], weights(second)[0])
-    assert not np.array_equal(weights(first)[1], weights(second)[1])
-
-
-@every_arm
-def test_chunks_and_watching_change_nothing(algorithm, settings):
-    plain = finished(algorithm, "puck", (0, 1), steps=50, **settings)
-    pieces = learner(algorithm, "puck", (0, 1), steps=50, **settings)
-    pieces.watch({})
-    while not pieces.finished:
-        pieces.advance(3)
-        pieces.advance_episode(5)
-        pieces.last_update()
-        pieces.agent(0).act(np.zeros(2), greedy=False)
-    assert np.array_equal(weights(plain), weights(pieces))
-    assert ("replay" in pieces.look()) == (algorithm != "dpg")
-    assert all(np.isfinite(pieces.points()[name][:, -1]).all() for name in pieces.measures)
 
 
 @every_arm

@@ -1,95 +1,13 @@
-"""What every learner promises: independent seeds, the same numbers however it is run, and honest views."""
-
-import random
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
+"""Live settings, divergence, agents and views of DQN and linear SARSA. `test_contract.py` has the rest."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 
 import rlcore
-from rlcore.api.train import run_experiment
 from rlcore.core.experiment import Budget, Change
 from rlcore.envs.playing import episode_seed, play
 from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
-
-ARMS = [("dqn", QUICK), ("rainbow", QUICK | {"max_gradient_norm": 0.1, "random_hold": 2}), ("linear-sarsa", {})]
-every_arm = pytest.mark.parametrize(("algorithm", "settings"), ARMS, ids=[arm[0] for arm in ARMS])
-
-
-def finished(*arguments, **options):
-    subject = learner(*arguments, **options)
-    subject.advance(10**6)
-    return subject
-
-
-@every_arm
-@pytest.mark.parametrize("budget", [{"steps": 150}, {"episodes": 6}], ids=str)
-def test_a_seed_is_not_influenced_by_its_companions(algorithm, settings, budget):
-    first, second = (finished(algorithm, "CartPole-v1", (3, other), **budget, **settings) for other in (4, 5))
-    alone = finished(algorithm, "CartPole-v1", (3,), **budget, **settings)
-    assert np.array_equal(weights(first)[0], weights(second)[0])
-    assert not np.array_equal(weights(first)[1], weights(second)[1])
-    np.testing.assert_allclose(weights(first)[0], weights(alone)[0], atol=1e-3)
-    assert np.array_equal(first.history.rows[0], alone.history.rows[0])
-
-
-@every_arm
-def test_chunks_and_watching_change_nothing(algorithm, settings):
-    plain, whole, pieces = (learner(algorithm, "CartPole-v1", (0, 1), steps=300, **settings) for _ in range(3))
-    whole.watch({})
-    pieces.watch({})
-    plain.advance(300)
-    whole.advance(300)
-    so_far = []
-    while not pieces.finished:
-        pieces.advance(3)
-        pieces.advance_episode(5)
-        pieces.look()
-        pieces.agent(0).act(np.zeros(4), greedy=False)
-        so_far.append(pieces.points().copy())
-    assert np.array_equal(weights(plain), weights(pieces))
-    assert pieces.points().tobytes() == whole.points().tobytes()
-    assert all(points.tobytes() == whole.points()[:, : points.shape[1]].tobytes() for points in so_far)
-
-
-def test_it_leaves_the_process_as_it_found_it():
-    def state():
-        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
-
-    before, threads = state(), torch.get_num_threads()
-    with torch.no_grad():
-        rlcore.train("rainbow", "CartPole-v1", steps=40, threads=threads + 1, **QUICK).evaluate(1)
-    assert (state(), torch.get_num_threads()) == (before, threads)
-
-
-def test_learners_in_threads_give_the_same_numbers():
-    def train(_):
-        return weights(finished("rainbow", "CartPole-v1", steps=100, **QUICK))
-
-    with ThreadPoolExecutor(2) as pool:
-        assert all(np.array_equal(result, train(0)) for result in list(pool.map(train, range(2))))
-
-
-def test_torch_is_imported_only_for_a_network():
-    script = "import rlcore, sys; rlcore.train('linear-sarsa', 'cliff', steps=5); sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-@every_arm
-def test_an_extended_budget_is_spent_and_replays(algorithm, settings):
-    run = lockstep(algorithm, "CartPole-v1", (0, 1), episodes=3, **settings)
-    run.advance(1000)
-    assert (run.finished, run.progress) == (True, 1)
-    run.change(Change(step=run.clock, budget=Budget(episodes=6)))
-    assert run.progress == 0.5
-    run.advance(5000)
-    replayed = run_experiment(run.experiment)[0]
-    assert replayed.episodes.groupby("seed").size().tolist() == [6, 6]
-    assert np.array_equal(replayed.agent(1).q_values(np.zeros(4)), run.learners[0].agent(1).q_values(np.zeros(4)))
 
 
 def test_an_extended_run_still_learns_after_its_rate_fell_to_zero():
@@ -113,20 +31,6 @@ def test_live_settings_take_effect_and_others_are_refused():
     assert sorted(subject.agent(0).probabilities(np.zeros(4))) == [0.25, 0.75]
     with pytest.raises(ValueError, match="double cannot change"):
         run.change(Change(step=100, arms=[arm.but(settings=arm.settings.revised(double=True))]))
-
-
-@pytest.mark.parametrize("pixels", [False, True])
-def test_a_painted_wall_stops_the_agent_mid_episode(pixels):
-    run = lockstep("dqn", rlcore.Grid(rows=("S....", "....G")), steps=500, epsilon=1.0, pixels=pixels, **QUICK)
-    run.advance(3)
-    standing = run.learners[0].look()["position"]
-    wall = 4 if standing != 4 else 5
-    before = run.learners[0].look()["visits"][wall]
-    run.change(Change(step=3, grid=run.current.grid.painted([divmod(wall, 5)], "#")))
-    run.advance(1)
-    assert run.learners[0].look()["trail"][-5] == standing
-    run.advance(500)
-    assert run.learners[0].look()["visits"][wall] == before
 
 
 def spoiled(reward):
@@ -163,11 +67,6 @@ def test_a_diverged_seed_stops_with_its_history_and_the_others_go_on(algorithm, 
     assert 0 < run.episodes.query("seed == 6")["step"].max() < 150
     assert np.isfinite(run.agent(1).q_values(np.zeros(4))).all()
     assert np.array_equal(run.agent(0).q_values(np.zeros(4)), healthy.agent(0).q_values(np.zeros(4)))
-
-
-def test_a_run_too_short_to_learn_says_so():
-    with pytest.warns(RuntimeWarning, match="before its first update"):
-        rlcore.train("dqn", "CartPole-v1", steps=10, learning_starts=100)
 
 
 def test_a_budget_of_episodes_that_never_end_is_given_up():

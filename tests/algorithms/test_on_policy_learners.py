@@ -1,4 +1,4 @@
-"""What the on-policy learners promise: independent seeds, the same numbers however they are run, and any spaces."""
+"""Scaling, divergence and edge cases of the on-policy learners. `test_contract.py` has the rest."""
 
 import gymnasium as gym
 import numpy as np
@@ -7,63 +7,9 @@ from gymnasium import spaces
 
 import rlcore
 from rlcore.algorithms.presets import preset_settings
-from rlcore.api.train import run_experiment
-from rlcore.core.experiment import Budget, Change
-from tests.deep.tiny import Strict, lockstep
-from tests.deep.tiny_on_policy import GRADIENTS, every_algorithm, finished, quick, small, weights
-
-LOPSIDED = spaces.Box(np.float32([2, -10, -np.inf, 0]), np.float32([3, -1, np.inf, np.inf]))
-
-
-@every_algorithm
-def test_a_seed_is_not_influenced_by_its_companions(algorithm):
-    alone, *joined = (finished(small(algorithm, "CartPole-v1", seeds, episodes=4)) for seeds in [(3,), (3, 4), (5, 3)])
-    for subject, position in zip(joined, (0, 1), strict=True):
-        np.testing.assert_allclose(weights(subject)[position], weights(alone)[0], atol=2e-3)
-        assert np.array_equal(subject.history.rows[position], alone.history.rows[0])
-    assert alone.updates[0] > 0
-
-
-@every_algorithm
-def test_chunks_and_watching_change_nothing(algorithm):
-    plain, whole, pieces = (small(algorithm, "puck", (0, 1), steps=70) for _ in range(3))
-    finished(plain), finished(whole, watched=True), pieces.watch({})
-    while not pieces.finished:
-        pieces.advance(3)
-        pieces.advance_episode(4)
-        pieces.look(), pieces.last_update(), pieces.agent(0).act(np.zeros(2), greedy=False)
-    assert np.array_equal(weights(plain), weights(pieces))
-    assert pieces.points().tobytes() == whole.points().tobytes()
-    assert (pieces.clock, pieces.collector.steps, plain.last_update()) == (70, [70, 70], None)
-
-
-@pytest.mark.parametrize("algorithm", ["reinforce", "ppo", "genetic"])
-def test_an_extended_budget_leaves_seeds_out_of_step_and_replays(algorithm):
-    run = lockstep(algorithm, "CartPole-v1", (0, 1, 2), episodes=3, **quick(algorithm))
-    run.advance(1000)
-    run.change(Change(step=run.clock, budget=Budget(episodes=6)))
-    run.advance(5000)
-    replayed = run_experiment(run.experiment)[0]
-    assert replayed.episodes.groupby("seed").size().tolist() == [6, 6, 6]
-    assert np.array_equal(weights(replayed._learner), weights(run.learners[0]))
-
-
-@every_algorithm
-@pytest.mark.parametrize(
-    ("observations", "actions"),
-    [
-        (spaces.Discrete(3, start=5), spaces.Discrete(2, start=-7)),
-        (spaces.Discrete(3), LOPSIDED),
-        (spaces.Box(0, 255, (6, 6, 3), np.uint8), spaces.Box(-2, 5, (2, 2))),
-        (spaces.Dict(a=spaces.Discrete(2), b=spaces.Box(-np.inf, np.inf, (2,))), spaces.MultiDiscrete([2, 3])),
-    ],
-    ids=["offset", "lopsided", "pictures", "nested"],
-)
-def test_any_spaces(algorithm, observations, actions):
-    settings = quick(algorithm, hidden=())
-    run = rlcore.train(algorithm, lambda: Strict(observations, actions), steps=17, initial_std=3, **settings)
-    assert run.evaluate(2).tolist() == [[1, 1]]
-    assert actions.contains(run.agent(0).act(observations.sample(), greedy=False))
+from tests.deep.tiny import Strict
+from tests.deep.tiny_on_policy import GRADIENTS, finished, small, weights
+from tests.helpers import LOPSIDED
 
 
 def test_samples_and_density_are_in_the_environments_units():
@@ -73,23 +19,6 @@ def test_samples_and_density_are_in_the_environments_units():
     assert drawn.std(axis=0)[:3] == pytest.approx([0.1, 0.9, 0.2], rel=0.1)
     density = agent.explain([0])["density"][0]
     assert np.trapezoid(density[:2], np.linspace([2, -10], [3, -1], 41).T) == pytest.approx(1, abs=1e-4)
-
-
-@every_algorithm
-def test_illegal_actions_are_never_taken(algorithm):
-    subject = finished(small(algorithm, "maximisation-bias", steps=60), watched=True)
-    assert subject.collector.visit_counts.visits[0, 0, 2:].sum() == 0 == subject.look()["policy"][0, 2:].sum()
-    assert np.isfinite(weights(subject)).all()
-    assert subject.notices == []
-
-
-@pytest.mark.parametrize(("algorithm", "pixels"), [("ppo", True), ("reinforce", False), ("genetic", True)])
-def test_a_painted_wall_stops_the_agent(algorithm, pixels):
-    run = lockstep(algorithm, rlcore.Grid(rows=("S....", "....G")), steps=120, **quick(algorithm, pixels=pixels))
-    run.change(Change(step=0, grid=run.current.grid.painted([(1, 0)], "#")))
-    run.advance(120)
-    visits = run.learners[0].look()["visits"]
-    assert visits[5] == 0 < visits[1]
 
 
 @pytest.mark.parametrize("algorithm", GRADIENTS)
@@ -137,12 +66,6 @@ def test_a_seed_that_diverges_is_stopped_and_the_others_go_on(algorithm):
     assert "diverged" in notice
     assert subject.player.actor.flat[0].equal(before)
     np.testing.assert_allclose(weights(subject)[1], weights(twin)[1], atol=2e-3)
-
-
-@pytest.mark.parametrize("algorithm", ["reinforce", "a2c", "trpo", "genetic"])
-def test_a_run_that_ends_before_its_first_update_says_so(algorithm):
-    with pytest.warns(RuntimeWarning, match="ended before its first update"):
-        rlcore.train(algorithm, "CartPole-v1", steps=5)
 
 
 def test_what_cannot_work_is_refused():
