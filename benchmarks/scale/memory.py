@@ -13,7 +13,7 @@ from rlcore.live.resources.quotas import Allocation
 from rlcore.live.session import Session
 from rlcore.live.views import rewind
 from rlcore.storage.documents import from_document
-from rlcore.tabular.loop.records import MAX_POINTS, POINT
+from rlcore.tabular.curves import MAX_POINTS, POINT
 
 _SECONDS = (1, 5, 10)
 _CLIFF = {"world": "cliff", "arms": [{"algorithm": "sarsa"}]}
