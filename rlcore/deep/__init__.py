@@ -1,1 +1,1 @@
-"""Learners that approximate their values, and the parts they share. Every array has the seeds as its first axis."""
+"""What the deep learners share. All of a run's seeds train at once, so every array has the seeds as its first axis."""

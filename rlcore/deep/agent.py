@@ -1,4 +1,4 @@
-"""The frozen player of one seed, speaking its environment's own observations and actions."""
+"""A trained agent: one seed's frozen policy, which takes and returns the environment's own observations and actions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -11,12 +11,12 @@ from gymnasium.spaces import Box, flatten
 
 from rlcore.deep.loop.evaluation import GreedyPlay
 from rlcore.deep.loop.exploration import chances
-from rlcore.deep.policy import ActionValues, Player, Policy
+from rlcore.deep.policy import ActionValues, ActorPolicy, Player
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job, episode_seed
 from rlcore.envs.spaces.bounds import Bounds
 
-_SIDE_BY_SIDE = 25  # episodes
+_PARALLEL_EPISODES = 25  # episodes
 
 
 class Agent(Evaluable, ABC):
@@ -32,14 +32,14 @@ class Agent(Evaluable, ABC):
         return float(self._player.decide(self._encode(observation))[1][0, 0])
 
     def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
-        """For n observations, the `value` (n,) of each and the greedy `action`: its number, or (n, actions)."""
+        """For n observations, each one's `value` (n,) and greedy `action`: (n,) if discrete, else (n, actions)."""
         encoded = self._interface.encoder.encode_many(observations)[None]
         actions, values = (part[0] for part in self._player.decide(encoded))
         bounds = self._interface.actions
         return {"action": bounds.scale(actions) if isinstance(bounds, Bounds) else actions, "value": values}
 
     def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
-        """What its decisions in n observations are made from. The manual lists the keys of each family."""
+        """The quantities behind its decisions in n observations. The manual lists each algorithm's keys."""
         parts = self._parts(self._interface.encoder.encode_many(observations)[None])
         return {name: part[0] for name, part in parts.items()}
 
@@ -49,13 +49,13 @@ class Agent(Evaluable, ABC):
         return np.eye(self._interface.actions.size)[actions.astype(int)]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
-        """Side by side, so that one pass of the network serves many."""
+        """Episodes run in parallel, so that one forward pass serves many."""
         results, made = [], []
         with ExitStack() as stack:
-            for _ in range(min(episodes, _SIDE_BY_SIDE)):
+            for _ in range(min(episodes, _PARALLEL_EPISODES)):
                 made.append(stack.enter_context(self._environment.make()))
                 yield
-            envs = list({id(env.unwrapped): env for env in made}.values())  # a function may return the same one again
+            envs = list({id(env.unwrapped): env for env in made}.values())  # an env function may return one twice
             for first in range(0, episodes, len(envs)):
                 numbers = range(first, min(first + len(envs), episodes))
                 seeds = [episode_seed(self._seed, number, "evaluation") for number in numbers]
@@ -68,7 +68,7 @@ class Agent(Evaluable, ABC):
 
     @abstractmethod
     def _explore(self, observation: Any) -> np.ndarray:
-        """An action as it would choose one while learning."""
+        """An action from the policy that it followed during training."""
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         return self._player.parts(encoded)
@@ -82,7 +82,7 @@ class Agent(Evaluable, ABC):
 
 
 class ValueAgent(Agent):
-    """It explores with `epsilon`. A noisy network is used without its noise."""
+    """It explores ε-greedily. A noisy network is used without its noise."""
 
     _player: ActionValues
 
@@ -114,9 +114,9 @@ class ValueAgent(Agent):
 
 
 class PolicyAgent(Agent):
-    """Its greedy action is the likeliest one."""
+    """Its greedy action is the most probable one."""
 
-    _player: Policy
+    _player: ActorPolicy
 
     @property
     def q(self) -> np.ndarray:
@@ -135,11 +135,11 @@ class PolicyAgent(Agent):
 
     def value(self, observation: Any) -> float:
         if np.isnan(value := super().value(observation)):
-            raise ValueError("This agent has no critic, so it keeps no values. A learned baseline is one.")
+            raise ValueError("This agent has no critic, so it has no value function. A learned baseline is a critic.")
         return value
 
     def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
-        """As for any agent, with the `chances` (n, actions) of discrete actions."""
+        """As for any agent, and for discrete actions their probabilities, `chances` (n, actions)."""
         observations = observations if isinstance(observations, np.ndarray) else list(observations)
         if isinstance(self._interface.actions, Bounds):
             return super().outline(observations)
@@ -148,20 +148,20 @@ class PolicyAgent(Agent):
     def probabilities(self, observation: Any) -> np.ndarray:
         if isinstance(self._interface.actions, Bounds):
             raise ValueError("Continuous actions have no probabilities: sample with agent.act(obs, greedy=False).")
-        likelihoods = self._player.parts(self._encode(observation))["chances"][0, 0].astype(float)
-        return likelihoods / likelihoods.sum()  # so that NumPy accepts them as probabilities
+        probabilities = self._player.parts(self._encode(observation))["chances"][0, 0].astype(float)
+        return probabilities / probabilities.sum()  # so that NumPy accepts them as probabilities
 
     def q_values(self, observation: Any, actions: Any = None) -> np.ndarray:
-        """The critic's value of each of these continuous actions; without any, of the greedy one."""
+        """The critic's Q-value of each of these continuous actions, or else of the greedy action."""
         bounds, encoded = self._interface.actions, self._encode(observation)
         if actions is None or not isinstance(bounds, Bounds):
-            units = self._player.decide(encoded)[0]
+            scaled = self._player.decide(encoded)[0]
         else:
-            units = self._units(actions)[None]
-        return self._player.q_of(encoded.repeat(units.shape[1], axis=1), units.astype(np.float32))[0].astype(float)
+            scaled = self._scaled(actions)[None]
+        return self._player.q_of(encoded.repeat(scaled.shape[1], axis=1), scaled.astype(np.float32))[0].astype(float)
 
-    def _units(self, actions: Any) -> np.ndarray:
-        """The environment's continuous actions as a network sees them, a row for each."""
+    def _scaled(self, actions: Any) -> np.ndarray:
+        """The environment's continuous actions scaled to −1 … 1, a row for each."""
         space, bounds = self._environment.action_space, self._interface.actions
         flat = np.ravel(actions if isinstance(space, Box) else [flatten(space, each) for each in actions])
         if not flat.size or flat.size % bounds.size:

@@ -7,7 +7,7 @@ import torch
 from rlcore.algorithms.a3c import a3c
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.experiment import Budget, Change
-from rlcore.deep.distributed.track import Track
+from rlcore.deep.distributed.worker_returns import WorkerReturns
 from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.deep.tiny import Fork, Treadmill, learner, lockstep
 from tests.deep.tiny_distributed import SMALL, InlineWorkerPool, Spoiled, learned
@@ -107,10 +107,10 @@ def test_a_seed_whose_environment_returns_nan_stops_with_a_notice():
 
 
 def test_a_workers_returns_stay_bounded():
-    track = Track()
+    returns = WorkerReturns()
     for step in range(5000):
-        track.add(step, 2.0 * step)
-    shown = track.look()
+        returns.add(step, 2.0 * step)
+    shown = returns.look()
     assert 100 <= len(shown["x"]) <= 200
     assert shown["x"][-1] > 4950
     np.testing.assert_allclose(shown["returns"], 2 * shown["x"])

@@ -31,18 +31,19 @@ open(f"{{sys.argv[1]}}/{{os.environ['RANK']}}.json", "w").write(json.dumps(resul
 
 
 def test_the_mean_gradient_is_that_of_one_process_on_the_joined_batch_and_a_death_is_reported():
-    def tell(worker):
-        return worker.rollout.steps, worker.player.actor.gradient, worker.player.critic.gradient
+    def of_workers(name):
+        return subject.worker_pool.ask("__getattribute__", name).values()
 
     one_step = {"epochs": 1, "batch_size": 99, "max_gradient_norm": None, "entropy_bonus": 0.1}
     with closing(learner("dppo", "CartPole-v1", (0, 1), steps=999, **SMALL | one_step)) as subject:
         subject.advance(99)  # one step short of the fifth update
         alone = learner("ppo", "CartPole-v1", (0, 1), steps=999, **one_step, hidden=(8,), gamma=0.9, n_envs=4)
-        dppo.adopt(alone.player, dppo.learned_by(subject.player))
+        dppo.load_parameters(alone.player, dppo.parameters_of(subject.player))
         subject.advance(1)
-        (first, *gradients), (second, *theirs) = subject.worker_pool.ask("visit", tell).values()
+        first, second = (rollout.steps for rollout in of_workers("rollout"))
+        gradients, theirs = ((each.actor.gradient, each.critic.gradient) for each in of_workers("player"))
 
-        def join(*fields):  # as four lanes that take turns
+        def join(*fields):  # as four environments that take turns
             return np.concatenate([f.reshape(2, 5, 2, *f.shape[2:]) for f in fields], 2).reshape(
                 2, 20, *fields[0].shape[2:]
             )
@@ -57,10 +58,10 @@ def test_the_mean_gradient_is_that_of_one_process_on_the_joined_batch_and_a_deat
         workers = [psutil.Process(process.pid) for process in subject.worker_pool.processes]
         assert {link.laddr.ip for worker in workers for link in worker.net_connections()} == {"127.0.0.1"}
         subject.advance(19)
-        subject.worker_pool.ask("play", subject._order({0: 120, 1: 120}))
+        subject.worker_pool.ask("play", subject._request({0: 120, 1: 120}))
         workers[1].send_signal(signal.SIGKILL)
         with pytest.raises(TrainingError, match=r"Worker 2 of 2 .* died by signal 9"):
-            subject._ask("update", subject._order({0: 120, 1: 120}))  # the first waits in vain for its partner
+            subject._ask("update", subject._request({0: 120, 1: 120}))  # the first waits in vain for its partner
         assert not any(worker.is_running() for worker in workers)
         with pytest.raises(TrainingError, match="Worker 2 of 2"):
             subject.advance(1)

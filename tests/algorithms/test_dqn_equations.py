@@ -29,7 +29,7 @@ def network(*arguments, seeds=(0, 1), **options):
 def test_targets():
     assert losses.q_target(row(1), row(0.5), row(2, 8)).item() == 5
     assert losses.q_target(row(1), row(0), row(2, 8)).item() == 1
-    assert losses.double_q_target(row(1), row(0.5), q_online_next=row(9, 3), q_target_next=row(2, 8)).item() == 2
+    assert losses.double_q_target(row(1), row(0.5), next_q_online=row(9, 3), next_q=row(2, 8)).item() == 2
 
 
 def test_losses():
@@ -59,30 +59,30 @@ def test_categorical_target_keeps_its_mass(reward, discount, expected):
 
 
 def hand_set(online, target, **settings):
-    """A linear learner whose outputs are these tables, and its fit of (s 0, a 1, r 1, γ 0.5, s′ 1)."""
+    """A linear learner whose outputs are these tables, and its loss terms for (s 0, a 1, r 1, γ 0.5, s′ 1)."""
     subject = learner("dqn", Fork, steps=10, hidden=(), **settings)
     for values, table in ((subject.player, online), (subject.target, target)):
         weight, bias = values.network.views[0]
         weight[0], bias[0] = torch.tensor(table), 0
     column = np.ones((1, 1, 1), np.float32)
-    return subject.fit(Batch(np.array([[[0]], [[1]]]), column.astype(np.int64), column, column / 2), [0])
+    return subject.compute_gradient(Batch(np.array([[[0]], [[1]]]), column.astype(np.int64), column, column / 2), [0])
 
 
 @pytest.mark.parametrize(
     ("settings", "target"), [({}, 5), ({"double": True}, 2), ({"double": True, "target_network": False}, 2 + 3)]
 )
 def test_each_network_has_its_own_job(settings, target):
-    fit = hand_set([[0, 4], [9, 3]], [[0, 4], [2, 8]], **settings)
-    assert (fit.predicted.item(), fit.target.item(), fit.loss.item()) == (4, target, (target - 4) ** 2)
+    terms = hand_set([[0, 4], [9, 3]], [[0, 4], [2, 8]], **settings)
+    assert (terms.predicted.item(), terms.target.item(), terms.loss.item()) == (4, target, (target - 4) ** 2)
 
 
 @pytest.mark.parametrize(("double", "target"), [(False, [0.125, 0.875]), (True, [0.375, 0.625])])
-def test_categorical_learner_prices_the_picked_action(double, target):
+def test_categorical_learner_evaluates_the_selected_action(double, target):
     """The atoms 0 and 2 move to 1 and 2, so half of the lower one's chance stays on it."""
-    online, lagging = np.log([[[0.5, 0.5, 0.2, 0.8], [0.1, 0.9, 0.5, 0.5]], [[0.5] * 4, [0.75, 0.25, 0.25, 0.75]]])
-    fit = hand_set(online, lagging, categorical=True, atoms=2, v_min=0, v_max=2, double=double)
-    assert fit.target.flatten().tolist() == pytest.approx(target)
-    assert fit.loss.item() == pytest.approx(target @ np.log(np.divide(target, [0.2, 0.8])), abs=1e-6)
+    online, target_table = np.log([[[0.5, 0.5, 0.2, 0.8], [0.1, 0.9, 0.5, 0.5]], [[0.5] * 4, [0.75, 0.25, 0.25, 0.75]]])
+    terms = hand_set(online, target_table, categorical=True, atoms=2, v_min=0, v_max=2, double=double)
+    assert terms.target.flatten().tolist() == pytest.approx(target)
+    assert terms.loss.item() == pytest.approx(target @ np.log(np.divide(target, [0.2, 0.8])), abs=1e-6)
 
 
 @pytest.mark.parametrize("limit", [None, 0.3])

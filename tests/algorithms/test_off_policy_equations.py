@@ -9,21 +9,26 @@ import pytest
 import torch
 from torch import distributions, nn, tensor
 
-from rlcore.deep.off_policy import equations
+from rlcore.algorithms.sac.actor import squashed_log_prob
+from rlcore.algorithms.sac.sac import soft_actor_loss, soft_value
+from rlcore.algorithms.td3.td3 import smoothed_action
+from rlcore.algorithms.td3.twin_critics import min_q
+from rlcore.deep.buffers.replay_buffer import Transitions
+from rlcore.deep.off_policy.critics import critic_loss, td_target
 from tests.deep.tiny import Counter
 from tests.deep.tiny_off_policy import ALGORITHMS, HIGH, LOW, Target, finished, learner
 
 
 def test_targets_and_losses_by_hand():
     reward, discount, twins = tensor([[1.0], [2.0]]), tensor([[0.5], [0.0]]), tensor([[6.0, 4.0], [7.0, 9.0]])
-    alpha, log_pi = tensor(0.25), tensor([[-2.0], [4.0]])
-    assert equations.dpg_target(reward, discount, twins[:, :1]).tolist() == [[4], [2]]
-    assert equations.td3_target(reward, discount, twins).tolist() == [[3], [2]]
-    assert equations.sac_target(reward, discount, twins, alpha, log_pi).tolist() == [[3.25], [2]]
-    assert equations.critic_loss(twins, reward).tolist() == [[25, 9], [25, 49]]
-    assert equations.soft_actor_loss(twins, alpha, log_pi).tolist() == [[-4.5], [-6]]
-    blurred = equations.smoothed_action(tensor([0.0, 0.0, 0.75]), tensor([1.0, -9.0, 9.0]), 0.25, 0.5)
-    assert blurred.tolist() == [0.25, -0.5, 1]
+    alpha, log_prob = tensor(0.25), tensor([[-2.0], [4.0]])
+    assert td_target(reward, discount, twins[:, :1]).tolist() == [[4], [2]]
+    assert td_target(reward, discount, min_q(twins)).tolist() == [[3], [2]]
+    assert td_target(reward, discount, soft_value(min_q(twins), alpha, log_prob)).tolist() == [[3.25], [2]]
+    assert critic_loss(twins, reward).tolist() == [[25, 9], [25, 49]]
+    assert soft_actor_loss(twins, alpha, log_prob).tolist() == [[-4.5], [-6]]
+    smoothed = smoothed_action(tensor([0.0, 0.0, 0.75]), tensor([1.0, -9.0, 9.0]), 0.25, 0.5)
+    assert smoothed.tolist() == [0.25, -0.5, 1]
 
 
 def test_the_squashed_log_density_is_torchs_and_stays_exact_where_tanh_rounds_to_one():
@@ -32,9 +37,9 @@ def test_the_squashed_log_density_is_torchs_and_stays_exact_where_tanh_rounds_to
     theirs = distributions.TransformedDistribution(
         distributions.Normal(mean, log_std.exp()), distributions.TanhTransform()
     )
-    ours = equations.squashed_log_density(raw, normal, log_std)
+    ours = squashed_log_prob(raw, normal, log_std)
     torch.testing.assert_close(ours[:, 0], theirs.log_prob(raw.tanh()).sum(1))
-    far = equations.squashed_log_density(tensor([[30.0], [-30.0]]), torch.zeros(2, 1), torch.zeros(2, 1))
+    far = squashed_log_prob(tensor([[30.0], [-30.0]]), torch.zeros(2, 1), torch.zeros(2, 1))
     assert far[:, 0].tolist() == pytest.approx([60 - math.log(4 * math.sqrt(2 * math.pi))] * 2)
 
 
@@ -57,16 +62,16 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
     subject = learner(algorithm, "Pendulum-v1", (4, 5), steps=99, learning_starts=90, **rates)
     subject.advance(30)
     twins, soft = subject.critic.twins, algorithm == "sac"
-    actor, lagging_actor = (as_modules(subject.player.network, 1) for _ in range(2))
-    critics, lagging = ([as_modules(subject.critic, twins + twin) for twin in range(twins)] for _ in range(2))
+    actor, target_actor = (as_modules(subject.player.network, 1) for _ in range(2))
+    critics, targets = ([as_modules(subject.critic, twins + twin) for twin in range(twins)] for _ in range(2))
     log_alpha = tensor(math.log(0.2), requires_grad=True)
     groups = nn.ModuleList(critics).parameters(), actor.parameters(), [log_alpha]
     for_critics, for_actor, for_alpha = (torch.optim.Adam(group, lr=0.01) for group in groups)
 
     slots, normal = np.tile(np.arange(8) * 3, (2, 1)), torch.linspace(-3, 3, 8)[:, None]
-    subject._sample, subject._normal = lambda due: slots, lambda streams, who: normal.expand(2, -1, -1)
+    subject._sample, subject._normal = lambda due: slots, lambda streams, seeds: normal.expand(2, -1, -1)
     batch = subject.replay.batch(slots, 1, 0.9)
-    now, after = tensor(subject.interface.encoder.inputs(batch.observations)[:, 1])
+    obs, next_obs = tensor(subject.interface.encoder.inputs(batch.observations)[:, 1])
     action, reward = tensor(batch.action[1]), tensor(batch.reward[1])
 
     def q(networks, state, action):
@@ -84,24 +89,28 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
 
     for update in range(1, 5):
         subject._update([0, 1])
-        following, log_pi = sampled(after) if soft else (lagging_actor(after).tanh(), 0)
+        next_action, log_prob = sampled(next_obs) if soft else (target_actor(next_obs).tanh(), 0)
         if algorithm == "td3":
-            following = (following + (0.2 * normal).clamp(-0.5, 0.5)).clamp(-1, 1)
-        target = reward + 0.9 * (q(lagging, after, following).amin(1, True) - log_alpha.exp() * log_pi)
-        descend(for_critics, ((q(critics, now, action) - target.detach()) ** 2).mean(0).sum())
+            next_action = (next_action + (0.2 * normal).clamp(-0.5, 0.5)).clamp(-1, 1)
+        target = reward + 0.9 * (q(targets, next_obs, next_action).amin(1, True) - log_alpha.exp() * log_prob)
+        descend(for_critics, ((q(critics, obs, action) - target.detach()) ** 2).mean(0).sum())
         if algorithm == "td3" and update % 2:
             continue
         if soft:
-            chosen, log_pi = sampled(now)
-            descend(for_actor, (log_alpha.detach().exp() * log_pi - q(critics, now, chosen).amin(1, True)).mean())
-            descend(for_alpha, -(log_alpha * (log_pi.detach() - 1)).mean())
+            chosen, log_prob = sampled(obs)
+            descend(for_actor, (log_alpha.detach().exp() * log_prob - q(critics, obs, chosen).amin(1, True)).mean())
+            descend(for_alpha, -(log_alpha * (log_prob.detach() - 1)).mean())
         else:
-            descend(for_actor, -q(critics[:1], now, actor(now).tanh()).mean())
-        for slow, fast in zip([lagging_actor, *lagging], [actor, *critics], strict=True):
+            descend(for_actor, -q(critics[:1], obs, actor(obs).tanh()).mean())
+        for slow, fast in zip([target_actor, *targets], [actor, *critics], strict=True):
             for old, new in zip(slow.parameters(), fast.parameters(), strict=True):
                 old.data = 0.75 * old.data + 0.25 * new.data
 
-    for ours, theirs in (subject.critic, critics), (subject.target_critic, lagging), (subject.player.network, [actor]):
+    for ours, theirs in (
+        (subject.critic, critics),
+        (subject.target_critic, targets),
+        (subject.player.network, [actor]),
+    ):
         rows = range(len(theirs), 2 * len(theirs))
         torch.testing.assert_close(numbers(*(as_modules(ours, r) for r in rows)), numbers(*theirs), atol=1e-4, rtol=0)
     if soft:
@@ -110,11 +119,11 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
 
 def test_both_of_sacs_gradients_have_one_mean_and_the_score_function_is_noisier():
     subject = finished("sac", "Pendulum-v1", steps=200, learn_entropy_weight=False, entropy_weight=0.01)
-    now, normal = torch.ones(1, 200_000, 3), torch.special.ndtri(torch.linspace(0, 1, 200_002)[1:-1]).view(1, -1, 1)
+    obs, normal = torch.ones(1, 200_000, 3), torch.special.ndtri(torch.linspace(0, 1, 200_002)[1:-1]).view(1, -1, 1)
     means, variances, network = [], [], subject.player.network
     for kind, baseline in ("reparameterised", True), ("score-function", True), ("score-function", False):
         subject.settings = subject.settings.but(actor_gradient=kind, baseline=baseline)
-        network.differentiate(subject.attempt(now, normal).surrogate, torch.full_like(normal, 1 / 200_000))
+        network.differentiate(subject.actor_loss(obs, normal).surrogate, torch.full_like(normal, 1 / 200_000))
         means.append(network.gradient.clone())
         variances.append(subject.gradient_variance()[0])
     assert all((mean - means[0]).norm() < 0.02 * means[0].norm() for mean in means[1:])
@@ -147,9 +156,10 @@ def test_the_replay_keeps_the_actions_that_were_taken():
 
 def test_td3s_target_noise_is_drawn_for_each_sample_and_scaled_to_each_range():
     subject = learner("td3", Target, steps=9, batch_size=4000, target_noise=0.1)
-    zeros, normal = torch.zeros(1, 4000, 1), torch.from_numpy(subject._normal(subject._noise, [0]))
-    aim = subject.aim(zeros, zeros, zeros[..., 0].long(), normal)
-    actions = subject.interface.actions.scale(aim.next_action.numpy())
+    zeros, normal = torch.zeros(1, 4000, 1), torch.from_numpy(subject._normal(subject._noise_streams, [0]))
+    obs = zeros[..., 0].long()
+    terms = subject.twin_gradient(Transitions(obs, normal, zeros, zeros, obs), normal)
+    actions = subject.interface.actions.scale(terms.next_action.numpy())
     np.testing.assert_allclose(actions[0].std(axis=0), 0.1 * (HIGH - LOW) / 2, rtol=0.05)
     assert abs(np.corrcoef(actions[0].T)[0, 1]) < 0.05
 

@@ -7,18 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import distributions
 
+from rlcore.algorithms.ppo import ppo
 from rlcore.algorithms.trpo.natural_gradient import conjugate_gradient, fisher_product, natural_step
-from rlcore.deep.buffers.returns import fading_sums
+from rlcore.deep.buffers.returns import discounted_sums
 from rlcore.deep.nn.distributions import Gaussian, Softmax, sample
 from rlcore.deep.nn.moments import Moments, totals_of
 from rlcore.deep.on_policy import losses
-from rlcore.deep.on_policy.advantages import centre_and_spread, n_step_advantages, td_errors
+from rlcore.deep.on_policy.advantages import mean_and_std, n_step_advantages, td_errors
 
 ENDINGS = st.lists(st.sampled_from(["", "", "", "terminated", "truncated"]), min_size=1, max_size=12)
 SHARES = st.sampled_from([0.0, 0.5, 0.9, 1.0])
 
 
-class Lane:
+class Trajectory:
     """Random steps with the given endings, and their returns by the definitions."""
 
     def __init__(self, endings, seed):
@@ -27,7 +28,7 @@ class Lane:
         self.value, self.next_value = random.normal(size=(2, len(endings)))
         for t, ending in enumerate(endings[:-1]):
             self.next_value[t] = self.next_value[t] if ending else self.value[t + 1]
-        self.terminated, self.goes_on = np.array(endings) == "terminated", np.array(endings) == ""
+        self.terminated, self.continues = np.array(endings) == "terminated", np.array(endings) == ""
 
     def n_step_return(self, t, n, gamma):
         if n == 1 or self.endings[t] or t + 1 == len(self.endings):
@@ -40,28 +41,28 @@ class Lane:
 
 
 @given(ENDINGS, SHARES, SHARES, st.integers(1, 14))
-def test_advantages_are_returns_less_values_in_each_lane(endings, gamma, lam, n):
-    lanes, times = [Lane(endings, 0), Lane(endings[::-1], 1)], range(len(endings))
-    reward, value, next_value, terminated, goes_on = (
-        np.stack([getattr(lane, name) for lane in lanes], axis=1).reshape(1, -1)
-        for name in ("reward", "value", "next_value", "terminated", "goes_on")
+def test_advantages_are_returns_less_values_in_each_environment(endings, gamma, lam, n):
+    trajectories, times = [Trajectory(endings, 0), Trajectory(endings[::-1], 1)], range(len(endings))
+    reward, value, next_value, terminated, continues = (
+        np.stack([getattr(trajectory, name) for trajectory in trajectories], axis=1).reshape(1, -1)
+        for name in ("reward", "value", "next_value", "terminated", "continues")
     )
     errors = td_errors(reward, value, next_value, terminated, gamma)
-    blended = [lane.lambda_return(t, gamma, lam) for t in times for lane in lanes]
-    assert (value + fading_sums(errors, goes_on, gamma * lam, 2))[0] == pytest.approx(blended)
-    windows = [lane.n_step_return(t, n, gamma) for t in times for lane in lanes]
-    assert (value + n_step_advantages(errors, goes_on, gamma, n, 2))[0] == pytest.approx(windows)
+    blended = [trajectory.lambda_return(t, gamma, lam) for t in times for trajectory in trajectories]
+    assert (value + discounted_sums(errors, continues, gamma * lam, 2))[0] == pytest.approx(blended)
+    windows = [trajectory.n_step_return(t, n, gamma) for t in times for trajectory in trajectories]
+    assert (value + n_step_advantages(errors, continues, gamma, n, 2))[0] == pytest.approx(windows)
 
 
 def test_returns_by_hand():
-    rewards, goes_on = np.array([[1.0, 2, 4, 8, 16]]), np.array([[1, 1, 0, 1, 0]])
-    assert fading_sums(rewards, goes_on, 0.5).tolist() == [[3, 4, 4, 16, 16]]
+    rewards, continues = np.array([[1.0, 2, 4, 8, 16]]), np.array([[1, 1, 0, 1, 0]])
+    assert discounted_sums(rewards, continues, 0.5).tolist() == [[3, 4, 4, 16, 16]]
 
 
 def test_advantages_are_normalised_by_seed_without_the_padding():
     advantages, real = np.array([[1.0, 5, 99], [7, 99, 99]]), np.array([[1, 1, 0], [1, 0, 0]], bool)
-    centre, spread = centre_and_spread(advantages, real, np.array([[1.0], [3.0]]))
-    assert (centre.ravel().tolist(), spread.ravel()) == ([3, 0], pytest.approx([2, 3]))
+    centre, std = mean_and_std(advantages, real, np.array([[1.0], [3.0]]))
+    assert (centre.ravel().tolist(), std.ravel()) == ([3, 0], pytest.approx([2, 3]))
 
 
 def softmax_case(numbers):
@@ -79,7 +80,7 @@ def gaussian_case(numbers):
 def test_distributions_agree_with_torch(ours, case, action):
     (old, true_old), (new, true_new) = map(case, torch.from_numpy(np.random.default_rng(0).normal(size=(2, 3, 4))))
     action = torch.tensor(action)
-    torch.testing.assert_close(ours.log_chance(old, action)[:, 0], true_old.log_prob(action.squeeze(-1)))
+    torch.testing.assert_close(ours.log_prob(old, action)[:, 0], true_old.log_prob(action.squeeze(-1)))
     torch.testing.assert_close(ours.entropy(old)[:, 0], true_old.entropy())
     torch.testing.assert_close(ours.kl(old, new)[:, 0], distributions.kl_divergence(true_old, true_new))
 
@@ -94,7 +95,7 @@ def test_samples_follow_their_distributions():
 
 def test_clipping_stops_only_the_pushes_that_went_far_enough():
     ratio = torch.tensor([1.5, 0.5, 1.1, 1.5, 0.5], requires_grad=True)
-    loss = losses.clipped_loss(ratio, torch.tensor([2.0, 2, 2, -2, -2]), 0.2)
+    loss = ppo.clipped_loss(ratio, torch.tensor([2.0, 2, 2, -2, -2]), 0.2)
     assert loss.tolist() == pytest.approx([-2.4, -1, -2.2, 3, 1.6])
     assert torch.autograd.grad(loss.sum(), ratio)[0].tolist() == [0, -2, -2, 2, 0]
 
@@ -104,9 +105,9 @@ def test_the_other_losses_by_hand():
     assert losses.policy_gradient_loss(-half, three) == 1.5
     assert losses.probability_ratio(half.log(), quarter.log()).item() == pytest.approx(2)
     assert losses.surrogate_loss(two, three) == -6
-    assert losses.penalised_loss(two, three, quarter, two) == -5.5
+    assert ppo.penalised_loss(two, three, quarter, two) == -5.5
     assert losses.critic_loss(half, half + three) == 4.5
-    assert [losses.adapted_penalty(1, kl, 0.01) for kl in (0.006, 0.007, 0.014, 0.016)] == [0.5, 1, 1, 2]
+    assert [ppo.adapted_penalty(1, kl, 0.01) for kl in (0.006, 0.007, 0.014, 0.016)] == [0.5, 1, 1, 2]
 
 
 def test_the_fisher_product_is_that_of_the_expected_outer_product_of_scores():
@@ -116,9 +117,9 @@ def test_the_fisher_product_is_that_of_the_expected_outer_product_of_scores():
     outputs = (torch.tensor(states) @ parameters.view(2, 3)).log_softmax(-1)
     fisher = 0.1 * np.eye(6)
     for state, chances in zip(states, outputs.detach().exp().numpy(), strict=True):
-        for action, chance in enumerate(chances):
+        for action, probability in enumerate(chances):
             score = np.outer(state, np.eye(3)[action] - chances).ravel()
-            fisher += chance * np.outer(score, score) / len(states)
+            fisher += probability * np.outer(score, score) / len(states)
     product = fisher_product(Softmax.kl(outputs.detach(), outputs).mean(), parameters, damping=0.1)
     assert product(torch.tensor(vector)).numpy() == pytest.approx(vector @ fisher)
 
@@ -140,6 +141,6 @@ def test_moments_are_each_seeds_own():
     moments.add([2], totals_of(samples[1:, 4:], np.arange(6)[None] < 5))
     for seed, seen in {0: samples[0, :4], 2: samples[1, :9]}.items():
         assert moments.mean[seed, 0] == pytest.approx(seen.mean(0))
-        assert moments.spread[seed, 0] == pytest.approx([*seen.std(0)[:2], 1], rel=1e-5)
-        assert moments.size[seed, 0] == pytest.approx(np.sqrt((seen**2).mean(0)))
-    assert (moments.mean[1].tolist(), moments.spread[1].tolist()) == ([[0, 0, 0]], [[1, 1, 1]])
+        assert moments.std[seed, 0] == pytest.approx([*seen.std(0)[:2], 1], rel=1e-5)
+        assert moments.rms[seed, 0] == pytest.approx(np.sqrt((seen**2).mean(0)))
+    assert (moments.mean[1].tolist(), moments.std[1].tolist()) == ([[0, 0, 0]], [[1, 1, 1]])

@@ -14,9 +14,9 @@ def test_reinforce_finds_the_corridors_random_policy():
 
 
 def test_an_entropy_bonus_keeps_all_three_routes():
-    spread, collapsed = (three_routes(range(1), bonus, episodes=500, rate=2.0)[0] for bonus in (0.04, 0.0))
-    assert spread.min() > collapsed.min()
-    assert spread.max() < collapsed.max()
+    std, collapsed = (three_routes(range(1), bonus, episodes=500, rate=2.0)[0] for bonus in (0.04, 0.0))
+    assert std.min() > collapsed.min()
+    assert std.max() < collapsed.max()
 
 
 @pytest.mark.parametrize("algorithm", ["a2c", "trpo", "ppo", "ppo-kl"])

@@ -45,7 +45,7 @@ def test_reinforces_mean_gradient_is_the_exact_one(returns, baseline):
         table(subject.player.critic)[:] = [[1.5], [-4]]
     played = finished(subject).history.rows["reward"][:, 0].round(6)
     moves = dict(zip(played, table(subject.player.actor) - PREFERENCES, strict=True))
-    mean = sum(chance * moves[path] for path, chance in paths(PREFERENCES).items())
+    mean = sum(probability * moves[path] for path, probability in paths(PREFERENCES).items())
     nudges = 1e-5 * np.eye(4).reshape(4, 2, 2)
     exact = [(value(PREFERENCES + nudge) - value(PREFERENCES - nudge)) / 2e-5 for nudge in nudges]
     assert mean.ravel() == pytest.approx(exact, abs=1e-5)
@@ -55,8 +55,8 @@ def trail(subject, steps):
     """Advance, and give (state, action, reward, next state, over) for each step of the first seed."""
     for _ in range(steps):
         subject.advance(1)
-        state, action, reward, after, over = subject.look()["trail"][-5:]
-        yield int(state), int(action), reward, int(after), over
+        state, action, reward, after, done = subject.look()["trail"][-5:]
+        yield int(state), int(action), reward, int(after), done
 
 
 def test_reinforce_is_the_textbooks_in_the_short_corridor():
@@ -64,9 +64,9 @@ def test_reinforce_is_the_textbooks_in_the_short_corridor():
     subject = learner("reinforce", "short-corridor", steps=1500, gamma=1.0, **TEXTBOOK, **options)
     assert subject.agent(0).probabilities(0) == pytest.approx([0.95, 0.05])
     preferences, actions = np.log([0.95, 0.05]), []
-    for _, action, _, _, over in trail(subject, 1500):
+    for _, action, _, _, done in trail(subject, 1500):
         actions.append(action)
-        if over:
+        if done:
             returns = -np.arange(len(actions), 0, -1)
             preferences, actions = preferences + 2**-13 * returns @ (np.eye(2)[actions] - softmax(preferences)), []
     assert abs(softmax(preferences)[1] - 0.05) > 1e-3
@@ -79,13 +79,13 @@ def test_the_actor_critic_is_the_textbooks(lam, average):
     subject = learner("actor-critic", "jump-grid", steps=130, learning_rate=0.1, **TEXTBOOK, **options)
     preferences, values, mean_reward, gamma = np.zeros((25, 4)), np.zeros(25), 0.0, 1.0 if average else 0.9
     actor_trace, critic_trace = np.zeros((25, 4)), np.zeros(25)
-    for state, action, reward, after, over in trail(subject, 130):  # past a time limit, which cuts the traces
+    for state, action, reward, after, done in trail(subject, 130):  # past a time limit, which cuts the traces
         error = reward - mean_reward + gamma * values[after] - values[state]
         mean_reward += 0.05 * error * average
         actor_trace[state] += np.eye(4)[action] - softmax(preferences[state])
         critic_trace[state] += 1
         preferences, values = preferences + 0.1 * error * actor_trace, values + 0.2 * error * critic_trace
-        actor_trace, critic_trace = (gamma * lam * (not over) * trace for trace in (actor_trace, critic_trace))
+        actor_trace, critic_trace = (gamma * lam * (not done) * trace for trace in (actor_trace, critic_trace))
     assert subject.agent(0).v == pytest.approx(values, abs=1e-4)
     assert subject.agent(0).policy == pytest.approx(softmax(preferences, axis=1), abs=1e-4)
     assert subject.average_rewards[0, 0] == pytest.approx(mean_reward, abs=1e-4)
@@ -101,8 +101,8 @@ def test_ppo_steps_as_torchs_own_modules_and_adam_do():
     adam = torch.optim.Adam(twin.parameters(), 0.05)
     for _ in range(2):
         subject.advance(16)
-        inputs, action = subject._latest.batch.inputs[0], subject._latest.batch.action[0, :, 0]
-        advantage = torch.tensor(subject._latest.estimates.advantage[0])
+        inputs, action = subject.record.batch.inputs[0], subject.record.batch.action[0, :, 0]
+        advantage = torch.tensor(subject.record.estimates.advantage[0])
         advantage = (advantage - advantage.mean()) / advantage.std(correction=0)
         old = torch.distributions.Categorical(logits=copy.deepcopy(twin)(inputs).detach())
         for _ in range(3):
@@ -133,9 +133,9 @@ def test_endings_in_a_rollout():
     options = {"n_envs": 1, "rollout_steps": 5, "gamma": 0.5, "lam": 1.0, "normalise_observations": False}
     subject = learner("a2c", lambda: Counter({4}, {2, 4}), steps=5, **TEXTBOOK, **options)
     table(subject.player.critic)[:] = 10  # V(s) = 10 s
-    lesson = finished(subject, watched=True)._latest
-    assert lesson.steps.observation.ravel().tolist() == [0.5, 1, 2.5, 3, 4.5]
-    assert lesson.estimates.target[0] == pytest.approx([1 + 12 / 2, 2 + 20 / 2, 3 + 4 / 2, 4, 5 + 50 / 2])
+    record = finished(subject, watched=True).record
+    assert record.steps.observation.ravel().tolist() == [0.5, 1, 2.5, 3, 4.5]
+    assert record.estimates.target[0] == pytest.approx([1 + 12 / 2, 2 + 20 / 2, 3 + 4 / 2, 4, 5 + 50 / 2])
 
 
 @pytest.mark.parametrize("weighs", [True, False])
@@ -149,7 +149,7 @@ def test_old_rollouts_are_replayed_and_weighed(weighs):
         played += [(action, reward, policies[-1][action]) for _, action, reward, *_ in trail(subject, 4)]
     action, reward, then = map(np.array, zip(*played[-12:], strict=True))
     importance = np.minimum(policies[-1][action] / then, 1) if weighs else 1
-    advantage = importance * (reward - subject._latest.estimates.value[0])
+    advantage = importance * (reward - subject.record.estimates.value[0])
     moved = 0.5 * advantage @ (np.eye(10)[action] - policies[-1]) / 12
     assert subject.agent(0).policy[0] == pytest.approx(softmax(np.log(policies[-1]) + moved), abs=1e-5)
 
@@ -162,7 +162,7 @@ def test_trpo_keeps_to_its_limit_and_shows_its_search():
         before = subject.agent(0).policy
         subject.advance(16)
         after, trust = subject.agent(0).policy, subject.look()["trust"]
-        states = subject._latest.steps.observation[0]
+        states = subject.record.steps.observation[0]
         kl = (before * np.log(before / after)).sum(axis=1)[states].mean()
         kept = (trust["kl"] <= 0.3) & (trust["gain"] > 0)
         assert np.flatnonzero(kept).tolist() == ([] if trust["accepted"] < 0 else [len(kept) - 1])

@@ -54,8 +54,10 @@ def test_clipping_changes_what_is_learned_but_not_what_is_reported():
 
 def test_without_replay_each_step_is_learned_from_once(monkeypatch):
     subject, seen = learner("dqn", Counter, steps=12, replay=False, train_every=3, learning_starts=0), []
-    fit = subject.fit
-    monkeypatch.setattr(subject, "fit", lambda batch, *rest: seen.extend(batch.reward.ravel()) or fit(batch, *rest))
+    original = subject.compute_gradient
+    monkeypatch.setattr(
+        subject, "compute_gradient", lambda batch, *rest: seen.extend(batch.reward.ravel()) or original(batch, *rest)
+    )
     subject.advance(12)
     assert sorted(seen) == list(range(1, 13))
 

@@ -21,14 +21,14 @@ from tests.helpers import family
 from tests.storage.cases import small, through_a_file, to_the_end
 from tests.storage.test_continuing import differences
 
-BARRED = "maximisation-bias"  # its states differ in their actions
+MASKED = "maximisation-bias"  # its states differ in their actions
 TAPED = [name for name in family("dqn", "policy", "continuous") if name not in ("linear-sarsa", "genetic")]
 SWITCHED = [
-    ("dqn", BARRED, {"double": True, "dueling": True, "noisy": True, "loss": "mse", "target_update": "soft"}),
+    ("dqn", MASKED, {"double": True, "dueling": True, "noisy": True, "loss": "mse", "target_update": "soft"}),
     ("dqn", "FrozenLake-v1", {"replay": False, "target_network": False, "n_step": 2}),
-    ("rainbow", BARRED, {"priority": "rank", "double": False}),
+    ("rainbow", MASKED, {"priority": "rank", "double": False}),
     ("ppo", "Pendulum-v1", {"normalise_observations": True, "batch_size": 4, "entropy_bonus": 0.1}),
-    ("ppo", BARRED, {"hidden": [], "entropy_bonus": 0.1, "optimiser": "sgd"}),
+    ("ppo", MASKED, {"hidden": [], "entropy_bonus": 0.1, "optimiser": "sgd"}),
     ("a2c", "FrozenLake-v1", {"replay_rollouts": 2, "activation": "relu"}),
     ("trpo", "Pendulum-v1", {}),
     ("actor-critic", None, {"lam": 0.0, "average_reward": True}),

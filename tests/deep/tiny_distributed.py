@@ -6,13 +6,13 @@ import gymnasium as gym
 import numpy as np
 
 from rlcore.deep.distributed.messages import pack
-from rlcore.deep.distributed.worker import learned_by
+from rlcore.deep.distributed.worker import parameters_of
 
 SMALL = {"hidden": (8,), "n_envs": 2, "rollout_steps": 5, "workers": 2, "gamma": 0.9, "learning_rate": 0.01}
 
 
 def learned(subject):
-    return np.hstack([part.numpy().reshape(len(part), -1) for part in learned_by(subject.player)])
+    return np.hstack([part.numpy().reshape(len(part), -1) for part in parameters_of(subject.player)])
 
 
 class InlineWorkerPool:

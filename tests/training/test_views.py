@@ -56,11 +56,13 @@ def test_ppos_curves_and_ratios_come_from_the_policy_before_and_after():
     subject.watch({})
     subject.advance(16)
     before = subject.agent(0)
-    after, lesson, point = finished(subject).agent(0), subject._latest, subject.points()[0, -1]
-    states, actions, target = lesson.steps.observation[0], lesson.steps.action[0], lesson.estimates.target[0]
+    after, record, point = finished(subject).agent(0), subject.record, subject.points()[0, -1]
+    states, actions, target = record.steps.observation[0], record.steps.action[0], record.estimates.target[0]
     old, new = before.policy[states], after.policy[states]
     ratio, shown = (new / old)[np.arange(16), actions], subject.look()["ratios"]
     assert (shown["ratio"], shown["clip"]) == (pytest.approx(ratio, rel=1e-4), 0.1)
+    assert shown["clipped"].tolist() == (abs(ratio - 1) > 0.1).tolist()
+    assert shown["clip_fraction"] == point["clipped"]
     expected = {
         "kl": (old * np.log(old / new)).sum(axis=1).mean(),
         "entropy": -(new * np.log(new)).sum(axis=1).mean(),
@@ -68,7 +70,7 @@ def test_ppos_curves_and_ratios_come_from_the_policy_before_and_after():
         "policy_loss": -np.minimum(ratio * shown["advantage"], ratio.clip(0.9, 1.1) * shown["advantage"]).mean(),
     }
     assert {name: point[name] for name in expected} == pytest.approx(expected, rel=1e-3)
-    misses = lesson.estimates.advantage[0]
+    misses = record.estimates.advantage[0]
     assert point["value_loss"] == pytest.approx(np.mean(misses**2) / 2)
     assert point["explained_variance"] == pytest.approx(1 - misses.var() / target.var())
 

@@ -21,11 +21,11 @@ def on_loopback() -> dict[str, str]:
     for name, addresses in psutil.net_if_addrs().items():
         if any(each.family == socket.AF_INET and each.address == "127.0.0.1" for each in addresses):
             return {"GLOO_SOCKET_IFNAME": name}
-    raise TrainingError("Workers meet on 127.0.0.1, and this machine has no such interface. Bring it up, or use ppo.")
+    raise TrainingError("Workers connect on 127.0.0.1, and this machine has no such interface. Enable it, or use ppo.")
 
 
 @contextmanager
-def _in_contact() -> Iterator[None]:
+def _connection_errors() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
@@ -33,23 +33,23 @@ def _in_contact() -> Iterator[None]:
 
 
 def average(values: Tensor) -> Tensor:
-    """The mean over all workers. Each gets the very same numbers."""
+    """All-reduce: the mean over all workers. Each gets exactly the same numbers."""
     total = values.to("cpu", copy=True)
-    with _in_contact():
+    with _connection_errors():
         dist.all_reduce(total)
     return total.to(values.device) / dist.get_world_size()
 
 
 def gather(values: Tensor) -> Tensor:
     """Every worker's values, along a new first axis."""
-    everyone = [torch.empty_like(values) for _ in range(dist.get_world_size())]
-    with _in_contact():
-        dist.all_gather(everyone, values.contiguous())
-    return torch.stack(everyone)
+    gathered = [torch.empty_like(values) for _ in range(dist.get_world_size())]
+    with _connection_errors():
+        dist.all_gather(gathered, values.contiguous())
+    return torch.stack(gathered)
 
 
-class Ranks:
-    """The crew under `torchrun`. Every rank runs the same program, and is its own one worker."""
+class TorchrunWorkers:
+    """The workers under `torchrun`. Every rank runs the same program, and has one worker in its own process."""
 
     def __init__(self, build: Callable[[int], Any]) -> None:
         if not dist.is_initialized():
@@ -58,7 +58,7 @@ class Ranks:
         self.worker = build(dist.get_rank())
 
     def agree(self, steps: int) -> int:
-        """Ranks size their chunks by their own clocks, but must all give the same orders."""
+        """Ranks size their chunks by their own timing, but must all make the same requests."""
         return int(gather(torch.tensor([steps])).min())
 
     def ask(self, method: str, *arguments: Any, ranks: Iterable[int] | None = None) -> dict[int, Any]:
@@ -66,7 +66,7 @@ class Ranks:
         answer = getattr(self.worker, method)(*arguments)
         if method != "play":
             return {dist.get_rank(): answer}
-        text = json.dumps([answer.endings, answer.stops, answer.depth]).encode()
+        text = json.dumps([answer.endings, answer.stops, answer.episode_step]).encode()
         longest = int(gather(torch.tensor([len(text)])).max())
         texts = gather(torch.frombuffer(bytearray(text.ljust(longest)), dtype=torch.uint8)).numpy()
         reports = {rank: Report(*json.loads(each.tobytes())) for rank, each in enumerate(texts)}

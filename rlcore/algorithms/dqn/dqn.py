@@ -1,4 +1,8 @@
-"""DQN (Mnih et al., 2015), with each part of Rainbow (Hessel et al., 2018) as a switch."""
+"""DQN (Mnih et al., 2015), with each extension in Rainbow (Hessel et al., 2018) as a switch.
+
+Q-learning with a neural network is unstable. The replay buffer breaks the correlation between consecutive samples, and
+the target network keeps the regression target from moving with every update.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.algorithms.dqn.explain import Fit, worked_example
 from rlcore.algorithms.dqn.losses import (
+    LossTerms,
     atoms_of,
     categorical_loss,
     categorical_target,
@@ -22,16 +26,16 @@ from rlcore.algorithms.dqn.spec import DQN
 from rlcore.algorithms.dqn.support import Support
 from rlcore.core.experiment import Arm, Budget
 from rlcore.core.pausing import pausable
-from rlcore.core.update import Update
+from rlcore.core.state_io import StateIO
 from rlcore.deep.buffers.priorities import Priorities, RankedPriorities
 from rlcore.deep.buffers.replay_buffer import Batch, ReplayBuffer, Transitions
 from rlcore.deep.buffers.replay_view import ReplayView
-from rlcore.deep.loop.learner import between, most_steps
+from rlcore.deep.loop.learner import linear_schedule, most_steps
 from rlcore.deep.loop.value_learner import ValueLearner
 from rlcore.deep.nn.hardware import find_device, torch_threads
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.optimiser import Adam
-from rlcore.deep.nn.tape import Tapes, kept
+from rlcore.deep.nn.tape import Tapes, cloned
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import Vectors
@@ -47,7 +51,10 @@ _DIVERGED = (
 class DQNLearner(ValueLearner):
     settings: DQN
     player: QNetwork
+    record: tuple[Batch, LossTerms, Tensor | None] | None  # with the atoms, if categorical
     update_cost = 8.0
+    paced_by = ("learning_starts", "train_every")
+    explained_by = "rlcore.algorithms.dqn.explain:DQNExplainer"
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
@@ -63,7 +70,7 @@ class DQNLearner(ValueLearner):
         batch_size = settings.batch_size if settings.replay else settings.train_every
         self.optimiser = Adam(online.flat, online.gradient, batch_size, settings.max_gradient_norm)
         self.updates = self.optimiser.updates
-        self._even_weights = online.flat.new_ones((len(seeds), batch_size, 1))
+        self._uniform_weights = online.flat.new_ones((len(seeds), batch_size, 1))
         self._tapes = Tapes(online)
 
         self.replay = ReplayBuffer(encoder, self._capacity, self.collector.observations)
@@ -72,9 +79,8 @@ class DQNLearner(ValueLearner):
         if settings.replay and settings.prioritized:
             self.priorities = _PRIORITIES[settings.priority](len(seeds), self.replay.capacity, settings.priority_alpha)
         self._replay_view = ReplayView(self.replay, self.priorities, isinstance(encoder, Vectors))
-        self._sampling, self._noise = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
+        self._replay_streams, self._noise_streams = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
         self._target_updates: deque[int] = deque(maxlen=_TARGET_UPDATES_SHOWN)
-        self._latest: tuple[Batch, Fit, Tensor | None] | None = None  # the first seed's last update
 
     def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         refits = environment.table is not self.interface.environment.table or settings.gamma != self.settings.gamma
@@ -101,31 +107,31 @@ class DQNLearner(ValueLearner):
                 self._target_updates.append(steps[0])
 
     def _act(self) -> None:
-        """Take a step on every running seed, and remember it."""
-        online, seen = self.player, self.collector.observations[:, None]
-        inputs, noise = self.interface.encoder.inputs(seen), online.network.draw_noise(self._noise, self.running)
-        q = self._tapes.run(self._consider, self.settings, inputs, noise, online.barred(seen)).tolist()
-        for move in self._collect({seed: self._choose(seed, q[seed][0]) for seed in self.running}):
+        """Take a step on every running seed, and store it in the replay buffer."""
+        online, obs = self.player, self.collector.observations[:, None]
+        inputs, noise = self.interface.encoder.inputs(obs), online.network.draw_noise(self._noise_streams, self.running)
+        q = self._tapes.run(self._action_values, self.settings, inputs, noise, online.action_mask(obs)).tolist()
+        for transition in self._collect({seed: self._choose(seed, q[seed][0]) for seed in self.running}):
             if self.settings.clip_rewards:
-                move = move._replace(reward=min(max(move.reward, -1.0), 1.0))
-            slot = self.replay.add(move)
+                transition = transition._replace(reward=min(max(transition.reward, -1.0), 1.0))
+            slot = self.replay.add(transition)
             if self.priorities:
                 self.priorities.reserve(self.replay.capacity)
-                self.priorities.add(move.seed, slot)
+                self.priorities.add(transition.seed, slot)
             if self.support:
-                self.support.notice(move, self.settings.gamma)
+                self.support.observe(transition, self.settings.gamma)
 
-    def _consider(self, inputs: Tensor, noise: Tensor | None, barred: Tensor | None) -> Tensor:
-        return self.player.legal_q(self.player(inputs, noise), barred)
+    def _action_values(self, inputs: Tensor, noise: Tensor | None, action_mask: Tensor | None) -> Tensor:
+        return self.player.legal_q(self.player(inputs, noise), action_mask)
 
     def _update(self, due: list[int]) -> list[int]:
-        """One step of gradient descent on the seeds that are due. Gives those whose numbers stayed finite."""
+        """One gradient step for the seeds that are due. Returns those whose gradient was finite."""
         settings, online = self.settings, self.player
         slots, weights = self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
-        if 0 not in due and self._latest:  # the tape is about to overwrite it
-            self._latest = self._latest[0], kept(self._latest[1]), self._latest[2]
-        fit = self.fit(batch, due, weights)
+        if 0 not in due and self.record:  # the tape is about to overwrite it
+            self.record = self.record[0], cloned(self.record[1]), self.record[2]
+        terms = self.compute_gradient(batch, due, weights)
         rates = {seed: self.learning_rate(seed) for seed in due}
         updated = self.optimiser.step(rates)
         if settings.target_network and settings.target_update == "soft":
@@ -135,65 +141,68 @@ class DQNLearner(ValueLearner):
             if seed not in updated:
                 self._stop(seed, _DIVERGED)
         if self.priorities or self._curves:
-            self._take_stock(fit, slots, updated)
+            self._record_errors(terms, slots, updated)
         if 0 in updated:
             self._replay_view.note(slots, batch)
         if 0 in due and self._curves:
             atoms = None if online.atoms is None else online.atoms.clone()
-            self._latest = (batch, fit, atoms) if 0 in updated else None
+            self.record = (batch, terms, atoms) if 0 in updated else None
         return updated
 
-    def fit(self, batch: Batch, due: list[int], weights: np.ndarray | None = None) -> Fit:
-        """Compare the network with a batch, and fill its gradient."""
+    def compute_gradient(self, batch: Batch, due: list[int], weights: np.ndarray | None = None) -> LossTerms:
+        """Compute a batch's loss, and fill the online network's `gradient`."""
         settings, online = self.settings, self.player
-        steps, barred = batch.read_by(self.interface.encoder), online.barred(batch.observations[1])
+        steps, action_mask = batch.for_network(self.interface.encoder), online.action_mask(batch.observations[1])
         passes = (3 if settings.double else 2) if settings.noisy else 0
-        noise = [online.network.draw_noise(self._noise, due) for _ in range(passes)]
-        return self._tapes.run(self._gradient, settings, steps, barred, weights, *noise)
+        noise = [online.network.draw_noise(self._noise_streams, due) for _ in range(passes)]
+        return self._tapes.run(self._gradient, settings, steps, action_mask, weights, *noise)
 
-    def _gradient(self, steps: Transitions, barred: Tensor | None, weights: Tensor | None, *noise: Tensor) -> Fit:
-        fit = self.compare(steps, barred, *noise)
+    def _gradient(
+        self, steps: Transitions, action_mask: Tensor | None, weights: Tensor | None, *noise: Tensor
+    ) -> LossTerms:
+        terms = self.loss_terms(steps, action_mask, *noise)
         # Seeds share no parameters, so each gets its own gradient.
-        self.player.network.differentiate(fit.loss, self._even_weights if weights is None else weights)
-        return fit
+        self.player.network.differentiate(terms.loss, self._uniform_weights if weights is None else weights)
+        return terms
 
-    def compare(self, steps: Transitions, barred: Tensor | None, *noise: Tensor) -> Fit:
-        """What the network says of each step in a batch, against what it should say. Each pass has its own noise."""
+    def loss_terms(self, steps: Transitions, action_mask: Tensor | None, *noise: Tensor) -> LossTerms:
+        """The predictions, TD targets and losses of a batch. A noisy network has fresh noise for each pass."""
         online, settings, fresh = self.player, self.settings, iter(noise)
-        now, action, reward, discount, after = steps
-        predicted = online(now, next(fresh, None), tracked=True)
-        target_next = self.target(after, next(fresh, None))
-        picking = online.legal_q(online(after, next(fresh, None)) if settings.double else target_next, barred)
+        obs, action, reward, discount, next_obs = steps
+        predicted = online(obs, next(fresh, None), tracked=True)
+        next_outputs = self.target(next_obs, next(fresh, None))
+        selecting = online(next_obs, next(fresh, None)) if settings.double else next_outputs
+        selection_q = online.legal_q(selecting, action_mask)
         if online.atoms is not None:
-            next_chances = atoms_of(target_next, picking.argmax(-1, keepdim=True)).softmax(-1)
-            target = categorical_target(reward, discount, next_chances, online.atoms)
-            log_chances = atoms_of(predicted, action).log_softmax(-1)
-            return Fit(log_chances, target, categorical_loss(log_chances, target), picking, target_next)
+            next_probabilities = atoms_of(next_outputs, selection_q.argmax(-1, keepdim=True)).softmax(-1)
+            target = categorical_target(reward, discount, next_probabilities, online.atoms)
+            log_probs = atoms_of(predicted, action).log_softmax(-1)
+            return LossTerms(log_probs, target, categorical_loss(log_probs, target), selection_q, next_outputs)
         if settings.double:
-            target = double_q_target(reward, discount, picking, target_next)
+            target = double_q_target(reward, discount, selection_q, next_outputs)
         else:
-            target = q_target(reward, discount, picking)
+            target = q_target(reward, discount, selection_q)
         q = predicted.gather(-1, action)
-        return Fit(q, target, value_loss(q, target, settings.loss), picking, target_next)
+        return LossTerms(q, target, value_loss(q, target, settings.loss), selection_q, next_outputs)
 
     def _sample(self, due: list[int]) -> tuple[np.ndarray, np.ndarray | None]:
-        """The slots to learn from, and their importance weights if those differ."""
+        """The replay buffer's slots to learn from, and their importance weights if replay is prioritized."""
         settings = self.settings
         if not settings.replay:
             return self.replay.latest(settings.train_every, settings.n_step), None
-        draws = self._sampling.uniform(settings.batch_size, due)
+        draws = self._replay_streams.uniform(settings.batch_size, due)
         if self.priorities:
-            betas = [between(settings.priority_beta, 1.0, self.schedule(seed)) for seed in range(len(draws))]
+            betas = [linear_schedule(settings.priority_beta, 1.0, self.schedule(seed)) for seed in range(len(draws))]
             return self.priorities.sample(draws, betas)
-        return self.replay.evenly(draws), None
+        return self.replay.uniform_slots(draws), None
 
-    def _take_stock(self, fit: Fit, slots: np.ndarray, updated: list[int]) -> None:
-        """Renew the priorities and the curves, from errors that carry no importance weights."""
-        atoms, losses = self.player.atoms, fit.loss.numpy(force=True)[..., 0]
+    def _record_errors(self, terms: LossTerms, slots: np.ndarray, updated: list[int]) -> None:
+        """Update the priorities and the curves from the TD errors, without importance weights."""
+        atoms, losses = self.player.atoms, terms.loss.numpy(force=True)[..., 0]
         if atoms is None:
-            errors = np.abs(fit.target.numpy(force=True) - fit.predicted.numpy(force=True))[..., 0]
+            errors = np.abs(terms.target.numpy(force=True) - terms.predicted.numpy(force=True))[..., 0]
         else:
-            errors = np.abs(((fit.target - fit.predicted.exp()) * atoms).numpy(force=True).sum(axis=2))
+            errors = np.abs(((terms.target - terms.predicted.exp()) * atoms).numpy(force=True).sum(axis=2))
         if self._curves:
             loss, error = (each.sum(axis=1, dtype=float).tolist() for each in (losses, errors))
             for seed in updated:
@@ -209,15 +218,6 @@ class DQNLearner(ValueLearner):
         return super().epsilon(seed) if self._uses_epsilon else 0.0
 
     @property
-    def notices(self) -> list[str]:
-        if self.finished and not any(self.updates) and not super().notices:
-            starts = self.settings.learning_starts
-            return [
-                f"The run ended before its first update. Give a larger budget, or lower learning_starts ({starts:,})."
-            ]
-        return super().notices
-
-    @property
     def metrics(self) -> set[str]:
         return super().metrics - (set() if self._uses_epsilon else {"epsilon"})
 
@@ -229,14 +229,32 @@ class DQNLearner(ValueLearner):
         view = super().look() | {"target_updates": np.array(self._target_updates, np.int64)}
         return view | {"replay": self._replay_view.look()} if self.settings.replay else view
 
-    def last_update(self) -> Update | None:
-        return self._latest and worked_example(self.settings, *self._latest)
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        self.optimiser.declare_state(io / "network", self.player.network)
+        if self.target is not self.player:
+            self.target.network.declare_state(io / "target_network")
+        self.replay.declare_state(io / "replay", self.interface)
+        if self.priorities:
+            self.priorities.reserve(self.replay.capacity)
+            self.priorities.declare_state(io / "priorities", int(self.replay.written.max()))
+        if self.support:
+            self.support.declare_state(io / "support")
+        self._replay_streams.declare_state(io, "replay")
+        self._noise_streams.declare_state(io, "noise")
+        copied_at = io.value("target_updates", np.array(self._target_updates, np.int64), free_axis=0)
+        if io.restoring:
+            self._target_updates.extend(copied_at[-_TARGET_UPDATES_SHOWN:].tolist())
+
+    def _truncate_episode(self, seed: int, env_index: int, first_observation: np.ndarray) -> None:
+        self.replay.truncate_episode(seed, first_observation)
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:
+        steps = DQNLearner.loss_terms, DQNLearner._update
         if self.settings.categorical:
-            return categorical_target, categorical_loss, DQNLearner.compare, DQNLearner._update
-        return double_q_target if self.settings.double else q_target, value_loss, DQNLearner.compare, DQNLearner._update
+            return categorical_target, categorical_loss, *steps
+        return double_q_target if self.settings.double else q_target, value_loss, *steps
 
     def _advance(self, steps: int, until_episode: int) -> None:
         with torch_threads(self.settings.threads), torch.enable_grad():

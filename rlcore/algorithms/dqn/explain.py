@@ -1,57 +1,47 @@
-"""What a Q-network said of one batch, and one step of that batch as a worked example."""
+"""DQN's lines in the inspector: the transition with the largest loss in the first seed's latest batch."""
 
-from typing import NamedTuple
+from typing import Any
 
 from torch import Tensor
 
 from rlcore.algorithms.dqn.spec import DQN
 from rlcore.core.update import Experience, Line, Update, line
-from rlcore.deep.buffers.replay_buffer import Batch
+from rlcore.deep.loop.explainer import Explainer
 
 
-class Fit(NamedTuple):
-    """Each is shaped (seeds, batch, …)."""
+class DQNExplainer(Explainer):
+    def explain(self, learner: Any) -> Update:
+        settings, (batch, terms, atoms) = learner.settings, learner.record
+        at = int(terms.loss[0].argmax())
+        predicted, target, loss, selection_q, next_outputs = (part[0, at].detach().cpu() for part in terms)
+        action, reward, discount = (part[0, at].item() for part in (batch.action, batch.reward, batch.discount))
+        best = int(selection_q.argmax())
+        if atoms is None:
+            name, q, next_q, y = "Target y", predicted.item(), next_outputs[best].item(), target.item()
+        else:  # the update has distributions, which are shown by their means
+            q, next_q = (float(each @ atoms[0, 0].cpu()) for each in (predicted.exp(), next_outputs[best].softmax(-1)))
+            name, y = "Target's mean", reward + discount * next_q
 
-    predicted: Tensor  # Q(s, a); if categorical, log chances over the atoms
-    target: Tensor  # if categorical, chances over the atoms
-    loss: Tensor
-    picking: Tensor  # the action values at s′ that choose a′
-    target_next: Tensor  # the target network's outputs at s′
-
-
-def worked_example(settings: DQN, batch: Batch, fit: Fit, atoms: Tensor | None) -> Update:
-    """The first seed's step with the largest loss."""
-    at = int(fit.loss[0].argmax())
-    predicted, target, loss, picking, target_next = (part[0, at].detach().cpu() for part in fit)
-    action, reward, discount = (part[0, at].item() for part in (batch.action, batch.reward, batch.discount))
-    best = int(picking.argmax())
-    if atoms is None:
-        q, next_q = predicted.item(), target_next[best].item()
-    else:
-        q, next_q = (float(chances @ atoms[0, 0].cpu()) for chances in (predicted.exp(), target_next[best].softmax(-1)))
-
-    lagging = "Q⁻" if settings.target_network else "Q"
-    ahead = f"{lagging}(s′, argmax Q(s′, ·))" if settings.double else f"max {lagging}(s′, ·)"
-    symbols = f"r + γ {ahead}" if settings.n_step == 1 else f"Σ γⁱ rᵢ + γᵏ {ahead}"
-    name, y = "Target y" if atoms is None else "Target's mean", reward + discount * next_q
-    lines = [
-        line(name, symbols, y, "{} + {} × {}", reward, discount, next_q)
-        if discount
-        else line(name, symbols.split(" + ")[0], reward),
-        line("TD error δ", "y − Q(s, a)", y - q, "{} − {}", y, q),
-        _loss_line(settings, y - q, target, predicted, loss.item()),
-    ]
-    notes = [f"The most surprising of the {fit.loss.shape[1]} steps in the latest batch."]
-    if settings.target_network:
-        notes.append("Q⁻ is the target network.")
-    if settings.n_step > 1:
-        notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
-    state, next_state = (seen if seen.ndim else int(seen) for seen in batch.observations[:, 0, at])
-    ended = discount == 0 and settings.gamma > 0
-    experience = Experience(state, action, reward, terminated=ended)
-    if not ended:  # past an ending, the replay has the next episode
-        experience = experience._replace(next_state=next_state, next_action=best)
-    return Update(experience, tuple(lines), " ".join(notes))
+        network = "Q⁻" if settings.target_network else "Q"
+        next_value = f"{network}(s′, argmax Q(s′, ·))" if settings.double else f"max {network}(s′, ·)"
+        rewards, gamma = ("r", "γ") if settings.n_step == 1 else ("Σ γⁱ rᵢ", "γᵏ")
+        lines = (
+            line(name, f"{rewards} + {gamma} {next_value}", y, "{} + {} × {}", reward, discount, next_q)
+            if discount
+            else line(name, rewards, y),
+            line("TD error δ", "y − Q(s, a)", y - q, "{} − {}", y, q),
+            _loss_line(settings, y - q, target, predicted, loss.item()),
+        )
+        notes = [f"Of the {terms.loss.shape[1]} transitions in the latest batch, the one with the largest loss."]
+        if settings.target_network:
+            notes.append("Q⁻ is the target network.")
+        if settings.n_step > 1:
+            notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
+        state, next_state = (obs if obs.ndim else int(obs) for obs in batch.observations[:, 0, at])
+        experience = Experience(state, action, reward, terminated=discount == 0 < settings.gamma)
+        if not experience.terminated:  # after a terminal state, the buffer holds the next episode's first observation
+            experience = experience._replace(next_state=next_state, next_action=best)
+        return Update(experience, lines, " ".join(notes))
 
 
 def _loss_line(settings: DQN, error: float, target: Tensor, predicted: Tensor, loss: float) -> Line:

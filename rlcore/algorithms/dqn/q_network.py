@@ -1,4 +1,4 @@
-"""The network of the DQN family: action values, optionally split into V and A, optionally as distributions."""
+"""The Q-network, optionally dueling (split into V and A) and optionally categorical (a distribution of returns)."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -16,7 +16,7 @@ from rlcore.envs.spaces.encoding import States
 
 
 def q_layers(interface: Interface, settings: DQN) -> list[Layer]:
-    """A dueling network has one more output than actions: the state's value. A categorical one, atoms for each."""
+    """An output for each action, and one for V if dueling. If categorical, each output is one logit for each atom."""
     outputs = (settings.dueling + interface.actions.size) * (settings.atoms if settings.categorical else 1)
     return layers_for(
         interface.encoder.input_shape,
@@ -43,17 +43,17 @@ class QNetwork(ActionValues):
         return dueling_sum(*heads.split_with_sizes([1, heads.shape[2] - 1], dim=2)) if self.settings.dueling else heads
 
     def means(self, outputs: Tensor) -> Tensor:
-        """Q, from what a call returned."""
+        """Q-values from the network's outputs: if categorical, the means of the distributions."""
         return outputs if self.atoms is None else (outputs.softmax(-1) * self.atoms[:, None]).sum(-1)
 
-    def barred(self, encoded: np.ndarray) -> Tensor | None:
-        return None if self.interface.barred is None else self.tensor(self.interface.barred[encoded])
+    def action_mask(self, encoded: np.ndarray) -> Tensor | None:
+        return None if self.interface.action_mask is None else self.tensor(self.interface.action_mask[encoded])
 
-    def legal_q(self, outputs: Tensor, barred: Tensor | None) -> Tensor:
-        return self.means(outputs) if barred is None else self.means(outputs) + barred
+    def legal_q(self, outputs: Tensor, action_mask: Tensor | None) -> Tensor:
+        return self.means(outputs) if action_mask is None else self.means(outputs) + action_mask
 
     def q_tensor(self, encoded: np.ndarray) -> Tensor:
-        return self.legal_q(self(self.inputs(encoded)), self.barred(encoded))
+        return self.legal_q(self(self.inputs(encoded)), self.action_mask(encoded))
 
     def q(self, encoded: np.ndarray) -> np.ndarray:
         with torch_threads(self.settings.threads):
@@ -63,7 +63,7 @@ class QNetwork(ActionValues):
         with torch_threads(self.settings.threads):
             outputs = self(self.inputs(encoded))
             q = self.means(outputs)
-            parts = {"q": self.legal_q(outputs, self.barred(encoded))}
+            parts = {"q": self.legal_q(outputs, self.action_mask(encoded))}
             if self.settings.dueling:  # advantages average to 0, so V is the mean of Q
                 parts |= {"state_value": q.mean(2), "advantage": q - q.mean(2, keepdim=True)}
             if self.atoms is not None:

@@ -1,10 +1,11 @@
-"""Where a categorical network's atoms lie."""
+"""The support of a categorical network: the returns, called atoms, to which it assigns probabilities."""
 
 import math
 
 import torch
 
 from rlcore.algorithms.dqn.spec import DQN
+from rlcore.core.state_io import StateIO
 from rlcore.deep.loop.collection import Transition
 from rlcore.envs.table import Table
 
@@ -13,10 +14,10 @@ _MOST_SLACK = 20  # a range this many times wider than the values leaves them al
 
 
 class Support:
-    """An end that the settings leave empty follows each seed's rewards: it moves out whenever a return nears it.
+    """The atoms are evenly spaced from `v_min` to `v_max`. An empty one follows each seed's returns outwards.
 
-    An end that they give suits particular rewards and a particular γ. With `fit_range` it moves if it does not suit
-    these: to the optimal values where the transition table is known, and otherwise out to a return that passes it.
+    A given one suits particular rewards and a particular γ. With `fit_range` it moves if it does not suit these: to
+    the optimal values where the transition table is known, and otherwise out to any return that passes it.
     """
 
     def __init__(self, settings: DQN, n_seeds: int, device: torch.device) -> None:
@@ -25,7 +26,7 @@ class Support:
         self._sums, self._ends = [0.0] * n_seeds, [(0.0, 0.0)] * n_seeds
 
     def fit(self, settings: DQN, table: Table | None) -> None:
-        """To the world and the settings that are now in force."""
+        """Fit the range to the current environment and settings."""
         v_min, v_max = settings.v_min, settings.v_max
         if settings.fit_range and table and not settings.clip_rewards and (v_min, v_max) != (None, None):
             low, high = table.value_range(settings.gamma)
@@ -36,21 +37,29 @@ class Support:
         self._given = v_min, v_max
         self._follows_past_given = settings.fit_range and table is None and not settings.clip_rewards
         for seed in range(len(self._ends)):
-            self._spread(seed)
+            self._place_atoms(seed)
 
-    def notice(self, move: Transition, gamma: float) -> None:
+    def observe(self, transition: Transition, gamma: float) -> None:
         # Rewards discounted backwards in time add up to the same sizes as returns, and are known at once.
-        total = gamma * self._sums[move.seed] + move.reward
-        self._sums[move.seed] = 0.0 if move.terminated or (move.over and gamma == 1) else total
-        (low, high), (v_min, v_max) = self._ends[move.seed], self._given
+        """Widen the range if the rewards seen come near its ends."""
+        total = gamma * self._sums[transition.seed] + transition.reward
+        self._sums[transition.seed] = 0.0 if transition.terminated or (transition.done and gamma == 1) else total
+        (low, high), (v_min, v_max) = self._ends[transition.seed], self._given
         within_given = (v_min is not None and v_min <= total <= 0) or (v_max is not None and 0 <= total <= v_max)
         if not within_given and not low <= total * _HEADROOM <= high:
             # Few large moves disturb the network less than many small ones.
             end = math.copysign(2.0 ** math.ceil(math.log2(abs(total) * _HEADROOM)), total)
-            self._ends[move.seed] = min(low, end), max(high, end)
-            self._spread(move.seed)
+            self._ends[transition.seed] = min(low, end), max(high, end)
+            self._place_atoms(transition.seed)
 
-    def _spread(self, seed: int) -> None:
+    def declare_state(self, io: StateIO) -> None:
+        io.keep("reward_sums", self._sums)
+        ends = io.value("ends", self._ends)
+        for seed, (low, high) in enumerate(ends.tolist() if io.restoring else ()):
+            self._ends[seed] = low, high
+            self._place_atoms(seed)
+
+    def _place_atoms(self, seed: int) -> None:
         (low, high), (v_min, v_max) = self._ends[seed], self._given
         if v_min is not None:
             low = min(low, v_min) if low and self._follows_past_given else v_min

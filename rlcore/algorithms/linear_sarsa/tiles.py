@@ -9,11 +9,11 @@ import numpy as np
 from rlcore.deep.policy import ActionValues, Interface
 from rlcore.envs.spaces.encoding import States, Vectors
 
-_HASH_BITS = 14  # each tiling keeps 2¹⁴ weights an action, however many tiles the space has
+_HASH_BITS = 14  # tiles are hashed to 2¹⁴ weights for each tiling and action, however many there are
 
 
 def weights_shape(interface: Interface, tilings: int) -> tuple[int, int]:
-    """(features, actions). A numbered state is its own single feature, which makes the weights a table."""
+    """(features, actions). A discrete state is its own single feature, which makes the weights a table."""
     encoder = interface.encoder
     return encoder.input_shape[0] if isinstance(encoder, States) else tilings << _HASH_BITS, interface.actions.size
 
@@ -41,12 +41,12 @@ class TileValues(ActionValues):
     def of_features(self, features: np.ndarray) -> np.ndarray:
         """Each action's value: the sum of its weights on the active features."""
         q = self.weights[np.arange(self.n_seeds)[:, None, None], features].sum(axis=2)
-        return q if self.interface.barred is None else q + self.interface.barred[features[..., 0]]
+        return q if self.interface.action_mask is None else q + self.interface.action_mask[features[..., 0]]
 
     def q(self, encoded: np.ndarray) -> np.ndarray:
         return self.of_features(self.features(encoded))
 
     def frozen(self, positions: Sequence[int]) -> Self:
-        twin = copy(self)
-        twin.weights, twin.n_seeds = self.weights[list(positions)], len(positions)
-        return twin
+        clone = copy(self)
+        clone.weights, clone.n_seeds = self.weights[list(positions)], len(positions)
+        return clone

@@ -1,30 +1,28 @@
-"""Soft actor-critic (Haarnoja et al., 2018), with twin critics and a learned temperature α."""
+"""Soft actor-critic (Haarnoja et al., 2018): maximise reward plus α times the policy's entropy.
+
+The entropy bonus keeps the policy exploring, and the temperature α can be learned to hold the entropy at a target. For
+each batch from the replay buffer, the shared loop calls `update_critic` and then `update_actor`.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from rlcore.algorithms.sac.actor import SquashedActor, squashed_log_prob
+from rlcore.algorithms.td3.twin_critics import TwinCritics, min_q
 from rlcore.core.experiment import Arm, Budget
 from rlcore.core.pausing import pausable
+from rlcore.core.state_io import StateIO
+from rlcore.deep.buffers.replay_buffer import Transitions
+from rlcore.deep.nn.layers import Dense, Parameter
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.optimiser import Adam
-from rlcore.deep.nn.small_layers import Constant
-from rlcore.deep.off_policy.actors import SquashedActor
-from rlcore.deep.off_policy.critics import TwinCritics
-from rlcore.deep.off_policy.equations import (
-    critic_loss,
-    lower,
-    sac_target,
-    score_function_loss,
-    soft_actor_loss,
-    squashed_log_density,
-    temperature_loss,
-)
-from rlcore.deep.off_policy.explain import Aim
+from rlcore.deep.off_policy.critics import CriticTerms, critic_loss, td_target
 from rlcore.deep.off_policy.learner import OffPolicyLearner, Parts
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.environment import Environment
@@ -32,17 +30,52 @@ from rlcore.envs.environment import Environment
 _VARIANCE_DRAWS = 4
 
 
-class Attempt(NamedTuple):
-    """Fresh actions for a batch of states."""
+def soft_value(q: Tensor, alpha: Tensor, log_prob: Tensor) -> Tensor:
+    """Q(s, a) − α log π(a|s). On average −log π is the entropy, so acting randomly counts as reward."""
+    return q - alpha * log_prob
 
-    cost: Tensor  # α log π − Q, which the actor is to lower
-    surrogate: Tensor  # what to differentiate for that
-    log_pi: Tensor
+
+def soft_actor_loss(q: Tensor, alpha: Tensor, log_prob: Tensor) -> Tensor:
+    """α log π(a|s) − min(Q₁, Q₂)(s, a). With a = tanh(μ + σε), the critics' gradient says which way to move a."""
+    return alpha * log_prob - min_q(q)
+
+
+def score_function_loss(loss: Tensor, log_prob: Tensor) -> Tensor:
+    """The same gradient on average, by REINFORCE's estimator. It ignores ∂Q/∂a, and so has far more variance."""
+    return loss.detach() * log_prob
+
+
+def temperature_loss(log_alpha: Tensor, entropy: Tensor, target_entropy: float) -> Tensor:
+    """log α (H − H*): α falls while the entropy is above its target, and rises while it is below."""
+    return log_alpha * (entropy - target_entropy)
+
+
+class ActorTerms(NamedTuple):
+    loss: Tensor
+    surrogate: Tensor  # what to differentiate to get the loss's gradient
+    log_prob: Tensor
+
+
+@dataclass(frozen=True)
+class Constant(Dense):
+    """A layer with no inputs: one learned number, here log α."""
+
+    inputs: int = 0
+    outputs: int = 1
+    start: float = 0.0
+
+    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
+        return parameters[0]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [Parameter((1, 1), self.start, self.start)]
 
 
 class SACLearner(OffPolicyLearner):
     player: SquashedActor
-    made_of = Parts(SquashedActor, TwinCritics, random_targets=True)
+    made_of = Parts(SquashedActor, TwinCritics)
+    explained_by = "rlcore.algorithms.sac.explain:SACExplainer"
     measures = (*OffPolicyLearner.measures, "entropy", "entropy_weight", "gradient_variance")
     update_cost = 20.0
 
@@ -57,66 +90,83 @@ class SACLearner(OffPolicyLearner):
         """Shaped (seeds, 1, 1)."""
         return self.log_alpha(self._ones).exp()
 
-    def aim(self, reward: Tensor, discount: Tensor, after: Tensor, normal: Tensor) -> Aim:
-        gaussian, alpha = self.player.gaussian(after), self.alpha
-        raw = gaussian.at(normal)
-        next_action, log_pi = raw.tanh(), squashed_log_density(raw, normal, gaussian.log_std)
-        twins_next = self.target_critic.q(after, next_action)
-        return Aim(sac_target(reward, discount, twins_next, alpha, log_pi), next_action, twins_next, alpha, log_pi)
+    def update_critic(self, batch: Transitions, due: list[int]) -> tuple[CriticTerms, list[int]]:
+        terms = self._tapes.run(self.critic_gradient, self.settings, batch, self._normal(self._noise_streams, due))
+        return terms, self._descend(self.critic_optimiser, due)
 
-    def attempt(self, now: Tensor, normal: Tensor) -> Attempt:
-        gaussian, by_score = self.player.gaussian(now, tracked=True), self.settings.actor_gradient == "score-function"
-        raw = gaussian.at(normal)
-        if by_score:  # the action is a given, and only its probability depends on the weights
-            raw = raw.detach()
-            normal = gaussian.standardised(raw)
-        log_pi = squashed_log_density(raw, normal, gaussian.log_std)
-        cost = soft_actor_loss(self.critic.q(now, raw.tanh()), self.alpha, log_pi)
-        if not by_score:
-            return Attempt(cost, cost, log_pi)
-        usual = -lower(self.critic.q(now, gaussian.mean.detach().tanh())) if self.settings.baseline else 0.0
-        return Attempt(cost, score_function_loss(cost - usual, log_pi), log_pi)
+    def critic_gradient(self, batch: Transitions, normal: Tensor) -> CriticTerms:
+        """Both critics regress on r + γ (min(Q₁′, Q₂′) − α log π(a′|s′)), with a′ from the current policy."""
+        gaussian, alpha = self.player.gaussian(batch.next_obs), self.alpha
+        raw = gaussian.rsample(normal)
+        next_action, next_log_prob = raw.tanh(), squashed_log_prob(raw, normal, gaussian.log_std)
+        next_q = self.target_critic.q(batch.next_obs, next_action)
+        next_value = soft_value(lower := min_q(next_q), alpha, next_log_prob)
+        target = td_target(batch.reward, batch.discount, next_value)
+        q = self.critic.q(batch.obs, batch.action, tracked=True)
+        self.critic.differentiate(loss := critic_loss(q, target), self._ones.expand_as(q))
+        return CriticTerms(next_action, next_q, next_value, target, q, loss, (lower, alpha, next_log_prob))
 
-    def _improve(self, now: np.ndarray, due: list[int]) -> None:
+    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
         settings = self.settings
-        cost, entropy = self._tapes.run(self._actor_gradient, settings, now, self._normal(self._noise, due))
+        loss, entropy = self._tapes.run(self.actor_gradient, settings, obs, self._normal(self._noise_streams, due))
         updated = self._descend(self.actor_optimiser, due, settings.actor_rate)
         if settings.learn_entropy_weight:
             updated = self._descend(self.alpha_optimiser, updated)
         self.target_critic.move_towards(self.critic, settings.tau, updated)
-        self._note(updated, policy_loss=cost, entropy=entropy)
+        self._note(updated, policy_loss=loss, entropy=entropy)
 
-    def _actor_gradient(self, now: Tensor, normal: Tensor) -> tuple[Tensor, Tensor]:
-        """That of α too. Gives the actor's cost and its entropy."""
-        attempt, log_alpha = self.attempt(now, normal), self.log_alpha
-        self.player.network.differentiate(attempt.surrogate, self._ones)
-        entropy, wanted = -attempt.log_pi.detach(), self.settings.target_entropy * self.interface.actions.size
+    def actor_gradient(self, obs: Tensor, normal: Tensor) -> tuple[Tensor, Tensor]:
+        """Fill the gradients of the actor and of log α. Returns the actor's loss and its entropy."""
+        terms, log_alpha = self.actor_loss(obs, normal), self.log_alpha
+        self.player.network.differentiate(terms.surrogate, self._ones)
+        entropy, target_entropy = -terms.log_prob.detach(), self.settings.target_entropy * self.interface.actions.size
         if self.settings.learn_entropy_weight:
-            log_alpha.differentiate(temperature_loss(log_alpha(self._ones, tracked=True), entropy, wanted), self._ones)
-        return attempt.cost, entropy
+            loss = temperature_loss(log_alpha(self._ones, tracked=True), entropy, target_entropy)
+            log_alpha.differentiate(loss, self._ones)
+        return terms.loss, entropy
 
-    def _explore(self, inputs: np.ndarray, who: list[int]) -> np.ndarray:
-        normal = self._choosing.normal(self.interface.actions.size, who)[:, None]
+    def actor_loss(self, obs: Tensor, normal: Tensor) -> ActorTerms:
+        """At new actions from the current policy, not those in the replay buffer."""
+        gaussian, by_score = self.player.gaussian(obs, tracked=True), self.settings.actor_gradient == "score-function"
+        raw = gaussian.rsample(normal)
+        if by_score:  # the action is held fixed, and only its probability depends on the weights
+            raw = raw.detach()
+            normal = gaussian.standardised(raw)
+        log_prob = squashed_log_prob(raw, normal, gaussian.log_std)
+        loss = soft_actor_loss(self.critic.q(obs, raw.tanh()), self.alpha, log_prob)
+        if not by_score:
+            return ActorTerms(loss, loss, log_prob)
+        baseline = -min_q(self.critic.q(obs, gaussian.mean.detach().tanh())) if self.settings.baseline else 0.0
+        return ActorTerms(loss, score_function_loss(loss - baseline, log_prob), log_prob)
+
+    def _explore(self, inputs: np.ndarray, seeds: list[int]) -> np.ndarray:
+        normal = self._action_streams.normal(self.interface.actions.size, seeds)[:, None]
         return self._tapes.run(self.player.act, self.settings, inputs, normal).numpy(force=True)[:, 0]
 
     def _readings(self) -> dict[str, Any]:
         return {"entropy_weight": self.alpha.flatten().tolist(), "gradient_variance": self.gradient_variance()}
 
     def gradient_variance(self) -> np.ndarray:
-        """How the actor's gradient on one batch of states varies with the actions drawn, summed over its weights."""
+        """The variance of the actor's gradient over sampled actions, on one batch, summed over the weights."""
         if not any(self.updates):
             return np.full(len(self.seeds), np.nan)
-        steps, network, everyone = self.collector.steps, self.player.network, range(len(self.seeds))
+        steps, network, all_seeds = self.collector.steps, self.player.network, range(len(self.seeds))
         streams = Streams(tuple(seed + (1 + steps[at] << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
-        slots = self.replay.evenly(streams.uniform(self.batch_size, everyone))
-        now, gradients = self.player.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
+        slots = self.replay.uniform_slots(streams.uniform(self.batch_size, all_seeds))
+        obs, gradients = self.player.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
         for _ in pausable(range(_VARIANCE_DRAWS)):
-            network.differentiate(self.attempt(now, self.tensor(self._normal(streams, everyone))).surrogate, self._ones)
+            terms = self.actor_loss(obs, self.tensor(self._normal(streams, all_seeds)))
+            network.differentiate(terms.surrogate, self._ones)
             gradients.append(network.gradient / self.batch_size)
         return torch.stack(gradients).var(0).sum(1).cpu().numpy()
 
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        self.alpha_optimiser.declare_state(io / "log_alpha", self.log_alpha)
+
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:
-        code: list[Callable[..., Any]] = [sac_target, lower, critic_loss, squashed_log_density, soft_actor_loss]
+        code: list[Callable[..., Any]] = [SACLearner.critic_gradient, min_q, soft_value, td_target, critic_loss]
+        code += [squashed_log_prob, soft_actor_loss]
         code += [score_function_loss] * (self.settings.actor_gradient == "score-function")
         return (*code, temperature_loss) if self.settings.learn_entropy_weight else tuple(code)

@@ -1,4 +1,4 @@
-"""TD3 (Fujimoto et al., 2018): DDPG with twin critics, blurred target actions and a delayed actor."""
+"""TD3 (Fujimoto et al., 2018): DDPG with twin critics, target policy smoothing and delayed policy updates."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,27 +7,43 @@ import numpy as np
 from torch import Tensor
 
 from rlcore.algorithms.ddpg.ddpg import DDPGLearner
-from rlcore.deep.off_policy.actors import DeterministicActor
-from rlcore.deep.off_policy.critics import TwinCritics
-from rlcore.deep.off_policy.equations import critic_loss, deterministic_actor_loss, lower, smoothed_action, td3_target
-from rlcore.deep.off_policy.explain import Aim
+from rlcore.algorithms.dpg.actor import DeterministicActor
+from rlcore.algorithms.dpg.dpg import deterministic_actor_loss
+from rlcore.algorithms.td3.twin_critics import TwinCritics, min_q
+from rlcore.deep.buffers.replay_buffer import Transitions
+from rlcore.deep.off_policy.critics import CriticTerms, critic_loss, td_target
 from rlcore.deep.off_policy.learner import Parts
 
 
+def smoothed_action(action: Tensor, normal: Tensor, scale: float, limit: float) -> Tensor:
+    """Target policy smoothing: clipped noise on a′, so that the actor cannot exploit a narrow, false peak in Q."""
+    return (action + (scale * normal).clamp(-limit, limit)).clamp(-1, 1)
+
+
 class TD3Learner(DDPGLearner):
-    made_of = Parts(DeterministicActor, TwinCritics, random_targets=True)
+    made_of = Parts(DeterministicActor, TwinCritics)
+    explained_by = "rlcore.algorithms.td3.explain:TD3Explainer"
 
-    def aim(self, reward: Tensor, discount: Tensor, after: Tensor, normal: Tensor) -> Aim:
-        settings, action = self.settings, self.target_actor(after).tanh()
+    def update_critic(self, batch: Transitions, due: list[int]) -> tuple[CriticTerms, list[int]]:
+        terms = self._tapes.run(self.twin_gradient, self.settings, batch, self._normal(self._noise_streams, due))
+        return terms, self._descend(self.critic_optimiser, due)
+
+    def twin_gradient(self, batch: Transitions, normal: Tensor) -> CriticTerms:
+        """Both critics regress on one target, r + γ min(Q₁′, Q₂′), at a noisy next action."""
+        settings, action = self.settings, self.target_actor(batch.next_obs).tanh()
         next_action = smoothed_action(action, normal, settings.target_noise, settings.target_noise_limit)
-        twins_next = self.target_critic.q(after, next_action)
-        return Aim(td3_target(reward, discount, twins_next), next_action, twins_next)
+        next_q = self.target_critic.q(batch.next_obs, next_action)
+        next_value = min_q(next_q)
+        target = td_target(batch.reward, batch.discount, next_value)
+        q = self.critic.q(batch.obs, batch.action, tracked=True)
+        self.critic.differentiate(loss := critic_loss(q, target), self._ones.expand_as(q))
+        return CriticTerms(next_action, next_q, next_value, target, q, loss)
 
-    def _improve(self, now: np.ndarray, due: list[int]) -> None:
-        """The critics get several updates to settle before the actor and the targets move."""
+    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
+        """Delayed: the critics get several updates to settle before the actor and the target networks move."""
         if due := [seed for seed in due if self.updates[seed] % self.settings.policy_delay == 0]:
-            super()._improve(now, due)
+            super().update_actor(obs, due)
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return smoothed_action, lower, td3_target, critic_loss, deterministic_actor_loss
+        return TD3Learner.twin_gradient, smoothed_action, min_q, td_target, critic_loss, deterministic_actor_loss

@@ -1,6 +1,6 @@
-"""The natural gradient: the steepest way up when distance is the change in the policy, not in its weights.
+"""The natural gradient: the steepest ascent when distance is measured between policies, not between weights.
 
-Vectors are shaped (seeds, parameters), and each seed's problem is solved apart from the others'.
+Vectors are shaped (seeds, parameters), and each seed's problem is solved separately.
 """
 
 from collections.abc import Callable
@@ -15,29 +15,29 @@ Product = Callable[[Tensor], Tensor]
 
 
 def fisher_product(kl: Tensor, parameters: Tensor, damping: float) -> Product:
-    """v ↦ F v, where F is the Hessian of the KL divergence from the present policy. F itself is never formed."""
-    (slope,) = torch.autograd.grad(kl.sum(), parameters, create_graph=True)
-    return lambda vector: torch.autograd.grad(slope, parameters, vector, retain_graph=True)[0] + damping * vector
+    """v ↦ F v. The Fisher matrix F, the Hessian of the KL divergence, is too large to form, and is never needed."""
+    (kl_gradient,) = torch.autograd.grad(kl.sum(), parameters, create_graph=True)
+    return lambda vector: torch.autograd.grad(kl_gradient, parameters, vector, retain_graph=True)[0] + damping * vector
 
 
 def conjugate_gradient(product: Product, target: Tensor, steps: int) -> Tensor:
-    """Solve F x = target, by steps in directions that never undo one another."""
+    """Solve F x = target approximately, using only products with F."""
     solution, residual, direction = torch.zeros_like(target), target, target
     error = vecdot(residual, residual)[:, None]
     small_enough = 1e-10 * error
     for _ in pausable(range(steps)):
-        bent = product(direction)
-        curvature = vecdot(direction, bent)[:, None]
+        f_direction = product(direction)
+        curvature = vecdot(direction, f_direction)[:, None]
         unsolved = (error > small_enough) & (curvature > 0)
-        length = torch.where(unsolved, error / curvature, 0)
-        solution, residual = solution + length * direction, residual - length * bent
+        step_size = torch.where(unsolved, error / curvature, 0)
+        solution, residual = solution + step_size * direction, residual - step_size * f_direction
         earlier, error = error, vecdot(residual, residual)[:, None]
         direction = residual + torch.where(unsolved, error / earlier, 0) * direction
     return solution
 
 
 def natural_step(gradient: Tensor, product: Product, max_kl: Tensor, cg_steps: int) -> Tensor:
-    """Along F⁻¹ g, as far as the quadratic guess ½ stepᵀ F step at the KL divergence allows."""
+    """Along F⁻¹ g, as far as the quadratic approximation of the KL divergence, ½ stepᵀ F step, allows."""
     direction = conjugate_gradient(product, gradient, cg_steps)
-    guessed_kl = vecdot(direction, product(direction))[:, None] / 2
-    return direction * torch.where(guessed_kl > 0, (max_kl / guessed_kl).sqrt(), 0)
+    approximate_kl = vecdot(direction, product(direction))[:, None] / 2
+    return direction * torch.where(approximate_kl > 0, (max_kl / approximate_kl).sqrt(), 0)

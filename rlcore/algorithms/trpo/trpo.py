@@ -10,17 +10,16 @@ from torch import Tensor
 from rlcore.algorithms.trpo.natural_gradient import conjugate_gradient, fisher_product, natural_step
 from rlcore.algorithms.trpo.spec import TRPO
 from rlcore.core.pausing import pausable
-from rlcore.core.update import Line, line
 from rlcore.deep.nn.networks import Network
-from rlcore.deep.on_policy.batch import Batch, Lesson
+from rlcore.deep.on_policy.batch import Batch
 from rlcore.deep.on_policy.losses import critic_loss, surrogate_loss
 from rlcore.deep.on_policy.rollout_learner import EpochLearner
 
-_SHARES = [0.8**tries for tries in range(15)]  # of the proposed step, in the order that they are tried
+_STEP_FRACTIONS = [0.8**tries for tries in range(15)]  # of the proposed step, in the order that they are tried
 
 
-class Search(NamedTuple):
-    """One seed's line search, with a `kl` and a `gain` for each step length that it tried."""
+class LineSearch(NamedTuple):
+    """One seed's line search: the KL divergence and the gain in the surrogate objective of each step size tried."""
 
     kl: list[float]
     gain: list[float]
@@ -34,32 +33,34 @@ class Search(NamedTuple):
 class TRPOLearner(EpochLearner):
     settings: TRPO
     measures = (*EpochLearner.measures, "proposed_kl")
-    _search: Search | None = None  # the first seed's latest
+    explained_by = "rlcore.algorithms.trpo.explain:TRPOExplainer"
+    latest_search: LineSearch | None = None  # of the first seed
 
     def learn(self, batch: Batch) -> None:
-        """Propose a natural gradient step, shorten it until it keeps its promise, then fit the critic."""
+        """Propose a natural-gradient step, shorten it by a line search, then fit the critic."""
         settings, actor = self.settings, self.player.actor
         start = actor.flat[batch.seeds].requires_grad_()
-        objective, kl = self.judge(start, batch)
+        objective, kl = self.objective_and_kl(start, batch)
         (gradient,) = torch.autograd.grad(objective.sum(), start, retain_graph=True)
         limits = gradient.new_tensor([[self.kl_limit(seed)] for seed in batch.seeds])
         step = natural_step(gradient, fisher_product(kl, start, settings.damping), limits, settings.cg_steps)
         self.line_search(start.detach(), step, objective.detach(), batch)
         self._fit_critic(batch)
 
-    def judge(self, parameters: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def objective_and_kl(self, parameters: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each seed's surrogate objective and mean KL divergence, if the actor had these parameters."""
         player = self.player
         candidate = Network(player.actor.layers, parameters, player.actor.activation)
-        outputs = player.read(candidate(batch.inputs), batch.barred)
-        return -self.actor_loss(outputs, batch).mean((1, 2)), player.distribution.kl(batch.old, outputs).mean((1, 2))
+        outputs = player.outputs_from(candidate(batch.inputs), batch.action_mask)
+        objective = -self.actor_loss(outputs, batch).mean((1, 2))
+        return objective, player.distribution.kl(batch.old_outputs, outputs).mean((1, 2))
 
     def line_search(self, start: Tensor, step: Tensor, before: Tensor, batch: Batch) -> None:
-        """Take the longest share of the step that gains and is within the limit. If none does, stay."""
-        searches = [Search([], [], self.kl_limit(seed)) for seed in batch.seeds]
-        for share in pausable(_SHARES):
-            candidate = start + share * step
-            objective, kl = self.judge(candidate, batch)
+        """The step comes from approximations, so backtrack until it really gains within the KL limit. Else stay."""
+        searches = [LineSearch([], [], self.kl_limit(seed)) for seed in batch.seeds]
+        for fraction in pausable(_STEP_FRACTIONS):
+            candidate = start + fraction * step
+            objective, kl = self.objective_and_kl(candidate, batch)
             for row, search in enumerate(searches):
                 if search.accepted < 0:
                     search.kl.append(kl[row].item())
@@ -71,7 +72,7 @@ class TRPOLearner(EpochLearner):
         self._note(batch.seeds, searches)
 
     def kl_limit(self, seed: int) -> float:
-        return self._step_size(seed, self.settings.max_kl, self.settings.max_kl_end)
+        return self._scheduled(seed, self.settings.max_kl, self.settings.max_kl_end)
 
     def policy_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         return surrogate_loss(self.ratio(outputs, batch), batch.advantage)
@@ -88,23 +89,12 @@ class TRPOLearner(EpochLearner):
         """Only the critic follows a plain gradient."""
         self._critic_gradient(batch)
 
-    def _note(self, seeds: list[int], searches: list[Search]) -> None:
+    def _note(self, seeds: list[int], searches: list[LineSearch]) -> None:
         for seed, search in zip(seeds, searches, strict=True):
             if self._curves and np.isfinite(search.kl[0]):
                 self._curves.note(seed, proposed_kl=search.kl[0])
             if seed == 0:
-                self._search = search
-
-    def look(self) -> dict[str, Any]:
-        if (search := self._search) is None:
-            return super().look() | {"trust": None}
-        tried = {"kl": np.array(search.kl), "gain": np.array(search.gain)}
-        return super().look() | {"trust": tried | {"limit": search.limit, "accepted": search.accepted}}
-
-    def _loss_lines(self, lesson: Lesson) -> list[Line]:
-        advantage, ratio = self._ratio_lines(lesson)
-        loss = -ratio.value * advantage.value
-        return [advantage, ratio, line("Policy loss", "−ρ Â", loss, "−{} × {}", ratio.value, advantage.value)]
+                self.latest_search = search
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:

@@ -1,18 +1,22 @@
-"""Prioritized replay (Schaul et al., 2016): steps with large errors are drawn more often, and weigh less for it."""
+"""Prioritized experience replay (Schaul et al., 2016): transitions with large TD errors are sampled more often.
+
+That biases the gradient, which importance weights correct.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from rlcore.core.state_io import StateIO
 from rlcore.deep.buffers.replay_buffer import lengthened
 from rlcore.deep.buffers.sum_tree import SumTree
 
-_FLOOR = 1e-6  # so that no step's chance is 0
+_FLOOR = 1e-6  # so that every transition can be sampled
 _SORT_EVERY = 250  # updates
 
 
 class Priorities:
-    """Priorities in proportion to |error|^α."""
+    """Proportional to |TD error|^α."""
 
     def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
         self.tree, self.alpha = SumTree(n_seeds, capacity), alpha
@@ -25,23 +29,29 @@ class Priorities:
             self.capacity = capacity
 
     def add(self, seed: int, slot: int) -> None:
-        """A new step has no error yet. It gets the highest priority so far, and so is soon drawn."""
+        """A new transition has no TD error yet. It gets the highest priority so far, so that it is soon sampled."""
         self.tree.set_one(seed, slot, self._highest[seed])
 
     def sample(self, draws: np.ndarray, beta: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-        """Slots, one from each equal slice of the total priority, and their importance weights."""
+        """A slot from each equal slice of the total priority (stratified sampling), and its importance weight."""
         slots = self.tree.find((np.arange(draws.shape[1]) + draws) / draws.shape[1])
-        drawn = self.tree.priorities[np.arange(len(slots))[:, None], slots]
-        drawn[drawn == 0] = 1  # a seed that stopped before its first step has nothing to draw
+        sampled = self.tree.priorities[np.arange(len(slots))[:, None], slots]
+        sampled[sampled == 0] = 1  # a seed that stopped before its first step has nothing to draw
         # (N · P)^−β over the batch's largest, so that weights only ever shrink an update. N and the total cancel.
-        return slots, ((drawn.min(axis=1, keepdims=True) / drawn) ** np.array(beta)[:, None]).astype(np.float32)[
-            ..., None
-        ]
+        weights = (sampled.min(axis=1, keepdims=True) / sampled) ** np.array(beta)[:, None]
+        return slots, weights.astype(np.float32)[..., None]
 
     def update(self, seed: int, slots: np.ndarray, errors: np.ndarray) -> None:
         priorities = (np.abs(errors, dtype=float) + _FLOOR) ** self.alpha
         self.tree.set(seed, slots, priorities)
         self._highest[seed] = max(self._highest[seed], *priorities.tolist())
+
+    def declare_state(self, io: StateIO, written: int) -> None:
+        """Of the first `written` slots."""
+        leaves = io.value("priority", self.tree.priorities[:, :written], below=np.inf)
+        for seed, row in enumerate(leaves if io.restoring else ()):
+            self.tree.set(seed, np.arange(len(row)), row)
+        io.keep("highest", self._highest, below=np.inf)
 
 
 class RankedPriorities(Priorities):
@@ -71,3 +81,9 @@ class RankedPriorities(Priorities):
         self._updates[seed] += 1
         larger = len(self._sorted[seed]) - self._sorted[seed].searchsorted(self._errors[seed, slots], side="right")
         self.tree.set(seed, slots, (1.0 + larger) ** -self.alpha)
+
+    def declare_state(self, io: StateIO, written: int) -> None:
+        super().declare_state(io, written)
+        io.keep("errors", self._errors[:, :written])
+        io.keep("updates", self._updates)
+        self._sorted = io.lists("sorted_errors", self._sorted, float)

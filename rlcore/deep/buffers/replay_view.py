@@ -1,4 +1,4 @@
-"""What the first seed's replay holds and what it draws, small enough to send to a page."""
+"""A summary of the first seed's replay buffer and of what is sampled from it, small enough to send to a page."""
 
 from collections import deque
 from typing import Any
@@ -20,7 +20,7 @@ class ReplayView:
         self._batch: Batch | None = None
 
     def note(self, slots: np.ndarray, batch: Batch) -> None:
-        """Remember a batch that the first seed drew."""
+        """Remember a batch that the first seed sampled."""
         self._draws.append((self._replay.written.item(0), slots[0]))
         self._batch = batch
 
@@ -35,7 +35,7 @@ class ReplayView:
             newest_first = np.roll(values[:size], -written)[::-1]
             return np.add.reduceat(newest_first, edges[:-1]) / np.diff(edges)
 
-        view = {"capacity": replay.limit, "size": size, "age": edges[:-1], "sampled": self._shares_drawn(edges)}
+        view = {"capacity": replay.limit, "size": size, "age": edges[:-1], "sampled": self._sampled_fractions(edges)}
         view["reward"] = by_age(replay.steps["reward"][0])
         if self._priorities:
             view["priority"] = by_age(self._priorities.tree.priorities[0])
@@ -48,7 +48,7 @@ class ReplayView:
                 view["held_priority"] = self._priorities.tree.priorities[0, shown]
         return view
 
-    def _shares_drawn(self, edges: np.ndarray) -> np.ndarray:
+    def _sampled_fractions(self, edges: np.ndarray) -> np.ndarray:
         if not self._draws:
             return np.zeros(len(edges) - 1)
         written, slots = map(np.array, zip(*self._draws, strict=True))

@@ -1,4 +1,4 @@
-"""A sum tree for each seed: drawing in proportion to priority, and changing a priority, in log n steps."""
+"""A sum tree for each seed, to sample in proportion to priority and to change a priority in O(log n)."""
 
 import numpy as np
 
@@ -30,9 +30,9 @@ class SumTree:
     def set_one(self, seed: int, slot: int, priority: float) -> None:
         _set_one(self._nodes[seed], slot, priority)
 
-    def find(self, shares: np.ndarray) -> np.ndarray:
-        """For each share from 0 to 1, the slot at which the running sum passes that share of the seed's total."""
-        return _find(self._nodes, shares)
+    def find(self, fractions: np.ndarray) -> np.ndarray:
+        """For each fraction from 0 to 1, the slot at which the cumulative priority passes that much of the total."""
+        return _find(self._nodes, fractions)
 
 
 @cached_jit
@@ -47,14 +47,14 @@ def _set_one(nodes: np.ndarray, slot: int, priority: float) -> None:
     nodes[node] = priority
     while node > 1:
         node //= 2
-        nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the change instead would let errors pile up
+        nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the difference would accumulate rounding
 
 
 @cached_jit
-def _find(nodes: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    slots, n_leaves = np.zeros(shares.shape, np.int64), nodes.shape[1] // 2
-    for seed, at in np.ndindex(shares.shape):
-        node, remaining = 1, shares[seed, at] * nodes[seed, 1]
+def _find(nodes: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    slots, n_leaves = np.zeros(fractions.shape, np.int64), nodes.shape[1] // 2
+    for seed, at in np.ndindex(fractions.shape):
+        node, remaining = 1, fractions[seed, at] * nodes[seed, 1]
         while node < n_leaves:
             node *= 2
             if remaining >= nodes[seed, node] and nodes[seed, node + 1] > 0:  # rounding must not lead to an empty slot

@@ -1,4 +1,4 @@
-"""What passes through the private pipes between a run and the workers that it started."""
+"""The messages in the private pipes between a run and the workers that it started."""
 
 import pickle
 from contextlib import suppress
@@ -19,10 +19,10 @@ class Failure(NamedTuple):
 
 
 class _Pickler(cloudpickle.Pickler):
-    """It takes lambdas and a script's own classes by value, so a worker need not run the script."""
+    """It pickles lambdas and a script's own classes by value, so a worker need not run the script."""
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, torch.Tensor):  # a tensor's own way is far slower
+        if isinstance(value, torch.Tensor):  # a tensor's own pickling is far slower
             return partial(torch.as_tensor, device=value.device), (value.numpy(force=True),)
         return super().reducer_override(value)
 
@@ -44,7 +44,7 @@ def receive(pipe: IO[bytes]) -> bytes | None:
 
 
 def registered_environments() -> list[bytes]:
-    """Those that this program has added to Gymnasium. One that cannot be sent matters only if a worker asks for it."""
+    """Those that this program has registered with Gymnasium. An unpicklable one matters only if a worker needs it."""
     packed = []
     for spec in list(gym.registry.values()):
         if not str(spec.entry_point).startswith("gymnasium."):

@@ -1,76 +1,75 @@
-"""The learner inside a worker: an ordinary one that plays its share of the run's steps, and reports on them.
+"""The learner inside a worker process: an ordinary one that takes its share of the run's steps, and reports them.
 
-A seed's steps are dealt out in turn: with W workers, step t of the run belongs to worker t mod W.
+Steps are assigned round-robin: with W workers, step t of a seed belongs to worker t mod W.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from rlcore.core.experiment import Arm, Budget
+from rlcore.core.state_io import Arrays, StateIO
 from rlcore.deep.loop.collection import Transition
 from rlcore.deep.loop.curves import Curves
 from rlcore.deep.nn.hardware import torch_threads
 from rlcore.deep.nn.moments import Moments
 from rlcore.deep.on_policy.actor import StochasticPolicy
-from rlcore.deep.on_policy.batch import Lesson
+from rlcore.deep.on_policy.batch import UpdateRecord
 from rlcore.deep.on_policy.rollout_learner import RolloutLearner
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
 
 
-class Post(NamedTuple):
-    """What a worker is built from."""
-
+class WorkerConfig(NamedTuple):
     environment: Environment
     arm: Arm
     seeds: tuple[int, ...]
     budget: Budget
     rank: int
-    leads: bool  # it measures the updates, and hands back what the run shows
+    is_main: bool  # it measures the updates, and reports what the run shows
 
 
-class Order(NamedTuple):
+class Request(NamedTuple):
     until: dict[int, int]  # by seed, the step of the run to stop before
     schedules: list[float]  # how far each seed is through its schedules
     watched: bool
-    new_point: bool  # the curves have got a point since the last order
+    new_point: bool  # whether the curves have got a point since the last request
 
 
 @dataclass
 class Report:
     endings: list[tuple[int, int, int, float]] = field(default_factory=list)  # seed, step, length and return
     stops: list[tuple[int, int, str]] = field(default_factory=list)  # seed, step and reason
-    depth: int = 0  # of its longest episode under way
+    episode_step: int = 0  # of its longest unfinished episode
     # The rest is for the worker's own parent, and never goes to another machine.
     notes: list[tuple[int, dict[str, float]]] = field(default_factory=list)
     visit_counts: dict[str, Any] | None = None
-    lesson: Lesson | None = None
-    learned: list[Tensor] | None = None
+    record: UpdateRecord | None = None
+    parameters: list[Tensor] | None = None
 
 
 def moments_of(player: StochasticPolicy) -> list[Moments]:
     return [player.returns, *([player.observations] if player.observations else [])]
 
 
-def learned_by(player: StochasticPolicy) -> list[Tensor]:
-    """All that a player has learned, in its own memory: the actor, the critic, then its statistics."""
+def parameters_of(player: StochasticPolicy) -> list[Tensor]:
+    """All that a policy has learned, without copying: the actor, the critic, then the running statistics."""
     assert player.critic
     return [player.actor.flat, player.critic.flat, *(torch.from_numpy(each.totals) for each in moments_of(player))]
 
 
-def adopt(player: StochasticPolicy, learned: list[Tensor]) -> None:
-    for own, other in zip(learned_by(player), learned, strict=True):
+def load_parameters(player: StochasticPolicy, parameters: list[Tensor]) -> None:
+    for own, other in zip(parameters_of(player), parameters, strict=True):
         own.copy_(other)
     for moments in moments_of(player):
         moments.refresh()
 
 
 class _Notes(Curves):
-    """Curves whose notes go into the report."""
+    """Stands in for the curves, and passes what is noted to the report."""
 
     report: Report
 
@@ -79,51 +78,69 @@ class _Notes(Curves):
 
 
 class Worker(RolloutLearner):
-    def __init__(self, post: Post) -> None:
-        own_seeds = tuple(episode_seed(seed, post.rank, "worker") for seed in post.seeds)
-        with torch_threads(post.arm.settings.threads):  # type: ignore[attr-defined]
-            super().__init__(post.environment, post.arm, own_seeds, post.budget)
-        self.rank, self.leads = post.rank, post.leads
-        self._notes = _Notes(own_seeds, post.budget, 0, self.measures)
-        self._report, self._schedules = Report(), [0.0] * len(own_seeds)
-        self._turns = [0] * len(own_seeds)  # the step of the run that each seed is taking
+    _saves_clock = False  # the run keeps the clock
 
-    def play(self, order: Order) -> Report:
-        self._begin(order)
+    def __init__(self, config: WorkerConfig) -> None:
+        own_seeds = tuple(episode_seed(seed, config.rank, "worker") for seed in config.seeds)
+        with torch_threads(config.arm.settings.threads):  # type: ignore[attr-defined]
+            super().__init__(config.environment, config.arm, own_seeds, config.budget)
+        self.rank, self.is_main = config.rank, config.is_main
+        self._notes = _Notes(own_seeds, config.budget, 0, self.measures)
+        self._report, self._schedules = Report(), [0.0] * len(own_seeds)
+        self._turns = [0] * len(own_seeds)  # for each seed, the step of the run that it is taking
+
+    def play(self, request: Request) -> Report:
+        self._begin(request)
         with torch_threads(self.settings.threads), torch.enable_grad():
             while True:
                 self._turns = [self.rank + self.settings.workers * steps for steps in self.collector.steps]
-                due = [seed for seed, until in order.until.items() if self._turns[seed] < until]
+                due = [seed for seed, until in request.until.items() if self._turns[seed] < until]
                 self.running = [seed for seed in due if seed not in self._stopped]
                 if not self.running:
                     return self._finish()
                 self._step()
 
-    def visit(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a function with this worker, in its own process."""
-        return function(self, *arguments)
+    def save(self) -> Arrays:
+        """Its state, under its rank."""
+        self.declare_state((io := StateIO()) / self.rank)
+        return dict(io.arrays)
+
+    def unsaved_state(self) -> dict[str, Any]:
+        """The attributes that no file holds, but that its successor needs to continue the same curves."""
+        return {"_update_metrics": self._update_metrics}
+
+    def restore(self, arrays: Arrays, steps_of_the_run: list[int], unsaved: dict[str, Any]) -> int:
+        """Continue from an earlier worker of this rank. Returns the number of episodes that had to be restarted."""
+        self.declare_state(io := StateIO(arrays) / self.rank)
+        own_share = -((self.rank - np.array(steps_of_the_run)) // self.settings.workers)
+        io.require((own_share <= self.collector.steps).all(), "steps lag behind those of the run")
+        vars(self).update(unsaved)
+        return self._resume_or_restart_episodes()
 
     def schedule(self, seed: int) -> float:
         return self._schedules[seed]
 
-    def _begin(self, order: Order) -> None:
+    def _begin(self, request: Request) -> None:
         self._notes.report = self._report = Report()
-        self._schedules, self._latest = order.schedules, None
-        self._curves = self._notes if order.watched and self.leads else None
-        if order.new_point:
-            self._gauges.start_point()
+        self._schedules, self.record = request.schedules, None
+        self._curves = self._notes if request.watched and self.is_main else None
+        if request.new_point:
+            self._update_metrics.start_point()
 
     def _finish(self) -> Report:
         report, visit_counts = self._report, self.collector.visit_counts
-        report.depth, report.lesson = max(self.collector.depths), self._latest
+        report.episode_step, report.record = max(self.collector.episode_steps), self.record
         report.visit_counts = visit_counts.look() if visit_counts else None
         return report
 
     def _collect(self, actions: Any) -> list[Transition]:
         curves, self._curves = self._curves, None  # the run notes the episodes itself, in order
-        moves, self._curves = super()._collect(actions), curves
-        self._report.endings += [(m.seed, self._turns[m.seed], m.depth + 1, m.total) for m in moves if m.over]
-        return moves
+        transitions, self._curves = super()._collect(actions), curves
+        for each in transitions:
+            if each.done:
+                ending = each.seed, self._turns[each.seed], each.episode_step + 1, each.episode_return
+                self._report.endings.append(ending)
+        return transitions
 
     def _stop(self, seed: int, reason: str) -> None:
         super()._stop(seed, reason)

@@ -1,7 +1,7 @@
 """Worker processes, seen from the run that owns them.
 
-Each is spawned: a fresh interpreter that starts in `worker.py`. `multiprocessing` would also run the program's main
-module again in each, which breaks a script without a guard, and would start a second app.
+Each is a fresh interpreter that starts in `process.py`. `multiprocessing` would also run the program's main module
+again in each, which breaks a script without a `__main__` guard, and would start a second app.
 """
 
 import os
@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import Stall, pause_point
@@ -29,8 +29,20 @@ Process = subprocess.Popen[bytes]
 Inbox = SimpleQueue[tuple[int, bytes | None]]
 
 
+class Workers(Protocol):
+    """What a run needs of its workers, whether it started them itself or `torchrun` did."""
+
+    def ask(self, method: str, *arguments: Any, ranks: Iterable[int] | None = None) -> dict[int, Any]:
+        """Call a method in these workers, or in all, in parallel. Returns the results by rank."""
+
+    def agree(self, steps: int) -> int:
+        """The steps to request, which must be the same in every process that makes requests."""
+
+    def close(self) -> None: ...
+
+
 class WorkerPool:
-    """Its workers end when it is closed or dropped, when one of them fails, and when this process ends."""
+    """Its workers end when it is closed or garbage-collected, when one of them fails, and when this process ends."""
 
     def __init__(self, builders: Sequence[Callable[[], Any]], variables: Mapping[str, str]) -> None:
         """Each builder is called in a process of its own, which has these environment variables too."""
@@ -41,7 +53,7 @@ class WorkerPool:
             )
         try:
             environments = registered_environments()
-            introductions = [pack((environments, pack(build))) for build in builders]
+            initial_messages = [pack((environments, pack(build))) for build in builders]
         except (TypeError, pickle.PicklingError) as error:
             raise TrainingError(
                 f"The environment function cannot be sent to a worker: {error}. "
@@ -49,7 +61,7 @@ class WorkerPool:
             ) from error
         self.processes: list[Process] = []
         self._inbox: Inbox = SimpleQueue()
-        self.close = weakref.finalize(self, _dismiss, self.processes)
+        self.close = weakref.finalize(self, _terminate, self.processes)
 
         path = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
         variables = {**os.environ, **variables, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", _IN_WORKER: "1"}
@@ -57,24 +69,22 @@ class WorkerPool:
         for rank in range(len(builders)):
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
             self.processes.append(process)
-            Thread(target=_listen, args=(rank, process.stdout, self._inbox), name="rlcore-crew", daemon=True).start()
-        self._exchange(dict(enumerate(introductions)))
+            Thread(target=_listen, args=(rank, process.stdout, self._inbox), name="rlcore-pool", daemon=True).start()
+        self._exchange(dict(enumerate(initial_messages)))
 
     def ask(self, method: str, *arguments: Any, ranks: Iterable[int] | None = None) -> dict[int, Any]:
-        """Call a method in these workers, or in all, at once. Gives what each returned."""
-        order = pack((method, arguments))
-        return self._exchange(dict.fromkeys(range(len(self.processes)) if ranks is None else ranks, order))
+        request = pack((method, arguments))
+        return self._exchange(dict.fromkeys(range(len(self.processes)) if ranks is None else ranks, request))
 
     def agree(self, steps: int) -> int:
-        """Only this process gives orders."""
         return steps
 
-    def _exchange(self, orders: dict[int, bytes]) -> dict[int, Any]:
+    def _exchange(self, requests: dict[int, bytes]) -> dict[int, Any]:
         try:
-            for rank, order in orders.items():
-                self._send(rank, order)
-            answers = dict(self._next_answer() for _ in orders)
-        except BaseException:  # Ctrl-C too: the answers would no longer match the orders
+            for rank, request in requests.items():
+                self._send(rank, request)
+            answers = dict(self._next_answer() for _ in requests)
+        except BaseException:  # Ctrl-C too: the answers would no longer match the requests
             self.close()
             raise
         return dict(sorted(answers.items()))
@@ -86,7 +96,7 @@ class WorkerPool:
             send(pipe, message)
 
     def _next_message(self) -> tuple[int, Any]:
-        """Workers go on only while they hear that they are waited for, so they pause when this thread does."""
+        """Workers run only while they keep receiving `STILL_WAITING`, so they pause when this thread does."""
         stall = None
         while True:
             try:
@@ -107,7 +117,7 @@ class WorkerPool:
         rank, answer = self._next_message()
         if not isinstance(answer, Failure):
             return rank, answer
-        time.sleep(2 * _POLL_SECONDS)  # it may only have lost a partner, whose death is the real news
+        time.sleep(2 * _POLL_SECONDS)  # it may have failed because another died, which is then the error to report
         self._require_all_alive()
         error = TrainingError(f"{self._name(rank)} failed: {answer.cause}")
         error.add_note(answer.trace)
@@ -132,8 +142,8 @@ def _listen(rank: int, pipe: IO[bytes], inbox: Inbox) -> None:
     inbox.put((rank, None))
 
 
-def _dismiss(processes: list[Process]) -> None:
-    """Closing its pipe lets a worker close its environments. One that does not go then is killed."""
+def _terminate(processes: list[Process]) -> None:
+    """Closing its pipe lets a worker close its environments and exit. One that does not is killed."""
     for process in processes:
         assert process.stdin
         with suppress(BrokenPipeError):

@@ -1,4 +1,4 @@
-"""What every learner with an actor shares."""
+"""What every learner with an actor shares: its agent, and torch's settings while it trains."""
 
 from typing import Any
 
@@ -8,23 +8,16 @@ from rlcore.core.experiment import Arm, Budget
 from rlcore.deep.agent import PolicyAgent
 from rlcore.deep.loop.learner import SteppingLearner
 from rlcore.deep.nn.hardware import torch_threads
-from rlcore.deep.policy import Policy
+from rlcore.deep.policy import ActorPolicy
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import policy_actions
 
 
 class PolicyLearner(SteppingLearner):
-    player: Policy
-    paced_by = ""  # the settings that decide how long it waits for its first update
+    player: ActorPolicy
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget, policy_actions(environment))
-
-    @property
-    def notices(self) -> list[str]:
-        if self.paced_by and self.finished and not any(self.updates) and not super().notices:
-            return [f"The run ended before its first update. Give a larger budget, or lower {self.paced_by}."]
-        return super().notices
 
     def look(self) -> dict[str, Any]:
         view = super().look()

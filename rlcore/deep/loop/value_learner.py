@@ -1,4 +1,4 @@
-"""What DQN and linear SARSA share: action values, and ε-greedy exploration on a schedule."""
+"""What value-based learners share: an action-value function, and ε-greedy exploration on a schedule."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from rlcore.core.experiment import Arm, Budget
+from rlcore.core.state_io import StateIO
 from rlcore.deep.agent import ValueAgent
 from rlcore.deep.loop.exploration import EpsilonGreedy
-from rlcore.deep.loop.learner import SteppingLearner, between
+from rlcore.deep.loop.learner import SteppingLearner, linear_schedule
 from rlcore.deep.policy import ActionValues
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import number_actions
@@ -26,7 +27,7 @@ class ValueLearner(SteppingLearner):
 
     def epsilon(self, seed: int) -> float:
         settings = self.settings
-        return between(settings.epsilon, settings.epsilon_end, self.schedule(seed) / settings.decay_share)
+        return linear_schedule(settings.epsilon, settings.epsilon_end, self.schedule(seed) / settings.decay_share)
 
     def watch(self, exact: Mapping[str, np.ndarray]) -> None:
         super().watch(exact)
@@ -41,6 +42,10 @@ class ValueLearner(SteppingLearner):
 
     def agent(self, position: int) -> ValueAgent:
         return ValueAgent(self.player.frozen([position]), self.seeds[position], self.epsilon(position))
+
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        EpsilonGreedy.declare_states(io / "exploration", self._exploration, self.interface.actions.size)
 
     def _choose(self, seed: int, q: list[float]) -> int:
         return self._exploration[seed].choose(q, self.epsilon(seed))

@@ -1,7 +1,7 @@
-"""Two operations that torch does slowly on some processors, done another way while a gradient is being taken.
+"""Faster CPU versions of tanh and of narrow linear layers, for passes that need a gradient.
 
-Both slow paths are in Intel's MKL, on AMD's processors: there tanh takes ten times as long as NumPy's, and a product
-with only a few columns four times as long as its transpose.
+Both work around Intel's MKL on AMD processors, where tanh takes ten times as long as NumPy's, and a matrix product
+with only a few columns takes four times as long as its transpose.
 """
 
 from typing import Any
@@ -29,7 +29,7 @@ def _numpy_tanh_(x: Tensor) -> None:
     np.tanh(numbers, out=numbers)
 
 
-# As an operator of torch's, a tape can see it.
+# Registered as a torch operator, so that a tape records it.
 _OPERATORS = torch.library.Library("rlcore", "FRAGMENT")
 _OPERATORS.define("tanh_(Tensor(a!) x) -> ()")
 _OPERATORS.impl("tanh_", _numpy_tanh_, "CPU")
@@ -44,8 +44,8 @@ class _Tanh(torch.autograd.Function):
         return x
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> Any:
-        return torch.ops.aten.tanh_backward(slope, *context.saved_tensors)
+    def backward(context: Any, grad: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward(grad, *context.saved_tensors)
 
 
 class _NarrowAffine(torch.autograd.Function):
@@ -55,7 +55,7 @@ class _NarrowAffine(torch.autograd.Function):
         return torch.baddbmm(bias, x, weight)
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+    def backward(context: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         x, weight = context.saved_tensors
-        of_x = slope.bmm(weight.mT) if context.needs_input_grad[0] else None
-        return of_x, slope.mT.bmm(x).mT, slope.sum(1, keepdim=True)
+        grad_x = grad.bmm(weight.mT) if context.needs_input_grad[0] else None
+        return grad_x, grad.mT.bmm(x).mT, grad.sum(1, keepdim=True)

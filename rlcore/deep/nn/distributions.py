@@ -1,4 +1,4 @@
-"""What an actor's outputs mean. Each result has a last axis of one, as the critic's values have."""
+"""The action distributions of a stochastic policy. Results keep a last axis of size 1, like the critic's values."""
 
 from math import log, pi
 
@@ -10,10 +10,10 @@ _LOG_ROOT_TWO_PI = log(2 * pi) / 2
 
 
 class Softmax:
-    """The outputs are the log probabilities of the actions."""
+    """Discrete actions. The policy's outputs are their log probabilities."""
 
     @staticmethod
-    def log_chance(outputs: Tensor, action: Tensor) -> Tensor:
+    def log_prob(outputs: Tensor, action: Tensor) -> Tensor:
         return outputs.gather(-1, action)
 
     @staticmethod
@@ -34,21 +34,21 @@ class Softmax:
 
     @staticmethod
     def choose(outputs: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """With Gumbel noise added, each log probability is the largest with just that probability."""
+        """The Gumbel-max trick: the argmax of log probabilities plus Gumbel noise is a sample of the policy."""
         return (outputs + noise).argmax(-1)
 
 
 class Gaussian:
-    """The outputs are the means of the actions, then their log standard deviations.
+    """Continuous actions. The policy's outputs are their means, then their log standard deviations.
 
-    The environment gets a sample cut to its bounds. Learning uses the sample itself, whose density this is.
+    The environment gets the sample clipped to its bounds. Learning uses the unclipped sample, whose density this is.
     """
 
     @staticmethod
-    def log_chance(outputs: Tensor, action: Tensor) -> Tensor:
+    def log_prob(outputs: Tensor, action: Tensor) -> Tensor:
         mean, log_std = outputs.chunk(2, -1)
-        surprise = ((action - mean) / log_std.exp()).square()
-        return -torch.add(log_std + _LOG_ROOT_TWO_PI, surprise, alpha=0.5).sum(-1, keepdim=True)
+        z_squared = ((action - mean) / log_std.exp()).square()
+        return -torch.add(log_std + _LOG_ROOT_TWO_PI, z_squared, alpha=0.5).sum(-1, keepdim=True)
 
     @staticmethod
     def entropy(outputs: Tensor) -> Tensor:
@@ -58,8 +58,8 @@ class Gaussian:
     @staticmethod
     def kl(old: Tensor, new: Tensor) -> Tensor:
         (old_mean, old_log_std), (mean, log_std) = old.chunk(2, -1), new.chunk(2, -1)
-        widening, shift = log_std - old_log_std, (mean - old_mean) / log_std.exp()
-        return (widening + ((-2 * widening).expm1() + shift.square()) / 2).sum(-1, keepdim=True)
+        log_std_ratio, shift = log_std - old_log_std, (mean - old_mean) / log_std.exp()
+        return (log_std_ratio + ((-2 * log_std_ratio).expm1() + shift.square()) / 2).sum(-1, keepdim=True)
 
     @staticmethod
     def likeliest(outputs: np.ndarray) -> np.ndarray:
@@ -79,5 +79,5 @@ Distribution = type[Softmax] | type[Gaussian]
 
 
 def sample(distribution: Distribution, outputs: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """`draw` and `choose` are apart so that each seed can draw its own noise, and one call choose for them all."""
+    """`draw` and `choose` are separate so that each seed can draw its own noise, and one call can choose for all."""
     return distribution.choose(outputs, distribution.draw(outputs.shape, random))

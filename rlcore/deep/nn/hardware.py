@@ -1,4 +1,4 @@
-"""Where torch computes."""
+"""Torch's device and thread count."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ def tensor_maker(device: torch.device) -> Callable[[np.ndarray], torch.Tensor]:
 
 @contextmanager
 def torch_threads(count: int | None) -> Iterator[None]:
-    """Borrow torch's thread count and give it back, since it belongs to the program that calls us."""
+    """Set torch's thread count, and restore it afterwards, since it belongs to the program that calls us."""
     before = torch.get_num_threads()
     if count is None or count == before:
         yield

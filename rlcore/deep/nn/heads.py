@@ -1,4 +1,4 @@
-"""The layers of an actor and of a critic."""
+"""The layers of a stochastic actor and of its state-value critic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,13 +13,13 @@ from rlcore.deep.policy import Interface
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import States
 
-_HIDDEN_GAIN = 3**0.5  # keeps the size of the signal from layer to layer
+_HIDDEN_GAIN = 3**0.5  # keeps the variance of the activations from layer to layer
 LOG_STD_RANGE = (-10.0, 2.0)
 
 
 @dataclass(frozen=True)
 class Table(Dense):
-    """A row for each numbered state. It has no bias, so that what one state learns leaves the others alone."""
+    """A row for each discrete state. It has no bias, so an update in one state leaves the others alone."""
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -30,10 +30,10 @@ class Table(Dense):
 
 
 @dataclass(frozen=True)
-class MeanAndSpread(Dense):
+class GaussianHead(Dense):
     """Means that depend on the state, followed by learned log standard deviations that do not."""
 
-    log_std: float = 0.0  # at the start
+    log_std: float = 0.0  # its initial value
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -54,14 +54,14 @@ def actor_layers(interface: Interface, settings: Actor) -> list[Layer]:
 
 
 def _layers(interface: Interface, settings: Actor, outputs: int, log_std: float | None) -> list[Layer]:
-    """The last layer starts at 0: every action is as likely as any other, and every value is 0."""
+    """The last layer starts at 0, so the first policy is uniform (or centred) and every first value is 0."""
     encoder = interface.encoder
     *body, last = layers_for(encoder.input_shape, [*settings.hidden, outputs], one_hot=type(encoder) is States)
     assert isinstance(last, Dense)
     if log_std is None:
         head = (Table if last.one_hot else Dense)(last.inputs, outputs, one_hot=last.one_hot, gain=0.0)
     else:
-        head = MeanAndSpread(last.inputs, outputs, one_hot=last.one_hot, gain=0.0, log_std=log_std)
+        head = GaussianHead(last.inputs, outputs, one_hot=last.one_hot, gain=0.0, log_std=log_std)
     dense = [
         replace(layer, gain=_HIDDEN_GAIN) if type(layer) is Dense and not layer.one_hot else layer for layer in body
     ]

@@ -1,4 +1,4 @@
-"""The cheapest call that does a torch operator's work again, in the same memory and to the same bits."""
+"""For a tape: the cheapest call that repeats a torch operator, into the same memory and with the same bits."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -9,7 +9,7 @@ from torch import Tensor
 
 _ATEN = torch.ops.aten
 _ZEROS = {"zeros", "new_zeros", "zeros_like"}
-# `torch.add` and these others take their operator's arguments, and half a microsecond less to read them.
+# For these, `torch.add` and the like take the operator's own arguments, and parse them half a microsecond faster.
 _FUNCTIONS = {
     *("add", "sub", "mul", "div", "neg", "exp", "tanh", "addcmul", "clamp", "minimum"),
     *("bmm", "baddbmm", "sum", "min", "amax", "argmax", "cat", "gather"),
@@ -17,7 +17,7 @@ _FUNCTIONS = {
 
 
 def kernel_of(operator: Any, args: Sequence[Any], kwargs: dict[str, Any], made: list[Tensor]) -> Callable[[], object]:
-    """`made` are the tensors that it gave the first time."""
+    """`made` are the output tensors of the recorded call."""
     if args and getattr(args[0], "dtype", None) == torch.float32:
         operator, args = _without_plain_numbers(operator, args)
     name = operator.overloadpacket.__name__
@@ -38,7 +38,7 @@ def kernel_of(operator: Any, args: Sequence[Any], kwargs: dict[str, Any], made: 
 
 
 def _without_plain_numbers(operator: Any, args: Sequence[Any]) -> tuple[Any, list[Any]]:
-    """Torch would turn each into a tensor at every call, which takes longer than the arithmetic."""
+    """Convert Python numbers to tensors once. Torch would at every call, which costs more than the arithmetic."""
     tensor = args[0].new_tensor
     if operator is _ATEN.rsub.Scalar and len(args) == 2:  # it has no factor
         return _ATEN.sub.Tensor, [tensor(args[1]), args[0]]

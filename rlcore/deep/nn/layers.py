@@ -1,4 +1,4 @@
-"""Layers for many seeds at once. A layer holds no numbers: it says which it needs and what to do with them."""
+"""Layers that run for many seeds at once. A layer declares its parameters and applies them; a `Network` holds them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from torch.nn.functional import conv2d
 from rlcore.deep.nn.cpu_ops import affine
 
 # Channels, kernel, stride and padding.
-_FOR_SCREENS = ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0))  # Mnih et al., 2015
-_FOR_SMALL_PICTURES = ((8, 3, 1, 1),)
-_SMALLEST_SCREEN = 36
+_NATURE_CNN = ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0))  # Mnih et al., 2015
+_SMALL_CNN = ((8, 3, 1, 1),)
+_SMALLEST_NATURE_INPUT = 36
 
 
 class Parameter(NamedTuple):
-    """An array of one seed, whose entries start uniformly between `low` and `high`."""
+    """One seed's array of weights, initialised uniformly between `low` and `high`."""
 
     shape: tuple[int, ...]
     low: float
@@ -28,13 +28,13 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Dense:
-    """With a `noise_scale`, its weights have factorised noise of a learned size (Fortunato et al., 2018)."""
+    """A linear layer. With a `noise_scale` it is a noisy layer, with factorised noise (Fortunato et al., 2018)."""
 
     inputs: int
     outputs: int
     noise_scale: float = 0.0
-    one_hot: bool = False  # its input is the position of the 1
-    gain: float = 1.0  # scales the numbers that it starts with
+    one_hot: bool = False  # its input is a state's index, standing for a one-hot vector
+    gain: float = 1.0  # scales the initial weights
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -55,8 +55,13 @@ class Dense:
 
 
 @dataclass(frozen=True)
+class Readout(Dense):
+    """A dense layer with one output. Saved runs hold its weights as a row."""
+
+
+@dataclass(frozen=True)
 class Convolution:
-    """It takes and gives flat vectors, as `Dense` does."""
+    """It takes and returns flat vectors, as `Dense` does."""
 
     picture: tuple[int, ...]  # channels, height, width
     channels: int
@@ -88,10 +93,10 @@ Layer = Dense | Convolution
 def layers_for(
     input_shape: tuple[int, ...], widths: Sequence[int], *, one_hot: bool = False, noise_scale: float = 0.0
 ) -> list[Layer]:
-    """Convolutions if the input is a picture, then a dense layer of each width."""
+    """Convolutions if the input is an image, then a dense layer of each width."""
     layers: list[Layer] = []
     if len(input_shape) == 3:
-        for sizes in _FOR_SCREENS if min(input_shape[1:]) >= _SMALLEST_SCREEN else _FOR_SMALL_PICTURES:
+        for sizes in _NATURE_CNN if min(input_shape[1:]) >= _SMALLEST_NATURE_INPUT else _SMALL_CNN:
             layers.append(convolution := Convolution(input_shape, *sizes))
             input_shape = convolution.output_shape
     for inputs, outputs in pairwise([prod(input_shape), *widths]):

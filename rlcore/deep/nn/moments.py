@@ -1,15 +1,17 @@
-"""Running statistics, which bring observations and returns to a size that suits a network."""
+"""Running mean and standard deviation, to normalise observations and scale returns."""
 
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-_SMALLEST_SPREAD = 1e-6  # as a share of the mean: less is rounding
+from rlcore.core.state_io import StateIO
+
+_SMALLEST_STD = 1e-6  # relative to the rms: anything smaller is rounding error
 
 
 class Moments:
-    """Of each seed's own samples. `mean`, `spread` and `size` (the root mean square) are shaped (seeds, 1, width)."""
+    """Of each seed's own samples. `mean`, `std` and `rms` (root mean square) are shaped (seeds, 1, width)."""
 
     def __init__(self, totals: np.ndarray) -> None:
         self.totals = totals  # (seeds, 3, width): the count, the sum and the sum of squares
@@ -24,18 +26,22 @@ class Moments:
         self.refresh()
 
     def refresh(self) -> None:
-        """Derive the statistics from `totals`. What has not varied, or was always 0, is left at its own scale."""
+        """Derive the statistics from `totals`. A std or rms of 0 becomes 1, so that dividing by it changes nothing."""
         means = self.totals / np.maximum(self.totals[:, :1], 1)
         mean, square = means[:, 1:2], means[:, 2:]
         variance = square - mean**2
         self.mean = mean.astype(np.float32)
-        self.spread = np.sqrt(np.where(variance > _SMALLEST_SPREAD**2 * square, variance, 1), dtype=np.float32)
-        self.size = np.sqrt(np.where(square > 0, square, 1))
+        self.std = np.sqrt(np.where(variance > _SMALLEST_STD**2 * square, variance, 1), dtype=np.float32)
+        self.rms = np.sqrt(np.where(square > 0, square, 1))
+
+    def declare_state(self, io: StateIO, name: str) -> None:
+        io.keep(name, self.totals)
+        self.refresh()
 
 
-def totals_of(samples: np.ndarray, real: np.ndarray) -> np.ndarray:
-    """For `Moments.add`, from samples shaped (seeds, batch, width), of which those marked in `real` count."""
+def totals_of(samples: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """For `Moments.add`, from samples shaped (seeds, batch, width). Only the `valid` ones count."""
     powers = np.ones((len(samples), 3, *samples.shape[1:]))
     powers[:, 1] = samples
     np.square(powers[:, 1], out=powers[:, 2])
-    return (real[:, None, None].astype(float) @ powers)[:, :, 0]
+    return (valid[:, None, None].astype(float) @ powers)[:, :, 0]

@@ -1,12 +1,12 @@
-"""Running the same small computation thousands of times without paying for torch's bookkeeping each time.
+"""Tapes: record the torch operators of a small computation once, then replay them without torch's overhead.
 
-On a network of 64 by 64, arithmetic is the smaller part of an update. The rest is Python, views, allocations, and
-building and walking autograd's graph, and it comes out the same every time. So a function runs once as it is written,
-autograd included, while a tape notes each kernel that it leads to. From then on the kernels alone run again, on the
-same memory, and give the same numbers. To follow every call in a debugger, set `MOST_TAPES` to 0.
+On a 64 × 64 network, arithmetic is the smaller part of an update. The rest is Python, views, allocations, and building
+and walking autograd's graph, all of which is the same every time. So a function runs once as written, autograd
+included, while a tape records each kernel that it calls. After that only the kernels run, on the same memory, and give
+the same numbers. To step through every call in a debugger, set `MOST_TAPES` to 0.
 
-What is taped must obey two rules. All that changes between calls is an array among its arguments, a setting, or a
-tensor that is changed in place. And it never reads a tensor's numbers into Python, so it cannot branch on them.
+A taped function must follow two rules. Whatever changes between calls is an array argument, a setting, or a tensor
+that is changed in place. And it never reads a tensor's values into Python, so it cannot branch on them.
 """
 
 from collections import defaultdict
@@ -47,11 +47,11 @@ class Tapes:
         self._settings: object = None
 
     def run(self, function: Callable[..., Result], settings: object, *given: Any) -> Result:
-        """`function(*given)`, with tensors for the arrays, also inside tuples. The first is shaped (seeds, batch, …).
+        """`function(*given)`, with NumPy arrays turned into tensors. The first array is shaped (seeds, batch, …).
 
-        The next call overwrites the result: `kept` makes a copy.
+        The next call overwrites the result. Use `cloned` to keep it.
         """
-        if settings is not self._settings:  # a tape holds their values
+        if settings is not self._settings:  # a tape has their values built in
             self._tapes, self._settings = {}, settings
         arrays = _arrays_in(given)
         key = function.__code__, *[array.shape for array in arrays]
@@ -65,17 +65,17 @@ class Tapes:
         return result
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy of a learner has other memory, so it records its own."""
+        """A copied learner has its own memory, so it must record its own tapes."""
         return vars(self) | {"_tapes": {}, "_scratch": defaultdict(list)}
 
 
-def kept(result: Result) -> Result:
-    """A copy of a tape's result that outlasts its next run."""
+def cloned(result: Result) -> Result:
+    """A copy of a tape's result, which the tape's next run does not overwrite."""
     return _with_each(lambda tensor: tensor.detach().clone(), result)
 
 
 class Use(NamedTuple):
-    """The tensors of one kernel."""
+    """The input and output tensors of one kernel."""
 
     given: list[Tensor]
     made: list[Tensor]
@@ -115,23 +115,23 @@ class Tape(TorchDispatchMode):
 
 
 def _reuse_memory(uses: list[Use], results: list[Tensor], scratch: Scratch) -> None:
-    """Move each passing value into memory that earlier ones are done with, so that all of it stays in the cache."""
-    last_use = {_place(tensor): at for at, use in enumerate(uses) for tensor in use.given + use.made}
-    lasting = set(map(_place, results))
-    homes: dict[int, UntypedStorage] = {}
+    """Put each temporary in memory that earlier ones no longer need, so that all of it stays in the CPU cache."""
+    last_use = {_address(tensor): at for at, use in enumerate(uses) for tensor in use.given + use.made}
+    result_addresses = set(map(_address, results))
+    storages: dict[int, UntypedStorage] = {}
     for at, (given, made) in enumerate(uses):
         for tensor in made:
-            if _place(tensor) not in lasting:
+            if _address(tensor) not in result_addresses:
                 spare = scratch[tensor.untyped_storage().nbytes()]
-                homes[_place(tensor)] = spare.pop() if spare else tensor.untyped_storage()
-        moving = [(tensor, _place(tensor)) for tensor in given + made if _place(tensor) in homes]
-        for tensor, place in moving:
-            tensor.set_(homes[place], tensor.storage_offset(), tensor.shape, tensor.stride())
-        for place in {place for _, place in moving if last_use[place] == at}:
-            scratch[homes[place].nbytes()].append(homes.pop(place))
+                storages[_address(tensor)] = spare.pop() if spare else tensor.untyped_storage()
+        moving = [(tensor, _address(tensor)) for tensor in given + made if _address(tensor) in storages]
+        for tensor, address in moving:
+            tensor.set_(storages[address], tensor.storage_offset(), tensor.shape, tensor.stride())
+        for address in {address for _, address in moving if last_use[address] == at}:
+            scratch[storages[address].nbytes()].append(storages.pop(address))
 
 
-def _place(tensor: Tensor) -> int:
+def _address(tensor: Tensor) -> int:
     return tensor.untyped_storage().data_ptr()
 
 
@@ -146,7 +146,7 @@ def _arrays_in(nest: Sequence[Any]) -> list[Any]:
 
 
 def _with_each(change: Callable[[Any], Any], nest: Result) -> Result:
-    """The same lists and tuples, named or not, with each array in them changed."""
+    """Map a function over the arrays in nested lists, tuples and named tuples."""
     if isinstance(nest, list | tuple):
         remake: Callable[[Any], Result] = getattr(nest, "_make", type(nest))
         return remake([_with_each(change, part) for part in nest])

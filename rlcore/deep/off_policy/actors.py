@@ -1,36 +1,29 @@
-"""Actors for bounded continuous actions, each with the critic whose Q it climbs."""
+"""An actor for bounded continuous actions, with the critic whose Q-value it maximises."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-import torch
 from torch import Tensor
-from torch.nn.functional import hardtanh
 
 from rlcore.deep.nn.hardware import torch_threads
-from rlcore.deep.nn.layers import Dense, Layer, layers_for
+from rlcore.deep.nn.layers import Dense, Layer, Readout, layers_for
 from rlcore.deep.nn.networks import Network
-from rlcore.deep.nn.small_layers import Readout
 from rlcore.deep.off_policy.critics import Critic
-from rlcore.deep.off_policy.equations import lower
-from rlcore.deep.policy import LEVELS, Interface, Policy
+from rlcore.deep.policy import LEVELS, ActorPolicy, Interface
 from rlcore.envs.spaces.encoding import States
 
-_LAST_GAIN = 0.1  # so that the first actions are near the middle, where tanh still has a slope
-_LOG_STD_RANGE = (-8.0, 2.0)
-_NEAREST_TO_A_BOUND = 0.9875  # a squashed density has no value at ±1, so it is read a quarter of a level inside
-_FIRST_WEIGHT_NOISE = 0.1
+_LAST_GAIN = 0.1  # so that the first actions are near 0, where tanh is not saturated
 
 
-def bell(x: np.ndarray, mean: np.ndarray, std: np.ndarray | float) -> np.ndarray:
+def normal_density(x: np.ndarray, mean: np.ndarray, std: np.ndarray | float) -> np.ndarray:
     return np.exp(-0.5 * ((x - mean) / std) ** 2) / (std * np.sqrt(2 * np.pi))
 
 
-class Actor(Policy):
+class Actor(ActorPolicy):
     outputs_per_action = 1
 
     def __init__(self, interface: Interface, network: Network, critic: Critic, threads: int | None) -> None:
@@ -48,11 +41,11 @@ class Actor(Policy):
 
     @abstractmethod
     def greedy(self, inputs: Tensor) -> Tensor:
-        """Its best actions, in −1 … 1."""
+        """Its actions without exploration, in −1 … 1."""
 
     @abstractmethod
     def density(self, inputs: Tensor) -> np.ndarray | None:
-        """Of its exploring choice over the `LEVELS`, shaped (seeds, batch, actions, levels)."""
+        """The exploration policy's density at the `LEVELS`, shaped (seeds, batch, actions, levels)."""
 
     def inputs(self, encoded: np.ndarray) -> Tensor:
         return self.network.tensor(self.interface.encoder.inputs(encoded))
@@ -82,86 +75,10 @@ class Actor(Policy):
         return {"q_curve": q, "density": density / np.where(bounds.reach > 0, bounds.reach, np.inf)[:, None]}
 
     def frozen(self, positions: Sequence[int]) -> Self:
-        twin, rows = copy(self), list(positions)
+        clone, rows = copy(self), list(positions)
         with torch_threads(self._threads):
-            twin.network, twin.critic, twin.n_seeds = self.network.copy(rows), self.critic.copy(rows), len(rows)
-        return twin
+            clone.network, clone.critic, clone.n_seeds = self.network.copy(rows), self.critic.copy(rows), len(rows)
+        return clone
 
     def _q(self, inputs: Tensor, actions: Tensor) -> np.ndarray:
-        return lower(self.critic.q(inputs, actions)).cpu().numpy()[..., 0]
-
-
-class DeterministicActor(Actor):
-    """μ(s) = tanh(network). It explores by noise of `noise_scale` on its actions, or by noise on its weights."""
-
-    noise_scale = 0.0
-    weight_noise: np.ndarray | None = None  # its size for each seed, shaped (seeds, 1)
-
-    def use_weight_noise(self) -> None:
-        self.weight_noise = np.full((self.n_seeds, 1), _FIRST_WEIGHT_NOISE, np.float32)
-
-    def greedy(self, inputs: Tensor, tracked: bool = False) -> Tensor:
-        return self.network(inputs, tracked=tracked).tanh()
-
-    def shaken(self, inputs: Tensor, normal: Tensor) -> Tensor:
-        """Its actions when its weights are moved by `weight_noise` times these standard normal numbers."""
-        assert self.weight_noise is not None
-        flat = torch.addcmul(self.network.flat, self.network.tensor(self.weight_noise), normal)
-        return Network(self.network.layers, flat)(inputs).tanh()
-
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        with torch_threads(self._threads):
-            if self.weight_noise is not None:
-                normal = random.standard_normal(tuple(self.network.flat.shape), np.float32)
-                return self.shaken(self.inputs(encoded), self.network.tensor(normal)).cpu().numpy()
-            actions = self.greedy(self.inputs(encoded)).cpu().numpy()
-        return random.normal(actions, self.noise_scale).clip(-1, 1)
-
-    def density(self, inputs: Tensor) -> np.ndarray | None:
-        """What would lie beyond a bound is taken at the bound, and is not shown."""
-        if self.weight_noise is not None or not self.noise_scale:
-            return None
-        return bell(LEVELS, self.greedy(inputs).cpu().numpy()[..., None], self.noise_scale)
-
-    def frozen(self, positions: Sequence[int]) -> Self:
-        twin = super().frozen(positions)
-        twin.weight_noise = None if self.weight_noise is None else self.weight_noise[list(positions)]
-        return twin
-
-
-class Gaussian(NamedTuple):
-    mean: Tensor
-    log_std: Tensor
-
-    def at(self, normal: Tensor) -> Tensor:
-        """u = μ + σε. All the chance is in ε, so u has a gradient in μ and σ."""
-        return torch.addcmul(self.mean, self.log_std.exp(), normal)
-
-    def standardised(self, raw: Tensor) -> Tensor:
-        return (raw - self.mean) / self.log_std.exp()
-
-
-class SquashedActor(Actor):
-    """a = tanh(u), with u from a Gaussian whose mean and spread both depend on the state."""
-
-    outputs_per_action = 2
-
-    def gaussian(self, inputs: Tensor, tracked: bool = False) -> Gaussian:
-        mean, log_std = self.network(inputs, tracked=tracked).chunk(2, dim=2)
-        return Gaussian(mean, hardtanh(log_std, *_LOG_STD_RANGE))  # a clamp, with a quicker gradient
-
-    def greedy(self, inputs: Tensor) -> Tensor:
-        return self.gaussian(inputs).mean.tanh()
-
-    def act(self, inputs: Tensor, normal: Tensor) -> Tensor:
-        return self.gaussian(inputs).at(normal).tanh()
-
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        normal = random.standard_normal((*encoded.shape[:2], self.interface.actions.size), np.float32)
-        with torch_threads(self._threads):
-            return self.act(self.inputs(encoded), self.network.tensor(normal)).cpu().numpy()
-
-    def density(self, inputs: Tensor) -> np.ndarray:
-        mean, log_std = (part.cpu().numpy()[..., None] for part in self.gaussian(inputs))
-        levels = LEVELS.clip(-_NEAREST_TO_A_BOUND, _NEAREST_TO_A_BOUND)
-        return bell(np.arctanh(levels), mean, np.exp(log_std)) / (1 - levels**2)
+        return self.critic.q(inputs, actions).amin(-1).cpu().numpy()

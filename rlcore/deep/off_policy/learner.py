@@ -1,4 +1,4 @@
-"""What DPG, DDPG, TD3 and SAC share: act, remember, fit the critic to a target, and let the actor climb it."""
+"""The loop of an off-policy actor-critic: act, store the transition, sample a batch, update critic and actor."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,20 +9,18 @@ from torch import Tensor
 
 from rlcore.core.experiment import Arm, Budget
 from rlcore.core.pausing import pausable
-from rlcore.core.update import Update
+from rlcore.core.state_io import StateIO
 from rlcore.deep.buffers.replay_buffer import ReplayBuffer, Transitions
 from rlcore.deep.buffers.replay_view import ReplayView
+from rlcore.deep.loop.exploration import RandomActions
 from rlcore.deep.loop.learner import most_steps
 from rlcore.deep.loop.policy_learner import PolicyLearner
 from rlcore.deep.nn.hardware import find_device
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.optimiser import Adam
-from rlcore.deep.nn.tape import Tapes, kept
+from rlcore.deep.nn.tape import Tapes, cloned
 from rlcore.deep.off_policy.actors import Actor
-from rlcore.deep.off_policy.critics import Critic, critic_layers
-from rlcore.deep.off_policy.equations import critic_loss
-from rlcore.deep.off_policy.explain import Aim, Fit, work_through
-from rlcore.deep.off_policy.noise import RandomActions
+from rlcore.deep.off_policy.critics import Critic, CriticTerms, critic_layers
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import Vectors
@@ -31,12 +29,11 @@ _DIVERGED = "it diverged, and its gradient is NaN or infinite. Lower learning_ra
 
 
 class Parts(NamedTuple):
-    """What a learner is made of."""
+    """The networks that an algorithm uses."""
 
     actor: type[Actor]
     critic: type[Critic]
-    steadied: bool = True  # by a replay and by target networks
-    random_targets: bool = False  # their next actions are drawn
+    steadied: bool = True  # whether it has a replay buffer and target networks
 
 
 class OffPolicyLearner(PolicyLearner):
@@ -44,7 +41,8 @@ class OffPolicyLearner(PolicyLearner):
     made_of: Parts
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "td_error")
     update_cost = 12.0
-    paced_by = "learning_starts or train_every"
+    paced_by = ("learning_starts", "train_every")
+    explained_by = "rlcore.deep.off_policy.explain:CriticExplainer"
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
@@ -52,7 +50,7 @@ class OffPolicyLearner(PolicyLearner):
         device, encoder = find_device(settings.device), interface.encoder
         actor = Network.initial(parts.actor.layers(interface, settings.hidden), Streams(seeds, Purpose.WEIGHTS), device)
         layers = critic_layers(interface, settings.hidden)
-        self.critic = parts.critic.drawn(layers, Streams(seeds, Purpose.CRITIC_WEIGHTS), device)
+        self.critic = parts.critic.initial_twins(layers, Streams(seeds, Purpose.CRITIC_WEIGHTS), device)
         self.target_critic = self.critic.copy() if parts.steadied else self.critic
         self.player, self.tensor = parts.actor(interface, actor, self.critic, settings.threads), actor.tensor
 
@@ -68,25 +66,21 @@ class OffPolicyLearner(PolicyLearner):
         self.replay = ReplayBuffer(encoder, self._capacity, self.collector.observations, interface.actions.size)
         self.replay.reserve(most_steps(environment, budget))
         self._replay_view = ReplayView(self.replay, None, isinstance(encoder, Vectors))
-        self._sampling, self._noise = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
-        self._choosing = Streams(seeds, Purpose.ACTIONS)
-        self._random_actions = RandomActions(self._choosing, interface.actions.size, settings.random_hold)
-        self._latest: Fit | None = None
+        self._replay_streams, self._noise_streams = Streams(seeds, Purpose.REPLAY), Streams(seeds, Purpose.NOISE)
+        self._action_streams = Streams(seeds, Purpose.ACTIONS)
+        self._random_actions = RandomActions(self._action_streams, interface.actions.size, settings.random_hold)
 
     @abstractmethod
-    def _explore(self, inputs: np.ndarray, who: list[int]) -> np.ndarray:
+    def _explore(self, inputs: np.ndarray, seeds: list[int]) -> np.ndarray:
         """The next actions of these seeds, shaped (seeds, actions)."""
 
     @abstractmethod
-    def aim(self, reward: Tensor, discount: Tensor, after: Tensor, normal: Tensor) -> Aim:
-        """What the critic should say of steps that paid these rewards and led to these inputs.
-
-        With `random_targets`, `normal` has a standard normal number for each action.
-        """
+    def update_critic(self, batch: Transitions, due: list[int]) -> tuple[CriticTerms, list[int]]:
+        """One gradient step on the critic. Returns its terms, and the seeds whose gradient was finite."""
 
     @abstractmethod
-    def _improve(self, now: np.ndarray, due: list[int]) -> None:
-        """With the critic just updated, update the actor on the same states, and the targets."""
+    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
+        """After the critic: update the actor on the same observations, and then the target networks."""
 
     def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         super().revise(environment, settings, budget)
@@ -107,70 +101,72 @@ class OffPolicyLearner(PolicyLearner):
                 self._update(due)
 
     def _act(self) -> None:
-        """Take a step on every running seed, at random until learning starts, and remember it."""
+        """Take a step on every running seed, at random until learning starts, and store it in the replay buffer."""
         collector = self.collector
         early = [seed for seed in self.running if collector.steps[seed] < self.settings.learning_starts]
-        actions = {seed: self._random_actions.draw(seed, collector.depths[seed]) for seed in early}
+        actions = {seed: self._random_actions.draw(seed, collector.episode_steps[seed]) for seed in early}
         if later := [seed for seed in self.running if seed not in actions]:
             chosen = self._explore(self.interface.encoder.inputs(collector.observations[:, None]), later)
             actions |= {seed: chosen[seed] for seed in later}
-        for move in self._collect(actions):
-            self.replay.add(move)
+        for transition in self._collect(actions):
+            self.replay.add(transition)
 
     def _update(self, due: list[int]) -> None:
         settings, slots = self.settings, self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
-        steps = batch.read_by(self.interface.encoder)
-        normal = self._normal(self._noise, due) if self.made_of.random_targets else None
-        aim, q, loss = self._tapes.run(self._critic_gradient, settings, steps, normal)
-        updated = self._descend(self.critic_optimiser, due)
-
+        transitions = batch.for_network(self.interface.encoder)
+        terms, updated = self.update_critic(transitions, due)
         if 0 in updated:
             self._replay_view.note(slots, batch)
         if self._curves:
-            self._note(updated, value_loss=loss, td_error=(q.detach() - aim.target).abs())
+            self._note(updated, value_loss=terms.loss, td_error=(terms.q.detach() - terms.target).abs())
             if 0 in updated:
-                self._latest = Fit(batch, *kept((aim, q, loss)), settings.gamma)
+                self.record = batch, cloned(terms), settings.gamma
         if updated:
-            self._improve(steps.now, updated)
-
-    def _critic_gradient(self, steps: Transitions, normal: Tensor) -> tuple[Aim, Tensor, Tensor]:
-        aim = self.aim(steps.reward, steps.discount, steps.after, normal)
-        q = self.critic.q(steps.now, steps.action, tracked=True)
-        loss = critic_loss(q, aim.target)
-        self.critic.differentiate(loss, self._ones.expand_as(loss))
-        return aim, q, loss
+            self.update_actor(transitions.obs, updated)
 
     def _sample(self, due: list[int]) -> np.ndarray:
         if self.made_of.steadied:
-            return self.replay.evenly(self._sampling.uniform(self.batch_size, due))
+            return self.replay.uniform_slots(self._replay_streams.uniform(self.batch_size, due))
         return self.replay.latest(self.batch_size, self.settings.n_step)
 
-    def _descend(self, optimiser: Adam, due: list[int], rate_share: float = 1.0) -> list[int]:
-        """A step along the gradient that is there. Gives the seeds whose gradient was finite, and stops the rest."""
-        updated = optimiser.step({seed: rate_share * self.learning_rate(seed) for seed in due})
+    def _descend(self, optimiser: Adam, due: list[int], rate_factor: float = 1.0) -> list[int]:
+        """An optimiser step along the computed gradient. Returns the seeds where it was finite, and stops the rest."""
+        updated = optimiser.step({seed: rate_factor * self.learning_rate(seed) for seed in due})
         for seed in due:
             if seed not in updated:
                 self._stop(seed, _DIVERGED)
         return updated
 
-    def _normal(self, streams: Streams, who: Sequence[int]) -> np.ndarray:
-        """A standard normal number for each action of each step in a batch."""
-        draws = streams.normal(self.batch_size * self.interface.actions.size, who)
+    def _normal(self, streams: Streams, seeds: Sequence[int]) -> np.ndarray:
+        """A standard normal number for each action dimension of each transition in a batch."""
+        draws = streams.normal(self.batch_size * self.interface.actions.size, seeds)
         return draws.reshape(len(draws), self.batch_size, -1)
 
-    def _note(self, who: list[int], **measured: Tensor) -> None:
-        """Count each one's mean over the batch towards the curves."""
+    def _note(self, seeds: list[int], **measured: Tensor) -> None:
+        """Add each one's mean over the batch to the curves."""
         if self._curves:
             means = {name: values.detach().mean((1, 2)).tolist() for name, values in measured.items()}
-            for seed in who:
+            for seed in seeds:
                 self._curves.note(seed, **{name: mean[seed] for name, mean in means.items()})
 
     def look(self) -> dict[str, Any]:
         return super().look() | ({"replay": self._replay_view.look()} if self.made_of.steadied else {})
 
-    def last_update(self) -> Update | None:
-        return self._latest and work_through(self._latest, self.interface, self.settings.n_step, self.made_of.steadied)
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        self.actor_optimiser.declare_state(io / "actor", self.player.network)
+        self.critic_optimiser.declare_state(io / "critic", self.critic)
+        if self.target_critic is not self.critic:
+            self.target_critic.declare_state(io / "target_critic")
+        self.replay.declare_state(io / "replay", self.interface)
+        self._random_actions.declare_state(io / "exploration")
+        self._replay_streams.declare_state(io, "replay")
+        self._noise_streams.declare_state(io, "noise")
+        self._action_streams.declare_state(io, "actions")
+
+    def _truncate_episode(self, seed: int, env_index: int, first_observation: np.ndarray) -> None:
+        self.replay.truncate_episode(seed, first_observation)
 
     @property
     def _capacity(self) -> int:

@@ -1,1 +1,1 @@
-"""What the policy-gradient methods share."""
+"""What the on-policy policy-gradient methods share."""

@@ -1,4 +1,4 @@
-"""A stochastic policy for each seed, with its critic if it has one."""
+"""A stochastic policy π(a|s) for each seed, with its state-value function V(s) if it has a critic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,22 +16,22 @@ from rlcore.deep.nn.heads import LOG_STD_RANGE, actor_layers, critic_layers
 from rlcore.deep.nn.moments import Moments
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.on_policy.spec import Actor
-from rlcore.deep.policy import LEVELS, Interface, Policy
+from rlcore.deep.policy import LEVELS, ActorPolicy, Interface
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.spaces.bounds import Bounds
 
 Rows = list[int] | None  # the seeds along an array's first axis; None for all
 _ACTIVATIONS = {"tanh": tanh_, "relu": torch.relu_}
-_FURTHEST = np.float32(5)  # spreads from the mean, for a normalised observation
-_NEVER = -1e9  # the preference for an illegal action: finite, so that 0 × log 0 comes out as 0
+_OBS_CLIP = np.float32(5)  # a normalised observation is clipped to this many standard deviations
+_MASKED_LOGIT = -1e9  # for an illegal action: finite, so that 0 × log 0 comes out as 0
 
 
 @dataclass(eq=False)
-class StochasticPolicy(Policy):
+class StochasticPolicy(ActorPolicy):
     interface: Interface
     threads: int | None
     actor: Network
-    critic: Network | None  # its outputs are in units of `returns.size`
+    critic: Network | None  # its outputs are in units of `returns.rms`
     returns: Moments
     observations: Moments | None
 
@@ -43,15 +43,16 @@ class StochasticPolicy(Policy):
     def initial(
         cls, interface: Interface, settings: Actor, seeds: tuple[int, ...], *, has_critic: bool, normalises: bool
     ) -> Self:
-        made = find_device(settings.device), _ACTIVATIONS[settings.activation]
-        actor = Network.initial(actor_layers(interface, settings), Streams(seeds, Purpose.WEIGHTS), *made)
+        device, activation = find_device(settings.device), _ACTIVATIONS[settings.activation]
+        actor = Network.initial(actor_layers(interface, settings), Streams(seeds, Purpose.WEIGHTS), device, activation)
         critic = None
         if has_critic:
-            critic = Network.initial(critic_layers(interface, settings), Streams(seeds, Purpose.CRITIC_WEIGHTS), *made)
-        if (chance := settings.initial_chance) is not None:
+            streams = Streams(seeds, Purpose.CRITIC_WEIGHTS)
+            critic = Network.initial(critic_layers(interface, settings), streams, device, activation)
+        if (probability := settings.initial_chance) is not None:
             if isinstance(interface.actions, Bounds) or interface.actions.size == 1:
                 raise ValueError("initial_chance needs two or more discrete actions: leave it empty.")
-            actor.views[-1][-1][..., -1] = log(chance / (1 - chance) * (interface.actions.size - 1))
+            actor.views[-1][-1][..., -1] = log(probability / (1 - probability) * (interface.actions.size - 1))
         observations = Moments.empty(len(seeds), *interface.encoder.shape) if normalises else None
         return cls(interface, settings.threads, actor, critic, Moments.empty(len(seeds), 1), observations)
 
@@ -59,40 +60,41 @@ class StochasticPolicy(Policy):
         return self.tensor(self.scaled(encoded, rows))
 
     def scaled(self, encoded: np.ndarray, rows: Rows = None) -> np.ndarray:
-        if (seen := self.observations) is None:
+        """Observations as the networks read them, normalised by their running mean and std if that is on."""
+        if (moments := self.observations) is None:
             return self.interface.encoder.inputs(encoded)
-        mean, spread = (seen.mean, seen.spread) if rows is None else (seen.mean[rows], seen.spread[rows])
-        return np.maximum(np.minimum((encoded - mean) / spread, _FURTHEST), -_FURTHEST)
+        mean, std = (moments.mean, moments.std) if rows is None else (moments.mean[rows], moments.std[rows])
+        return np.maximum(np.minimum((encoded - mean) / std, _OBS_CLIP), -_OBS_CLIP)
 
-    def barred(self, encoded: np.ndarray) -> Tensor | None:
-        barred = self.interface.barred
-        return None if barred is None else self.tensor(np.maximum(barred[encoded], _NEVER))
+    def action_mask(self, encoded: np.ndarray) -> Tensor | None:
+        action_mask = self.interface.action_mask
+        return None if action_mask is None else self.tensor(np.maximum(action_mask[encoded], _MASKED_LOGIT))
 
-    def outputs(self, inputs: Tensor, barred: Tensor | None, tracked: bool = False, rows: Rows = None) -> Tensor:
-        """What `distribution` reads."""
-        return self.read(self.actor(inputs, tracked=tracked, rows=rows), barred)
+    def outputs(self, inputs: Tensor, action_mask: Tensor | None, tracked: bool = False, rows: Rows = None) -> Tensor:
+        """The parameters of the action distribution."""
+        return self.outputs_from(self.actor(inputs, tracked=tracked, rows=rows), action_mask)
 
-    def read(self, raw: Tensor, barred: Tensor | None) -> Tensor:
-        """The outputs, from the last layer of an actor."""
+    def outputs_from(self, raw: Tensor, action_mask: Tensor | None) -> Tensor:
+        """The parameters of the action distribution, from an actor's last layer."""
         if self.distribution is Gaussian:
             return raw
-        return (raw if barred is None else raw + barred).log_softmax(-1)
+        return (raw if action_mask is None else raw + action_mask).log_softmax(-1)
 
-    def limit_spread(self) -> None:
-        """Bring a Gaussian's spread back into its range. Beyond that it has no gradient, so it would stay there."""
+    def clamp_log_std(self) -> None:
+        """Put a Gaussian's log std back in its range. Outside, it has no gradient and would stay stuck."""
         if self.distribution is Gaussian:
             self.actor.views[-1][-1].clamp_(*LOG_STD_RANGE)
 
     def look_at(self, encoded: np.ndarray) -> np.ndarray:
-        """The actor's outputs for observations of every seed."""
-        return self.outputs(self.inputs(encoded), self.barred(encoded)).numpy(force=True)
+        """The parameters of the action distribution, for encoded observations of every seed."""
+        return self.outputs(self.inputs(encoded), self.action_mask(encoded)).numpy(force=True)
 
     def values(self, inputs: Tensor, rows: Rows = None) -> np.ndarray:
-        """In the environment's own units, shaped (seeds, batch). Without a critic they are 0."""
+        """V(s) in the environment's reward units, shaped (seeds, batch). Without a critic it is 0."""
         if self.critic is None:
             return np.zeros(inputs.shape[:2])
-        unit = self.returns.size if rows is None else self.returns.size[rows]
-        return (self.critic(inputs, rows=rows).numpy(force=True) * unit)[..., 0]
+        scale = self.returns.rms if rows is None else self.returns.rms[rows]
+        return (self.critic(inputs, rows=rows).numpy(force=True) * scale)[..., 0]
 
     def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch_threads(self.threads):
@@ -113,8 +115,8 @@ class StochasticPolicy(Policy):
             return {}
         with torch_threads(self.threads):
             outputs = self.tensor(self.look_at(encoded))
-            each_alone = torch.stack(outputs.chunk(2, -1), -1)[..., None, :]  # a mean and a log spread for each action
-            density = Gaussian.log_chance(each_alone, self.tensor(LEVELS[:, None])).exp().numpy(force=True)[..., 0]
+            per_action = torch.stack(outputs.chunk(2, -1), -1)[..., None, :]  # a mean and a log std for each action
+            density = Gaussian.log_prob(per_action, self.tensor(LEVELS[:, None])).exp().numpy(force=True)[..., 0]
         reach = self.interface.actions.reach[:, None]
         return {"density": density / np.where(reach > 0, reach, 1)}
 

@@ -1,4 +1,4 @@
-"""A rollout made ready to learn from."""
+"""A rollout, prepared for gradient steps."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
@@ -12,30 +12,30 @@ from rlcore.deep.streams import Streams
 
 
 class Estimates(NamedTuple):
-    """In the environment's units, shaped (seeds, steps)."""
+    """In the environment's reward units, shaped (seeds, steps)."""
 
     value: np.ndarray
     next_value: np.ndarray
-    target: np.ndarray  # what the value should have been
+    target: np.ndarray  # the critic's regression target
     advantage: np.ndarray
-    working: dict[str, np.ndarray]  # results on the way, for the worked example
+    terms: dict[str, np.ndarray]  # intermediate results, for the inspector
 
 
 class Batch(NamedTuple):
-    """Tensors are shaped (seeds, steps, …). A single number for each step has a last axis of one."""
+    """Tensors shaped (seeds, steps, …). A scalar for each step has a last axis of size 1."""
 
     seeds: list[int]
     inputs: Tensor
-    barred: Tensor | None
+    action_mask: Tensor | None
     action: Tensor
-    old: Tensor  # the actor's outputs before this update
-    old_log_chance: Tensor
+    old_outputs: Tensor  # the action distribution before this update
+    old_log_prob: Tensor
     advantage: Tensor  # normalised or scaled
     target: Tensor  # in the critic's units
     weight: Tensor  # of each step in its seed's loss; 0 for padding
 
     def minibatches(self, size: int, shuffling: Streams) -> Iterator[Self]:
-        """One pass over the steps, in an order that each seed draws for itself."""
+        """One epoch: every step once, shuffled separately for each seed."""
         length = self.weight.shape[1]
         if size >= length:
             yield self
@@ -52,13 +52,14 @@ class Batch(NamedTuple):
             yield self._replace(**dict(zip(pieces, fields, strict=True)))
 
 
-class Lesson(NamedTuple):
-    """All that went into one update."""
+class UpdateRecord(NamedTuple):
+    """Everything about one update, for the curves and the inspector."""
 
     settings: Any
     steps: Steps
-    real: np.ndarray  # which steps are not padding
+    valid: np.ndarray  # which steps are not padding
     estimates: Estimates
-    centre: np.ndarray  # (seeds, 1): the batch's advantage is (advantage − centre) / spread
-    spread: np.ndarray
+    mean: np.ndarray  # (seeds, 1): the batch's advantage is (advantage − mean) / std
+    std: np.ndarray
     batch: Batch
+    outcome: dict[str, Tensor]  # for each step, measured after the update; empty if it was not measured

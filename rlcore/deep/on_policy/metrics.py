@@ -7,52 +7,56 @@ from torch import Tensor
 
 from rlcore.deep.loop.curves import Curves
 from rlcore.deep.on_policy.actor import StochasticPolicy
-from rlcore.deep.on_policy.batch import Lesson
+from rlcore.deep.on_policy.batch import UpdateRecord
 from rlcore.deep.on_policy.losses import policy_gradient_loss
 
 _UPDATES_PER_POINT = 12  # measuring costs as much as a small update, so the rest go unmeasured
 
 
-class Gauges:
-    def __init__(self, player: StochasticPolicy) -> None:
-        self._player = player
-        self._measured: Counter[int] = Counter()  # by seed, since the last point of the curves
+class UpdateMetrics:
+    def __init__(self) -> None:
+        self._measured: Counter[int] = Counter()  # updates by seed, since the last point of the curves
         self._gradients: dict[int, tuple[int, Tensor]] = {}  # by seed, an update's number and its policy gradient
 
     def start_point(self) -> None:
         self._measured.clear()
 
-    def before(self, lesson: Lesson, updates: list[int], curves: Curves, metrics: set[str]) -> bool:
-        """Note how good the critic was on steps that it had not seen. Says whether this update is measured."""
-        seeds, estimates = lesson.batch.seeds, lesson.estimates
+    def before(
+        self, player: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves, metrics: set[str]
+    ) -> bool:
+        """Note the critic's error on steps that it has not trained on yet. Returns whether this update is measured."""
+        seeds, estimates = record.batch.seeds, record.estimates
         if all(self._measured[seed] >= _UPDATES_PER_POINT for seed in seeds):
             return False
         self._measured.update(seeds)
-        for seed, target, value, real in zip(seeds, estimates.target, estimates.value, lesson.real, strict=True):
-            error, variance = (target - value)[real], target[real].var()
+        for seed, target, value, valid in zip(seeds, estimates.target, estimates.value, record.valid, strict=True):
+            error, variance = (target - value)[valid], target[valid].var()
             if "value_loss" in metrics:
                 curves.note(seed, value_loss=np.mean(error**2) / 2)
             if "explained_variance" in metrics and variance > 0:
                 curves.note(seed, explained_variance=1 - error.var() / variance)
         if "gradient_variance" in metrics:
-            self._note_gradient_variance(lesson, updates, curves)
+            self._note_gradient_variance(player, record, updates, curves)
         return True
 
-    def after(self, lesson: Lesson, by_step: dict[str, Tensor], curves: Curves) -> None:
-        for name, numbers in by_step.items():
-            for seed, row, real in zip(lesson.batch.seeds, numbers.numpy(force=True), lesson.real, strict=True):
-                if np.isfinite(mean := row[real].mean(dtype=float)):
+    def after(self, record: UpdateRecord, curves: Curves, measures: tuple[str, ...]) -> None:
+        for name in record.outcome.keys() & measures:
+            numbers = record.outcome[name]
+            for seed, row, valid in zip(record.batch.seeds, numbers.numpy(force=True), record.valid, strict=True):
+                if np.isfinite(mean := row[valid].mean(dtype=float)):
                     curves.note(seed, **{name: mean})
 
-    def _note_gradient_variance(self, lesson: Lesson, updates: list[int], curves: Curves) -> None:
-        """Two batches in a row give two estimates of nearly one gradient. Half their squared distance is its variance.
+    def _note_gradient_variance(
+        self, player: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves
+    ) -> None:
+        """Consecutive batches estimate nearly the same gradient, so half their squared distance is its variance.
 
         The advantages are in the environment's units, since normalising them would hide what a baseline or λ does.
         """
-        player, batch = self._player, lesson.batch
-        advantage = player.tensor((lesson.estimates.advantage * lesson.real).astype(np.float32)[..., None])
-        outputs = player.outputs(batch.inputs, batch.barred, tracked=True, rows=batch.seeds)
-        loss = policy_gradient_loss(player.distribution.log_chance(outputs, batch.action), advantage)
+        batch = record.batch
+        advantage = player.tensor((record.estimates.advantage * record.valid).astype(np.float32)[..., None])
+        outputs = player.outputs(batch.inputs, batch.action_mask, tracked=True, rows=batch.seeds)
+        loss = policy_gradient_loss(player.distribution.log_prob(outputs, batch.action), advantage)
         player.actor.differentiate(loss, batch.weight)
         for seed in batch.seeds:
             gradient = player.actor.gradient[seed].clone()

@@ -1,4 +1,4 @@
-"""What A2C, TRPO and PPO share: a fixed number of steps from several environments, judged by GAE."""
+"""Learning from fixed-length rollouts of several environments, with generalised advantage estimation (GAE)."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,13 +8,12 @@ from torch import Tensor
 
 from rlcore.core.experiment import Arm, Budget
 from rlcore.core.pausing import pausable
-from rlcore.core.update import Line, line
-from rlcore.deep.buffers.returns import fading_sums
+from rlcore.core.state_io import StateIO
+from rlcore.deep.buffers.returns import discounted_sums
 from rlcore.deep.buffers.rollout_buffer import Steps
 from rlcore.deep.loop.collection import Transition
-from rlcore.deep.on_policy.advantages import centre_and_spread, td_errors
-from rlcore.deep.on_policy.batch import Batch, Estimates, Lesson
-from rlcore.deep.on_policy.explain import first, scaled_advantage_line, td_error_line
+from rlcore.deep.on_policy.advantages import mean_and_std, td_errors
+from rlcore.deep.on_policy.batch import Batch, Estimates
 from rlcore.deep.on_policy.learner import OnPolicyLearner
 from rlcore.deep.on_policy.losses import probability_ratio
 from rlcore.deep.streams import Purpose, Streams
@@ -22,13 +21,15 @@ from rlcore.envs.environment import Environment
 
 
 class RolloutLearner(OnPolicyLearner):
-    paced_by = "rollout_steps or n_envs"
+    paced_by: tuple[str, ...] = ("rollout_steps", "n_envs")
 
-    def estimate(self, seeds: list[int], steps: Steps, real: np.ndarray, inputs: Tensor, old: Tensor) -> Estimates:
-        """Generalised advantage estimation: each TD error also counts, fading by γλ, for the steps before it."""
+    def estimate(
+        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
+    ) -> Estimates:
+        """GAE: later TD errors, discounted by γλ. A lower λ has less variance, but more of the critic's bias."""
         settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
         error = td_errors(steps.reward, value, next_value, steps.terminated, settings.gamma)
-        advantage = fading_sums(error, ~steps.over, settings.gamma * settings.lam, settings.n_envs)
+        advantage = discounted_sums(error, ~steps.done, settings.gamma * settings.lam, settings.n_envs)
         return Estimates(value, next_value, value + advantage, advantage, {"error": error})
 
     @property
@@ -39,34 +40,29 @@ class RolloutLearner(OnPolicyLearner):
     def _capacity(self) -> int:
         return self._rollout_size
 
-    def _is_due(self, move: Transition) -> bool:
-        return self.rollout.filled[move.seed] == self.rollout.capacity
+    def _is_due(self, transition: Transition) -> bool:
+        return self.rollout.filled[transition.seed] == self.rollout.capacity
 
     def _advantage_scale(
-        self, advantage: np.ndarray, real: np.ndarray, unit: np.ndarray
+        self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        if self.settings.normalise_advantages:  # over the whole rollout, so a minibatch of one is as good as any
-            return centre_and_spread(advantage, real, unit)
-        return super()._advantage_scale(advantage, real, unit)
-
-    def _advantage_lines(self, lesson: Lesson) -> list[Line]:
-        settings, advantages, error = lesson.settings, lesson.estimates.advantage[0], td_error_line(lesson)
-        if lesson.steps.over[0, 0] or len(advantages) == settings.n_envs:
-            return [error, line("Advantage", "A = δ", advantages[0])]
-        operands = error.value, settings.gamma, settings.lam, advantages[settings.n_envs]
-        return [error, line("Advantage", "A = δ + γ λ A′", advantages[0], "{} + {} × {} × {}", *operands)]
+        if self.settings.normalise_advantages:  # over the whole rollout, so that minibatches of any size work
+            return mean_and_std(advantage, valid, scale)
+        return super()._advantage_scale(advantage, valid, scale)
 
     @property
     def _advantage_code(self) -> tuple[Callable[..., Any], ...]:
-        return td_errors, fading_sums, RolloutLearner.estimate
+        return td_errors, discounted_sums, RolloutLearner.estimate
 
 
 class EpochLearner(RolloutLearner):
-    """It goes through a rollout several times, so it must weigh each step by how its probability has changed."""
+    """It trains on a rollout for several epochs. The policy changes meanwhile, so steps need importance weights."""
+
+    records_outcome = True
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
-        self._shuffling = Streams(seeds, Purpose.SHUFFLING)
+        self._shuffle_streams = Streams(seeds, Purpose.SHUFFLING)
         self.update_cost *= self.settings.epochs * -(-self._rollout_size // self.settings.batch_size)
 
     @property
@@ -75,14 +71,16 @@ class EpochLearner(RolloutLearner):
 
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
         for _ in range(self.settings.epochs):
-            yield from pausable(batch.minibatches(self.settings.batch_size, self._shuffling))
+            yield from pausable(batch.minibatches(self.settings.batch_size, self._shuffle_streams))
 
     def ratio(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return probability_ratio(self.player.distribution.log_chance(outputs, batch.action), batch.old_log_chance)
+        return probability_ratio(self.player.distribution.log_prob(outputs, batch.action), batch.old_log_prob)
 
-    def _ratio_lines(self, lesson: Lesson) -> list[Line]:
-        """The scaled advantage, and the ratio at the end of the update."""
-        batch = lesson.batch
-        ratio, old = first(self.ratio(self.outputs(batch), batch)), np.exp(first(batch.old_log_chance))
-        ratio_line = line("Ratio", "ρ = π(a|s) / π_old(a|s)", ratio, "{} / {}", ratio * old, old)
-        return [scaled_advantage_line(lesson), ratio_line]
+    def _outcome(self, outputs: Tensor, batch: Batch) -> dict[str, Tensor]:
+        log_prob = self.player.distribution.log_prob(outputs, batch.action)
+        ratio = probability_ratio(log_prob, batch.old_log_prob)
+        return super()._outcome(outputs, batch) | {"log_prob": log_prob, "ratio": ratio}
+
+    def declare_state(self, io: StateIO) -> None:
+        super().declare_state(io)
+        self._shuffle_streams.declare_state(io, "shuffling")

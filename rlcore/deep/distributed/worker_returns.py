@@ -2,21 +2,28 @@
 
 import numpy as np
 
+from rlcore.core.state_io import StateIO
+
 _MOST_POINTS = 200
 
 
-class Track:
+class WorkerReturns:
     def __init__(self) -> None:
         self._sums = np.zeros((_MOST_POINTS, 3))  # for each point: its episodes, their steps and their returns
         self._episodes, self._per_point = 0, 1
 
-    def add(self, step: int, total: float) -> None:
+    def add(self, step: int, episode_return: float) -> None:
         if self._episodes == _MOST_POINTS * self._per_point:
             halved = self._sums.reshape(-1, 2, 3).sum(axis=1)
             self._sums, self._per_point = np.concatenate([halved, np.zeros_like(halved)]), 2 * self._per_point
-        self._sums[self._episodes // self._per_point] += 1, step, total
+        self._sums[self._episodes // self._per_point] += 1, step, episode_return
         self._episodes += 1
 
     def look(self) -> dict[str, np.ndarray]:
         episodes, steps, totals = self._sums[self._sums[:, 0] > 0].T
         return {"x": steps / episodes, "returns": totals / episodes}
+
+    def declare_state(self, io: StateIO) -> None:
+        io.keep("sums", self._sums)
+        self._per_point = io.number("episodes_per_point", self._per_point, least=1)
+        self._episodes = io.number("episodes", self._episodes, below=_MOST_POINTS * self._per_point + 1)
