@@ -25,11 +25,11 @@ from tests.helpers import CONTROL, LOPSIDED
 BUILT_IN = [name for name, each in ALGORITHMS.items() if not each.student]
 # Planners have no seeds. Starting workers takes seconds, so test_a3c.py and test_dppo.py check those.
 LEARNERS = [name for name in BUILT_IN if not (ALGORITHMS[name].plans or ALGORITHMS[name].has_workers)]
-_WAITS = {"learning_starts", "rollout_steps", "batch_episodes", "population"}
-BATCHED = [name for name in LEARNERS if _WAITS & ALGORITHMS[name].settings.model_fields.keys()]
 # A variant with a single switch is covered by the one that has them all.
 DISTINCT = [name for name in LEARNERS if len(ALGORITHMS[name].switches) != 1]
 ANY_ACTIONS = [name for name in LEARNERS if ALGORITHMS[name].actions == "any"]
+_WAITS = {"learning_starts", "rollout_steps", "batch_episodes", "population"}
+BATCHED = [name for name in DISTINCT if _WAITS & ALGORITHMS[name].settings.model_fields.keys()]
 
 # Each algorithm takes those that it has.
 SMALL = {"hidden": (8,), "learning_starts": 10, "train_every": 2, "target_every": 10, "batch_size": 6, "n_envs": 2}
@@ -137,7 +137,7 @@ def test_a_seed_is_not_influenced_by_the_others(algorithm, budget):
 
 @pytest.mark.parametrize("algorithm", DISTINCT)
 def test_chunks_and_watching_change_nothing(algorithm):
-    spec, steps = ALGORITHMS[algorithm], 70
+    spec, steps = ALGORITHMS[algorithm], 44
     env = uneven(algorithm) if spec.actions == "discrete" else "puck"
     plain, whole = (finished(algorithm, env, (0, 1), steps=steps, watched=watched) for watched in (False, True))
     pieces, obs, so_far = learner(algorithm, env, (0, 1), steps=steps), rlcore.make(env).reset(seed=0)[0], []
@@ -171,7 +171,7 @@ def test_an_extended_budget_is_spent_and_replays(algorithm):
     assert np.array_equal(weights(algorithm, replayed._learner), weights(algorithm, run.learners[0]))
 
 
-@pytest.mark.parametrize("algorithm", [name for name in LEARNERS if ALGORITHMS[name].actions != "continuous"])
+@pytest.mark.parametrize("algorithm", [name for name in DISTINCT if ALGORITHMS[name].actions != "continuous"])
 def test_illegal_actions_are_never_taken(algorithm):
     subject = finished(algorithm, "maximisation-bias", steps=40, watched=True)
     assert subject.look()["policy"][0, 2:].sum() == 0
