@@ -104,6 +104,12 @@ class History:
             "length": steps if self.bin_size == 1 else steps / counts,
         }
 
+    def starts_with(self, other: "History") -> bool:
+        """Whether the other's episodes are its first ones. Assumed so where a row holds several episodes."""
+        width = min(other.rows.shape[1], self.rows.shape[1])
+        ours, theirs = self.rows[:, :width], other.rows[:, :width]
+        return self.bin_size > 1 or other.bin_size > 1 or bool((ours == theirs)[theirs["episodes"] > 0].all())
+
     def totals_at(self, edges: np.ndarray, unit: str) -> np.ndarray:
         """The episodes, steps and reward of the episodes finished by each edge, shaped (3, seeds, edges)."""
         totals = np.zeros((3, len(self.rows), len(edges)))

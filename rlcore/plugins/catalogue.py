@@ -28,7 +28,7 @@ class OwnCode(NamedTuple):
 
 
 def add_environment(reference: str | PathLike[str]) -> str:
-    """Load "my_env.py", "my_env.py:Name", "package:Id" or a Gymnasium id. Gives the name that it now has."""
+    """Load "my_env.py", "my_env.py:Name", "package:Id" or a Gymnasium id. Returns the name that it now has."""
     if (reference := fspath(reference)) in ENVIRONMENTS and not ENVIRONMENTS[reference].is_users:
         return reference
     name, entry = find_environment(reference)
@@ -45,7 +45,7 @@ def add_environment(reference: str | PathLike[str]) -> str:
 
 
 def add_algorithm(algorithm: str | PathLike[str] | type) -> str:
-    """Load "my_agent.py" or "my_agent.py:Name", or take a class. Gives the name that it now has."""
+    """Load "my_agent.py" or "my_agent.py:Name", or take a class. Returns the name that it now has."""
     if isinstance(algorithm, type):
         return _add(algorithm)
     if not (file := split_reference(fspath(algorithm))):

@@ -112,7 +112,7 @@ def _tricky_environment(time_limit: int | None) -> gym.Env[Any, Any]:
 
 
 def _feed(algorithm: Algorithm, rule: str, changes: dict[str, Any]) -> tuple[list[Comparison], list[int]]:
-    """The built-in plays, and starts each step from the user's values. Also gives what `act` would have done."""
+    """The built-in plays, and starts each step from the user's values. Also returns what `act` would have done."""
     assert algorithm.student
     # Textbook Monte Carlo does not handle a time limit.
     environment = open_environment(partial(_tricky_environment, None if rule == "monte-carlo" else _TIME_LIMIT))

@@ -81,9 +81,9 @@ def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
         comparison.gamma,
         comparison.epsilon,
     )
-    symbols, future = NEXT_VALUES[rule][0], NEXT_VALUES[rule][1](comparison)
-    old, reward, going_on = comparison.before[comparison.pair], step.reward, not step.terminated
-    target, others = reward + going_on * gamma * future, row.sum() - row.max()
+    symbols, next_value = NEXT_VALUES[rule][0], NEXT_VALUES[rule][1](comparison)
+    old, reward, continues = comparison.before[comparison.pair], step.reward, not step.terminated
+    target, others = reward + continues * gamma * next_value, row.sum() - row.max()
 
     next_values = [
         (f"It uses {name} in place of {symbols}. That is {other}.", read(comparison))
@@ -119,20 +119,20 @@ def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
     targets = [
         (
             "It bootstraps past the end. When terminated, nothing follows: the target is the reward alone.",
-            reward + gamma * future,
+            reward + gamma * next_value,
         ),
         (
             "It treats a time limit as the end. When truncated, the future was only cut off, so go on bootstrapping.",
-            reward + (going_on and not step.truncated) * gamma * future,
+            reward + (continues and not step.truncated) * gamma * next_value,
         ),
-        ("Its test of terminated is the wrong way round.", reward + step.terminated * gamma * future),
-        ("It drops the reward when terminated. Only the future is 0 there.", going_on * target),
-        *((bug, reward + going_on * gamma * value) for bug, value in next_values),
-        (f"It does not discount: multiply {symbols} by γ.", reward + going_on * future),
-        ("It discounts the reward too. Only the future is multiplied by γ.", gamma * (reward + going_on * future)),
+        ("Its test of terminated is the wrong way round.", reward + step.terminated * gamma * next_value),
+        ("It drops the reward when terminated. Only the future is 0 there.", continues * target),
+        *((bug, reward + continues * gamma * value) for bug, value in next_values),
+        (f"It does not discount: multiply {symbols} by γ.", reward + continues * next_value),
+        ("It discounts the reward too. Only the future is multiplied by γ.", gamma * (reward + continues * next_value)),
         (
             "It discounts the reward too. Only the future is multiplied by γ.",
-            gamma * (reward + future) if going_on else reward,
+            gamma * (reward + next_value) if continues else reward,
         ),
         ("It leaves the reward out of its target.", target - reward),
     ]
@@ -146,7 +146,7 @@ def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
         (f"It swaps α and 1 − α. {update}", old + (1 - alpha) * (target - old)),
         (
             "It discounts the old value too: a bracket closes too late.",
-            old + alpha * (reward + gamma * (going_on * future - old)),
+            old + alpha * (reward + gamma * (continues * next_value - old)),
         ),
         (
             "Its table holds whole numbers, which cut every change off. Make it of floats.",

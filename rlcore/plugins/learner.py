@@ -23,9 +23,9 @@ from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts
 from rlcore.plugins.adapter import Adapter, fixed_global_generators
 from rlcore.plugins.agent import PluginAgent
-from rlcore.plugins.attributes import Packed, pack, unpack
 from rlcore.plugins.explain import explain
 from rlcore.plugins.rollout import Rollout, Transition
+from rlcore.plugins.saved_instances import pack_instances, restore_instances, same_outputs
 from rlcore.tabular.agent import TableAgent
 from rlcore.tabular.curves import TableCurves, add_episode, ends_a_point
 from rlcore.tabular.learner import MAX_VALUES
@@ -283,19 +283,17 @@ class PluginLearner(Learner):
         return self.environment.table.legal if self.environment.table else np.array(True)
 
     def last_update(self) -> Update | None:
-        transition, observed, adapter = self._latest, self._rollouts[0].observed, self._first
-        if transition is None or observed is None:
+        latest, observed, adapter = self._latest, self._rollouts[0].observed, self._first
+        if latest is None or observed is None:
             return None
-        state, next_state = (
-            self._number(each) if self._visit_counts else each for each in (transition.state, transition.next_state)
-        )
-        if not self._visit_counts and not (isinstance(state, np.ndarray) and state.ndim):
+        state, next_state = latest.state, latest.next_state
+        if self._visit_counts:
+            state, next_state = self._number(state), self._number(next_state)
+        elif not (isinstance(state, np.ndarray) and state.ndim):
             state = next_state = None  # a view can place only a number or a vector
-        next_action = (
-            None if transition.next_action is None or transition.terminated else adapter.number(transition.next_action)
-        )
+        next_action = None if latest.next_action is None or latest.terminated else adapter.number(latest.next_action)
         step = Experience(
-            state, adapter.number(transition.action), transition.reward, next_state, next_action, transition.terminated
+            state, adapter.number(latest.action), latest.reward, next_state, next_action, latest.terminated
         )
         update = explain(step, observed, self.settings.gamma, getattr(self.settings, "alpha", None))
         if not self._visit_counts:
@@ -338,37 +336,18 @@ class PluginLearner(Learner):
                 (io / "policy").everything(self._policy_arrays())
 
     def _policy_arrays(self) -> dict[str, np.ndarray]:
-        """Its table. Else the numbers in its attributes, and its outputs in a few states, to check those against."""
-        if self.has_table:
-            agents = list(map(self._table_agent, range(len(self.seeds))))
-            return {
-                "q": np.stack([each.q for each in agents]),
-                "probabilities": np.stack([each.policy for each in agents]),
-            }
-        states = list(self._rollouts[0].latest_states)
-        tree, data = pack([states, [rollout.adapter.instance for rollout in self._rollouts]])
-        arrays = {"tree": np.frombuffer(tree.encode(), np.uint8), "data": np.frombuffer(data, np.uint8)}
-        return arrays | {"answers": self._first.answers(states)}
+        if not self.has_table:
+            return pack_instances(self._rollouts)
+        agents = list(map(self._table_agent, range(len(self.seeds))))
+        return {"q": np.stack([each.q for each in agents]), "probabilities": np.stack([each.policy for each in agents])}
 
     def _restore_policy(self, io: StateIO) -> bool:
         """Returns whether it now acts as it did."""
-        if self.has_table and self._visit_counts and io.has("q"):
-            like = np.zeros(self._visit_counts.visits.shape)
-            self._saved_tables = list(zip(io.value("q", like), io.value("probabilities", like), strict=True))
-            return True
-        if not io.has("tree"):
-            return False
-        packed = Packed(io.text("tree", ""), io.value("data", np.zeros(0, np.uint8), free_axis=0).tobytes())
-        answers = io.value("answers", np.zeros(0), free_axis=0)
-        with suppress(Exception):  # the class may have been edited since
-            adapters = [rollout.adapter.frozen() for rollout in self._rollouts]  # so that nothing shared is filled in
-            states, _ = unpack(packed, [[], [adapter.instance for adapter in adapters]])
-            if _same_outputs(adapters[0].answers(states), answers):
-                for rollout, adapter in zip(self._rollouts, adapters, strict=True):
-                    rollout.adapter = adapter
-                self._rollouts[0].latest_states.extend(states)
-                return True
-        return False
+        if not (self.has_table and self._visit_counts and io.has("q")):
+            return restore_instances(io, self._rollouts)
+        like = np.zeros(self._visit_counts.visits.shape)
+        self._saved_tables = list(zip(io.value("q", like), io.value("probabilities", like), strict=True))
+        return True
 
     def after_restore(self, retrain: Retrain) -> Learner:
         """It is trained again when it continues, or now if that is the only way to its policy."""
@@ -385,13 +364,13 @@ class PluginLearner(Learner):
 
     def _retrained(self, retrain: Retrain, as_saved: bool) -> "PluginLearner":
         """A new learner at this step, if it repeats the saved one. A difference stops its training early."""
-        again = retrain(as_saved=as_saved, keep_going=lambda learner: _begins_with(self.history, learner.history))
+        again = retrain(as_saved=as_saved, keep_going=lambda learner: self.history.starts_with(learner.history))
         with ExitStack() as unless_returned:
             unless_returned.callback(again.close)
             then, now = (each.history.columns(self.seeds) for each in (self, again))
             same = all(np.array_equal(then[name], now[name]) for name in ("length", "return"))
             states = list(self._rollouts[0].latest_states)
-            if not same or (self.has_policy and not _same_outputs(self._outputs(states), again._outputs(states))):
+            if not same or (self.has_policy and not same_outputs(self._outputs(states), again._outputs(states))):
                 raise TrainingError(
                     f"{self.title} continues by being trained again from the start, and now gives other episodes than "
                     "were saved, so this run cannot continue. That needs the same code, and all random numbers from "
@@ -406,15 +385,3 @@ class PluginLearner(Learner):
             with fixed_global_generators():
                 return self._table_agent(0).q
         return self._first.answers(states)
-
-
-def _begins_with(whole: History, beginning: History) -> bool:
-    """Rows that hold several episodes are compared only at the end."""
-    width = min(beginning.rows.shape[1], whole.rows.shape[1])
-    rows, others = beginning.rows[:, :width], whole.rows[:, :width]
-    return whole.bin_size > 1 or beginning.bin_size > 1 or bool((rows == others)[rows["episodes"] > 0].all())
-
-
-def _same_outputs(now: np.ndarray, then: np.ndarray) -> bool:
-    """Allowing for another machine's rounding."""
-    return now.shape == then.shape and np.allclose(now, then, rtol=1e-4, atol=1e-5, equal_nan=True)

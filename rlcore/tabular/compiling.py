@@ -17,8 +17,9 @@ INLINE_OPTIONS = {"forceinline": True, **_OPTIONS}
 # Numba's cache notices edits to a kernel's own file only. So each kernel's name includes a hash of every file with
 # compiled code, which is every file that imports this module, and editing a rule recompiles the kernels.
 _FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "algorithms"
-_FILES = map(Path.read_bytes, sorted(path for folder in _FOLDERS for path in folder.rglob("*.py")))
-_SOURCES = blake2b(b"".join(source for source in _FILES if b"rlcore.tabular.compiling" in source), digest_size=4)
+_FILES = sorted(path for folder in _FOLDERS for path in folder.rglob("*.py"))
+HASHED_FILES = [path for path in _FILES if b"rlcore.tabular.compiling" in path.read_bytes()]
+_SOURCES = blake2b(b"".join(map(Path.read_bytes, HASHED_FILES)), digest_size=4)
 
 
 def compiled(function: Function) -> Function:

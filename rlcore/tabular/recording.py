@@ -36,7 +36,7 @@ class _UpdateComplete(Exception):
 def recorded_terms(learn: Callable[[], Any], pair: tuple[int, int] | None = None) -> SimpleNamespace:
     """Run a rule in plain Python until its first update, or its first of this (state, action) pair.
 
-    Gives the latest value of every term that it recorded. There is no `new` if it made no such update.
+    Returns the latest value of every term that it recorded. There is no `new` if it made no such update.
     """
     terms: dict[str, Any] = {}
 

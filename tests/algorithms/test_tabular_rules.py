@@ -135,16 +135,16 @@ def pulls(episodes, means=(1.0, 2.0, 3.0), **settings):
 
 
 @pytest.mark.parametrize(
-    ("settings", "chances"),
+    ("settings", "probabilities"),
     [
         ({"epsilon": 0.3}, [0.1, 0.1, 0.8]),
         ({"exploration": "softmax", "temperature": 2}, np.exp([0.5, 1, 1.5]) / np.exp([0.5, 1, 1.5]).sum()),
     ],
 )
-def test_actions_are_taken_with_the_stated_probabilities(settings, chances):
+def test_actions_are_taken_with_the_stated_probabilities(settings, probabilities):
     agent, actions = pulls(10_000, alpha=1, **settings)
-    assert agent.probabilities(0) == approx(chances)
-    assert np.bincount(actions) / len(actions) == approx(chances, abs=0.015)
+    assert agent.probabilities(0) == approx(probabilities)
+    assert np.bincount(actions) / len(actions) == approx(probabilities, abs=0.015)
 
 
 def test_ucb_takes_the_highest_bound():
@@ -155,7 +155,7 @@ def test_ucb_takes_the_highest_bound():
         assert actions[step] == bounds.argmax()
 
 
-def test_an_optimistic_start_tries_everything_without_chance():
+def test_an_optimistic_start_tries_everything_without_randomness():
     _, actions = pulls(10, alpha=1, epsilon=0, initial_value=5)
     assert (sorted(actions[:3]), set(actions[3:])) == ([0, 1, 2], {2})
 
@@ -175,12 +175,12 @@ def test_schedules_go_in_a_straight_line_and_then_hold():
 
 @pytest.mark.parametrize("algorithm", TABLE_LEARNERS)
 def test_the_table_and_the_real_environment_give_identical_numbers(algorithm):
-    def world():
+    def make_env():
         return TimeLimit(rlcore.make("CliffWalking-v1"), 60)
 
     log = []
-    simulated = rlcore.train(algorithm, world, seeds=2, episodes=30)
-    stepped = rlcore.train(algorithm, lambda: Recorder(world(), log), seeds=2, episodes=30)
+    simulated = rlcore.train(algorithm, make_env, seeds=2, episodes=30)
+    stepped = rlcore.train(algorithm, lambda: Recorder(make_env(), log), seeds=2, episodes=30)
     assert len(log) == stepped.episodes["length"].sum()
     assert np.array_equal(simulated.v, stepped.v)
     assert simulated.episodes.equals(stepped.episodes)

@@ -125,12 +125,12 @@ def test_q_learning_keeps_to_one_of_three_routes():
 
 
 @pytest.mark.parametrize(
-    ("world", "score", "margin"),
+    ("env", "score", "margin"),
     [("FrozenLake-v1", 0.74, 0.02), ("FrozenLake8x8-v1", 0.86, 0.02), ("Taxi-v4", 7.93, 0.1)],
 )
-def test_gymnasium_scores(world, score, margin):
-    assert rlcore.train("value-iteration", world, gamma=0.99).evaluate(20_000).mean() == approx(score, abs=margin)
-    learned = rlcore.train("q-learning", world, seeds=10).evaluate(3000).mean(axis=1)
+def test_gymnasium_scores(env, score, margin):
+    assert rlcore.train("value-iteration", env, gamma=0.99).evaluate(20_000).mean() == approx(score, abs=margin)
+    learned = rlcore.train("q-learning", env, seeds=10).evaluate(3000).mean(axis=1)
     assert np.median(learned) == approx(score, abs=margin)
 
 

@@ -111,17 +111,17 @@ def test_it_feeds_the_inspector_and_the_exact_comparison_and_can_be_painted():
     assert np.array_equal(run_experiment(runner.session.run.experiment)[1].q[0], view["q"])
 
 
-@pytest.mark.parametrize("world", ["Pendulum-v1", "CartPole-v1", "three-routes"])
-def test_one_that_only_acts_runs_anywhere(world):
-    plan = experiment(add_algorithm(Aimless), env=world).but(budget=Budget(steps=3))
+@pytest.mark.parametrize("env", ["Pendulum-v1", "CartPole-v1", "three-routes"])
+def test_one_that_only_acts_runs_anywhere(env):
+    plan = experiment(add_algorithm(Aimless), env=env).but(budget=Budget(steps=3))
     snapshot = tell(started(plan, "step"), "play").snapshot
     assert snapshot.status["state"] == "finished"
     assert encode_frame(snapshot, None)
-    assert rlcore.train(Aimless, world, steps=400).episodes.equals(rlcore.train(Aimless, world, steps=400).episodes)
+    assert rlcore.train(Aimless, env, steps=400).episodes.equals(rlcore.train(Aimless, env, steps=400).episodes)
 
 
 def test_what_it_takes_decides_its_environments_and_settings():
-    assert [world for world in ("cliff", "CartPole-v1", "catch", "puck") if fits(add_algorithm(Noisy), world)] == [
+    assert [env for env in ("cliff", "CartPole-v1", "catch", "puck") if fits(add_algorithm(Noisy), env)] == [
         "cliff",
         "CartPole-v1",
     ]

@@ -73,17 +73,17 @@ def test_it_goes_on_exactly_and_a_changed_class_is_refused(tmp_path, monkeypatch
 
 @pytest.mark.parametrize("budget", [{"episodes": 12}, {"steps": 300}])
 @pytest.mark.parametrize(
-    ("kind", "world"), [(UnseededTable, "cliff"), (UnseededDictionary, "CartPole-v1"), (UnseededNetwork, "CartPole-v1")]
+    ("kind", "env"), [(UnseededTable, "cliff"), (UnseededDictionary, "CartPole-v1"), (UnseededNetwork, "CartPole-v1")]
 )
-def test_a_class_that_cannot_be_trained_again_opens_whole(kind, world, budget, tmp_path, empty_store):
-    run = rlcore.train(kind, world, seeds=2, curves=True, **budget)
+def test_a_class_that_cannot_be_trained_again_opens_whole(kind, env, budget, tmp_path, empty_store):
+    run = rlcore.train(kind, env, seeds=2, curves=True, **budget)
     path = saved_run.add_upload(io.BytesIO(rlcore.load(run.save()).save(tmp_path / "again.rlrun").read_bytes()))
-    loaded, observations = rlcore.load(path), range(48) if world == "cliff" else OBSERVATIONS
+    loaded, observations = rlcore.load(path), range(48) if env == "cliff" else OBSERVATIONS
     assert loaded.episodes.equals(run.episodes)
     assert not loaded.notices
     for position in range(2):
         assert list(map(loaded.agent(position).act, observations)) == list(map(run.agent(position).act, observations))
-    if world != "cliff":  # as a page's map of states asks
+    if env != "cliff":  # as a page's map of states asks
         assert loaded.agent().outline(OBSERVATIONS.astype(float))["action"].tolist() == list(
             map(run.agent().act, observations)
         )

@@ -116,9 +116,9 @@ CASES = [(name, None, {}) for name, each in ALGORITHMS.items() if each.family !=
 ]
 
 
-@pytest.mark.parametrize(("algorithm", "world", "settings"), CASES, ids=str)
-def test_all_state_comes_back_and_training_goes_on_exactly(algorithm, world, settings, tmp_path):
-    experiment = small(algorithm, world, **settings)
+@pytest.mark.parametrize(("algorithm", "env", "settings"), CASES, ids=str)
+def test_all_state_comes_back_and_training_goes_on_exactly(algorithm, env, settings, tmp_path):
+    experiment = small(algorithm, env, **settings)
     whole = LiveRun(experiment)
     whole.advance(13 if ALGORITHMS[algorithm].family == "planning" else 109)
     restored = through_a_file(whole, tmp_path / "run")
@@ -296,10 +296,10 @@ def test_an_arm_saved_alone_leaves_behind_the_changes_that_were_for_the_others(t
             assert saved.restore(watch=True).applied == 1
 
 
-@pytest.mark.parametrize("world", ["cliff", "MountainCar-v0"])
-def test_an_episode_too_long_to_keep_is_given_up(world, tmp_path, monkeypatch):
+@pytest.mark.parametrize("env", ["cliff", "MountainCar-v0"])
+def test_an_episode_too_long_to_keep_is_given_up(env, tmp_path, monkeypatch):
     monkeypatch.setattr(collection, "MOST_PLAYED", 10)
-    run = Lockstep(small("dqn", world, seeds=(3,)))
+    run = Lockstep(small("dqn", env, seeds=(3,)))
     run.advance(10)
     assert not through_a_file(run, tmp_path / "run").learners[0].interruptions
     run.advance(1)

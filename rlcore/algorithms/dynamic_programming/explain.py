@@ -4,7 +4,7 @@ import numpy as np
 
 from rlcore.core.update import Experience, Update, line
 from rlcore.tabular import bellman
-from rlcore.tabular.planner import Sweep
+from rlcore.tabular.loop.planner import Sweep
 
 _MAX_TERMS = 4  # of a sum that is written out
 

@@ -9,7 +9,7 @@ from rlcore.core.experiment import Arm, Budget
 from rlcore.core.state_io import StateIO
 from rlcore.envs.environment import Environment
 from rlcore.tabular import bellman
-from rlcore.tabular.planner import Planner
+from rlcore.tabular.loop.planner import Planner
 
 
 class PolicyEvaluation(Planner):

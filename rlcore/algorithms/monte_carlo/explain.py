@@ -8,11 +8,16 @@ from rlcore.core.update import Experience, Update, line
 from rlcore.tabular.explain.recorded_step import RecordedStep
 from rlcore.tabular.spec import FixedPolicy
 
+_LONGEST_REPLAY = 20_000  # steps; going back through more in plain Python would hold up the run
+
 
 def explain(step: RecordedStep) -> Update:
     """The update of the episode's first state and action. Returns are computed backwards: its last visit is first."""
     settings, episode = step.agent.settings, step.memory.episode
     first = episode.steps[0] if episode.size[0] else step.step
+    if episode.size[0] >= _LONGEST_REPLAY:
+        note = f"The episode had {episode.size[0] + 1:,} steps, too many to show its return."
+        return step.before_and_after(Experience(int(first.state), int(first.action)), note=note)
     terms = step.terms(step.pair(first.state, first.action))
     rewards, next_state = terms.steps.reward, None if step.terminated else step.step.next_state
     experience = Experience(int(first.state), int(terms.steps.action[0]), None, next_state)

@@ -27,6 +27,7 @@ class LatestUpdate:
     def __init__(self, latest: tuple[Any, int] | None = None) -> None:
         self._latest = latest  # that copy, and the number of the step that made the update
         self._behind = inf  # the seconds of training since the last copy
+        self._explained: tuple[object, Update] | None = None  # the `_latest` that was last explained, and its update
 
     def after_edit(self) -> "LatestUpdate":
         """For a learner that has been edited, and so can no longer be reached by replaying an older copy."""
@@ -47,17 +48,18 @@ class LatestUpdate:
             return None
         earlier, step = self._latest
         self._behind = inf  # a viewer will ask for the next update too, which a fresh copy makes quick to find
-        with closing(earlier.first_seed()) as after:
-            after.advance(step - 1 - int(after.now["step"][0]))
-            before = after.first_seed()
-            after.advance(1)
-        if not np.array_equal(after.agents.q[0], present.agents.q[0], equal_nan=True):
-            return None  # an environment that ignores its seed cannot be replayed
-        values = {name: part for name, part in before.look().items() if name in VALUES}
-        explain = getattr(explain_module(present.rule.__name__), "explain", _without_equation)
-        with np.errstate(all="ignore"):  # the random streams wrap around on purpose
-            update = explain(_recorded_step(before, after))
-        return replace(update, age=int(present.now["step"][0]) - step, before=values)
+        if self._explained is None or self._explained[0] is not self._latest:
+            with closing(earlier.first_seed()) as after:
+                after.advance(step - 1 - int(after.now["step"][0]))
+                before = after.first_seed()
+                after.advance(1)
+            if not np.array_equal(after.agents.q[0], present.agents.q[0], equal_nan=True):
+                return None  # an environment that ignores its seed cannot be replayed
+            values = {name: part for name, part in before.look().items() if name in VALUES}
+            explain = getattr(explain_module(present.rule.__name__), "explain", _without_equation)
+            with np.errstate(all="ignore"):  # the random streams wrap around on purpose
+                self._explained = self._latest, replace(explain(_recorded_step(before, after)), before=values)
+        return replace(self._explained[1], age=int(present.now["step"][0]) - step)
 
 
 def _without_equation(step: RecordedStep) -> Update:

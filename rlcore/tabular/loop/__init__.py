@@ -1,1 +1,1 @@
-"""The training loop around an update rule, over a transition table or over real environments."""
+"""The training loops: an update rule's, over a transition table or real environments, and a planner's."""

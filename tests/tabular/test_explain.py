@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from pytest import approx  # noqa: PT013
 from rlcore.algorithms.q_learning import q_learning
 from rlcore.algorithms.sarsa import explain as sarsa_explain
 from rlcore.core.update import line as worked_line
+from rlcore.tabular.compiling import HASHED_FILES
 from rlcore.training.live_run import LiveRun
 from tests.helpers import TABLE_LEARNERS, experiment, family
 
@@ -126,6 +128,15 @@ def test_prioritized_sweeping_says_when_it_has_nothing_to_update():
     assert "queue is empty" in update.note
 
 
+def test_a_very_long_return_shows_only_its_effect():
+    always_left = ((0, 0, 0, 1),) * 48
+    run, learner = watched("monte-carlo-prediction", policy=always_left, max_wait=30_000, gamma=0.5)
+    run.advance(30_000)
+    update = learner.last_update()
+    assert [line.value for line in update.lines] == [0, -2]
+    assert "30,000 steps" in update.note
+
+
 def test_sarsa_names_the_action_that_it_then_takes():
     run, learner = watched("sarsa", epsilon=0.5)
     for _ in range(60):
@@ -157,6 +168,11 @@ def test_the_source_on_show_is_called_by_the_rule(algorithm, settings):
     assert all(f"{helper.__name__}(" in calls for helper in helpers)
 
 
-def test_operands_are_written_without_rounding_dust():
+@pytest.mark.parametrize("algorithm", TABLE_LEARNERS)
+def test_editing_a_rule_invalidates_the_compiled_kernels(algorithm):
+    assert {Path(inspect.getfile(each)) for each in watched(algorithm)[1].update_code} <= set(HASHED_FILES)
+
+
+def test_operands_are_written_without_rounding_error():
     worked = worked_line("Error", "δ", 0, "{} + {} + {}", 0.3 - 0.1 - 0.2, -1e-9, -12345.6)
     assert worked.numbers == "0 + (−1e−09) + (−12346)"
