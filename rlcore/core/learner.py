@@ -7,6 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from rlcore.core.curve_points import CurvePoints
 from rlcore.core.experiment import Budget
 from rlcore.core.history import History
 from rlcore.core.settings import Settings
@@ -37,7 +38,7 @@ class Learner(ABC):
     has_alternatives = False  # whether its updates show the targets that other rules would take
     operations: tuple[str, ...] = ()  # what `operate` accepts; each gets a button
     unit = "episode"  # the x axis of its curves
-    _curves: Any = None  # its `CurvePoints`, while it is watched
+    _curves: CurvePoints | None = None
 
     @property
     @abstractmethod

@@ -101,11 +101,3 @@ class StateIO:
     def require(self, holds: Any, fault: str) -> None:
         if self.restoring and not holds:
             raise Damaged(self._prefix + fault)
-
-
-def keep_history(io: StateIO, history: Any) -> np.ndarray:
-    history.declare_state(io)
-    return history.episodes
-
-
-keep_added_history = keep_history

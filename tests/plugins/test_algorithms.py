@@ -125,7 +125,7 @@ def test_what_it_takes_decides_its_environments_and_settings():
         "cliff",
         "CartPole-v1",
     ]
-    with pytest.raises(ValueError, match="Take observation_space instead"):
+    with pytest.raises(ValueError, match=r"cannot be counted\. Take observation_space"):
         rlcore.train(Noisy, "Acrobot-v1")
     run = rlcore.train(Noisy, "dyna-maze", steps=1, bonus=2)
     assert dict(run.settings) == {"gamma": 0.95, "bonus": 2.0, "restless": True}

@@ -1,1 +1,0 @@
-"""What is saved of each kind of learner."""
