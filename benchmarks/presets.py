@@ -1,7 +1,7 @@
 """Train the presets of the learners that approximate, and write the table in results/presets.md.
 
 python -m benchmarks.presets                        every row
-python -m benchmarks.presets CartPole-v1            one world
+python -m benchmarks.presets CartPole-v1            one environment
 python -m benchmarks.presets CartPole-v1:rainbow    one row, which may be new
 """
 
@@ -36,32 +36,32 @@ def processor_time() -> float:
     return sum(os.times()[:4])
 
 
-def measure(world: str, algorithm: str) -> str:
-    seeds = 10 if world in TEN_SEEDS or f"{world}:{algorithm}" in TEN_SEEDS else 3
+def measure(env: str, algorithm: str) -> str:
+    seeds = 10 if env in TEN_SEEDS or f"{env}:{algorithm}" in TEN_SEEDS else 3
     with warnings.catch_warnings(action="ignore"):  # that it ended before its first update
-        rlcore.train(algorithm, world, steps=600)
+        rlcore.train(algorithm, env, steps=600)
     began = processor_time()  # with imports and compiling done
-    run = rlcore.train(algorithm, world, seeds=range(FIRST_SEED, FIRST_SEED + seeds))
+    run = rlcore.train(algorithm, env, seeds=range(FIRST_SEED, FIRST_SEED + seeds))
     seconds = (processor_time() - began) / seeds
     scores = run.evaluate(EPISODES).mean(axis=1)
-    goal = goal_of(world)
+    goal = goal_of(env)
     reached, budget = f"{(scores >= goal - 1e-9).sum()} of {seeds}", run.experiment.budget
     cells = [
         f"{budget.steps:,}" if budget.steps else f"{budget.episodes:,} episodes",
         *(f"{value:.4g}".replace("-", "−") for value in (np.median(scores), scores.min(), goal)),
     ]
-    return f"| {' | '.join([world, algorithm, *cells, reached, f'{seconds:.1f}'])} |"
+    return f"| {' | '.join([env, algorithm, *cells, reached, f'{seconds:.1f}'])} |"
 
 
-def goal_of(world: str) -> float:
-    if ENVIRONMENTS[world].kind == "table":
-        return best_score(world)
-    return accepted_score(world) or puck_goal()
+def goal_of(env: str) -> float:
+    if ENVIRONMENTS[env].kind == "table":
+        return best_score(env)
+    return accepted_score(env) or puck_goal()
 
 
-def best_score(world: str) -> float:
-    """What the exact policy earns; where chance plays a part, less two standard errors of a seed's score."""
-    returns = rlcore.train("value-iteration", world).evaluate(10_000)
+def best_score(env: str) -> float:
+    """What the exact policy earns; in a stochastic environment, less two standard errors of a seed's score."""
+    returns = rlcore.train("value-iteration", env).evaluate(10_000)
     return float(returns.mean() - 2 * returns.std() / EPISODES**0.5)
 
 
@@ -77,7 +77,7 @@ def puck_goal() -> float:
 
 
 def read_page() -> tuple[str, dict[tuple[str, ...], str], list[str]]:
-    """What comes before the table, its rows by world and algorithm, and the lines after it."""
+    """What comes before the table, its rows by environment and algorithm, and the lines after it."""
     before, _, rest = PAGE.read_text().partition("\n".join(HEADER) + "\n")
     rows = {tuple(line[2:].split(" | ")[:2]): line for line in rest.splitlines() if line.startswith("| ")}
     return before, rows, rest.splitlines()[len(rows) :]
@@ -94,6 +94,6 @@ if __name__ == "__main__":
     listed = list(read_page()[1])
     for wanted in sys.argv[1:] or [":".join(row) for row in listed]:
         chosen = [wanted.split(":")] if ":" in wanted else [row for row in listed if row[0] == wanted]
-        for row in chosen or sys.exit(f"No row has the world {wanted!r}. Add one with WORLD:ALGORITHM."):
+        for row in chosen or sys.exit(f"No row has the environment {wanted!r}. Add one with ENV:ALGORITHM."):
             print(line := measure(*row), flush=True)
             write(line)

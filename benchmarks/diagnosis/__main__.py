@@ -1,4 +1,4 @@
-"""Print the figures of docs/diagnosis.md. Runs are kept in $RLCORE_DIAGNOSIS_CACHE; empty it when a learner changes."""
+"""Print the accuracy of Diagnosis. Runs are kept in $RLCORE_DIAGNOSIS_CACHE; empty it when a learner changes."""
 
 import argparse
 

@@ -13,7 +13,7 @@ from rlcore.envs.environment import open_environment
 from rlcore.envs.playing import play, step_cap
 
 _EPISODES = 100
-# Where chance does nearly as well as skill, the scale is at least this share of its top wide, and at least this wide.
+# Where a random policy does nearly as well as a good one, the scale's least width: relative to its top, and absolute.
 _NARROWEST_SHARE, _NARROWEST = 0.5, 0.1
 
 
@@ -30,13 +30,13 @@ def final_return(case: Case) -> float:
 @cache
 def unlearned_return(env: str) -> float:
     """The better of acting at random and of always taking one action: the median one, or the middle of the range."""
-    world = open_environment(*environment(env))
-    with world.make() as played:
+    opened = open_environment(*environment(env))
+    with opened.make() as played:
         space = played.action_space
         space.seed(0)
 
         def mean_return(act) -> float:
-            return float(np.mean([play(played, act, seed, step_cap(world))[0] for seed in range(_EPISODES)]))
+            return float(np.mean([play(played, act, seed, step_cap(opened))[0] for seed in range(_EPISODES)]))
 
         actions = range(space.n) if isinstance(space, Discrete) else [(space.low + space.high) / 2]
         constant = np.median([mean_return(lambda _, action=action: action) for action in actions])

@@ -17,7 +17,7 @@ TIMELINE_CHECKPOINTS, TIMELINE_BYTES = 500, 64_000_000
 MOST_BYTES_COPIED = 250_000_000  # of a state, for a checkpoint or before a long step
 _GREEDY_ENVIRONMENTS = 20  # in which a stopped run plays its greedy episodes side by side
 _PAGE_BYTES = 8_000_000  # frames, clips and exact answers
-_MOST_PICTURE_BYTES = 60_000_000  # of clips, where the environment draws its own frames
+_MOST_IMAGE_BYTES = 60_000_000  # of clips, where the environment draws its own frames
 
 
 class Estimate(NamedTuple):
@@ -93,12 +93,10 @@ def _needs(arm: Arm, environment: Environment, n_seeds: int, budget: Budget, wat
 def _bytes_of_page(environment: Environment, n_arms: int) -> int:
     if environment.table:
         return _PAGE_BYTES + n_arms * 400 * environment.table.legal.size
-    pictures = (
-        _MOST_PICTURE_BYTES
-        if environment.make_rendered and not environment.quantities and not environment.scenery
-        else 0
+    images = (
+        _MOST_IMAGE_BYTES if environment.make_rendered and not environment.quantities and not environment.scenery else 0
     )
-    return _PAGE_BYTES + n_arms * pictures + (n_arms + _GREEDY_ENVIRONMENTS) * _bytes_of_environment(environment)
+    return _PAGE_BYTES + n_arms * images + (n_arms + _GREEDY_ENVIRONMENTS) * _bytes_of_environment(environment)
 
 
 def _bytes_of_environment(environment: Environment) -> int:

@@ -67,20 +67,20 @@ def test_any_kind_of_observation(algorithm, space, hidden):
 def test_the_curves_over_actions_are_in_the_environments_units(algorithm):
     subject = learner(algorithm, Target, steps=9)
     if algorithm == "sac":
-        subject.player.network.views[-1][-1][..., 2:] = -1.0  # a spread that keeps clear of the bounds
+        subject.player.network.views[-1][-1][..., 2:] = -1.0  # a std that keeps clear of the bounds
     agent = subject.agent(0)
     shown, samples = agent.explain([0]), np.array([agent.act(0, greedy=False) for _ in range(1000)])
     for at in range(2):
         levels, density = np.linspace(LOW[at], HIGH[at], len(LEVELS)), shown["density"][0, at]
         assert np.trapezoid(density, levels) == pytest.approx(1, abs=0.01)
-        spread = np.trapezoid(density * (levels - samples[:, at].mean()) ** 2, levels) ** 0.5
-        assert spread == pytest.approx(samples[:, at].std(), rel=0.07)
+        std = np.trapezoid(density * (levels - samples[:, at].mean()) ** 2, levels) ** 0.5
+        assert std == pytest.approx(samples[:, at].std(), rel=0.07)
         trials = np.where(np.arange(2) == at, levels[:, None], agent.act(0))
         np.testing.assert_allclose(shown["q_curve"][0, at], agent.q_values(0, trials), atol=1e-5)
 
 
 @pytest.mark.parametrize(("noise", "memory"), [("gaussian", 0.0), ("ornstein-uhlenbeck", 0.85)])
-def test_action_noise_has_its_spread_and_its_memory(noise, memory):
+def test_action_noise_has_its_std_and_its_memory(noise, memory):
     subject = finished("ddpg", "Pendulum-v1", steps=2000, learning_starts=0, train_every=9999, noise=noise)
     batch = subject.replay.batch(np.arange(2000)[None], 1, 1.0)
     added = (batch.action - subject.player.decide(batch.observations[0])[0]).ravel()
@@ -107,10 +107,10 @@ def test_unbounded_actions_are_refused_with_the_algorithms_that_fit():
 
 
 def test_every_preset_is_valid_and_train_every_alone_means_one_update():
-    for world in [None, *(name for name, entry in ENVIRONMENTS.items() if entry.continuous)]:
+    for env in [None, *(name for name, entry in ENVIRONMENTS.items() if entry.continuous)]:
         for algorithm in ALGORITHMS[1:]:
-            assert preset_settings(algorithm, world).but(gradient_steps=4).revised(train_every=7).gradient_steps == 1
-        assert preset_settings("dpg", world).actor_rate < 1
+            assert preset_settings(algorithm, env).but(gradient_steps=4).revised(train_every=7).gradient_steps == 1
+        assert preset_settings("dpg", env).actor_rate < 1
 
 
 def test_the_critic_prices_nested_actions_and_those_that_cannot_move():

@@ -85,7 +85,7 @@ def test_an_only_update_at_the_end_of_the_budget_still_learns(algorithm, budget)
     assert not subject.player.actor.flat.equal(before)
 
 
-def test_a_spread_that_a_bonus_drove_to_its_limit_can_still_learn():
+def test_a_std_that_a_bonus_drove_to_its_limit_can_still_learn():
     subject = small("a2c", "puck", steps=4000, entropy_bonus=100, learning_rate=0.1, initial_std=5)
     actor = subject.player.actor
     subject.advance(320)

@@ -63,7 +63,7 @@ def test_our_cliff_is_gymnasiums():
 
 def outcomes(grid, cell, action):
     possible = grid_table(grid).outcomes[cell[0] * grid.shape[1] + cell[1], action].tolist()
-    return sorted((divmod(state, grid.shape[1]), chance, reward, done) for chance, state, reward, done, _ in possible)
+    return sorted((divmod(state, grid.shape[1]), p, reward, done) for p, state, reward, done, _ in possible)
 
 
 def test_slip_goes_at_right_angles():

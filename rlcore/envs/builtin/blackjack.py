@@ -1,4 +1,4 @@
-"""The exact odds of Gymnasium's Blackjack-v1: an endless deck, and a natural that wins unless the dealer has one."""
+"""The transition table of Blackjack-v1: an infinite deck, and a natural that wins unless the dealer has one."""
 
 from collections import defaultdict
 from functools import cache
@@ -48,15 +48,17 @@ def _add(hand: Hand, card: int) -> Hand:
 
 
 def _hit(hand: Hand, showing: int) -> list[Outcome]:
-    hands = [(chance, _add(hand, card)) for card, chance in _CARDS.items()]
-    return [Outcome(chance, _state(new, showing), -float(new[0] > 21), new[0] > 21) for chance, new in hands]
+    hands = [(probability, _add(hand, card)) for card, probability in _CARDS.items()]
+    return [Outcome(probability, _state(new, showing), -float(new[0] > 21), new[0] > 21) for probability, new in hands]
 
 
 def _stick(total: int, showing: int) -> list[Outcome]:
     results: defaultdict[float, float] = defaultdict(float)
-    for score, chance in _dealer_scores(_add((0, False), showing)).items():
-        results[float(np.sign(total - score))] += chance
-    return [Outcome(chance, _state((total, False), showing), reward, True) for reward, chance in results.items()]
+    for score, probability in _dealer_scores(_add((0, False), showing)).items():
+        results[float(np.sign(total - score))] += probability
+    return [
+        Outcome(probability, _state((total, False), showing), reward, True) for reward, probability in results.items()
+    ]
 
 
 @cache
@@ -65,7 +67,7 @@ def _dealer_scores(hand: Hand) -> dict[int, float]:
     if hand[0] >= 17:
         return {hand[0] if hand[0] <= 21 else 0: 1.0}
     scores: defaultdict[int, float] = defaultdict(float)
-    for card, chance in _CARDS.items():
+    for card, probability in _CARDS.items():
         for score, later in _dealer_scores(_add(hand, card)).items():
-            scores[score] += chance * later
+            scores[score] += probability * later
     return scores

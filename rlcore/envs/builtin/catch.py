@@ -12,7 +12,7 @@ _ZOOM = 24  # screen pixels to a cell
 
 
 class Catch(gym.Env[Any, Any]):
-    """A ball falls straight down. Move the paddle left, not at all, or right: a catch pays 1 and a miss −1."""
+    """A ball falls straight down. Move the paddle left, not at all, or right: a catch gives +1 and a miss −1."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
 
@@ -28,22 +28,22 @@ class Catch(gym.Env[Any, Any]):
         super().reset(seed=seed)
         self._row = 0
         self._column, self._paddle = self.np_random.integers(SIDE, size=2).tolist()
-        return self._picture(), {}
+        return self._image(), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         self._paddle = min(max(self._paddle + int(action) - 1, 0), SIDE - 1)
         self._row += 1
         landed = self._row == SIDE - 1
         reward = (1.0 if self._paddle == self._column else -1.0) if landed else 0.0
-        return self._picture(), reward, landed, False, {}
+        return self._image(), reward, landed, False, {}
 
     def render(self) -> Any:
-        return np.kron(self._picture(), np.ones((_ZOOM, _ZOOM, 3), np.uint8))
+        return np.kron(self._image(), np.ones((_ZOOM, _ZOOM, 3), np.uint8))
 
-    def _picture(self) -> np.ndarray:
-        picture = np.zeros((SIDE, SIDE, 1), np.uint8)
-        picture[self._row, self._column] = picture[-1, self._paddle] = 255
-        return picture
+    def _image(self) -> np.ndarray:
+        image = np.zeros((SIDE, SIDE, 1), np.uint8)
+        image[self._row, self._column] = image[-1, self._paddle] = 255
+        return image
 
 
 ENTRIES = {

@@ -1,4 +1,4 @@
-"""The rules of grid worlds, worked out for all cells at once. A state is a cell: row × width + column."""
+"""The rules of gridworlds, computed for all cells at once. A state is a cell: row × width + column."""
 
 from functools import lru_cache
 

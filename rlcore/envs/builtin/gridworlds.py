@@ -26,7 +26,7 @@ ENTRIES = {
     ),
     "maze": Entry(
         "Maze with pits",
-        "The goal pays 10, a pit costs 10 and ends the episode, and each step costs 0.1.",
+        "The goal gives +10, a pit costs 10 and ends the episode, and each step costs 0.1.",
         _grid(
             """
             S..#....
@@ -112,7 +112,7 @@ ENTRIES = {
     ),
     "jump-grid": Entry(
         "Jump grid (Example 3.5)",
-        "Two cells throw the agent elsewhere and pay 10 and 5. It never ends, so it is cut every 100 steps.",
+        "Two cells move the agent elsewhere, for +10 and +5. It never ends, so it is truncated every 100 steps.",
         _grid(
             "SSSSS " * 5,
             step_reward=0,
@@ -134,7 +134,7 @@ ENTRIES = {
     ),
     "random-walk": Entry(
         "Random walk",
-        "Five states between two exits. Only the right exit pays.",
+        "Five states between two exits. Only the right exit gives a reward.",
         _grid("X..S..G", step_reward=0, goal_reward=1, trap_reward=0, sideways=True),
         gamma=1.0,
         episodes=300,
@@ -142,7 +142,7 @@ ENTRIES = {
     ),
     "short-corridor": Entry(
         "Short corridor",
-        "Three cells that look alike, with left and right swapped in the second. The best policy is random.",
+        "Three cells that look alike, with left and right swapped in the second. The best policy is stochastic.",
         _grid("S..G", sideways=True, swapped=((0, 1),), blind=True),
         gamma=1.0,
         episodes=500,

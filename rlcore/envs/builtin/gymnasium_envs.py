@@ -65,7 +65,7 @@ ENTRIES = {
     ),
     "CartPole-v1": Entry(
         "CartPole",
-        "Keep the pole upright for 500 steps. Tables see its state in coarse bins.",
+        "Keep the pole upright for 500 steps. Tabular methods see its state in coarse bins.",
         gym_id="CartPole-v1",
         kind="binned",
         gamma=0.99,
@@ -75,7 +75,7 @@ ENTRIES = {
     ),
     "MountainCar-v0": Entry(
         "MountainCar",
-        "Rock a weak car out of the valley. Tables see its state in bins.",
+        "Rock a weak car out of the valley. Tabular methods see its state in bins.",
         gym_id="MountainCar-v0",
         kind="binned",
         gamma=0.99,
@@ -95,7 +95,7 @@ ENTRIES = {
     ),
     "MountainCarContinuous-v0": Entry(
         "MountainCar, continuous",
-        "The flag pays 100 and every push costs a little, so standing still is a trap.",
+        "The flag gives +100 and every push costs a little, so standing still is a local optimum.",
         gym_id="MountainCarContinuous-v0",
         kind="vector",
         continuous=True,

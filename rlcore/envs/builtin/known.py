@@ -87,7 +87,7 @@ def known_scenery(env: gym.Env[Any, Any]) -> str | None:
 
 
 def known_quantities(env: gym.Env[Any, Any]) -> tuple[Quantity, ...]:
-    """Of any other world, those of a short vector whose bounds can be the edges of a map."""
+    """Of any other environment, those of a short vector whose bounds can be the edges of a map."""
     space = env.observation_space
     if scenery := known_scenery(env):
         return _QUANTITIES[scenery]
@@ -126,7 +126,7 @@ def known_space(env: gym.Env[Any, Any]) -> gym.Space[Any]:
 
 
 def known_rows(env: gym.Env[Any, Any]) -> tuple[str, ...]:
-    """The map of one of Gymnasium's grid worlds, in our letters."""
+    """The map of one of Gymnasium's gridworlds, in our letters."""
     core = env.unwrapped
     if type(core) is FrozenLakeEnv and _observes_as_made(env):
         return tuple(np.asarray(row).tobytes().decode().replace("F", ".").replace("H", "X") for row in core.desc)
