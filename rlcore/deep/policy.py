@@ -95,10 +95,7 @@ LEVELS = np.linspace(-1, 1, 41, dtype=np.float32)  # of one continuous action, f
 
 
 class ActorPolicy(Player):
-    """An actor, with or without a critic.
-
-    Its `parts` are the action probabilities, `chances`, for discrete actions, and `state_value` if it has a critic.
-    """
+    """An actor. Its `parts` are `chances`, the probabilities of discrete actions, and any critic's `state_value`."""
 
     @abstractmethod
     def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:

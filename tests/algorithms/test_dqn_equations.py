@@ -78,7 +78,7 @@ def test_each_network_has_its_own_job(settings, target):
 
 @pytest.mark.parametrize(("double", "target"), [(False, [0.125, 0.875]), (True, [0.375, 0.625])])
 def test_categorical_learner_evaluates_the_selected_action(double, target):
-    """The atoms 0 and 2 move to 1 and 2, so half of the lower one's chance stays on it."""
+    """The atoms 0 and 2 move to 1 and 2, so half of the lower one's probability stays on it."""
     online, target_table = np.log([[[0.5, 0.5, 0.2, 0.8], [0.1, 0.9, 0.5, 0.5]], [[0.5] * 4, [0.75, 0.25, 0.25, 0.75]]])
     terms = hand_set(online, target_table, categorical=True, atoms=2, v_min=0, v_max=2, double=double)
     assert terms.target.flatten().tolist() == pytest.approx(target)

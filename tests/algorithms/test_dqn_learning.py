@@ -118,4 +118,4 @@ def test_catch_is_learned_from_pixels():
 
 
 def test_defaults_learn_an_environment_without_a_preset():
-    assert rlcore.train("dqn", lambda: gym.make("CartPole-v1"), steps=8000).evaluate(10).mean() > 100  # chance gets 22
+    assert rlcore.train("dqn", lambda: gym.make("CartPole-v1"), steps=8000).evaluate(10).mean() > 100  # random gets 22

@@ -11,8 +11,7 @@ from torch import distributions, nn, tensor
 
 from rlcore.algorithms.sac.actor import squashed_log_prob
 from rlcore.algorithms.sac.sac import soft_actor_loss, soft_value
-from rlcore.algorithms.td3.td3 import smoothed_action
-from rlcore.algorithms.td3.twin_critics import min_q
+from rlcore.algorithms.td3.td3 import min_q, smoothed_action
 from rlcore.deep.buffers.replay_buffer import Transitions
 from rlcore.deep.off_policy.critics import critic_loss, td_target
 from tests.deep.tiny import Counter

@@ -27,7 +27,7 @@ class Toll(gym.Wrapper):
 
 
 def paths(preferences):
-    """The chance of each episode of `Toll`, by its undiscounted return."""
+    """The probability of each episode of `Toll`, by its undiscounted return."""
     (stop, go), (win, lose) = softmax(preferences, axis=1)
     return {0.8: stop, 1.6: go * win, -0.4: go * lose}
 
@@ -52,11 +52,11 @@ def test_reinforces_mean_gradient_is_the_exact_one(returns, baseline):
 
 
 def trail(subject, steps):
-    """Advance, and give (state, action, reward, next state, over) for each step of the first seed."""
+    """Advance, and give (state, action, reward, next state, done) for each step of the first seed."""
     for _ in range(steps):
         subject.advance(1)
-        state, action, reward, after, done = subject.look()["trail"][-5:]
-        yield int(state), int(action), reward, int(after), done
+        state, action, reward, next_state, done = subject.look()["trail"][-5:]
+        yield int(state), int(action), reward, int(next_state), done
 
 
 def test_reinforce_is_the_textbooks_in_the_short_corridor():
@@ -79,8 +79,8 @@ def test_the_actor_critic_is_the_textbooks(lam, average):
     subject = learner("actor-critic", "jump-grid", steps=130, learning_rate=0.1, **TEXTBOOK, **options)
     preferences, values, mean_reward, gamma = np.zeros((25, 4)), np.zeros(25), 0.0, 1.0 if average else 0.9
     actor_trace, critic_trace = np.zeros((25, 4)), np.zeros(25)
-    for state, action, reward, after, done in trail(subject, 130):  # past a time limit, which cuts the traces
-        error = reward - mean_reward + gamma * values[after] - values[state]
+    for state, action, reward, next_state, done in trail(subject, 130):  # past a time limit, which cuts the traces
+        error = reward - mean_reward + gamma * values[next_state] - values[state]
         mean_reward += 0.05 * error * average
         actor_trace[state] += np.eye(4)[action] - softmax(preferences[state])
         critic_trace[state] += 1
@@ -147,8 +147,8 @@ def test_old_rollouts_are_replayed_and_weighed(weighs):
     for _ in range(5):
         policies.append(subject.agent(0).policy[0])
         played += [(action, reward, policies[-1][action]) for _, action, reward, *_ in trail(subject, 4)]
-    action, reward, then = map(np.array, zip(*played[-12:], strict=True))
-    importance = np.minimum(policies[-1][action] / then, 1) if weighs else 1
+    action, reward, old_probability = map(np.array, zip(*played[-12:], strict=True))
+    importance = np.minimum(policies[-1][action] / old_probability, 1) if weighs else 1
     advantage = importance * (reward - subject.record.estimates.value[0])
     moved = 0.5 * advantage @ (np.eye(10)[action] - policies[-1]) / 12
     assert subject.agent(0).policy[0] == pytest.approx(softmax(np.log(policies[-1]) + moved), abs=1e-5)
@@ -161,9 +161,9 @@ def test_trpo_keeps_to_its_limit_and_shows_its_search():
     while not subject.finished:
         before = subject.agent(0).policy
         subject.advance(16)
-        after, trust = subject.agent(0).policy, subject.look()["trust"]
+        next_state, trust = subject.agent(0).policy, subject.look()["trust"]
         states = subject.record.steps.observation[0]
-        kl = (before * np.log(before / after)).sum(axis=1)[states].mean()
+        kl = (before * np.log(before / next_state)).sum(axis=1)[states].mean()
         kept = (trust["kl"] <= 0.3) & (trust["gain"] > 0)
         assert np.flatnonzero(kept).tolist() == ([] if trust["accepted"] < 0 else [len(kept) - 1])
         assert kl == pytest.approx(trust["kl"][-1] if kept.any() else 0, abs=1e-4)

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 import rlcore
 from rlcore.core.experiment import Budget, Change
-from rlcore.deep.buffers.priorities import Priorities, RankedPriorities
-from rlcore.deep.buffers.sum_tree import SumTree
+from rlcore.deep.buffers.priorities import Priorities, RankedPriorities, SumTree
 from rlcore.storage.run_state import capture
 from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
 

@@ -20,13 +20,11 @@ class A2CLearner(RolloutLearner):
     settings: A2C
     explained_by = "rlcore.algorithms.a2c.explain:A2CExplainer"
 
-    def estimate(
-        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
-    ) -> Estimates:
+    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
         """GAE or n-step advantages. With replayed rollouts, each TD error counts by its importance weight."""
         settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
         error = td_errors(steps.reward, value, next_value, steps.terminated, settings.gamma)
-        importance = self.importance(steps, old_outputs) * valid if self._uses_importance else valid
+        importance = self.importance(steps, outputs) * valid if self._uses_importance else valid
         weighted, continues = importance * error, importance * ~steps.done
         if settings.estimator == "gae":
             advantage = discounted_sums(weighted, continues, settings.gamma * settings.lam, settings.n_envs)
@@ -56,9 +54,7 @@ class A2CLearner(RolloutLearner):
     def _take(self, seeds: list[int]) -> tuple[Steps, np.ndarray]:
         return self.rollout.take(seeds, keep=self._capacity - self._rollout_size)
 
-    def _advantage_scale(
-        self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _advantage_scale(self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray) -> tuple[Any, Any]:
         """Weighted advantages are not centred, since the shift would give every old step its full weight again."""
         mean, std = super()._advantage_scale(advantage, valid, scale)
         return (0 * mean, np.hypot(mean, std)) if self._uses_importance else (mean, std)

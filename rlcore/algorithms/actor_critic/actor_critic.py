@@ -40,9 +40,7 @@ class ActorCriticLearner(OnPolicyLearner):
         self.traces = [torch.zeros_like(network.flat) for network in self.networks]
         self.average_rewards = np.zeros((len(seeds), 1))
 
-    def estimate(
-        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
-    ) -> Estimates:
+    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
         """The advantage is the TD error. In the average-reward form it uses r − r̄, and no discount."""
         (value, next_value), average = self._values(seeds, steps, inputs), self.average_rewards[seeds]
         error = td_errors(steps.reward - average, value, next_value, steps.terminated, self._discount)
@@ -98,12 +96,8 @@ class ActorCriticLearner(OnPolicyLearner):
 
     @property
     def metrics(self) -> set[str]:
-        unused = (
-            {"predicted_value", "obtained_value"}
-            if self.settings.average_reward
-            else {"reward_per_step", "average_reward"}
-        )
-        return super().metrics - unused
+        discounted, average = {"predicted_value", "obtained_value"}, {"reward_per_step", "average_reward"}
+        return super().metrics - (discounted if self.settings.average_reward else average)
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:

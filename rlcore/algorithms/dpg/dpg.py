@@ -1,6 +1,5 @@
 """The deterministic policy gradient (Silver et al., 2014): move the actor's action up the gradient of Q(s, a)."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -80,6 +79,4 @@ class DPGLearner(OffPolicyLearner):
             self.target_actor.declare_state(io / "target_actor")
         self.exploration.declare_state(io / "exploration", self.player)
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return DPGLearner.critic_gradient, td_target, critic_loss, deterministic_actor_loss
+    update_code: tuple[Any, ...] = critic_gradient, td_target, critic_loss, deterministic_actor_loss

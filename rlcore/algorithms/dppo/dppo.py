@@ -1,6 +1,5 @@
 """Distributed PPO (Heess et al., 2017): each worker collects its own rollout, and all apply their mean gradient."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -50,9 +49,7 @@ class DPPOWorker(Worker, PPOLearner):
     def update_moments(self, moments: Moments, seeds: list[int], totals: np.ndarray) -> None:
         super().update_moments(moments, seeds, gather(torch.from_numpy(totals)).numpy().sum(axis=0))
 
-    def _advantage_scale(
-        self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _advantage_scale(self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray) -> tuple[Any, Any]:
         joined = np.hstack(list(gather(torch.from_numpy(advantage)).numpy()))
         return super()._advantage_scale(joined, np.ones(joined.shape, bool), scale)
 
@@ -106,6 +103,4 @@ class DPPOLearner(ParallelLearner, PPOLearner):
         for seed in due:
             self.updates[seed] += seed in self.running
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return DPPOWorker.compute_gradient, *super().update_code
+    update_code = DPPOWorker.compute_gradient, *PPOLearner.update_code

@@ -12,15 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.algorithms.dqn.losses import (
-    LossTerms,
-    atoms_of,
-    categorical_loss,
-    categorical_target,
-    double_q_target,
-    q_target,
-    value_loss,
-)
+from rlcore.algorithms.dqn import losses
+from rlcore.algorithms.dqn.losses import LossTerms
 from rlcore.algorithms.dqn.q_network import QNetwork, q_layers
 from rlcore.algorithms.dqn.spec import DQN
 from rlcore.algorithms.dqn.support import Support
@@ -42,10 +35,6 @@ from rlcore.envs.spaces.encoding import Vectors
 
 _PRIORITIES = {"proportional": Priorities, "rank": RankedPriorities}
 _TARGET_UPDATES_SHOWN = 1000
-_DIVERGED = (
-    "it diverged, and its gradient is NaN or infinite. "
-    "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
-)
 
 
 class DQNLearner(ValueLearner):
@@ -53,6 +42,7 @@ class DQNLearner(ValueLearner):
     player: QNetwork
     record: tuple[Batch, LossTerms, Tensor | None] | None  # with the atoms, if categorical
     update_cost = 8.0
+    if_diverged = "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
     paced_by = ("learning_starts", "train_every")
     explained_by = "rlcore.algorithms.dqn.explain:DQNExplainer"
 
@@ -133,13 +123,10 @@ class DQNLearner(ValueLearner):
             self.record = self.record[0], cloned(self.record[1]), self.record[2]
         terms = self.compute_gradient(batch, due, weights)
         rates = {seed: self.learning_rate(seed) for seed in due}
-        updated = self.optimiser.step(rates)
+        updated = self._stop_diverged(due, self.optimiser.step(rates))
         if settings.target_network and settings.target_update == "soft":
             self.target.network.move_towards(online.network, settings.tau, updated)
 
-        for seed in due:
-            if seed not in updated:
-                self._stop(seed, _DIVERGED)
         if self.priorities or self._curves:
             self._record_errors(terms, slots, updated)
         if 0 in updated:
@@ -174,16 +161,16 @@ class DQNLearner(ValueLearner):
         selecting = online(next_obs, next(fresh, None)) if settings.double else next_outputs
         selection_q = online.legal_q(selecting, action_mask)
         if online.atoms is not None:
-            next_probabilities = atoms_of(next_outputs, selection_q.argmax(-1, keepdim=True)).softmax(-1)
-            target = categorical_target(reward, discount, next_probabilities, online.atoms)
-            log_probs = atoms_of(predicted, action).log_softmax(-1)
-            return LossTerms(log_probs, target, categorical_loss(log_probs, target), selection_q, next_outputs)
+            next_probabilities = losses.atoms_of(next_outputs, selection_q.argmax(-1, keepdim=True)).softmax(-1)
+            target = losses.categorical_target(reward, discount, next_probabilities, online.atoms)
+            log_probs = losses.atoms_of(predicted, action).log_softmax(-1)
+            return LossTerms(log_probs, target, losses.categorical_loss(log_probs, target), selection_q, next_outputs)
         if settings.double:
-            target = double_q_target(reward, discount, selection_q, next_outputs)
+            target = losses.double_q_target(reward, discount, selection_q, next_outputs)
         else:
-            target = q_target(reward, discount, selection_q)
+            target = losses.q_target(reward, discount, selection_q)
         q = predicted.gather(-1, action)
-        return LossTerms(q, target, value_loss(q, target, settings.loss), selection_q, next_outputs)
+        return LossTerms(q, target, losses.value_loss(q, target, settings.loss), selection_q, next_outputs)
 
     def _sample(self, due: list[int]) -> tuple[np.ndarray, np.ndarray | None]:
         """The replay buffer's slots to learn from, and their importance weights if replay is prioritized."""
@@ -198,18 +185,18 @@ class DQNLearner(ValueLearner):
 
     def _record_errors(self, terms: LossTerms, slots: np.ndarray, updated: list[int]) -> None:
         """Update the priorities and the curves from the TD errors, without importance weights."""
-        atoms, losses = self.player.atoms, terms.loss.numpy(force=True)[..., 0]
+        atoms, loss_values = self.player.atoms, terms.loss.numpy(force=True)[..., 0]
         if atoms is None:
             errors = np.abs(terms.target.numpy(force=True) - terms.predicted.numpy(force=True))[..., 0]
         else:
             errors = np.abs(((terms.target - terms.predicted.exp()) * atoms).numpy(force=True).sum(axis=2))
         if self._curves:
-            loss, error = (each.sum(axis=1, dtype=float).tolist() for each in (losses, errors))
+            loss, error = (each.sum(axis=1, dtype=float).tolist() for each in (loss_values, errors))
             for seed in updated:
                 self._curves.note(seed, loss=loss[seed] / slots.shape[1], td_error=error[seed] / slots.shape[1])
         if self.priorities:
             for seed in updated:
-                self.priorities.update(seed, slots[seed], errors[seed] if atoms is None else losses[seed])
+                self.priorities.update(seed, slots[seed], errors[seed] if atoms is None else loss_values[seed])
 
     def epsilon(self, seed: int) -> float:
         """Actions are random until learning starts. After that, a noisy network needs no ε."""
@@ -253,8 +240,8 @@ class DQNLearner(ValueLearner):
     def update_code(self) -> tuple[Callable[..., Any], ...]:
         steps = DQNLearner.loss_terms, DQNLearner._update
         if self.settings.categorical:
-            return categorical_target, categorical_loss, *steps
-        return double_q_target if self.settings.double else q_target, value_loss, *steps
+            return losses.categorical_target, losses.categorical_loss, *steps
+        return losses.double_q_target if self.settings.double else losses.q_target, losses.value_loss, *steps
 
     def _advance(self, steps: int, until_episode: int) -> None:
         with torch_threads(self.settings.threads), torch.enable_grad():

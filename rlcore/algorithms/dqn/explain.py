@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from rlcore.algorithms.dqn.spec import DQN
-from rlcore.core.update import Experience, Line, Update, line
+from rlcore.core.update import Line, Update, line
 from rlcore.deep.loop.explainer import Explainer
 
 
@@ -37,11 +37,7 @@ class DQNExplainer(Explainer):
             notes.append("Q⁻ is the target network.")
         if settings.n_step > 1:
             notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
-        state, next_state = (obs if obs.ndim else int(obs) for obs in batch.observations[:, 0, at])
-        experience = Experience(state, action, reward, terminated=discount == 0 < settings.gamma)
-        if not experience.terminated:  # after a terminal state, the buffer holds the next episode's first observation
-            experience = experience._replace(next_state=next_state, next_action=best)
-        return Update(experience, lines, " ".join(notes))
+        return Update(batch.experience(at, action, best, settings.gamma), lines, " ".join(notes))
 
 
 def _loss_line(settings: DQN, error: float, target: Tensor, predicted: Tensor, loss: float) -> Line:

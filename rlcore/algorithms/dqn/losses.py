@@ -1,8 +1,4 @@
-"""The equations of the DQN family.
-
-Actions, rewards and discounts are columns, shaped (seeds, batch, 1). `discount` is γ^k after k steps, or 0 where the
-episode terminated.
-"""
+"""The DQN family's equations, on (seeds, batch, …) tensors. `discount` is γ^k after k steps, or 0 if terminated."""
 
 from typing import NamedTuple
 

@@ -52,12 +52,9 @@ class QNetwork(ActionValues):
     def legal_q(self, outputs: Tensor, action_mask: Tensor | None) -> Tensor:
         return self.means(outputs) if action_mask is None else self.means(outputs) + action_mask
 
-    def q_tensor(self, encoded: np.ndarray) -> Tensor:
-        return self.legal_q(self(self.inputs(encoded)), self.action_mask(encoded))
-
     def q(self, encoded: np.ndarray) -> np.ndarray:
         with torch_threads(self.settings.threads):
-            return self.q_tensor(encoded).cpu().numpy()
+            return self.legal_q(self(self.inputs(encoded)), self.action_mask(encoded)).cpu().numpy()
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         with torch_threads(self.settings.threads):

@@ -1,6 +1,5 @@
 """A genetic algorithm over a policy's weights (Such et al., 2017). It uses no gradient, only each policy's score."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -103,9 +102,7 @@ class GeneticLearner(PolicyLearner):
         if self.settings.trials == 1:
             self.scores[seed, self.collector.episodes[seed] % self.settings.population] = 0
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return select, breed, GeneticLearner.next_generation
+    update_code = select, breed, next_generation
 
     @property
     def metrics(self) -> set[str]:

@@ -1,7 +1,6 @@
 """Semi-gradient SARSA with tile coding (Sutton & Barto, §10.1): linear function approximation."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,9 +91,7 @@ class LinearSarsaLearner(ValueLearner):
     def _truncate_episode(self, seed: int, env_index: int, first_observation: np.ndarray) -> None:
         self._begin_episodes([seed])
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return (LinearSarsaLearner._step,)
+    update_code = (_step,)
 
     @property
     def metrics(self) -> set[str]:

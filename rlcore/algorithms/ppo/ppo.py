@@ -4,7 +4,6 @@ A rollout is costly, so PPO trains on it for several epochs. But the rollout des
 collected it. So the loss removes the incentive to move far: by clipping the probability ratio, or by a KL penalty.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from rlcore.core.experiment import Arm, Budget
 from rlcore.core.state_io import StateIO
 from rlcore.deep.on_policy.batch import Batch
 from rlcore.deep.on_policy.losses import critic_loss, probability_ratio, surrogate_loss
-from rlcore.deep.on_policy.rollout_learner import EpochLearner
+from rlcore.deep.on_policy.rollout_learner import GAE_CODE, EpochLearner
 from rlcore.envs.environment import Environment
 
 _PENALTY_RANGE = (1e-3, 1e3)  # from further out, halving or doubling would take too long to come back
@@ -50,6 +49,9 @@ class ProximalLearner(EpochLearner):
             self.apply_gradient(batch.seeds)
 
 
+_SHARED_CODE = *GAE_CODE, ProximalLearner.learn
+
+
 class PPOLearner(ProximalLearner):
     settings: PPO
     measures = (*ProximalLearner.measures, "clipped")
@@ -63,10 +65,7 @@ class PPOLearner(ProximalLearner):
         ratio = outcome["ratio"]
         return outcome | {"clipped": (ratio - 1).abs() > clip, "clipped_ratio": clipped_ratio(ratio, clip)}
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        losses = probability_ratio, clipped_loss, clipped_ratio, critic_loss
-        return *losses, *self._advantage_code, ProximalLearner.learn
+    update_code: tuple[Any, ...] = probability_ratio, clipped_loss, clipped_ratio, critic_loss, *_SHARED_CODE
 
 
 class PenalisedPPOLearner(ProximalLearner):
@@ -101,7 +100,4 @@ class PenalisedPPOLearner(ProximalLearner):
         super().declare_state(io)
         io.keep("kl_penalty", self.penalties[:, 0, 0])
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        losses = probability_ratio, penalised_loss, adapted_penalty, critic_loss
-        return *losses, *self._advantage_code, ProximalLearner.learn
+    update_code = probability_ratio, penalised_loss, adapted_penalty, critic_loss, *_SHARED_CODE

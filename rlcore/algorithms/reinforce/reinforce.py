@@ -31,9 +31,7 @@ class ReinforceLearner(OnPolicyLearner):
         self.mean_returns = np.zeros((len(seeds), 1))
         self._learned_episodes = [0] * len(seeds)
 
-    def estimate(
-        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
-    ) -> Estimates:
+    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
         """Return minus baseline. A baseline lowers variance, and adds no bias if it does not depend on the action."""
         settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
         continues = ~steps.done & (np.arange(1, valid.shape[1] + 1) < valid.sum(axis=1, keepdims=True))

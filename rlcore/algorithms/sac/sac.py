@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from rlcore.algorithms.sac.actor import SquashedActor, squashed_log_prob
-from rlcore.algorithms.td3.twin_critics import TwinCritics, min_q
+from rlcore.algorithms.td3.td3 import TwinCritics, min_q
 from rlcore.core.experiment import Arm, Budget
 from rlcore.core.pausing import pausable
 from rlcore.core.state_io import StateIO

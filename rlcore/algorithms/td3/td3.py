@@ -1,18 +1,25 @@
 """TD3 (Fujimoto et al., 2018): DDPG with twin critics, target policy smoothing and delayed policy updates."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from torch import Tensor
 
 from rlcore.algorithms.ddpg.ddpg import DDPGLearner
 from rlcore.algorithms.dpg.actor import DeterministicActor
 from rlcore.algorithms.dpg.dpg import deterministic_actor_loss
-from rlcore.algorithms.td3.twin_critics import TwinCritics, min_q
 from rlcore.deep.buffers.replay_buffer import Transitions
-from rlcore.deep.off_policy.critics import CriticTerms, critic_loss, td_target
+from rlcore.deep.off_policy.critics import Critic, CriticTerms, critic_loss, td_target
 from rlcore.deep.off_policy.learner import Parts
+
+
+class TwinCritics(Critic):
+    """Clipped double Q-learning: two critics, of which the lower is used. SAC has them too."""
+
+    twins = 2
+
+
+def min_q(q: Tensor) -> Tensor:
+    """min(Q₁, Q₂). The actor exploits any action that a critic overestimates, but both seldom overestimate the same."""
+    return q.min(-1, keepdim=True).values
 
 
 def smoothed_action(action: Tensor, normal: Tensor, scale: float, limit: float) -> Tensor:
@@ -44,6 +51,4 @@ class TD3Learner(DDPGLearner):
         if due := [seed for seed in due if self.updates[seed] % self.settings.policy_delay == 0]:
             super().update_actor(obs, due)
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        return TD3Learner.twin_gradient, smoothed_action, min_q, td_target, critic_loss, deterministic_actor_loss
+    update_code = twin_gradient, smoothed_action, min_q, td_target, critic_loss, deterministic_actor_loss

@@ -1,7 +1,4 @@
-"""The natural gradient: the steepest ascent when distance is measured between policies, not between weights.
-
-Vectors are shaped (seeds, parameters), and each seed's problem is solved separately.
-"""
+"""The natural gradient: steepest ascent with distance measured between policies. Vectors are (seeds, parameters)."""
 
 from collections.abc import Callable
 

@@ -1,7 +1,6 @@
 """Trust region policy optimisation (Schulman et al., 2015): the best step that stays within a KL limit."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from rlcore.core.pausing import pausable
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.on_policy.batch import Batch
 from rlcore.deep.on_policy.losses import critic_loss, surrogate_loss
-from rlcore.deep.on_policy.rollout_learner import EpochLearner
+from rlcore.deep.on_policy.rollout_learner import GAE_CODE, EpochLearner
 
 _STEP_FRACTIONS = [0.8**tries for tries in range(15)]  # of the proposed step, in the order that they are tried
 
@@ -96,7 +95,5 @@ class TRPOLearner(EpochLearner):
             if seed == 0:
                 self.latest_search = search
 
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        step = natural_step, fisher_product, conjugate_gradient, TRPOLearner.line_search
-        return TRPOLearner.learn, surrogate_loss, *step, critic_loss, *self._advantage_code
+    _step_code = natural_step, fisher_product, conjugate_gradient, line_search
+    update_code = learn, surrogate_loss, *_step_code, critic_loss, *GAE_CODE

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcore.core.state_io import StateIO
+from rlcore.core.update import Experience
 from rlcore.deep.loop.collection import Transition
 from rlcore.deep.policy import Interface
 from rlcore.envs.spaces.encoding import Encoder
@@ -37,6 +38,13 @@ class Batch(NamedTuple):
     def for_network(self, encoder: Encoder) -> Transitions:
         inputs = encoder.inputs(self.observations)
         return Transitions(inputs[0], self.action, self.reward, self.discount, inputs[1])
+
+    def experience(self, at: int, action: Any, next_action: Any, gamma: float) -> Experience:
+        """One of the first seed's transitions. A terminal one has no s′: the buffer holds the next episode there."""
+        state, next_state = (obs.copy() if obs.ndim else int(obs) for obs in self.observations[:, 0, at])
+        terminated = self.discount[0, at].item() == 0 < gamma
+        step = Experience(state, action, self.reward[0, at].item(), terminated=terminated)
+        return step if terminated else step._replace(next_state=next_state, next_action=next_action)
 
 
 def lengthened(array: np.ndarray, length: int) -> np.ndarray:
@@ -149,13 +157,10 @@ class ReplayBuffer:
             self._final_frames = dict(zip(truncated, finals, strict=True))
 
     def _windows(self, slots: np.ndarray, n_step: int, gamma: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For the k ≤ n steps from each slot: the last of them, their discounted sum of rewards, and γ^k.
-
-        A window stops early at the end of its episode, and at the newest step.
-        """
+        """For the k ≤ n steps from each slot: the last of them, their discounted sum of rewards, and γ^k."""
         rows, ahead = len(slots), np.arange(n_step)[:, None, None]
         steps = self.steps.take((slots + ahead) % self.capacity + self._first_steps[:rows])
-        stops = steps["done"] | (steps["number"] + 1 >= self.written[:rows, None])
+        stops = steps["done"] | (steps["number"] + 1 >= self.written[:rows, None])  # where k < n
         stops[-1] = True
         end = stops.argmax(axis=0)
         reward = (gamma**ahead * steps["reward"] * (ahead <= end)).sum(axis=0)

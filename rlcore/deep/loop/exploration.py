@@ -11,10 +11,7 @@ from rlcore.deep.streams import Streams
 
 
 class EpsilonGreedy:
-    """One seed's ε-greedy policy. A random action can be repeated for several steps (after Dabney et al., 2021).
-
-    Random actions of one step mostly cancel out, so they rarely build the momentum that some goals need.
-    """
+    """One seed's ε-greedy policy. It can repeat a random action, to explore further (after Dabney et al., 2021)."""
 
     def __init__(self, seed: int, hold: int = 1) -> None:
         self._random, self._hold = Random(seed), hold

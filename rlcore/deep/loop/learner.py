@@ -48,6 +48,7 @@ class SteppingLearner(Learner):
     measures: tuple[str, ...] = ()  # the names of its own curves: what it notes, and its `_readings`
     update_cost = 0.0  # the time of one update, roughly, in environment steps
     paced_by: tuple[str, ...] = ()  # the settings that decide when it first updates
+    if_diverged = ""  # advice
     explained_by: str  # its `Explainer`, as "module:class"
     record: Any = None  # of the first seed's latest update, while it is watched
     _saves_clock = True
@@ -72,6 +73,10 @@ class SteppingLearner(Learner):
     @abstractmethod
     def _step(self) -> None:
         """Act once on every running seed, and learn."""
+
+    @abstractmethod
+    def _tables(self, agent: Any) -> dict[str, Any]:
+        """What `look()` shows of an agent in a tabular environment."""
 
     @property
     def finished(self) -> bool:
@@ -130,8 +135,8 @@ class SteppingLearner(Learner):
     def look(self) -> dict[str, Any]:
         collector = self.collector
         counters = {"episode": collector.episodes[0], "step": collector.steps[0], "updates": self.updates[0]}
-        visits = collector.visit_counts.look() if collector.visit_counts else {}
-        return {"counters": counters} | visits | self._explainer.view(self)
+        tables = collector.visit_counts.look() | self._tables(self.agent(0)) if collector.visit_counts else {}
+        return {"counters": counters} | tables | self._explainer.view(self)
 
     def last_update(self) -> Update | None:
         return self.record and self._explainer.explain(self)
@@ -195,6 +200,13 @@ class SteppingLearner(Learner):
         step = self.collector.steps[seed]
         self._stopped[seed] = f"Seed {self.seeds[seed]} stopped at step {step:,}: {reason}. Its history is kept."
         self.running = [other for other in self.running if other != seed]
+
+    def _stop_diverged(self, seeds: list[int], finite: list[int]) -> list[int]:
+        """Stop those of these seeds that are not `finite`, and return the rest."""
+        for seed in seeds:
+            if seed not in finite:
+                self._stop(seed, f"it diverged, and its numbers are NaN or infinite. {self.if_diverged}")
+        return finite
 
     def _advance(self, steps: int, until_episode: int) -> None:
         for _ in range(steps):

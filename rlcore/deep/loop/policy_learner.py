@@ -19,15 +19,11 @@ class PolicyLearner(SteppingLearner):
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget, policy_actions(environment))
 
-    def look(self) -> dict[str, Any]:
-        view = super().look()
-        if self.collector.visit_counts:
-            agent = self.agent(0)
-            view |= {"v": agent.v, "policy": agent.policy, "actor": True}
-        return view
-
     def agent(self, position: int) -> PolicyAgent:
         return PolicyAgent(self.player.frozen([position]), self.seeds[position])
+
+    def _tables(self, agent: PolicyAgent) -> dict[str, Any]:
+        return {"v": agent.v, "policy": agent.policy, "actor": True}
 
     def _advance(self, steps: int, until_episode: int) -> None:
         with torch_threads(self.settings.threads), torch.enable_grad():

@@ -33,15 +33,11 @@ class ValueLearner(SteppingLearner):
         super().watch(exact)
         self._exact = exact.get("exact")
 
-    def look(self) -> dict[str, Any]:
-        view = super().look()
-        if self.collector.visit_counts:
-            agent = self.agent(0)
-            view |= {"q": agent.q, "v": agent.v, "policy": agent.policy}
-        return view
-
     def agent(self, position: int) -> ValueAgent:
         return ValueAgent(self.player.frozen([position]), self.seeds[position], self.epsilon(position))
+
+    def _tables(self, agent: ValueAgent) -> dict[str, Any]:
+        return {"q": agent.q, "v": agent.v, "policy": agent.policy}
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)

@@ -39,10 +39,7 @@ class Softmax:
 
 
 class Gaussian:
-    """Continuous actions. The policy's outputs are their means, then their log standard deviations.
-
-    The environment gets the sample clipped to its bounds. Learning uses the unclipped sample, whose density this is.
-    """
+    """Continuous actions: the outputs are means, then log stds. Learning uses the sample before it is clipped."""
 
     @staticmethod
     def log_prob(outputs: Tensor, action: Tensor) -> Tensor:

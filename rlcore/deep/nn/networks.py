@@ -55,11 +55,7 @@ class Network:
     def __call__(
         self, x: Tensor, noise: Tensor | None = None, tracked: bool = False, rows: Sequence[int] | None = None
     ) -> Tensor:
-        """From (seeds, batch, …) to (seeds, batch, outputs).
-
-        Only a `tracked` pass can be differentiated. If `x` holds only some of the seeds, `rows` lists them in rising
-        order.
-        """
+        """(seeds, batch, …) → (seeds, batch, outputs). Autograd follows a `tracked` pass. `rows` picks seeds."""
         arrays = self._tracked if tracked else self.views
         if rows is not None and len(rows) < self.flat.shape[0]:
             chosen = self.tensor(np.array(rows))

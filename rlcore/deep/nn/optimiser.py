@@ -61,14 +61,12 @@ class SGD(Optimiser):
 
 
 class Adam(Optimiser):
-    """Kingma & Ba, 2015. It calls the kernel of `torch.optim.Adam(fused=True)`, whose wrapper costs more than it.
-
-    Adam's step does not depend on the gradient's scale, so scaling ε by the batch size gives the step of the mean.
-    """
+    """Kingma & Ba, 2015, by the kernel of `torch.optim.Adam(fused=True)`, whose wrapper costs more than it does."""
 
     def __init__(self, parameters: Tensor, gradient: Tensor, batch_size: int, max_norm: float | None) -> None:
         super().__init__(parameters, gradient, batch_size, max_norm)
         self.mean, self.square = torch.zeros_like(parameters), torch.zeros_like(parameters)
+        # Adam's step does not depend on the gradient's scale, so scaling ε gives the step of the mean gradient.
         self._count, self._epsilon = parameters.new_zeros(()), _EPSILON * batch_size
         self._state = [parameters], [gradient], [self.mean], [self.square]
 

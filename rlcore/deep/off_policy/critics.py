@@ -44,8 +44,8 @@ class CriticTerms(NamedTuple):
 
 def critic_layers(interface: Interface, hidden: Sequence[int]) -> list[Layer]:
     """Layers that turn an image or a discrete state into features, then dense layers that also take the action."""
-    shape, numbered = interface.encoder.input_shape, type(interface.encoder) is States
-    features = [Dense(shape[0], _STATE_FEATURES, one_hot=True, gain=_STATE_GAIN)] if numbered else layers_for(shape, [])
+    shape, discrete = interface.encoder.input_shape, type(interface.encoder) is States
+    features = [Dense(shape[0], _STATE_FEATURES, one_hot=True, gain=_STATE_GAIN)] if discrete else layers_for(shape, [])
     for layer in features:
         shape = (layer.outputs,) if isinstance(layer, Dense) else layer.output_shape
     widths = hidden or _LEAST_HIDDEN

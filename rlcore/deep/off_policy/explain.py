@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rlcore.core.update import Experience, Line, Update, line
+from rlcore.core.update import Line, Update, line
 from rlcore.deep.loop.explainer import Explainer, first
 from rlcore.deep.off_policy.critics import CriticTerms
 
@@ -34,13 +34,8 @@ class CriticExplainer(Explainer):
         values = self.other_next_values(terms)
         others = tuple(target_line(each.name, each, reward + discount * each.value) for each in values)
 
-        state, next_state = batch.observations[:, 0, 0].copy()
-        scale = learner.interface.actions.scale
-        experience = Experience(state, scale(batch.action[0, 0]), reward, terminated=discount == 0 < gamma)
-        if not experience.terminated:  # after a terminal state, the buffer holds the next episode's first observation
-            next_action = scale(terms.next_action[0, 0].cpu().numpy())
-            experience = experience._replace(next_state=next_state, next_action=next_action)
+        actions = map(learner.interface.actions.scale, (batch.action[0, 0], terms.next_action[0, 0].cpu().numpy()))
         note = f"One of the {batch.reward.shape[1]:,} transitions sampled from the replay buffer"
         note = note if replays else "The latest transition, which is used once"
         note += "." if n_step == 1 else f"; R sums k ≤ {n_step} discounted rewards, and s′ is k steps later."
-        return Update(experience, tuple(lines), note, alternatives=others)
+        return Update(batch.experience(0, *actions, gamma), tuple(lines), note, alternatives=others)

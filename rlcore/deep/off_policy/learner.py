@@ -25,8 +25,6 @@ from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import Vectors
 
-_DIVERGED = "it diverged, and its gradient is NaN or infinite. Lower learning_rate, or make the rewards smaller"
-
 
 class Parts(NamedTuple):
     """The networks that an algorithm uses."""
@@ -41,6 +39,7 @@ class OffPolicyLearner(PolicyLearner):
     made_of: Parts
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "td_error")
     update_cost = 12.0
+    if_diverged = "Lower learning_rate, or make the rewards smaller"
     paced_by = ("learning_starts", "train_every")
     explained_by = "rlcore.deep.off_policy.explain:CriticExplainer"
 
@@ -132,11 +131,8 @@ class OffPolicyLearner(PolicyLearner):
 
     def _descend(self, optimiser: Adam, due: list[int], rate_factor: float = 1.0) -> list[int]:
         """An optimiser step along the computed gradient. Returns the seeds where it was finite, and stops the rest."""
-        updated = optimiser.step({seed: rate_factor * self.learning_rate(seed) for seed in due})
-        for seed in due:
-            if seed not in updated:
-                self._stop(seed, _DIVERGED)
-        return updated
+        rates = {seed: rate_factor * self.learning_rate(seed) for seed in due}
+        return self._stop_diverged(due, optimiser.step(rates))
 
     def _normal(self, streams: Streams, seeds: Sequence[int]) -> np.ndarray:
         """A standard normal number for each action dimension of each transition in a batch."""

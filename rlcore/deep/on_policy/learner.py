@@ -27,20 +27,14 @@ from rlcore.envs.spaces.encoding import Vectors
 
 _OPTIMISERS: dict[str, Callable[..., Optimiser]] = {"adam": Adam, "sgd": SGD}
 _MAX_SCALING_GAMMA = 0.99  # for the running returns that scale the rewards, so that they stay finite when γ is 1
-_DIVERGED = "it diverged, and its numbers are NaN or infinite. Lower learning_rate, or use Adam and scale_rewards"
 
 
 class OnPolicyLearner(PolicyLearner):
     player: StochasticPolicy
-    measures: tuple[str, ...] = (
-        "policy_loss",
-        "value_loss",
-        "entropy",
-        "kl",
-        "explained_variance",
-        "gradient_variance",
-    )
+    measures: tuple[str, ...] = ("policy_loss", "value_loss", "entropy", "kl", "explained_variance")
+    measures += ("gradient_variance",)
     update_cost = 10.0
+    if_diverged = "Lower learning_rate, or use Adam and scale_rewards"
     explained_by = "rlcore.deep.on_policy.explain:OnPolicyExplainer"
     records_outcome = False  # whether the inspector needs `_outcome` of every update
     fixed_batch_size = True  # so that a tape can replay the gradient
@@ -72,10 +66,8 @@ class OnPolicyLearner(PolicyLearner):
         """Whether a seed updates after this step."""
 
     @abstractmethod
-    def estimate(
-        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
-    ) -> Estimates:
-        """Each step's advantage and value target. `inputs` are the observations as the networks read them."""
+    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
+        """Each step's advantage and value target. `inputs` and `outputs` are the actor's, before the update."""
 
     def _step(self) -> None:
         rollout, gamma, due = self.rollout, min(self.settings.gamma, _MAX_SCALING_GAMMA), []
@@ -98,8 +90,7 @@ class OnPolicyLearner(PolicyLearner):
         outputs = self._tapes.run(player.outputs, self.settings, inputs, action_mask).numpy(force=True)
         if not np.isfinite(outputs).all():
             finite = [seed for seed in seeds if np.isfinite(outputs[seed]).all()]
-            self._stop_diverged(seeds, finite)
-            if not (seeds := finite):
+            if not (seeds := self._stop_diverged(seeds, finite)):
                 return
         if len(seeds) < len(self.seeds):
             obs, outputs = obs[seeds], outputs[seeds]
@@ -195,18 +186,12 @@ class OnPolicyLearner(PolicyLearner):
     def _take(self, seeds: list[int]) -> tuple[Steps, np.ndarray]:
         return self.rollout.take(seeds)
 
-    def _advantage_scale(
-        self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _advantage_scale(self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray) -> tuple[Any, Any]:
         """What to subtract from each seed's advantages, and what to divide them by."""
         return np.zeros_like(scale), scale
 
     def _weights(self, valid: np.ndarray) -> np.ndarray:
         return valid / valid.sum(axis=1, keepdims=True)
-
-    def _stop_diverged(self, seeds: list[int], finite: list[int]) -> None:
-        for seed in set(seeds).difference(finite):
-            self._stop(seed, _DIVERGED)
 
     def _optimiser(self, network: Network) -> Optimiser:
         return _OPTIMISERS[self.settings.optimiser](network.flat, network.gradient, 1, self.settings.max_gradient_norm)

@@ -49,11 +49,9 @@ class UpdateMetrics:
     def _note_gradient_variance(
         self, player: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves
     ) -> None:
-        """Consecutive batches estimate nearly the same gradient, so half their squared distance is its variance.
-
-        The advantages are in the environment's units, since normalising them would hide what a baseline or λ does.
-        """
+        """Consecutive batches estimate nearly the same gradient, so half their squared distance is its variance."""
         batch = record.batch
+        # Not normalised, since that would hide what a baseline or λ does.
         advantage = player.tensor((record.estimates.advantage * record.valid).astype(np.float32)[..., None])
         outputs = player.outputs(batch.inputs, batch.action_mask, tracked=True, rows=batch.seeds)
         loss = policy_gradient_loss(player.distribution.log_prob(outputs, batch.action), advantage)

@@ -1,6 +1,6 @@
 """Learning from fixed-length rollouts of several environments, with generalised advantage estimation (GAE)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,7 @@ from rlcore.envs.environment import Environment
 class RolloutLearner(OnPolicyLearner):
     paced_by: tuple[str, ...] = ("rollout_steps", "n_envs")
 
-    def estimate(
-        self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, old_outputs: Tensor
-    ) -> Estimates:
+    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
         """GAE: later TD errors, discounted by γλ. A lower λ has less variance, but more of the critic's bias."""
         settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
         error = td_errors(steps.reward, value, next_value, steps.terminated, settings.gamma)
@@ -43,16 +41,13 @@ class RolloutLearner(OnPolicyLearner):
     def _is_due(self, transition: Transition) -> bool:
         return self.rollout.filled[transition.seed] == self.rollout.capacity
 
-    def _advantage_scale(
-        self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _advantage_scale(self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray) -> tuple[Any, Any]:
         if self.settings.normalise_advantages:  # over the whole rollout, so that minibatches of any size work
             return mean_and_std(advantage, valid, scale)
         return super()._advantage_scale(advantage, valid, scale)
 
-    @property
-    def _advantage_code(self) -> tuple[Callable[..., Any], ...]:
-        return td_errors, discounted_sums, RolloutLearner.estimate
+
+GAE_CODE = td_errors, discounted_sums, RolloutLearner.estimate
 
 
 class EpochLearner(RolloutLearner):
