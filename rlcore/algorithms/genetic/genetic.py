@@ -57,7 +57,7 @@ class GeneticLearner(PolicyLearner):
     def _step(self) -> None:
         distribution = self.player.distribution
         outputs = self._candidate.look_at(self.collector.observations[:, None])[:, 0]
-        actions: Any = distribution.likeliest(outputs).tolist()
+        actions: Any = distribution.mode(outputs).tolist()
         for seed in self.running if self.settings.sample_actions else ():
             actions[seed] = sample(distribution, outputs[seed], self._action_streams.generators[seed]).tolist()
         for transition in pausable(self._collect(actions)):

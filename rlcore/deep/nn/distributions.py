@@ -25,7 +25,7 @@ class Softmax:
         return (old.exp() * (old - new)).sum(-1, keepdim=True)
 
     @staticmethod
-    def likeliest(outputs: np.ndarray) -> np.ndarray:
+    def mode(outputs: np.ndarray) -> np.ndarray:
         return outputs.argmax(-1)
 
     @staticmethod
@@ -59,7 +59,7 @@ class Gaussian:
         return (log_std_ratio + ((-2 * log_std_ratio).expm1() + shift.square()) / 2).sum(-1, keepdim=True)
 
     @staticmethod
-    def likeliest(outputs: np.ndarray) -> np.ndarray:
+    def mode(outputs: np.ndarray) -> np.ndarray:
         return outputs[..., : outputs.shape[-1] // 2]
 
     @staticmethod

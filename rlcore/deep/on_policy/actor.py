@@ -99,7 +99,7 @@ class StochasticPolicy(ActorPolicy):
     def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch_threads(self.threads):
             values = self.values(self.inputs(encoded)) if self.critic else np.full(encoded.shape[:2], np.nan)
-            return self.distribution.likeliest(self.look_at(encoded)), values
+            return self.distribution.mode(self.look_at(encoded)), values
 
     def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
         with torch_threads(self.threads):
