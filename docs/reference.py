@@ -19,7 +19,7 @@ _HEADINGS = {
     "parallel": "parallel workers",
     "continuous": "continuous control",
 }
-BUILT_IN = {name: each for name, each in ALGORITHMS.items() if not each.student}
+BUILT_IN = {name: each for name, each in ALGORITHMS.items() if not each.plugin}
 FAMILIES = {each.family: _HEADINGS[each.family] for each in BUILT_IN.values()}
 
 

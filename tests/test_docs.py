@@ -108,7 +108,7 @@ def briefly(train):
     """Networks would take minutes in all, so they train for a few steps."""
 
     def cut(algorithm, env, **given):
-        if algorithm in ALGORITHMS and not (ALGORITHMS[algorithm].tabular or ALGORITHMS[algorithm].student):
+        if algorithm in ALGORITHMS and not (ALGORITHMS[algorithm].tabular or ALGORITHMS[algorithm].plugin):
             given |= {"steps": NETWORK_STEPS}
         return train(algorithm, env, **given)
 

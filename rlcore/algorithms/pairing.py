@@ -13,9 +13,9 @@ from rlcore.envs.spaces.numbering import number_space
 def fits(algorithm: str, environment_name: str) -> bool:
     """Whether an algorithm's preset can run in a built-in environment, or in one of the user's own."""
     entry, method = entry_of(environment_name), find_algorithm(algorithm)
-    if student := method.student:
-        suits = not (entry.continuous and (student.numbers_actions or student.numbers_states))
-        suits &= entry.countable or not student.numbers_states
+    if plugin := method.plugin:
+        suits = not (entry.continuous and (plugin.numbers_actions or plugin.numbers_states))
+        suits &= entry.countable or not plugin.numbers_states
     else:
         observable = {"model": entry.kind == "table", "countable": entry.countable, "vectors": entry.kind != "pixels"}
         suits = observable.get(method.observations, True) and (entry.continuous or method.actions != "continuous")
@@ -39,19 +39,19 @@ def require_fit(arm: Arm, environment: Environment) -> None:
 
 
 def _obstacle(algorithm: Algorithm, environment: Environment, bins: int | None) -> str | None:
-    title, student = algorithm.title, algorithm.student
-    if student and student.numbers_actions and not number_space(environment.action_space):
+    title, plugin = algorithm.title, algorithm.plugin
+    if plugin and plugin.numbers_actions and not number_space(environment.action_space):
         return f"{title} takes n_actions, but {environment.name} has {environment.action_space}. Take action_space."
-    if student and student.numbers_states and not (environment.axes or number_space(environment.observation_space)):
+    if plugin and plugin.numbers_states and not (environment.axes or number_space(environment.observation_space)):
         return f"{title} takes n_states, but those of {environment.name} cannot be counted. Take observation_space."
     if algorithm.observations == "vectors" and shows_pictures(environment.observation_space):
         return f"Tile coding needs a short observation vector, but {environment.name} shows pictures."
     try:
         if algorithm.plans:
             environment.require_table(title)
-        elif algorithm.tabular or (student and student.numbers_states):
+        elif algorithm.tabular or (plugin and plugin.numbers_states):
             environment.numberings()
-        elif not student:
+        elif not plugin:
             encoder_for(environment)
             actions = (
                 number_actions(environment, bins) if algorithm.actions == "discrete" else policy_actions(environment)

@@ -23,7 +23,7 @@ def default_algorithm(environment: object) -> str:
 
 def preset_settings(algorithm: str, environment: object) -> Settings:
     spec = find_algorithm(algorithm)
-    if spec.student and "gamma" in spec.student.defaults:  # it keeps the defaults that its author gave it
+    if spec.plugin and "gamma" in spec.plugin.defaults:  # it keeps the defaults that its author gave it
         return spec.settings()
     values = {"gamma": preset_gamma(environment)} | preset_values(spec.presets, environment) | spec.switches
     values.pop("steps", None)
@@ -33,7 +33,7 @@ def preset_settings(algorithm: str, environment: object) -> Settings:
 def preset_budget(algorithm: str, environment: object, grid: Grid | None = None) -> Budget:
     """The steps that its presets ask for, or else the environment's episodes."""
     spec, (name, entry) = find_algorithm(algorithm), preset_source(environment)
-    if spec.student and not spec.student.numbers_states:  # a user's own function approximator
+    if spec.plugin and not spec.plugin.numbers_states:  # a user's own function approximator
         spec = ALGORITHMS["dqn"]
     if steps := preset_values(spec.presets, name).get("steps"):
         return Budget(steps=steps)

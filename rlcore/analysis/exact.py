@@ -9,7 +9,7 @@ from rlcore.algorithms.presets import preset_gamma
 from rlcore.core.settings import Settings
 from rlcore.envs.environment import Environment, EnvLike, identify, open_environment, preset_name
 from rlcore.envs.table import Table
-from rlcore.plugins.spec import StudentSettings
+from rlcore.plugins.spec import PluginSettings
 from rlcore.tabular import bellman
 from rlcore.tabular.spec import Control, FixedPolicy
 
@@ -57,6 +57,6 @@ def exact_answers(environment: Environment, settings: Settings) -> dict[str, Sol
     if isinstance(settings, Control) and settings.exploration == "epsilon-greedy":
         final_epsilon = settings.epsilon if settings.epsilon_end is None else settings.epsilon_end
         answers["soft"] = _shared_optimal(table, settings.gamma, final_epsilon)
-    elif isinstance(settings, StudentSettings) and hasattr(settings, "epsilon"):
+    elif isinstance(settings, PluginSettings) and hasattr(settings, "epsilon"):
         answers["soft"] = _shared_optimal(table, settings.gamma, settings.epsilon)
     return answers

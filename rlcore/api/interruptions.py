@@ -171,4 +171,4 @@ class Safeguard:
 
 
 def _has_users_code(run: Lockstep) -> bool:
-    return run.environment.is_users or any(ALGORITHMS[arm.algorithm].student for arm in run.current.arms)
+    return run.environment.is_users or any(ALGORITHMS[arm.algorithm].plugin for arm in run.current.arms)

@@ -80,4 +80,4 @@ def _is_new_algorithm(word: str) -> bool:
 
 
 def _is_built_in(name: str) -> bool:
-    return name in ALGORITHMS and not ALGORITHMS[name].student
+    return name in ALGORITHMS and not ALGORITHMS[name].plugin

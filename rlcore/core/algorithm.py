@@ -37,7 +37,7 @@ class Algorithm:
     actions: Literal["discrete", "continuous", "any"] = "any"
     tabular: bool = False
     has_workers: bool = False  # processes of its own
-    student: Any = None  # what `rlcore.plugins` knows of a user's own class
+    plugin: Any = None  # what `rlcore.plugins` knows of a user's own class
 
     @property
     def plans(self) -> bool:

@@ -22,7 +22,7 @@ class VisitCounts:
         self._observed, self._position = [0] * n_seeds * n_envs, 0
         self._trail: deque[tuple[float, ...]] = deque(maxlen=_TRAIL_LENGTH)
 
-    def stand(self, env_index: int, env: gym.Env[Any, Any], observation: Any) -> None:
+    def set_state(self, env_index: int, env: gym.Env[Any, Any], observation: Any) -> None:
         self._observed[env_index] = self._numbering.encode(observation)
         if env_index == 0:
             self._position = true_state(env, self._observed[0])
@@ -32,7 +32,7 @@ class VisitCounts:
     ) -> None:
         self.visits[env_index // self._n_envs, self._observed[env_index], action] += 1
         state = self._position
-        self.stand(env_index, env, observation)
+        self.set_state(env_index, env, observation)
         if env_index == 0:
             self._trail.append((state, action, reward, self._position, done))
 

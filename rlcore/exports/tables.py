@@ -91,7 +91,7 @@ def _table_of(agent: Any, by_action: bool) -> np.ndarray:
 def _why_no_table(member: NamedRun, by_action: bool, has_state_values: bool) -> str:
     if has_state_values:
         return f"{member.name} learns no action values. Export its state values instead."
-    if member.environment.table or member.algorithm.student:
+    if member.environment.table or member.algorithm.plugin:
         cause = f"{member.name} keeps no table of {'action' if by_action else 'state'} values"
     else:
         cause = f"{member.name} keeps no table, and the states of {member.environment_title} cannot be listed"

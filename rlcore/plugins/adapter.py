@@ -24,9 +24,9 @@ _STREAM = 7  # keeps its generator apart from others that are made from the same
 class Adapter:
     """A state is what `see` makes of an observation. An action is a number, if the class takes `n_actions`."""
 
-    def __init__(self, student: Plugin, environment: Environment, settings: Settings, seed: int) -> None:
-        self.student, self._title, self._action_space = student, student.kind.__name__, environment.action_space
-        self.states: Numbering | None = environment.numberings()[0] if student.numbers_states else None
+    def __init__(self, plugin: Plugin, environment: Environment, settings: Settings, seed: int) -> None:
+        self.plugin, self._title, self._action_space = plugin, plugin.kind.__name__, environment.action_space
+        self.states: Numbering | None = environment.numberings()[0] if plugin.numbers_states else None
         self.actions = number_space(environment.action_space)
         self._rng = np.random.default_rng([seed, _STREAM])
         given = {
@@ -36,9 +36,9 @@ class Adapter:
             "action_space": _seeded_copy(environment.action_space, seed),
             "rng": self._rng,
         }
-        arguments = {name: given[name] for name in student.start}
-        arguments |= {parameter: getattr(settings, name) for name, parameter in student.parameters.items()}
-        self.instance = self._call("__init__", student.kind, **arguments)
+        arguments = {name: given[name] for name in plugin.start}
+        arguments |= {parameter: getattr(settings, name) for name, parameter in plugin.parameters.items()}
+        self.instance = self._call("__init__", plugin.kind, **arguments)
         tables = [name for name in ("q", "Q") if isinstance(getattr(self.instance, name, None), np.ndarray | list)]
         self._table = tables[0] if tables and self.states and not hasattr(self.instance, "q_values") else None
         self.has_values = bool(self.actions and (self._table or hasattr(self.instance, "q_values")))
@@ -50,9 +50,9 @@ class Adapter:
 
     def act(self, state: Any, greedy: bool = False) -> Any:
         action = self._call(
-            "act", self.instance.act, state, **({"greedy": greedy} if self.student.acts_greedily else {})
+            "act", self.instance.act, state, **({"greedy": greedy} if self.plugin.acts_greedily else {})
         )
-        if self.actions and self.student.numbers_actions:
+        if self.actions and self.plugin.numbers_actions:
             if isinstance(action, Integral) and 0 <= int(action) < self.actions.size:
                 return int(action)
             raise self._wrong("act", action, f"a whole number from 0 to {self.actions.size - 1}")
@@ -61,15 +61,15 @@ class Adapter:
         return action
 
     def for_environment(self, action: Any) -> Any:
-        return self.actions.decode(action) if self.actions and self.student.numbers_actions else deepcopy(action)
+        return self.actions.decode(action) if self.actions and self.plugin.numbers_actions else deepcopy(action)
 
     def number(self, action: Any) -> int:
         """Of an action in an environment whose actions can be numbered."""
         assert self.actions
-        return action if self.student.numbers_actions else self.actions.encode(action)
+        return action if self.plugin.numbers_actions else self.actions.encode(action)
 
     def learn(self, **step: Any) -> None:
-        self._call("learn", self.instance.learn, **{name: step[name] for name in self.student.step})
+        self._call("learn", self.instance.learn, **{name: step[name] for name in self.plugin.step})
 
     def values(self, state: Any) -> np.ndarray:
         return np.array(self._whole_table()[state]) if self._table else self._row("q_values", state)

@@ -74,6 +74,6 @@ class PluginAgent(Evaluable):
 def _act(adapter: Adapter, observation: Any, greedy: bool) -> Any:
     state = adapter.see(observation)
     scores = adapter.values if adapter.has_values else adapter.probabilities if adapter.has_probabilities else None
-    if greedy and scores and adapter.actions and not adapter.student.acts_greedily:
+    if greedy and scores and adapter.actions and not adapter.plugin.acts_greedily:
         return adapter.actions.decode(int(scores(state).argmax()))
     return adapter.for_environment(adapter.act(state, greedy))

@@ -66,7 +66,7 @@ def name_of(algorithm: str | type) -> str:
 
 
 def own_algorithms() -> list[str]:
-    return [name for name, algorithm in ALGORITHMS.items() if algorithm.student]
+    return [name for name, algorithm in ALGORITHMS.items() if algorithm.plugin]
 
 
 def own_environments() -> list[str]:
@@ -78,7 +78,7 @@ def own_code(experiment: Experiment) -> list[OwnCode]:
     entry = ENVIRONMENTS.get(experiment.env) if isinstance(experiment.env, str) else None
     environment = [OwnCode("--env", entry.reference, entry.title)] if entry and entry.is_users else []
     used = [ALGORITHMS[name] for name in dict.fromkeys(arm.algorithm for arm in experiment.arms)]
-    return environment + [OwnCode("--algorithm", each.student.reference, each.title) for each in used if each.student]
+    return environment + [OwnCode("--algorithm", each.plugin.reference, each.title) for each in used if each.plugin]
 
 
 def registrations() -> Callable[[], None]:
@@ -102,7 +102,7 @@ def _add(origin: Origin) -> str:
         if not isinstance(kind, type):
             raise ValueError(f"{chosen} in {script.path.name} is not a class.")
         name, algorithm = (script.path.name + suffix).lower(), describe(kind, f"{script.path}{suffix}")
-        if name in ALGORITHMS and (before := ALGORITHMS[name].student):
+        if name in ALGORITHMS and (before := ALGORITHMS[name].plugin):
             _require_same_file(name, before.reference, f"{script.path}{suffix}")
     ALGORITHMS[name], _ORIGINS[name] = algorithm, origin
     return name

@@ -83,13 +83,13 @@ def _require_comparable(algorithm: Algorithm, rule: str) -> None:
             f"{rule} cannot be followed update by update: it draws random numbers as it learns, or keeps no table of "
             f"action values. Choose from: {', '.join(NEEDS)}."
         )
-    if not (student := algorithm.student):
+    if not (plugin := algorithm.plugin):
         raise ValueError(f"{algorithm.title} is built in. Name a file of your own, such as my_agent.py.")
     if lacking := [
-        name for name in ("n_states", "n_actions", *NEEDS[rule]) if name not in (*student.start, *student.parameters)
+        name for name in ("n_states", "n_actions", *NEEDS[rule]) if name not in (*plugin.start, *plugin.parameters)
     ]:
         raise ValueError(f"To be compared with {rule}, {algorithm.title}.__init__ must take {' and '.join(lacking)}.")
-    if rule in _SAMPLING and "next_action" not in student.step:
+    if rule in _SAMPLING and "next_action" not in plugin.step:
         raise ValueError(
             f"{rule} learns from the action that it takes next, so {algorithm.title}.learn must take next_action. "
             "It is then chosen with act() before the update, and taken after it."
@@ -113,15 +113,15 @@ def _tricky_environment(time_limit: int | None) -> gym.Env[Any, Any]:
 
 def _feed(algorithm: Algorithm, rule: str, changes: dict[str, Any]) -> tuple[list[Comparison], list[int]]:
     """The built-in plays, and starts each step from the user's values. Also returns what `act` would have done."""
-    assert algorithm.student
+    assert algorithm.plugin
     # Textbook Monte Carlo does not handle a time limit.
     environment = open_environment(partial(_tricky_environment, None if rule == "monte-carlo" else _TIME_LIMIT))
     theirs, ours = (
         kind.checked(**{name: value for name, value in SETTINGS.items() if name in kind.model_fields})
         for kind in (algorithm.settings, ALGORITHMS[rule].settings)
     )
-    ours = ours.but(sample_average="alpha" not in algorithm.student.parameters, **changes)
-    adapter, states = Adapter(algorithm.student, environment, theirs, seed=0), list(range(_STATES))
+    ours = ours.but(sample_average="alpha" not in algorithm.plugin.parameters, **changes)
+    adapter, states = Adapter(algorithm.plugin, environment, theirs, seed=0), list(range(_STATES))
     if not adapter.has_values:
         raise ValueError(
             f"{algorithm.title} shows no values to compare. Keep them in an array self.q, or add q_values(self, state)."
@@ -155,10 +155,10 @@ def _agreeing(comparisons: list[Comparison]) -> int:
 def _multi_step_bug(algorithm: Algorithm, rule: str, comparisons: list[Comparison], at: int) -> str | None:
     """For rules in which one step can change many values."""
     comparison, step = comparisons[at], comparisons[at].step
-    assert algorithm.student
+    assert algorithm.plugin
     episode = [each.pair for each in comparisons[: at + 1] if each.episode == comparison.episode]
     strays = {tuple(pair) for pair in comparison.differing.tolist()} - set(episode)
-    if (strays or step.truncated) and "truncated" not in algorithm.student.step and rule != "monte-carlo":
+    if (strays or step.truncated) and "truncated" not in algorithm.plugin.step and rule != "monte-carlo":
         return "It cannot tell when time ran out. Take `truncated` too, and close the episode on either."
     if strays:
         return "It changes values that this episode has not visited. Clear its traces or stored steps when one ends."

@@ -47,25 +47,25 @@ class PluginLearner(Learner):
     has_policy = True  # false if the file had none that it could restore
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        student = ALGORITHMS[arm.algorithm].student
-        assert student
-        self.title = student.kind.__name__
+        plugin = ALGORITHMS[arm.algorithm].plugin
+        assert plugin
+        self.title = plugin.kind.__name__
         self.environment, self.settings, self.seeds, self.budget = environment, arm.settings, seeds, budget
         self.clock = 0
         self.unit = "episode" if budget.episodes else "step"
         self.history = History(len(seeds), min(budget.episodes or 64, budget.steps or MAX_BUDGET))
         self._visit_counts: VisitCounts | None = None
         self._every_state: list[Any] = []  # as the user's class sees them
-        if environment.table or student.numbers_states:
+        if environment.table or plugin.numbers_states:
             states, actions = environment.numberings()
             if (n_values := len(seeds) * states.size * actions.size) > MAX_VALUES:
                 raise ValueError(
                     f"That needs {n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or states."
                 )
             self._visit_counts, numbers = VisitCounts(environment, len(seeds), 1), range(states.size)
-            self._every_state = list(numbers if student.numbers_states else map(states.decode, numbers))
+            self._every_state = list(numbers if plugin.numbers_states else map(states.decode, numbers))
         self._rollouts = [
-            Rollout(Adapter(student, environment, arm.settings, seed), environment, seed) for seed in pausable(seeds)
+            Rollout(Adapter(plugin, environment, arm.settings, seed), environment, seed) for seed in pausable(seeds)
         ]
         self._require_separate()
         for index in range(len(seeds)):
@@ -169,7 +169,7 @@ class PluginLearner(Learner):
 
     def _note_position(self, index: int) -> None:
         if self._visit_counts:
-            self._visit_counts.stand(index, self._rollouts[index].env, self._rollouts[index].observation)
+            self._visit_counts.set_state(index, self._rollouts[index].env, self._rollouts[index].observation)
 
     def _number(self, state: Any) -> int:
         return state if self._first.states else self.environment.numberings()[0].encode(state)
@@ -308,7 +308,7 @@ class PluginLearner(Learner):
 
     @property
     def update_code(self) -> tuple[Callable[..., Any], ...]:
-        methods = [getattr(self._first.student.kind, name) for name in ("learn", "act")]
+        methods = [getattr(self._first.plugin.kind, name) for name in ("learn", "act")]
         return tuple(
             each for each in methods if hasattr(each, "__code__") and linecache.getlines(each.__code__.co_filename)
         )

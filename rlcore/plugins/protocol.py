@@ -47,7 +47,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         settings_class(declared).checked(**defaults)
     except ValueError as error:
         raise Mistake(f"A default of {kind.__name__} is wrong{_place(kind, '__init__')}: {error}") from None
-    student = Plugin(
+    plugin = Plugin(
         kind,
         start=tuple(name for name in GIVEN_AT_START if name in start),
         step=tuple(name for name in GIVEN_EACH_STEP if name in learn),
@@ -65,7 +65,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         learner="rlcore.plugins.learner:PluginLearner",
         learns_from="on-policy" if "next_action" in learn else "off-policy",
         memory=table_memory(),
-        student=student,
+        plugin=plugin,
     )
 
 

@@ -53,7 +53,7 @@ class Rollout:
         action = adapter.act(state) if self._action is None else self._action
         self.observation, reward, terminated, truncated, _ = self.env.step(adapter.for_environment(action))
         self._state = adapter.see(self.observation)
-        self._action = adapter.act(self._state) if "next_action" in adapter.student.step else None
+        self._action = adapter.act(self._state) if "next_action" in adapter.plugin.step else None
         ending = bool(terminated), bool(truncated and not terminated)
         transition = Transition(state, action, float(reward), self._state, self._action, *ending)
         if watched and adapter.has_values:

@@ -51,7 +51,7 @@ class Plugin:
         return "n_actions" in self.start
 
 
-class StudentSettings(Settings):
+class PluginSettings(Settings):
     """None is live: a user's class may keep a setting anywhere."""
 
     gamma: float = setting(
@@ -67,7 +67,7 @@ _DECLARED: dict[type, Declared] = {}
 
 
 @cache
-def settings_class(declared: Declared) -> type[StudentSettings]:
+def settings_class(declared: Declared) -> type[PluginSettings]:
     fields: dict[str, Any] = {}
     for position, (name, kind, default) in enumerate(declared):
         unknown: tuple[str, str, dict[str, Any]] = (
@@ -77,10 +77,10 @@ def settings_class(declared: Declared) -> type[StudentSettings]:
         )
         title, help, limits = KNOWN_SETTINGS[name][2:] if name in KNOWN_SETTINGS else unknown
         fields[name] = kind, setting(default, title, help, main=position < _MAX_MAIN_SETTINGS, **limits)
-    made = create_model("StudentSettings", __base__=StudentSettings, **fields)
+    made = create_model("PluginSettings", __base__=PluginSettings, **fields)
     _DECLARED[made] = declared
     return made
 
 
-def _rebuilt(declared: Declared, values: dict[str, Any]) -> StudentSettings:
+def _rebuilt(declared: Declared, values: dict[str, Any]) -> PluginSettings:
     return settings_class(declared)(**values)

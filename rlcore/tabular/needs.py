@@ -13,11 +13,11 @@ def table_needs(work: Workload, extra_bytes: int = 16, step_bytes: int = 0) -> N
 
     What a user's own class keeps is unknown. It counts as a table where the states can be numbered.
     """
-    environment, student = work.environment, ALGORITHMS[work.arm.algorithm].student
-    numbered = not student or student.numbers_states or environment.table
+    environment, plugin = work.environment, ALGORITHMS[work.arm.algorithm].plugin
+    numbered = not plugin or plugin.numbers_states or environment.table
     values = prod(numbering.size for numbering in environment.numberings()) if numbered else 0
     table = values * (16 + extra_bytes) + (step_bytes and step_bytes * work.arm.settings.max_wait)
-    environments = 0 if environment.table and not student else work.n_seeds * work.env_bytes
+    environments = 0 if environment.table and not plugin else work.n_seeds * work.env_bytes
     state = {SEEDS: work.n_seeds * (table + work.watched * _CURVE_BYTES)}
     # The timeline has the first seed twice, since it also keeps it from before its latest update.
     return Needs(state, {SEEDS: environments}, {}, snapshot=2 * (10_000 + table))

@@ -27,8 +27,8 @@ _WIDTHS = [2.1, 4, 4.6, 2.2]
 
 
 def show_card(name: str) -> None:
-    if student := ALGORITHMS[name].student:
-        _own_card(ALGORITHMS[name].summary, "algorithm", student.reference or name)
+    if plugin := ALGORITHMS[name].plugin:
+        _own_card(ALGORITHMS[name].summary, "algorithm", plugin.reference or name)
         return
     card = ALGORITHMS[name].card
     assert card
@@ -80,7 +80,7 @@ def _own_card(summary: str, kind: str, reference: str) -> None:
 
 
 def _showing_environment(name: str, algorithm: Algorithm) -> str:
-    if algorithm.student:
+    if algorithm.plugin:
         return next(
             environment
             for environment in [*own_environments(), *(page.usual_environment for page in PLAYGROUNDS)]

@@ -22,7 +22,7 @@ from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
 from tests.deep import tiny, tiny_off_policy, tiny_on_policy
 from tests.helpers import CONTROL, LOPSIDED
 
-BUILT_IN = [name for name, each in ALGORITHMS.items() if not each.student]
+BUILT_IN = [name for name, each in ALGORITHMS.items() if not each.plugin]
 # Planners have no seeds. Starting workers takes seconds, so test_a3c.py and test_dppo.py check those.
 LEARNERS = [name for name in BUILT_IN if not (ALGORITHMS[name].plans or ALGORITHMS[name].has_workers)]
 # A variant with a single switch is covered by the one that has them all.

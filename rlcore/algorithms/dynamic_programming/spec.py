@@ -40,7 +40,7 @@ POLICY_EVALUATION_SPEC = planner(
     title="Policy evaluation",
     summary="Computes a fixed policy's values from the model, one sweep at a time.",
     settings=PolicyEvaluation,
-    learner="rlcore.algorithms.dynamic_programming.planners:PolicyEvaluation",
+    learner="rlcore.algorithms.dynamic_programming.dynamic_programming:PolicyEvaluation",
     card=Card(
         update=r"V(s) \leftarrow \textstyle\sum_a \pi(a \mid s) \sum_{s^\prime,r} p(s^\prime,r \mid s,a)\,[\,r + "
         r"\gamma\, V(s^\prime)\,]",
@@ -54,7 +54,7 @@ POLICY_ITERATION_SPEC = planner(
     title="Policy iteration",
     summary="Evaluates a policy, makes it greedy, and repeats until nothing changes.",
     settings=PolicyIteration,
-    learner="rlcore.algorithms.dynamic_programming.planners:PolicyIteration",
+    learner="rlcore.algorithms.dynamic_programming.dynamic_programming:PolicyIteration",
     default_in=("corner-grid",),
     card=Card(
         update=r"V \leftarrow v_\pi \qquad \pi(s) \leftarrow \arg\max_a \textstyle\sum_{s^\prime,r} p(s^\prime,r \mid"
@@ -69,7 +69,7 @@ VALUE_ITERATION_SPEC = planner(
     title="Value iteration",
     summary="Backs up the best action's value in every state until the values converge.",
     settings=Planning,
-    learner="rlcore.algorithms.dynamic_programming.planners:ValueIteration",
+    learner="rlcore.algorithms.dynamic_programming.dynamic_programming:ValueIteration",
     card=Card(
         update=r"V(s) \leftarrow \max_a \textstyle\sum_{s^\prime,r} p(s^\prime,r \mid s,a)\,[\,r + \gamma\, "
         r"V(s^\prime)\,]",

@@ -71,8 +71,8 @@ def _has_had_time(case: Evidence) -> bool:
 
 def _suspects(case: Evidence) -> list[Cause]:
     checks = list(_CAUSES)
-    if student := ALGORITHMS[case.arm.algorithm].student:  # of a user's settings, only γ has a usual range
-        checks = [targets.short_discount] if "gamma" in student.parameters else []
+    if plugin := ALGORITHMS[case.arm.algorithm].plugin:  # of a user's settings, only γ has a usual range
+        checks = [targets.short_discount] if "gamma" in plugin.parameters else []
     return [cause for check in checks if (cause := check(case))]
 
 

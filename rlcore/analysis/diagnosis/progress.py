@@ -134,7 +134,7 @@ def _needs_longer(case: Evidence, rivals: Sequence[Evidence]) -> bool:
         return False
     if table and not table.fully_observed:  # no budget tells apart states that look alike
         return False
-    if ALGORITHMS[case.arm.algorithm].student:  # a user's class that does not improve more likely has a bug
+    if ALGORITHMS[case.arm.algorithm].plugin:  # a user's class that does not improve more likely has a bug
         return case.still_improving
     if any(rival.does_well or rival.training.low > case.training.high for rival in rivals):
         return False

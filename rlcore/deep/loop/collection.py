@@ -127,7 +127,7 @@ class Collector:
         observation, _ = self.envs[index].reset(seed=episode_seed(self.seeds[index // self.n_envs], episode))
         obs = self._encode(index, observation)
         if self.visit_counts:
-            self.visit_counts.stand(index, self.envs[index], observation)
+            self.visit_counts.set_state(index, self.envs[index], observation)
         return obs
 
     def _encode(self, index: int, observation: Any) -> np.ndarray:

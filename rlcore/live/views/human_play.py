@@ -106,7 +106,7 @@ class TableGame(Game):
 
     def _restart(self) -> None:
         observation, _ = self._env.reset(seed=episode_seed(self._seed, self._moves, "person"))
-        self._visit_counts.stand(0, self._env, observation)
+        self._visit_counts.set_state(0, self._env, observation)
 
     def _take(self, action: int) -> tuple[float, bool]:
         observation, reward, terminated, truncated, _ = self._env.step(self._actions.decode(action))
