@@ -22,7 +22,7 @@ from rlcore.envs.playing import play
 
 PAGE = Path(__file__).parent / "results/presets.md"
 HEADER = [
-    "| World | Algorithm | Steps | Median score | Worst | Goal | Seeds at the goal | Seconds a seed |",
+    "| Environment | Algorithm | Steps | Median score | Worst | Goal | Seeds at the goal | Seconds a seed |",
     "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |",
 ]
 EPISODES = 100

@@ -39,5 +39,5 @@ FROM_FILES = {
 def entry_of(name: str) -> Entry:
     """Of a built-in environment, or of one that the user brought."""
     if name not in (entries := ENVIRONMENTS | FROM_FILES):
-        raise unknown("world", name, ENVIRONMENTS)
+        raise unknown("environment", name, ENVIRONMENTS)
     return entries[name]

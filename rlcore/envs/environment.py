@@ -134,7 +134,8 @@ def unknown_environment(name: str) -> ValueError:
         )
     if successor := _successor(name):
         return ValueError(f"{name} is retired. Its successor is {successor}.")
-    return ValueError(f"{unknown('world', name, ENVIRONMENTS)} Another package's id is loaded with --env package:Id.")
+    error = unknown("environment", name, ENVIRONMENTS)
+    return ValueError(f"{error} Another package's id is loaded with --env package:Id.")
 
 
 @lru_cache(maxsize=32)

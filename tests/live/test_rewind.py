@@ -104,7 +104,7 @@ def test_a_network_shows_its_earlier_agent_and_cannot_branch():
     first = runner.snapshot.map["value"]
     assert not np.array_equal(tell(runner, "play").snapshot.map["value"], first)
     assert np.array_equal(tell(runner, Seek(clock=0)).snapshot.map["value"], first)
-    assert "Only tables" in tell(runner, Branch()).snapshot.status["notice"]["text"]
+    assert "Only tabular methods" in tell(runner, Branch()).snapshot.status["notice"]["text"]
 
 
 def test_a_branch_shares_the_past_keeps_the_other_future_and_replays():

@@ -121,7 +121,7 @@ def test_nothing_is_unpickled_or_imported(parts, tmp_path):
         with pytest.raises(Damaged):
             restore(parts("sarsa") | {"arms/0/q.npy": content})
     assert not (tmp_path / "sprung").exists()
-    with pytest.raises(ValueError, match="no world called"):
+    with pytest.raises(ValueError, match="no environment called"):
         restore(edited(parts("sarsa"), "experiment.json", world="this:Env-v0"))
 
 

@@ -164,7 +164,7 @@ def test_a_misspelt_operation_is_refused():
 def test_a_document_cannot_name_a_module_to_import(tmp_path, monkeypatch):
     (tmp_path / "uninvited.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(ValueError, match="no world called"):
+    with pytest.raises(ValueError, match="no environment called"):
         from_toml(BY_HAND.replace("cliff", "uninvited:Env-v0").encode())
     assert "uninvited" not in sys.modules
 
