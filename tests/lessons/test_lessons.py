@@ -132,7 +132,7 @@ def test_routes_are_counted_if_they_carry_a_tenth():
         ("format = 1", "format = 2", "format = 2 is not allowed: should be 1"),
         ("format = 1", "format = ", "not TOML.*line 1"),
         ("question =", "qestion =", "qestion: There is no such key"),
-        ('world = "cliff"', 'world = "this:CartPole-v1"', "parts 1, world: There is no world"),
+        ('world = "cliff"', 'world = "this:CartPole-v1"', "parts 1, world: There is no environment"),
         ('world = "cliff"', 'world = "maze.txt"', "Did you mean 'maze'"),
         ('world = "cliff"', 'world = "puck"', "q-learning cannot learn in"),
         ('world = "cliff"', "", "either a world or a map"),
