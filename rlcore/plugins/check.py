@@ -52,24 +52,16 @@ def check(name: str, rule: str) -> Verdict:
     _require_comparable(algorithm, rule)
     own = next((text for key, text in _VARIANTS.items() if key in ALGORITHMS[rule].settings.model_fields), None)
     trials = [(words, *_feed(algorithm, rule, changes)) for words, changes in [("", {}), *filter(None, [own])]]
-    words, comparisons, choices = max(trials, key=lambda trial: _agreeing(trial[1]))
-    title, agreed = f"{title} {words}".strip(), _agreeing(comparisons)
-    if agreed < len(comparisons):
-        when = f"step {agreed + 1:,}, in episode {comparisons[agreed].episode + 1}"
+    words, cases, choices = max(trials, key=lambda trial: _agreeing(trial[1]))
+    title, agreed = f"{title} {words}".strip(), _agreeing(cases)
+    if agreed < len(cases):
+        when = f"step {agreed + 1:,}, in episode {cases[agreed].episode + 1}"
         heading = f"{algorithm.title} first differs from {title} at {when}."
-        bug = (
-            likely_bug(rule, comparisons)
-            if rule in NEXT_VALUES
-            else _multi_step_bug(algorithm, rule, comparisons, agreed)
-        )
-        return Verdict(False, [heading, *_working(rule, comparisons[agreed]), f"Likely bug: {bug or _NO_GUESS}"])
+        bug = likely_bug(rule, cases) if rule in NEXT_VALUES else _multi_step_bug(algorithm, rule, cases, agreed)
+        return Verdict(False, [heading, *_working(rule, cases[agreed]), f"Likely bug: {bug or _NO_GUESS}"])
 
-    ends, cuts = (
-        sum(getattr(comparison.step, how) for comparison in comparisons) for how in ("terminated", "truncated")
-    )
-    lines = [
-        f"{algorithm.title} agrees with {title} on all {len(comparisons):,} steps ({ends} endings, {cuts} time limits)."
-    ]
+    ends, cuts = (sum(getattr(case.step, how) for case in cases) for how in ("terminated", "truncated"))
+    lines = [f"{algorithm.title} agrees with {title} on all {len(cases):,} steps ({ends} endings, {cuts} time limits)."]
     if choices != _feed(algorithm, rule, {})[1]:
         lines.append(
             "But the same seed gives other actions each time. Draw only from `rng`, not from np.random or random."
@@ -127,7 +119,7 @@ def _feed(algorithm: Algorithm, rule: str, changes: dict[str, Any]) -> tuple[lis
             f"{algorithm.title} shows no values to compare. Keep them in an array self.q, or add q_values(self, state)."
         )
     learner = SimulatedLearner(environment, Arm(algorithm=rule, settings=ours), (0,), Budget(steps=STEPS))
-    now, q, comparisons, choices = learner.now[0], learner.agents.q[0], [], []
+    now, q, cases, choices = learner.now[0], learner.agents.q[0], [], []
     for number in range(STEPS):
         choices.append(adapter.act(int(now["state"])))
         q[:] = before = adapter.all_values(states)
@@ -142,52 +134,49 @@ def _feed(algorithm: Algorithm, rule: str, changes: dict[str, Any]) -> tuple[lis
         )
         adapter.learn(**step._asdict())
         after, (alpha, gamma, epsilon, *_) = adapter.all_values(states), SETTINGS.values()
-        comparisons.append(Comparison(number, episode, step, before, after, q.copy(), alpha, gamma, epsilon))
+        cases.append(Comparison(number, episode, step, before, after, q.copy(), alpha, gamma, epsilon))
         if not np.isfinite(after).all():
             break
-    return comparisons, choices
+    return cases, choices
 
 
-def _agreeing(comparisons: list[Comparison]) -> int:
-    return next((comparison.number for comparison in comparisons if len(comparison.differing)), len(comparisons))
+def _agreeing(cases: list[Comparison]) -> int:
+    return next((case.number for case in cases if len(case.differing)), len(cases))
 
 
-def _multi_step_bug(algorithm: Algorithm, rule: str, comparisons: list[Comparison], at: int) -> str | None:
+def _multi_step_bug(algorithm: Algorithm, rule: str, cases: list[Comparison], at: int) -> str | None:
     """For rules in which one step can change many values."""
-    comparison, step = comparisons[at], comparisons[at].step
+    case, step = cases[at], cases[at].step
     assert algorithm.plugin
-    episode = [each.pair for each in comparisons[: at + 1] if each.episode == comparison.episode]
-    strays = {tuple(pair) for pair in comparison.differing.tolist()} - set(episode)
+    episode = [each.pair for each in cases[: at + 1] if each.episode == case.episode]
+    strays = {tuple(pair) for pair in case.differing.tolist()} - set(episode)
     if (strays or step.truncated) and "truncated" not in algorithm.plugin.step and rule != "monte-carlo":
         return "It cannot tell when time ran out. Take `truncated` too, and close the episode on either."
     if strays:
         return "It changes values that this episode has not visited. Clear its traces or stored steps when one ends."
-    unmoved = is_close(comparison.theirs, comparison.before)[tuple(comparison.differing.T)].all()
+    unmoved = is_close(case.theirs, case.before)[tuple(case.differing.T)].all()
     if rule == "n-step-sarsa" and (step.terminated or step.truncated) and unmoved:
         return "It does not update the last steps of an episode, which have fewer than n rewards to wait for."
     if rule == "monte-carlo":
         return "Its return differs. Go backwards with G ← r + γ G, and learn only once the episode is over."
-    if rule == "q-lambda" and is_close(comparison.ours, comparison.before)[tuple(comparison.differing.T)].all():
+    if rule == "q-lambda" and is_close(case.ours, case.before)[tuple(case.differing.T)].all():
         return "It keeps its traces after an exploratory action. Cut them to 0 unless next_action is a best one."
-    own_value_agrees = is_close(comparison.theirs[comparison.pair], comparison.ours[comparison.pair])
-    if rule != "n-step-sarsa" and (own_value_agrees or episode.count(comparison.pair) > 1):
+    own_value_agrees = is_close(case.theirs[case.pair], case.ours[case.pair])
+    if rule != "n-step-sarsa" and (own_value_agrees or episode.count(case.pair) > 1):
         return "Its traces differ. Mark Q(s, a), update every value by α δ z, and only then multiply z by γ λ."
     if step.terminated:
         return "It bootstraps past the end. When terminated, nothing follows the reward."
     if step.truncated:
         return "It treats a time limit as the end. When truncated, the future was only cut off, so go on bootstrapping."
     if rule == "n-step-sarsa":
-        if unmoved or is_close(comparison.ours, comparison.before).all():
+        if unmoved or is_close(case.ours, case.before).all():
             return "It updates at the wrong time. A value is due once n rewards have followed it."
         return "Its return differs from r₁ + γ r₂ + … + γⁿ Q(s′, a′). Look at the powers of γ."
     return f"Its error differs from r + γ {NEXT_VALUES['q-learning' if rule == 'q-lambda' else 'sarsa'][0]} − Q(s, a)."
 
 
-def _working(rule: str, comparison: Comparison) -> list[str]:
-    step, (state, action) = (
-        comparison.step,
-        (comparison.pair if comparison.pair in map(tuple, comparison.differing) else comparison.differing[0]),
-    )
+def _working(rule: str, case: Comparison) -> list[str]:
+    step, (state, action) = (case.step, (case.pair if case.pair in map(tuple, case.differing) else case.differing[0]))
     ending = ", terminated" if step.terminated else ", truncated" if step.truncated else ""
     next_action = f", a′ = {step.next_action}" if rule in _SAMPLING and not step.terminated else ""
     used = ", ".join(f"{name} = {SETTINGS[name]:g}" for name in NEEDS[rule])
@@ -195,17 +184,15 @@ def _working(rule: str, comparison: Comparison) -> list[str]:
         "transition": f"s = {step.state}, a = {step.action}, r = {step.reward:g}, s′ = {step.next_state}"
         f"{next_action}{ending}",
         "settings": used,
-        "before": f"Q({state}, {action}) = {comparison.before[state, action]:.6g}, "
-        f"Q({step.next_state}, ·) = [{', '.join(f'{value:.6g}' for value in comparison.row)}]",
-        "built-in": f"Q({state}, {action}) = {comparison.ours[state, action]:.6g}",
-        "yours": f"Q({state}, {action}) = {comparison.theirs[state, action]:.6g}",
+        "before": f"Q({state}, {action}) = {case.before[state, action]:.6g}, "
+        f"Q({step.next_state}, ·) = [{', '.join(f'{value:.6g}' for value in case.row)}]",
+        "built-in": f"Q({state}, {action}) = {case.ours[state, action]:.6g}",
+        "yours": f"Q({state}, {action}) = {case.theirs[state, action]:.6g}",
     }
-    if rule in NEXT_VALUES and (state, action) == comparison.pair:
-        (symbols, read), old = NEXT_VALUES[rule], comparison.before[comparison.pair]
-        sums = line("", "", 0, "{} + {} × {}", step.reward, comparison.gamma, read(comparison)).numbers
-        ours, theirs = (
-            old + (table[comparison.pair] - old) / comparison.alpha for table in (comparison.ours, comparison.theirs)
-        )
+    if rule in NEXT_VALUES and (state, action) == case.pair:
+        (symbols, read), old = NEXT_VALUES[rule], case.before[case.pair]
+        sums = line("", "", 0, "{} + {} × {}", step.reward, case.gamma, read(case)).numbers
+        ours, theirs = (old + (table[case.pair] - old) / case.alpha for table in (case.ours, case.theirs))
         rows["built-in"] += f", towards {'r' if step.terminated else f'r + γ {symbols} = {sums}'} = {ours:.6g}"
         rows["yours"] += f", as if towards {theirs:.6g}"
     return [f"  {name:11} {text.replace('−', '-')}" for name, text in rows.items()]

@@ -13,10 +13,7 @@ from rlcore.plugins.rollout import Transition
 NEXT_VALUES: dict[str, tuple[str, Callable[["Comparison"], float]]] = {
     "q-learning": ("max Q(s′, ·)", lambda each: each.row.max()),
     "sarsa": ("Q(s′, a′)", lambda each: each.row[each.step.next_action]),
-    "expected-sarsa": (
-        "Σ π(· | s′) Q(s′, ·)",
-        lambda each: chances(each.row, each.epsilon) @ each.row,
-    ),
+    "expected-sarsa": ("Σ π(· | s′) Q(s′, ·)", lambda each: chances(each.row, each.epsilon) @ each.row),
 }
 
 
@@ -52,41 +49,35 @@ def is_close(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarra
     return np.isclose(first, second, rtol=1e-5, atol=1e-6)
 
 
-def likely_bug(rule: str, comparisons: list[Comparison]) -> str | None:
+def likely_bug(rule: str, cases: list[Comparison]) -> str | None:
     """Early on most values are 0 and many bugs look alike, so take the one that also explains the most other steps."""
-    first = next(comparison for comparison in comparisons if len(comparison.differing))
+    first = next(case for case in cases if len(case.differing))
     scores = dict.fromkeys(_explaining(rule, first), 0)
-    for comparison in comparisons if scores else ():
-        for bug in scores.keys() & set(_explaining(rule, comparison)):
+    for case in cases if scores else ():
+        for bug in scores.keys() & set(_explaining(rule, case)):
             scores[bug] += 1
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _explaining(rule: str, comparison: Comparison) -> Iterator[str]:
-    changed = ~is_close(comparison.theirs, comparison.before)
-    changed[comparison.pair] = False
+def _explaining(rule: str, case: Comparison) -> Iterator[str]:
+    changed = ~is_close(case.theirs, case.before)
+    changed[case.pair] = False
     if changed.any():
         yield "It changes another entry than Q(state, action). Look at the indices on the left of the update."
         return
-    bugs = _bugs(rule, comparison)
-    matches = is_close(np.array([value for _, value in bugs]), comparison.theirs[comparison.pair])
+    bugs = _bugs(rule, case)
+    matches = is_close(np.array([value for _, value in bugs]), case.theirs[case.pair])
     yield from (bug for (bug, _), match in zip(bugs, matches, strict=True) if match)
 
 
-def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
-    step, row, alpha, gamma, epsilon = (
-        comparison.step,
-        comparison.row,
-        comparison.alpha,
-        comparison.gamma,
-        comparison.epsilon,
-    )
-    symbols, next_value = NEXT_VALUES[rule][0], NEXT_VALUES[rule][1](comparison)
-    old, reward, continues = comparison.before[comparison.pair], step.reward, not step.terminated
+def _bugs(rule: str, case: Comparison) -> list[tuple[str, float]]:
+    step, row, alpha, gamma, epsilon = (case.step, case.row, case.alpha, case.gamma, case.epsilon)
+    symbols, next_value = NEXT_VALUES[rule][0], NEXT_VALUES[rule][1](case)
+    old, reward, continues = case.before[case.pair], step.reward, not step.terminated
     target, others = reward + continues * gamma * next_value, row.sum() - row.max()
 
     next_values = [
-        (f"It uses {name} in place of {symbols}. That is {other}.", read(comparison))
+        (f"It uses {name} in place of {symbols}. That is {other}.", read(case))
         for other, (name, read) in NEXT_VALUES.items()
         if other != rule
     ]
@@ -95,8 +86,8 @@ def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
         (f"It uses argmax, the best action's number, in place of the value {symbols}.", float(row.argmax())),
         (f"It uses min Q(s′, ·) in place of {symbols}.", row.min()),
         (f"It uses the plain mean of Q(s′, ·) in place of {symbols}.", row.mean()),
-        ("It bootstraps from the state that it left. Use next_state.", NEXT_VALUES[rule][1](_stayed(comparison))),
-        ("It bootstraps from the state that it left. Use next_state.", comparison.before[step.state, step.action]),
+        ("It bootstraps from the state that it left. Use next_state.", NEXT_VALUES[rule][1](_stayed(case))),
+        ("It bootstraps from the state that it left. Use next_state.", case.before[step.state, step.action]),
         (f"It never bootstraps: its target is the reward alone, without γ {symbols}.", 0.0),
     ]
     if rule == "expected-sarsa":
@@ -156,5 +147,5 @@ def _bugs(rule: str, comparison: Comparison) -> list[tuple[str, float]]:
     ]
 
 
-def _stayed(comparison: Comparison) -> Comparison:
-    return replace(comparison, step=comparison.step._replace(next_state=comparison.step.state))
+def _stayed(case: Comparison) -> Comparison:
+    return replace(case, step=case.step._replace(next_state=case.step.state))

@@ -236,13 +236,11 @@ class PluginLearner(Learner):
         if self.has_table:
             agent = self._table_agent(0)
             return view | {"q": agent.q, "v": agent.v, "policy": agent.policy}
-        # Without values or probabilities, its policy is estimated from the actions that it has taken.
-        seen = self._visit_counts.visits[0] + 1e-9 * self._legal
-        policy = (
-            self._probabilities(self._first)
-            if self._first.has_probabilities
-            else seen / seen.sum(axis=1, keepdims=True)
-        )
+        if self._first.has_probabilities:
+            policy = self._probabilities(self._first)
+        else:  # estimated from the actions that it has taken
+            seen = self._visit_counts.visits[0] + 1e-9 * self._legal
+            policy = seen / seen.sum(axis=1, keepdims=True)
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
     def agent(self, position: int) -> TableAgent | PluginAgent:
@@ -251,21 +249,17 @@ class PluginLearner(Learner):
         return PluginAgent(self._rollouts[position].adapter.frozen(), self.environment, self.seeds[position])
 
     def _table_agent(self, position: int) -> TableAgent:
-        q, policy = (
-            self._saved_tables[position] if self._saved_tables else self._tables(self._rollouts[position].adapter)
-        )
+        saved, adapter = self._saved_tables, self._rollouts[position].adapter
+        q, policy = saved[position] if saved else self._tables(adapter)
         return TableAgent(self.environment, self.seeds[position], q.max(axis=1), q.copy(), policy.copy(), False)
 
     def _tables(self, adapter: Adapter) -> tuple[np.ndarray, np.ndarray]:
         values = adapter.all_values(self._every_state)
         q = self._merge_illegal(values, np.maximum, -np.inf)
+        if adapter.has_probabilities:
+            return q, self._probabilities(adapter)
         epsilon = getattr(self.settings, "epsilon", 0.0) if adapter.epsilon is None else adapter.epsilon
-        policy = (
-            self._probabilities(adapter)
-            if adapter.has_probabilities
-            else self._merge_illegal(chances(values, epsilon), np.add, 0)
-        )
-        return q, policy
+        return q, self._merge_illegal(chances(values, epsilon), np.add, 0)
 
     def _probabilities(self, adapter: Adapter) -> np.ndarray:
         return self._merge_illegal(np.array(list(map(adapter.probabilities, self._every_state))), np.add, 0)
