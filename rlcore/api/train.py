@@ -183,7 +183,7 @@ def finish(
                 logging.getLogger(__name__).warning("Training stopped. %s", report)
                 error.add_note(report)
             raise
-        run_state.dismiss_workers(lockstep)
+        run_state.stop_workers(lockstep)
     return _runs_of(lockstep)
 
 

@@ -153,7 +153,7 @@ class Learner(ABC):
         if self._curves:
             self._curves.fill_from(self.history, self.clock)
 
-    def dismiss_workers(self, keep_state: bool) -> None:  # noqa: B027
+    def stop_workers(self, keep_state: bool) -> None:  # noqa: B027
         """End its worker processes, if it has any. With `keep_state`, new ones continue where these stopped."""
 
     def close(self) -> None:  # noqa: B027

@@ -10,8 +10,8 @@ import numpy as np
 from gymnasium.spaces import Box, flatten
 
 from rlcore.deep.loop.evaluation import GreedyPlay
-from rlcore.deep.loop.exploration import chances
-from rlcore.deep.policy import ActionValues, ActorPolicy, Player
+from rlcore.deep.loop.exploration import action_probabilities
+from rlcore.deep.policy import ActionValues, ActorPolicy, Policy
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job, episode_seed
 from rlcore.envs.spaces.bounds import Bounds
@@ -20,21 +20,21 @@ _PARALLEL_EPISODES = 25  # episodes
 
 
 class Agent(Evaluable, ABC):
-    def __init__(self, player: Player, seed: int) -> None:
-        self._player, self._interface, self._seed = player, player.interface, seed
-        self._environment, self._random = player.interface.environment, np.random.default_rng(seed)
+    def __init__(self, policy: Policy, seed: int) -> None:
+        self.frozen_policy, self._interface, self._seed = policy, policy.interface, seed
+        self._environment, self._random = policy.interface.environment, np.random.default_rng(seed)
 
     def act(self, observation: Any, greedy: bool = True) -> Any:
-        action = self._player.decide(self._encode(observation))[0][0, 0] if greedy else self._explore(observation)
+        action = self.frozen_policy.decide(self._encode(observation))[0][0, 0] if greedy else self._explore(observation)
         return self._interface.actions.decode(action.tolist())
 
     def value(self, observation: Any) -> float:
-        return float(self._player.decide(self._encode(observation))[1][0, 0])
+        return float(self.frozen_policy.decide(self._encode(observation))[1][0, 0])
 
     def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
         """For n observations, each one's `value` (n,) and greedy `action`: (n,) if discrete, else (n, actions)."""
         encoded = self._interface.encoder.encode_many(observations)[None]
-        actions, values = (part[0] for part in self._player.decide(encoded))
+        actions, values = (part[0] for part in self.frozen_policy.decide(encoded))
         bounds = self._interface.actions
         return {"action": bounds.scale(actions) if isinstance(bounds, Bounds) else actions, "value": values}
 
@@ -45,7 +45,7 @@ class Agent(Evaluable, ABC):
 
     @property
     def greedy_policy(self) -> np.ndarray:
-        actions = self._player.over_all_states(lambda states: self._player.decide(states)[0])[0]
+        actions = self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[0])[0]
         return np.eye(self._interface.actions.size)[actions.astype(int)]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
@@ -59,7 +59,7 @@ class Agent(Evaluable, ABC):
             for first in range(0, episodes, len(envs)):
                 numbers = range(first, min(first + len(envs), episodes))
                 seeds = [episode_seed(self._seed, number, "evaluation") for number in numbers]
-                play = GreedyPlay(self._player, envs[: len(seeds)], seeds, longest)
+                play = GreedyPlay(self.frozen_policy, envs[: len(seeds)], seeds, longest)
                 while not play.finished:
                     play.step()
                     yield
@@ -71,7 +71,7 @@ class Agent(Evaluable, ABC):
         """An action from the policy that it followed during training."""
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        return self._player.parts(encoded)
+        return self.frozen_policy.parts(encoded)
 
     def _encode(self, observation: Any) -> np.ndarray:
         return self._interface.encoder.encode(observation)[None, None]
@@ -84,7 +84,7 @@ class Agent(Evaluable, ABC):
 class ValueAgent(Agent):
     """It explores ε-greedily. A noisy network is used without its noise."""
 
-    _player: ActionValues
+    frozen_policy: ActionValues
 
     def __init__(self, values: ActionValues, seed: int, epsilon: float) -> None:
         super().__init__(values, seed)
@@ -93,7 +93,7 @@ class ValueAgent(Agent):
     @cached_property
     def q(self) -> np.ndarray:
         self._require_table("q_values")
-        return self._player.table()[0]
+        return self.frozen_policy.table()[0]
 
     @property
     def v(self) -> np.ndarray:
@@ -101,13 +101,13 @@ class ValueAgent(Agent):
 
     @property
     def policy(self) -> np.ndarray:
-        return chances(self.q, self._epsilon)
+        return action_probabilities(self.q, self._epsilon)
 
     def q_values(self, observation: Any) -> np.ndarray:
-        return self._player.q(self._encode(observation))[0, 0].astype(float)
+        return self.frozen_policy.q(self._encode(observation))[0, 0].astype(float)
 
     def probabilities(self, observation: Any) -> np.ndarray:
-        return chances(self.q_values(observation), self._epsilon)
+        return action_probabilities(self.q_values(observation), self._epsilon)
 
     def _explore(self, observation: Any) -> np.ndarray:
         return np.array(self._random.choice(self._interface.actions.size, p=self.probabilities(observation)))
@@ -116,7 +116,7 @@ class ValueAgent(Agent):
 class PolicyAgent(Agent):
     """Its greedy action is the most probable one."""
 
-    _player: ActorPolicy
+    frozen_policy: ActorPolicy
 
     @property
     def q(self) -> np.ndarray:
@@ -126,12 +126,12 @@ class PolicyAgent(Agent):
     def v(self) -> np.ndarray:
         """NaN without a critic."""
         self._require_table("value")
-        return self._player.over_all_states(lambda states: self._player.decide(states)[1])[0]
+        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[1])[0]
 
     @cached_property
     def policy(self) -> np.ndarray:
         self._require_table("probabilities")
-        return self._player.over_all_states(lambda states: self._player.parts(states)["chances"])[0]
+        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.parts(states)["chances"])[0]
 
     def value(self, observation: Any) -> float:
         if np.isnan(value := super().value(observation)):
@@ -148,17 +148,19 @@ class PolicyAgent(Agent):
     def probabilities(self, observation: Any) -> np.ndarray:
         if isinstance(self._interface.actions, Bounds):
             raise ValueError("Continuous actions have no probabilities: sample with agent.act(obs, greedy=False).")
-        probabilities = self._player.parts(self._encode(observation))["chances"][0, 0].astype(float)
+        probabilities = self.frozen_policy.parts(self._encode(observation))["chances"][0, 0].astype(float)
         return probabilities / probabilities.sum()  # so that NumPy accepts them as probabilities
 
     def q_values(self, observation: Any, actions: Any = None) -> np.ndarray:
         """The critic's Q-value of each of these continuous actions, or else of the greedy action."""
         bounds, encoded = self._interface.actions, self._encode(observation)
         if actions is None or not isinstance(bounds, Bounds):
-            scaled = self._player.decide(encoded)[0]
+            scaled = self.frozen_policy.decide(encoded)[0]
         else:
             scaled = self._scaled(actions)[None]
-        return self._player.q_of(encoded.repeat(scaled.shape[1], axis=1), scaled.astype(np.float32))[0].astype(float)
+        return self.frozen_policy.q_of(encoded.repeat(scaled.shape[1], axis=1), scaled.astype(np.float32))[0].astype(
+            float
+        )
 
     def _scaled(self, actions: Any) -> np.ndarray:
         """The environment's continuous actions scaled to −1 … 1, a row for each."""
@@ -169,10 +171,12 @@ class PolicyAgent(Agent):
         return (flat.reshape(-1, bounds.size) - bounds.centre) / np.where(bounds.reach > 0, bounds.reach, np.inf)
 
     def _explore(self, observation: Any) -> np.ndarray:
-        return self._player.sample(self._encode(observation), self._random)[0, 0]
+        return self.frozen_policy.sample(self._encode(observation), self._random)[0, 0]
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        bounds, parts = self._interface.actions, self._player.parts(encoded)
+        bounds, parts = self._interface.actions, self.frozen_policy.parts(encoded)
         if not isinstance(bounds, Bounds):
             return parts
-        return parts | self._player.curves(encoded) | {"action": bounds.scale(self._player.decide(encoded)[0])}
+        return (
+            parts | self.frozen_policy.curves(encoded) | {"action": bounds.scale(self.frozen_policy.decide(encoded)[0])}
+        )

@@ -27,7 +27,7 @@ class Interface:
     @property
     def n_states(self) -> int | None:
         """None unless an encoded observation is a state's index."""
-        return self.encoder._numbering.size if isinstance(self.encoder, States) else None
+        return self.encoder.numbering.size if isinstance(self.encoder, States) else None
 
     @property
     def n_actions(self) -> int | None:
@@ -47,7 +47,7 @@ class Interface:
         return None if table is None or table.legal.all() else np.where(table.legal, 0, -np.inf).astype(np.float32)
 
 
-class Player(ABC):
+class Policy(ABC):
     """Its methods take encoded observations shaped (seeds, batch, …), and return arrays that start with those axes."""
 
     interface: Interface
@@ -73,7 +73,7 @@ class Player(ABC):
         return np.concatenate([measure(chunk) for chunk in pausable(chunks)], axis=1, dtype=float)
 
 
-class ActionValues(Player):
+class ActionValues(Policy):
     """A policy that is greedy with respect to an action-value function Q."""
 
     @abstractmethod
@@ -94,7 +94,7 @@ class ActionValues(Player):
 LEVELS = np.linspace(-1, 1, 41, dtype=np.float32)  # of one continuous action, for curves over its range
 
 
-class ActorPolicy(Player):
+class ActorPolicy(Policy):
     """An actor. Its `parts` are `chances`, the probabilities of discrete actions, and any critic's `state_value`."""
 
     @abstractmethod

@@ -176,22 +176,22 @@ class TableEnv(gym.Env[Any, Any]):
         self.table = table
         self.observation_space = gym.spaces.Discrete(len(table.legal))
         self.action_space = gym.spaces.Discrete(table.legal.shape[1])
-        self._state = 0
+        self.state = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self._state = self._draw(self.table.start)
+        self.state = self._draw(self.table.start)
         return self._observe()
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not 0 <= action < self.table.legal.shape[1]:
             raise ValueError(f"{action!r} is not an action here: they go from 0 to {self.table.legal.shape[1] - 1}.")
-        stranded = not self.table.reachable[self._state]  # the table was swapped, or the episode was over
-        possible = self.table.outcomes[self._state, action]
+        stranded = not self.table.reachable[self.state]  # the table was swapped, or the episode was over
+        possible = self.table.outcomes[self.state, action]
         outcome = Outcome(*possible[self._draw(possible["probability"])].item())
-        if stranded and (paid := self.table.stranded_reward) is not None and not np.isnan(paid[self._state]):
-            outcome = outcome._replace(reward=paid[self._state])
-        self._state = outcome.next_state
+        if stranded and (paid := self.table.stranded_reward) is not None and not np.isnan(paid[self.state]):
+            outcome = outcome._replace(reward=paid[self.state])
+        self.state = outcome.next_state
         observation, info = self._observe()
         return observation, self.np_random.normal(outcome.reward, outcome.noise), outcome.terminated, stranded, info
 
@@ -200,5 +200,5 @@ class TableEnv(gym.Env[Any, Any]):
         return int(cumulative.searchsorted(self.np_random.random() * cumulative[-1], side="right"))
 
     def _observe(self) -> tuple[int, dict[str, Any]]:
-        observation = int(self.table.observation[self._state])
+        observation = int(self.table.observation[self.state])
         return observation, {"action_mask": self.table.legal[observation].astype(np.int8)}

@@ -142,7 +142,7 @@ class Part(Model):
 
     title: Name
     setup: Sentence
-    world: Annotated[str, _one_of("world", ENVIRONMENTS)] | None = None
+    world: Annotated[str, _one_of("environment", ENVIRONMENTS)] | None = None
     map: Grid | None = None
     seeds: int = Field(ge=2, le=MAX_LESSON_SEEDS)
     episodes: int | None = Field(None, ge=1, le=MAX_LESSON_BUDGET)

@@ -38,7 +38,7 @@ from rlcore.live.resources.scheduler import CHUNK_SECONDS, SCHEDULER
 from rlcore.live.run_thread import FAULTS, RunThread
 from rlcore.live.run_thread import Snapshot as Snapshot
 from rlcore.live.session import Session
-from rlcore.storage.run_state import dismiss_workers
+from rlcore.storage.run_state import stop_workers
 from rlcore.storage.sharing import to_link
 from rlcore.training.scene import Part
 
@@ -174,11 +174,11 @@ class Runner(RunThread):
         if self.session is None or self._inbox:
             return
         if self._failure or self._inbox.left or self.session.run.finished or self.allocation.room.limits.workers < inf:
-            self._dismiss_workers()
+            self._stop_workers()
 
-    def _dismiss_workers(self) -> None:
+    def _stop_workers(self) -> None:
         if self.session and (self._failure or not self._mid_step):
-            dismiss_workers(self.session.run)
+            stop_workers(self.session.run)
             self.allocation.has_workers = False
 
     def _pause(self) -> None:
@@ -192,7 +192,7 @@ class Runner(RunThread):
             self._waiting = reason
             self._announce(replace(self._published, status=self._published.status | {"waiting": self._why_waiting()}))
         if waiting:
-            self._dismiss_workers()
+            self._stop_workers()
             self._idle(_LINE_SECONDS)
         return not waiting
 

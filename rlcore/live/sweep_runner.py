@@ -12,7 +12,7 @@ from rlcore.envs.user.mistakes import Mistake
 from rlcore.live.resources.quotas import UNASKED_SECONDS, Allocation, Crowded
 from rlcore.live.resources.scheduler import CHUNK_SECONDS, SCHEDULER, Ticket
 from rlcore.live.resources.watchdog import WATCHDOG, given_up
-from rlcore.storage.run_state import dismiss_workers
+from rlcore.storage.run_state import stop_workers
 from rlcore.sweeps.jobs import Outcome, Plan, Stopped, run_job
 from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import Sweep
@@ -138,7 +138,7 @@ class _Turns:
         while not self.stopped.is_set() and (waiting := self._allocation.waiting()):
             self.waiting = waiting
             if self._run and not self._run.mid_step:
-                dismiss_workers(self._run)
+                stop_workers(self._run)
                 self._allocation.has_workers = False
             self.stopped.wait(_LINE_SECONDS)
         self.waiting = None

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from rlcore.deep.loop.exploration import chances
+from rlcore.deep.loop.exploration import action_probabilities
 from rlcore.plugins.rollout import Transition
 
 # What each one-step rule bootstraps from.
 NEXT_VALUES: dict[str, tuple[str, Callable[["Comparison"], float]]] = {
     "q-learning": ("max Q(s′, ·)", lambda each: each.row.max()),
     "sarsa": ("Q(s′, a′)", lambda each: each.row[each.step.next_action]),
-    "expected-sarsa": ("Σ π(· | s′) Q(s′, ·)", lambda each: chances(each.row, each.epsilon) @ each.row),
+    "expected-sarsa": ("Σ π(· | s′) Q(s′, ·)", lambda each: action_probabilities(each.row, each.epsilon) @ each.row),
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlcore.core.update import Experience, Line, Update, line
-from rlcore.deep.loop.exploration import chances
+from rlcore.deep.loop.exploration import action_probabilities
 from rlcore.plugins.rollout import ObservedUpdate
 
 
@@ -29,7 +29,7 @@ def _targets(step: Experience, observed: ObservedUpdate, gamma: float) -> tuple[
     if step.next_action is not None:
         next_values["SARSA"] = "Q(s′, a′)", row[step.next_action]
     if observed.epsilon is not None and np.isfinite(row).all():
-        next_values["Expected SARSA"] = "Σ π(· | s′) Q(s′, ·)", chances(row, observed.epsilon) @ row
+        next_values["Expected SARSA"] = "Σ π(· | s′) Q(s′, ·)", action_probabilities(row, observed.epsilon) @ row
     if step.terminated:
         return tuple(line(name, "r", reward) for name in next_values)
     return tuple(

@@ -17,7 +17,7 @@ from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable
 from rlcore.core.state_io import StateIO
 from rlcore.core.update import Experience, Update
-from rlcore.deep.loop.exploration import chances
+from rlcore.deep.loop.exploration import action_probabilities
 from rlcore.envs.environment import Environment
 from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts
@@ -259,7 +259,7 @@ class PluginLearner(Learner):
         if adapter.has_probabilities:
             return q, self._probabilities(adapter)
         epsilon = getattr(self.settings, "epsilon", 0.0) if adapter.epsilon is None else adapter.epsilon
-        return q, self._merge_illegal(chances(values, epsilon), np.add, 0)
+        return q, self._merge_illegal(action_probabilities(values, epsilon), np.add, 0)
 
     def _probabilities(self, adapter: Adapter) -> np.ndarray:
         return self._merge_illegal(np.array(list(map(adapter.probabilities, self._every_state))), np.add, 0)

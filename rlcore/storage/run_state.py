@@ -104,10 +104,10 @@ def _extend(run: Lockstep, more: Budget) -> None:
     run.schedule(Change(step=max([run.clock, *(each.step for each in run.pending)]), budget=budget))
 
 
-def dismiss_workers(run: Lockstep) -> None:
+def stop_workers(run: Lockstep) -> None:
     """The run keeps their state, so it can still be saved and continued, unless it was cancelled during a step."""
     for learner in run.learners:
-        learner.dismiss_workers(keep_state=not run.mid_step)
+        learner.stop_workers(keep_state=not run.mid_step)
 
 
 def copy_of(run: Lockstep, most_bytes: int) -> State | None:

@@ -26,15 +26,15 @@ def test_a_stale_gradient_is_that_of_the_old_copy_and_is_applied_to_the_shared_w
     plain = {"optimiser": "sgd", "max_gradient_norm": None, "critic_rate_factor": 1.0}
     subject = learner("a3c", "CartPole-v1", steps=99, **SMALL | plain)
     subject.watch({})
-    start = subject.player.actor.flat.clone()
+    start = subject.policy.actor.flat.clone()
     subject.advance(20)
-    first, second = (worker.player.actor for worker in subject.worker_pool.workers)
+    first, second = (worker.policy.actor for worker in subject.worker_pool.workers)
     assert first.gradient.any()
     torch.testing.assert_close(first.flat, start - 0.01 * first.gradient)
-    torch.testing.assert_close(subject.player.actor.flat, start - 0.01 * (first.gradient + second.gradient))
-    assert torch.equal(second.flat, subject.player.actor.flat)
+    torch.testing.assert_close(subject.policy.actor.flat, start - 0.01 * (first.gradient + second.gradient))
+    assert torch.equal(second.flat, subject.policy.actor.flat)
     assert [worker["staleness"] for worker in subject.look()["workers"]] == [0, 1]
-    assert (subject.updates, subject.player.returns.totals[0, 0, 0]) == ([2], 20)
+    assert (subject.updates, subject.policy.returns.totals[0, 0, 0]) == ([2], 20)
     assert subject.last_update().lines[-1].name == "Policy loss"
 
 

@@ -38,10 +38,10 @@ def test_the_mean_gradient_is_that_of_one_process_on_the_joined_batch_and_a_deat
     with closing(learner("dppo", "CartPole-v1", (0, 1), steps=999, **SMALL | one_step)) as subject:
         subject.advance(99)  # one step short of the fifth update
         alone = learner("ppo", "CartPole-v1", (0, 1), steps=999, **one_step, hidden=(8,), gamma=0.9, n_envs=4)
-        dppo.load_parameters(alone.player, dppo.parameters_of(subject.player))
+        dppo.load_parameters(alone.policy, dppo.parameters_of(subject.policy))
         subject.advance(1)
         first, second = (rollout.steps for rollout in of_workers("rollout"))
-        gradients, theirs = ((each.actor.gradient, each.critic.gradient) for each in of_workers("player"))
+        gradients, theirs = ((each.actor.gradient, each.critic.gradient) for each in of_workers("policy"))
 
         def join(*fields):  # as four environments that take turns
             return np.concatenate([f.reshape(2, 5, 2, *f.shape[2:]) for f in fields], 2).reshape(
@@ -49,7 +49,7 @@ def test_the_mean_gradient_is_that_of_one_process_on_the_joined_batch_and_a_deat
             )
 
         alone.compute_gradient(alone.prepare([0, 1], Steps(*map(join, first, second)), np.ones((2, 20), bool)).batch)
-        for ours, others, network in zip(gradients, theirs, (alone.player.actor, alone.player.critic), strict=True):
+        for ours, others, network in zip(gradients, theirs, (alone.policy.actor, alone.policy.critic), strict=True):
             assert torch.equal(ours, others)
             assert ours.abs().max() > 1e-3
             torch.testing.assert_close(ours, network.gradient, atol=1e-6, rtol=1e-4)

@@ -10,7 +10,7 @@ from torch import nn
 from rlcore.algorithms.dqn import losses
 from rlcore.deep.buffers.replay_buffer import Batch
 from rlcore.deep.loop.evaluation import Episode
-from rlcore.deep.loop.exploration import EpsilonGreedy, chances
+from rlcore.deep.loop.exploration import EpsilonGreedy, action_probabilities
 from rlcore.deep.nn.layers import layers_for
 from rlcore.deep.nn.networks import Network, count_parameters
 from rlcore.deep.nn.optimiser import Adam
@@ -61,7 +61,7 @@ def test_categorical_target_keeps_its_mass(reward, discount, expected):
 def hand_set(online, target, **settings):
     """A linear learner whose outputs are these tables, and its loss terms for (s 0, a 1, r 1, γ 0.5, s′ 1)."""
     subject = learner("dqn", Fork, steps=10, hidden=(), **settings)
-    for values, table in ((subject.player, online), (subject.target, target)):
+    for values, table in ((subject.policy, online), (subject.target, target)):
         weight, bias = values.network.views[0]
         weight[0], bias[0] = torch.tensor(table), 0
     column = np.ones((1, 1, 1), np.float32)
@@ -137,7 +137,7 @@ def test_epsilon_is_the_share_of_random_actions_and_ties_are_shared(hold):
     q, chooser, expected = [1.0, 0.0, 1.0, -math.inf], EpsilonGreedy(0, hold), [0.45, 0.1, 0.45, 0]
     chosen = [chooser.choose(q, 0.3) for _ in range(60_000)]
     assert np.bincount(chosen, minlength=4) / len(chosen) == pytest.approx(expected, abs=0.012)
-    assert chances(np.array(q), 0.3) == pytest.approx(expected)
+    assert action_probabilities(np.array(q), 0.3) == pytest.approx(expected)
 
 
 def test_held_actions_last_as_long_as_asked():

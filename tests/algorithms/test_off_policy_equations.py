@@ -61,7 +61,7 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
     subject = learner(algorithm, "Pendulum-v1", (4, 5), steps=99, learning_starts=90, **rates)
     subject.advance(30)
     twins, soft = subject.critic.twins, algorithm == "sac"
-    actor, target_actor = (as_modules(subject.player.network, 1) for _ in range(2))
+    actor, target_actor = (as_modules(subject.policy.network, 1) for _ in range(2))
     critics, targets = ([as_modules(subject.critic, twins + twin) for twin in range(twins)] for _ in range(2))
     log_alpha = tensor(math.log(0.2), requires_grad=True)
     groups = nn.ModuleList(critics).parameters(), actor.parameters(), [log_alpha]
@@ -108,7 +108,7 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
     for ours, theirs in (
         (subject.critic, critics),
         (subject.target_critic, targets),
-        (subject.player.network, [actor]),
+        (subject.policy.network, [actor]),
     ):
         rows = range(len(theirs), 2 * len(theirs))
         torch.testing.assert_close(numbers(*(as_modules(ours, r) for r in rows)), numbers(*theirs), atol=1e-4, rtol=0)
@@ -119,7 +119,7 @@ def test_whole_updates_match_the_paper_written_in_plain_torch(algorithm):
 def test_both_of_sacs_gradients_have_one_mean_and_the_score_function_is_noisier():
     subject = finished("sac", "Pendulum-v1", steps=200, learn_entropy_weight=False, entropy_weight=0.01)
     obs, normal = torch.ones(1, 200_000, 3), torch.special.ndtri(torch.linspace(0, 1, 200_002)[1:-1]).view(1, -1, 1)
-    means, variances, network = [], [], subject.player.network
+    means, variances, network = [], [], subject.policy.network
     for kind, baseline in ("reparameterised", True), ("score-function", True), ("score-function", False):
         subject.settings = subject.settings.but(actor_gradient=kind, baseline=baseline)
         network.differentiate(subject.actor_loss(obs, normal).surrogate, torch.full_like(normal, 1 / 200_000))

@@ -67,7 +67,7 @@ def test_any_kind_of_observation(algorithm, space, hidden):
 def test_the_curves_over_actions_are_in_the_environments_units(algorithm):
     subject = learner(algorithm, Target, steps=9)
     if algorithm == "sac":
-        subject.player.network.views[-1][-1][..., 2:] = -1.0  # a std that keeps clear of the bounds
+        subject.policy.network.views[-1][-1][..., 2:] = -1.0  # a std that keeps clear of the bounds
     agent = subject.agent(0)
     shown, samples = agent.explain([0]), np.array([agent.act(0, greedy=False) for _ in range(1000)])
     for at in range(2):
@@ -83,7 +83,7 @@ def test_the_curves_over_actions_are_in_the_environments_units(algorithm):
 def test_action_noise_has_its_std_and_its_memory(noise, memory):
     subject = finished("ddpg", "Pendulum-v1", steps=2000, learning_starts=0, train_every=9999, noise=noise)
     batch = subject.replay.batch(np.arange(2000)[None], 1, 1.0)
-    added = (batch.action - subject.player.decide(batch.observations[0])[0]).ravel()
+    added = (batch.action - subject.policy.decide(batch.observations[0])[0]).ravel()
     assert added.std() == pytest.approx(0.2, rel=0.12)
     assert np.corrcoef(added[1:], added[:-1])[0, 1] == pytest.approx(memory, abs=0.06)
     assert "ended before its first update" in subject.notices[0]
@@ -93,7 +93,7 @@ def test_parameter_noise_adapts_until_it_moves_actions_by_noise_scale():
     slow = {"learning_rate": 1e-9, "train_every": 1, "noise": "parameter", "noise_scale": 0.4}
     subject = finished("ddpg", Target, steps=400, **slow)
     taken = subject.replay.batch(np.arange(300, 400)[None], 1, 1.0).action[0]
-    assert np.sqrt(((taken - subject.player.decide(np.zeros((1, 1), int))[0][0]) ** 2).mean()) == pytest.approx(
+    assert np.sqrt(((taken - subject.policy.decide(np.zeros((1, 1), int))[0][0]) ** 2).mean()) == pytest.approx(
         0.4, 0.3
     )
 

@@ -42,10 +42,10 @@ def test_observation_statistics_are_frozen_into_the_agent():
     )
     subject.advance(32)
     agent = subject.agent(0)
-    learned = np.exp(subject.player.look_at(seen[None, None]))[0, 0]
+    learned = np.exp(subject.policy.outputs_for(seen[None, None]))[0, 0]
     agent.play(3), finished(subject)
     assert agent.probabilities(seen) == pytest.approx(learned, abs=1e-6)
-    assert subject.player.observations.totals[0, 0].tolist() == [64] * 4
+    assert subject.policy.observations.totals[0, 0].tolist() == [64] * 4
 
 
 @pytest.mark.parametrize("sizes", [{"rollout_steps": 7, "batch_size": 6}, {"rollout_steps": 1}], ids=str)
@@ -58,13 +58,13 @@ def test_a_minibatch_or_rollout_of_one_step_still_learns(sizes):
 @pytest.mark.parametrize("algorithm", GRADIENTS)
 def test_a_seed_that_diverges_is_stopped_and_the_others_go_on(algorithm):
     subject, twin = (small(algorithm, "puck", (0, 1), steps=80) for _ in range(2))
-    subject.player.critic.flat[0] = float("nan")
-    before = subject.player.actor.flat[0].clone()
+    subject.policy.critic.flat[0] = float("nan")
+    before = subject.policy.actor.flat[0].clone()
     finished(subject, watched=True), finished(twin)
     (notice,) = subject.notices
     assert "Seed 0 stopped" in notice
     assert "diverged" in notice
-    assert subject.player.actor.flat[0].equal(before)
+    assert subject.policy.actor.flat[0].equal(before)
     np.testing.assert_allclose(weights(subject)[1], weights(twin)[1], atol=2e-3)
 
 
@@ -80,14 +80,14 @@ def test_what_cannot_work_is_refused():
 @pytest.mark.parametrize(("algorithm", "budget"), [("reinforce", {"episodes": 1}), ("ppo", {"steps": 16})])
 def test_an_only_update_at_the_end_of_the_budget_still_learns(algorithm, budget):
     subject = small(algorithm, "CartPole-v1", **budget, **({"max_wait": 500} if "episodes" in budget else {}))
-    before = subject.player.actor.flat.clone()
+    before = subject.policy.actor.flat.clone()
     assert finished(subject).updates == [1]
-    assert not subject.player.actor.flat.equal(before)
+    assert not subject.policy.actor.flat.equal(before)
 
 
 def test_a_std_that_a_bonus_drove_to_its_limit_can_still_learn():
     subject = small("a2c", "puck", steps=4000, entropy_bonus=100, learning_rate=0.1, initial_std=5)
-    actor = subject.player.actor
+    actor = subject.policy.actor
     subject.advance(320)
     assert actor.views[-1][-1].item() == 2
     subject.revise(subject.interface.environment, subject.settings.but(entropy_bonus=0), subject.budget)

@@ -3,14 +3,14 @@
 import pytest
 
 import rlcore
-from benchmarks.reinforce import BEST_CHANCE, corridor, three_routes
+from benchmarks.reinforce import BEST_P, corridor, three_routes
 from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
 from tests.deep.tiny_on_policy import every_algorithm
 
 
 def test_reinforce_finds_the_corridors_random_policy():
-    assert corridor(range(1), episodes=500, rate=2**-10)[0] == pytest.approx(BEST_CHANCE, abs=0.16)
+    assert corridor(range(1), episodes=500, rate=2**-10)[0] == pytest.approx(BEST_P, abs=0.16)
 
 
 def test_an_entropy_bonus_keeps_all_three_routes():

@@ -40,11 +40,11 @@ def test_reinforces_mean_gradient_is_the_exact_one(returns, baseline):
 
     options = {"returns": returns, "baseline": baseline, "gamma": 0.9, "discount_updates": True, "batch_episodes": 1}
     subject = learner("reinforce", Toll, tuple(range(20)), episodes=1, learning_rate=1.0, **TEXTBOOK, **options)
-    table(subject.player.actor)[:], subject.mean_returns[:] = PREFERENCES, 2.5
+    table(subject.policy.actor)[:], subject.mean_returns[:] = PREFERENCES, 2.5
     if baseline == "learned":
-        table(subject.player.critic)[:] = [[1.5], [-4]]
+        table(subject.policy.critic)[:] = [[1.5], [-4]]
     played = finished(subject).history.rows["reward"][:, 0].round(6)
-    moves = dict(zip(played, table(subject.player.actor) - PREFERENCES, strict=True))
+    moves = dict(zip(played, table(subject.policy.actor) - PREFERENCES, strict=True))
     mean = sum(probability * moves[path] for path, probability in paths(PREFERENCES).items())
     nudges = 1e-5 * np.eye(4).reshape(4, 2, 2)
     exact = [(value(PREFERENCES + nudge) - value(PREFERENCES - nudge)) / 2e-5 for nudge in nudges]
@@ -96,7 +96,7 @@ def test_ppo_steps_as_torchs_own_modules_and_adam_do():
     subject = small("ppo", "CartPole-v1", steps=32, activation="tanh", max_gradient_norm=0.3, **options)
     subject.watch({})
     twin = torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.Tanh(), torch.nn.Linear(8, 2))
-    for layer, (weight, bias) in zip(twin[::2], subject.player.actor.views, strict=True):
+    for layer, (weight, bias) in zip(twin[::2], subject.policy.actor.views, strict=True):
         layer.load_state_dict({"weight": weight[0].T, "bias": bias[0, 0]})
     adam = torch.optim.Adam(twin.parameters(), 0.05)
     for _ in range(2):
@@ -113,7 +113,7 @@ def test_ppo_steps_as_torchs_own_modules_and_adam_do():
             (-objective.mean()).backward()
             torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.3)
             adam.step()
-    torch.testing.assert_close(subject.player.actor(inputs[None])[0], twin(inputs).detach(), atol=1e-3, rtol=0)
+    torch.testing.assert_close(subject.policy.actor(inputs[None])[0], twin(inputs).detach(), atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("algorithm", GRADIENTS)
@@ -132,7 +132,7 @@ def test_endings_in_a_rollout():
     """Step 2 is cut off, step 4 both terminates and is cut off, and the environment reuses one array."""
     options = {"n_envs": 1, "rollout_steps": 5, "gamma": 0.5, "lam": 1.0, "normalise_observations": False}
     subject = learner("a2c", lambda: Counter({4}, {2, 4}), steps=5, **TEXTBOOK, **options)
-    table(subject.player.critic)[:] = 10  # V(s) = 10 s
+    table(subject.policy.critic)[:] = 10  # V(s) = 10 s
     record = finished(subject, watched=True).record
     assert record.steps.observation.ravel().tolist() == [0.5, 1, 2.5, 3, 4.5]
     assert record.estimates.target[0] == pytest.approx([1 + 12 / 2, 2 + 20 / 2, 3 + 4 / 2, 4, 5 + 50 / 2])

@@ -141,7 +141,7 @@ def test_priorities_come_from_unweighted_errors():
     """With γ = 0 and a network that stays at 0, a step's error is its reward."""
     still = {"gamma": 0, "learning_rate": 1e-20, "priority_alpha": 1, "priority_beta": 1, "batch_size": 2000}
     subject = learner("prioritized-dqn", Counter, steps=30, **QUICK | still)
-    subject.player.network.flat.zero_()
+    subject.policy.network.flat.zero_()
     subject.advance(30)
     assert subject.priorities.tree.priorities[0, :30] == pytest.approx(np.arange(1, 31), rel=1e-4)
 

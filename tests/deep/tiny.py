@@ -24,7 +24,7 @@ def learner(*arguments, **options):
 
 
 def weights(learner):
-    values = learner.player
+    values = learner.policy
     return (values.network.flat.numpy() if hasattr(values, "network") else values.weights).copy()
 
 

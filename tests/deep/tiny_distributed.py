@@ -12,7 +12,7 @@ SMALL = {"hidden": (8,), "n_envs": 2, "rollout_steps": 5, "workers": 2, "gamma":
 
 
 def learned(subject):
-    return np.hstack([part.numpy().reshape(len(part), -1) for part in parameters_of(subject.player)])
+    return np.hstack([part.numpy().reshape(len(part), -1) for part in parameters_of(subject.policy)])
 
 
 class InlineWorkerPool:

@@ -21,7 +21,7 @@ def finished(*arguments, **options):
 
 
 def weights(subject):
-    return np.hstack([subject.player.network.flat.numpy(), subject.critic.flat.numpy()])
+    return np.hstack([subject.policy.network.flat.numpy(), subject.critic.flat.numpy()])
 
 
 class Target(gym.Env):

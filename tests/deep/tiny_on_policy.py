@@ -38,7 +38,7 @@ def finished(subject, watched=False):
 
 
 def weights(subject):
-    networks = subject.player.actor, subject.player.critic
+    networks = subject.policy.actor, subject.policy.critic
     return np.concatenate([network.flat.numpy() for network in networks if network], axis=1)
 
 

@@ -134,7 +134,7 @@ def test_bad_input_names_the_way_out(algorithm, env, settings, message):
 
 def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_refused(monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
-    assert learner("dqn", "cliff", steps=1, device="auto").player.network.flat.device.type == "cpu"
+    assert learner("dqn", "cliff", steps=1, device="auto").policy.network.flat.device.type == "cpu"
     with pytest.raises(ValueError, match="no such GPU"):
         rlcore.train("dqn", "cliff", device="cuda")
 

@@ -29,13 +29,13 @@ def session(run, tmp_path, **options):
 
 def scrambled(agent):
     """Random weights choose variously, which a policy after a few steps does not."""
-    player, generator = agent._player, torch.Generator().manual_seed(0)
-    if hasattr(player, "weights"):
-        player.weights[:] = np.random.default_rng(0).normal(size=player.weights.shape)
+    policy, generator = agent.frozen_policy, torch.Generator().manual_seed(0)
+    if hasattr(policy, "weights"):
+        policy.weights[:] = np.random.default_rng(0).normal(size=policy.weights.shape)
     else:
-        flat = (player.actor if hasattr(player, "actor") else player.network).flat
+        flat = (policy.actor if hasattr(policy, "actor") else policy.network).flat
         flat.copy_(torch.randn(flat.shape, generator=generator) * 0.4)
-        for _, bias, *_ in (player.actor if hasattr(player, "actor") else player.network).views:
+        for _, bias, *_ in (policy.actor if hasattr(policy, "actor") else policy.network).views:
             bias.zero_()
     return agent
 
@@ -73,7 +73,7 @@ def observations(env, count=150):
 def test_it_acts_as_the_agent_does(algorithm, env, settings, tmp_path):
     run = rlcore.train(algorithm, env, seeds=[4, 9], **{"steps": 32} | settings)
     agent, seen = run.agent(1), observations(env)
-    if hasattr(agent, "_player"):
+    if hasattr(agent, "frozen_policy"):
         scrambled(agent)
     wanted, model = np.array([agent.act(each) for each in seen]), session(run, tmp_path, seed=9)
     (got,) = model.run(["action"], {"observation": np.array(seen)})

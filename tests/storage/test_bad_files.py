@@ -154,7 +154,7 @@ def test_a_run_from_a_gpu_opens_without_one(parts, monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
     from_a_gpu = parts("ppo") | {"experiment.json": parts("ppo")["experiment.json"].replace(b'"cpu"', b'"cuda"')}
     assert from_a_gpu != parts("ppo")
-    assert torch.equal(*(restore(each).learners[0].player.actor.flat for each in (from_a_gpu, parts("ppo"))))
+    assert torch.equal(*(restore(each).learners[0].policy.actor.flat for each in (from_a_gpu, parts("ppo"))))
 
 
 def test_other_files_and_other_environments_are_named_as_such(tmp_path):

@@ -29,7 +29,7 @@ NOT_KEPT = {
     "working space, written before it is read": {
         "Agent.probabilities", "now.due", "Network.gradient", "Network._tracked", "Network._gradient_route",
         "Optimiser._gradient", "Adam._count", "Adam._state", "Critic._action_depth", "Interface.every_state",
-        "Interface.barred", "PenalisedPPOLearner._charged", "Learner._tapes",
+        "Interface.action_mask", "PenalisedPPOLearner._applied_penalties", "Learner._tapes",
     },
     "the live part is kept, and beyond it lie leftovers": {
         "Window.steps", "Traces.active", "PriorityQueue.slot", "RolloutBuffer.steps", "History.rows",
@@ -38,8 +38,8 @@ NOT_KEPT = {
         "Network.flat", "Optimiser._parameters", "GeneticLearner.populations", "ParameterNoise._normal",
     },
     "shown only, and back with the next update": {
-        "Learner._latest", "ReplayView._draws", "ReplayView._batch",
-        "TRPOLearner._search", "ProximalLearner._moved", "Gauges._measured", "Gauges._gradients",
+        "Learner._latest", "SteppingLearner.record", "ReplayView._draws", "ReplayView._batch",
+        "TRPOLearner.latest_search", "RatioExplainer._earlier", "UpdateMetrics._measured", "UpdateMetrics._gradients",
     },
     "chosen by the page or program that opens the run": {"History._most_shared_rows"},
     "a greedy episode for the curves": {
@@ -47,8 +47,6 @@ NOT_KEPT = {
     },
 }  # fmt: skip
 _EXCUSED = set().union(*NOT_KEPT.values())
-_EXCUSED |= {"Interface.action_mask", "PenalisedPPOLearner._applied_penalties", "SteppingLearner.record"}
-_EXCUSED |= {"TRPOLearner.latest_search", "RatioExplainer._earlier", "OnPolicyLearner._update_metrics"}
 
 
 def differences(first, second, where="", seen=None):
@@ -92,8 +90,8 @@ def assert_same_training(whole, continued):
     for position in range(len(whole.seeds)):
         one, other = whole.agent(position), continued.agent(position)
         learned = (
-            [whole.player, continued.player]
-            if hasattr(whole, "player")
+            [whole.policy, continued.policy]
+            if hasattr(whole, "collector")
             else [(one.v, one.policy), (other.v, other.policy)]
         )
         assert list(differences(*learned)) == []

@@ -35,7 +35,7 @@ class A2CLearner(RolloutLearner):
 
     def importance(self, steps: Steps, outputs: Tensor) -> np.ndarray:
         """π(a|s) / π_old(a|s). Products of these would explode, so each is clipped at 1 (Espeholt et al., 2018)."""
-        tensor, log_prob = self.player.tensor, self.player.distribution.log_prob
+        tensor, log_prob = self.policy.tensor, self.policy.distribution.log_prob
         action = tensor(steps.action.reshape(*steps.reward.shape, -1))
         ratio = probability_ratio(log_prob(outputs, action), log_prob(tensor(steps.outputs), action))
         return ratio.clamp(max=1).numpy(force=True)[..., 0].astype(float)

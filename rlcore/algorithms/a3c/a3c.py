@@ -52,9 +52,9 @@ class A3CWorker(Worker, A2CLearner):
     def __init__(self, config: WorkerConfig, folder: Path) -> None:
         super().__init__(config)
         self.shared = Shared(folder)
-        load_parameters(self.player, self.shared.parameters())
-        assert self.player.critic
-        own = self.player.actor, self.player.critic
+        load_parameters(self.policy, self.shared.parameters())
+        assert self.policy.critic
+        own = self.policy.actor, self.policy.critic
         self._pairs = [(each, Network(each.layers, flat)) for each, flat in zip(own, self.shared.weights, strict=True)]
         self.actor_optimiser, self.critic_optimiser = (self._optimiser(shared) for _, shared in self._pairs)
         self._copied_at = self.shared.updates.sum(axis=0)  # by seed, the shared updates at its last copy
@@ -74,7 +74,7 @@ class A3CWorker(Worker, A2CLearner):
             self._report.notes.append((seed, {"staleness": staleness.item(seed)}))
 
     def update_moments(self, moments: Moments, seeds: list[int], totals: np.ndarray) -> None:
-        rows = self.shared.totals[moments_of(self.player).index(moments)]
+        rows = self.shared.totals[moments_of(self.policy).index(moments)]
         rows[self.rank, seeds] += totals
         moments.totals[seeds] = rows[:, seeds].sum(axis=0)
         moments.refresh()
@@ -99,7 +99,7 @@ class A3CLearner(ParallelLearner, A2CLearner):
         self._staleness: dict[int, float] = {}  # by worker, a moving average over the first seed's updates
 
     def _start_workers(self, folder: Path) -> WorkerPool:
-        Shared.create(folder, parameters_of(self.player), self.settings.workers)
+        Shared.create(folder, parameters_of(self.policy), self.settings.workers)
         self.shared = Shared(folder)
         return WorkerPool(self._builders(A3CWorker, folder), {})
 
@@ -112,7 +112,7 @@ class A3CLearner(ParallelLearner, A2CLearner):
         return max(min(share, _LONGEST_REQUEST), self.least_chunk)
 
     def _sync_networks(self) -> None:
-        load_parameters(self.player, self.shared.parameters())
+        load_parameters(self.policy, self.shared.parameters())
         self.updates = self.shared.updates.sum(axis=0).tolist()
 
     def _merge_report(self, rank: int, report: Report) -> None:

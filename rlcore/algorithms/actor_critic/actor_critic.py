@@ -35,8 +35,8 @@ class ActorCriticLearner(OnPolicyLearner):
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
-        assert self.player.critic
-        self.networks = self.player.actor, self.player.critic
+        assert self.policy.critic
+        self.networks = self.policy.actor, self.policy.critic
         self.traces = [torch.zeros_like(network.flat) for network in self.networks]
         self.average_rewards = np.zeros((len(seeds), 1))
 
@@ -52,11 +52,11 @@ class ActorCriticLearner(OnPolicyLearner):
         """With λ > 0, eligibility traces accumulate ∇ ln π(a|s) and ∇V(s). Otherwise the two usual losses apply."""
         if not self.settings.lam:
             return super().compute_gradient(batch)
-        (actor, critic), distribution, seeds = self.networks, self.player.distribution, batch.seeds
+        (actor, critic), distribution, seeds = self.networks, self.policy.distribution, batch.seeds
         actor.differentiate(distribution.log_prob(self.outputs(batch, tracked=True), batch.action), batch.weight)
         critic.differentiate(critic(batch.inputs, tracked=True, rows=seeds), batch.weight)
         same_episode = self.rollout.steps.episode_step[seeds] > 0
-        decay = self.player.tensor((self._discount * self.settings.lam * same_episode).astype(np.float32))
+        decay = self.policy.tensor((self._discount * self.settings.lam * same_episode).astype(np.float32))
         for network, trace in zip(self.networks, self.traces, strict=True):
             follow_trace(network, trace, decay, batch.advantage[:, 0], seeds)
         if bonus := self.settings.entropy_bonus:

@@ -15,5 +15,5 @@ class DDPGLearner(DPGLearner):
         """The target networks follow slowly, by Polyak averaging, so that the critic's target is nearly fixed."""
         super().update_actor(obs, due)
         finite = [seed for seed in due if seed in self.running]
-        self.target_actor.move_towards(self.player.network, self.settings.tau, finite)
+        self.target_actor.move_towards(self.policy.network, self.settings.tau, finite)
         self.target_critic.move_towards(self.critic, self.settings.tau, finite)

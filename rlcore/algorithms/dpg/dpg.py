@@ -21,14 +21,14 @@ def deterministic_actor_loss(q: Tensor) -> Tensor:
 
 
 class DPGLearner(OffPolicyLearner):
-    player: DeterministicActor
-    made_of = Parts(DeterministicActor, Critic, steadied=False)
+    policy: DeterministicActor
+    made_of = Parts(DeterministicActor, Critic, has_replay=False)
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
-        settings, actor = self.settings, self.player
+        settings, actor = self.settings, self.policy
         actor.critic, actor.noise_scale = self.critic.first(), settings.noise_scale
-        self.target_actor = actor.network.copy() if self.made_of.steadied else actor.network
+        self.target_actor = actor.network.copy() if self.made_of.has_replay else actor.network
         theta = settings.noise_pull if settings.noise == "ornstein-uhlenbeck" else 1.0
         self.exploration = (
             ParameterNoise(self._action_streams, actor)
@@ -54,16 +54,16 @@ class DPGLearner(OffPolicyLearner):
         updated = self._descend(self.actor_optimiser, due, self.settings.actor_rate)
         self._note(updated, policy_loss=loss)
         if isinstance(self.exploration, ParameterNoise):
-            self.exploration.adapt(self.player, self.tensor(obs), updated)
+            self.exploration.adapt(self.policy, self.tensor(obs), updated)
 
     def actor_gradient(self, obs: Tensor) -> Tensor:
-        actor = self.player
+        actor = self.policy
         loss = deterministic_actor_loss(actor.critic.q(obs, actor.greedy(obs, tracked=True)))
         actor.network.differentiate(loss, self._ones)
         return loss
 
     def _explore(self, inputs: np.ndarray, seeds: list[int]) -> np.ndarray:
-        actor, episode_steps = self.player, self.collector.episode_steps
+        actor, episode_steps = self.policy, self.collector.episode_steps
         if isinstance(self.exploration, ParameterNoise):
             return self.exploration.explore(actor, self.tensor(inputs), seeds, episode_steps)
         greedy = self._tapes.run(actor.greedy, self.settings, inputs).numpy(force=True)[:, 0]
@@ -71,12 +71,12 @@ class DPGLearner(OffPolicyLearner):
 
     def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         super().revise(environment, settings, budget)
-        self.player.noise_scale = settings.noise_scale
+        self.policy.noise_scale = settings.noise_scale
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        if self.target_actor is not self.player.network:
+        if self.target_actor is not self.policy.network:
             self.target_actor.declare_state(io / "target_actor")
-        self.exploration.declare_state(io / "exploration", self.player)
+        self.exploration.declare_state(io / "exploration", self.policy)
 
     update_code: tuple[Any, ...] = critic_gradient, td_target, critic_loss, deterministic_actor_loss

@@ -31,7 +31,7 @@ class DPPOWorker(Worker, PPOLearner):
 
     def __init__(self, config: WorkerConfig, parameters: list[Tensor], rendezvous_file: Path | None = None) -> None:
         super().__init__(config)
-        load_parameters(self.player, parameters)
+        load_parameters(self.policy, parameters)
         if rendezvous_file:
             workers = self.settings.workers  # type: ignore[attr-defined]
             store = dist.FileStore(str(rendezvous_file), workers)
@@ -40,8 +40,8 @@ class DPPOWorker(Worker, PPOLearner):
     def compute_gradient(self, batch: Batch) -> None:
         """The mean of the workers' gradients is the gradient of their joined batch."""
         super().compute_gradient(batch)
-        assert self.player.critic
-        actor, critic = self.player.actor.gradient, self.player.critic.gradient
+        assert self.policy.critic
+        actor, critic = self.policy.actor.gradient, self.policy.critic.gradient
         mean = average(torch.cat([actor, critic], dim=1))
         actor.copy_(mean[:, : actor.shape[1]])
         critic.copy_(mean[:, actor.shape[1] :])
@@ -62,7 +62,7 @@ class DPPOWorker(Worker, PPOLearner):
         self.running = list(request.until)
         with torch_threads(self.settings.threads), torch.enable_grad(), np.errstate(over="ignore", invalid="ignore"):
             self._update(list(request.until))
-        self._report.parameters = parameters_of(self.player) if self.is_main else None
+        self._report.parameters = parameters_of(self.policy) if self.is_main else None
         return self._finish()
 
 
@@ -80,7 +80,7 @@ class DPPOLearner(ParallelLearner, PPOLearner):
         return self._steps_to_multiple(self._joined_size)
 
     def _start_workers(self, folder: Path) -> Workers:
-        parameters = parameters_of(self.player)
+        parameters = parameters_of(self.policy)
         if torchrun_ranks():
             return TorchrunWorkers(lambda rank: DPPOWorker(self._config(rank, is_main=True), parameters))
         return WorkerPool(self._builders(DPPOWorker, parameters, folder / "rendezvous"), on_loopback())
@@ -93,7 +93,7 @@ class DPPOLearner(ParallelLearner, PPOLearner):
         if not (due := {seed: steps[seed] for seed in self.running if steps[seed] % self._joined_size == 0}):
             return
         rank, report = next(iter(self._ask("update", self._request(due)).items()))
-        load_parameters(self.player, report.parameters)
+        load_parameters(self.policy, report.parameters)
         for _, values in report.notes:
             if "gradient_variance" in values:  # it was measured on one of the batches that are averaged
                 values["gradient_variance"] /= self.settings.workers

@@ -39,7 +39,7 @@ _TARGET_UPDATES_SHOWN = 1000
 
 class DQNLearner(ValueLearner):
     settings: DQN
-    player: QNetwork
+    policy: QNetwork
     record: tuple[Batch, LossTerms, Tensor | None] | None  # with the atoms, if categorical
     update_cost = 8.0
     if_diverged = "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
@@ -54,7 +54,7 @@ class DQNLearner(ValueLearner):
         if self.support:
             self.support.fit(settings, environment.table)
         online = Network.initial(q_layers(self.interface, settings), Streams(seeds, Purpose.WEIGHTS), device)
-        self.player = self.target = QNetwork(self.interface, settings, online, atoms)
+        self.policy = self.target = QNetwork(self.interface, settings, online, atoms)
         if settings.target_network:
             self.target = QNetwork(self.interface, settings, online.copy(), atoms)
         batch_size = settings.batch_size if settings.replay else settings.train_every
@@ -92,13 +92,13 @@ class DQNLearner(ValueLearner):
             due = due and self._update(due)
         copies = settings.target_network and settings.target_update == "hard"
         if copies and (due := [seed for seed in learning if steps[seed] % settings.target_every == 0]):
-            self.target.network.move_towards(self.player.network, 1.0, due)
+            self.target.network.move_towards(self.policy.network, 1.0, due)
             if 0 in due:
                 self._target_updates.append(steps[0])
 
     def _act(self) -> None:
         """Take a step on every running seed, and store it in the replay buffer."""
-        online, obs = self.player, self.collector.observations[:, None]
+        online, obs = self.policy, self.collector.observations[:, None]
         inputs, noise = self.interface.encoder.inputs(obs), online.network.draw_noise(self._noise_streams, self.running)
         q = self._tapes.run(self._action_values, self.settings, inputs, noise, online.action_mask(obs)).tolist()
         for transition in self._collect({seed: self._choose(seed, q[seed][0]) for seed in self.running}):
@@ -112,11 +112,11 @@ class DQNLearner(ValueLearner):
                 self.support.observe(transition, self.settings.gamma)
 
     def _action_values(self, inputs: Tensor, noise: Tensor | None, action_mask: Tensor | None) -> Tensor:
-        return self.player.legal_q(self.player(inputs, noise), action_mask)
+        return self.policy.legal_q(self.policy(inputs, noise), action_mask)
 
     def _update(self, due: list[int]) -> list[int]:
         """One gradient step for the seeds that are due. Returns those whose gradient was finite."""
-        settings, online = self.settings, self.player
+        settings, online = self.settings, self.policy
         slots, weights = self._sample(due)
         batch = self.replay.batch(slots, settings.n_step, settings.gamma)
         if 0 not in due and self.record:  # the tape is about to overwrite it
@@ -138,7 +138,7 @@ class DQNLearner(ValueLearner):
 
     def compute_gradient(self, batch: Batch, due: list[int], weights: np.ndarray | None = None) -> LossTerms:
         """Compute a batch's loss, and fill the online network's `gradient`."""
-        settings, online = self.settings, self.player
+        settings, online = self.settings, self.policy
         steps, action_mask = batch.for_network(self.interface.encoder), online.action_mask(batch.observations[1])
         passes = (3 if settings.double else 2) if settings.noisy else 0
         noise = [online.network.draw_noise(self._noise_streams, due) for _ in range(passes)]
@@ -149,12 +149,12 @@ class DQNLearner(ValueLearner):
     ) -> LossTerms:
         terms = self.loss_terms(steps, action_mask, *noise)
         # Seeds share no parameters, so each gets its own gradient.
-        self.player.network.differentiate(terms.loss, self._uniform_weights if weights is None else weights)
+        self.policy.network.differentiate(terms.loss, self._uniform_weights if weights is None else weights)
         return terms
 
     def loss_terms(self, steps: Transitions, action_mask: Tensor | None, *noise: Tensor) -> LossTerms:
         """The predictions, TD targets and losses of a batch. A noisy network has fresh noise for each pass."""
-        online, settings, fresh = self.player, self.settings, iter(noise)
+        online, settings, fresh = self.policy, self.settings, iter(noise)
         obs, action, reward, discount, next_obs = steps
         predicted = online(obs, next(fresh, None), tracked=True)
         next_outputs = self.target(next_obs, next(fresh, None))
@@ -185,7 +185,7 @@ class DQNLearner(ValueLearner):
 
     def _record_errors(self, terms: LossTerms, slots: np.ndarray, updated: list[int]) -> None:
         """Update the priorities and the curves from the TD errors, without importance weights."""
-        atoms, loss_values = self.player.atoms, terms.loss.numpy(force=True)[..., 0]
+        atoms, loss_values = self.policy.atoms, terms.loss.numpy(force=True)[..., 0]
         if atoms is None:
             errors = np.abs(terms.target.numpy(force=True) - terms.predicted.numpy(force=True))[..., 0]
         else:
@@ -218,8 +218,8 @@ class DQNLearner(ValueLearner):
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        self.optimiser.declare_state(io / "network", self.player.network)
-        if self.target is not self.player:
+        self.optimiser.declare_state(io / "network", self.policy.network)
+        if self.target is not self.policy:
             self.target.network.declare_state(io / "target_network")
         self.replay.declare_state(io / "replay", self.interface)
         if self.priorities:

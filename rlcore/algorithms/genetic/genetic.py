@@ -35,7 +35,7 @@ class GeneticLearner(PolicyLearner):
     """Members play in turn. Survivors are scored again in each generation, so that one lucky score does not last."""
 
     settings: Genetic
-    player: StochasticPolicy  # the best of the latest whole generation
+    policy: StochasticPolicy  # the best of the latest whole generation
     measures = ("best_score",)
     paced_by = ("population", "trials")
     explained_by = "rlcore.algorithms.genetic.explain:GeneticExplainer"
@@ -43,11 +43,11 @@ class GeneticLearner(PolicyLearner):
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
         settings = self.settings
-        self.player = StochasticPolicy.initial(self.interface, settings, seeds, has_critic=False, normalises=False)
-        self._candidate = replace(self.player, actor=self.player.actor.copy())
+        self.policy = StochasticPolicy.initial(self.interface, settings, seeds, has_critic=False, normalises=False)
+        self._candidate = replace(self.policy, actor=self.policy.actor.copy())
         self.collector.time_limit = settings.max_wait
         self._action_streams, self._mutation_streams = Streams(seeds, Purpose.ACTIONS), Streams(seeds, Purpose.NOISE)
-        founders = zip(self.player.actor.flat.numpy(force=True), self._mutation_streams.generators, strict=True)
+        founders = zip(self.policy.actor.flat.numpy(force=True), self._mutation_streams.generators, strict=True)
         self.populations = np.stack(
             [breed(first[None], settings.population, settings.mutation, random) for first, random in pausable(founders)]
         )
@@ -55,8 +55,8 @@ class GeneticLearner(PolicyLearner):
         self.best_scores = np.full(len(seeds), np.nan)
 
     def _step(self) -> None:
-        distribution = self.player.distribution
-        outputs = self._candidate.look_at(self.collector.observations[:, None])[:, 0]
+        distribution = self.policy.distribution
+        outputs = self._candidate.outputs_for(self.collector.observations[:, None])[:, 0]
         actions: Any = distribution.mode(outputs).tolist()
         for seed in self.running if self.settings.sample_actions else ():
             actions[seed] = sample(distribution, outputs[seed], self._action_streams.generators[seed]).tolist()
@@ -80,16 +80,16 @@ class GeneticLearner(PolicyLearner):
             self.record = scores.copy(), scores[best]  # of all members, and of the survivors
         random = self._mutation_streams.generators[seed]
         population[:] = breed(population[best], settings.population, settings.mutation, random)
-        self.player.actor.flat[seed], self.best_scores[seed] = self._member(seed, 0), scores[best[0]]
+        self.policy.actor.flat[seed], self.best_scores[seed] = self._member(seed, 0), scores[best[0]]
         self.updates[seed] += 1
         scores[:] = 0
 
     def _member(self, seed: int, member: int) -> Tensor:
-        return self.player.tensor(self.populations[seed, member])
+        return self.policy.tensor(self.populations[seed, member])
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        actor = self.player.actor
+        actor = self.policy.actor
         actor.declare_state(io / "actor")
         self._candidate.actor.declare_state(io / "on_trial")
         actor.declare_state(io / "population", torch.from_numpy(self.populations).flatten(0, 1))

@@ -11,7 +11,7 @@ from rlcore.deep.loop.explainer import Explainer
 class LinearSarsaExplainer(Explainer):
     def explain(self, learner: Any) -> Update:
         step, features, alpha, gamma, q, next_q, target, error = learner.record
-        new_q = learner.player.weights[0, features, step.action].sum(dtype=float)
+        new_q = learner.policy.weights[0, features, step.action].sum(dtype=float)
         lines = (
             line("Target", "r", target)
             if step.terminated

@@ -29,13 +29,13 @@ class UpdateRecord(NamedTuple):
 
 class LinearSarsaLearner(ValueLearner):
     settings: LinearSarsa
-    player: TileValues
+    policy: TileValues
     update_cost = 1.0
     explained_by = "rlcore.algorithms.linear_sarsa.explain:LinearSarsaExplainer"
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
-        self.player = TileValues(self.interface, len(seeds), self.settings.tilings, self.settings.tiles)
+        self.policy = TileValues(self.interface, len(seeds), self.settings.tilings, self.settings.tiles)
         # Kept from step to step, since SARSA must take the very action that it bootstrapped from.
         self._actions: dict[int, int] = {}
         self._features: dict[int, np.ndarray] = {}
@@ -51,7 +51,7 @@ class LinearSarsaLearner(ValueLearner):
 
         for seed, action, reward, _, _, terminated, *_ in transitions:
             next_action = self._choose(seed, next_q[seed])
-            weights, active = self.player.weights[seed, :, action], self._features[seed]
+            weights, active = self.policy.weights[seed, :, action], self._features[seed]
             q, next_value = sum(weights[active].tolist()), next_q[seed][next_action]
             target = reward + (0.0 if terminated else settings.gamma * next_value)
             error = target - q
@@ -77,12 +77,12 @@ class LinearSarsaLearner(ValueLearner):
             self._features[seed], self._actions[seed] = features[seed], self._choose(seed, q[seed])
 
     def _features_and_q(self, observations: np.ndarray) -> tuple[np.ndarray, list[list[float]]]:
-        features = self.player.features(observations[:, None])
-        return features[:, 0], self.player.of_features(features)[:, 0].tolist()
+        features = self.policy.features(observations[:, None])
+        return features[:, 0], self.policy.of_features(features)[:, 0].tolist()
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        io.keep("weights", self.player.weights)
+        io.keep("weights", self.policy.weights)
         actions = io.value("episode/next_action", list(self._actions.values()), self.interface.actions.size)
         if io.restoring:
             self._actions = dict(enumerate(actions.tolist()))

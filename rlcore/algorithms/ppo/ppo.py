@@ -76,18 +76,18 @@ class PenalisedPPOLearner(ProximalLearner):
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
         self.penalties = np.full((len(seeds), 1, 1), self.settings.initial_penalty, np.float32)  # β of the next update
-        self._applied_penalties = self.player.tensor(self.penalties.copy())  # β of the latest one
+        self._applied_penalties = self.policy.tensor(self.penalties.copy())  # β of the latest one
 
     def learn(self, batch: Batch) -> None:
-        self._applied_penalties[batch.seeds] = self.player.tensor(self.penalties[batch.seeds])
+        self._applied_penalties[batch.seeds] = self.policy.tensor(self.penalties[batch.seeds])
         super().learn(batch)
-        divergences = self.player.distribution.kl(batch.old_outputs, self.outputs(batch)).mean((1, 2)).tolist()
+        divergences = self.policy.distribution.kl(batch.old_outputs, self.outputs(batch)).mean((1, 2)).tolist()
         for seed, kl in zip(batch.seeds, divergences, strict=True):
             penalty = adapted_penalty(self.penalties[seed].item(), kl, self.settings.target_kl)
             self.penalties[seed] = np.clip(penalty, *_PENALTY_RANGE)
 
     def policy_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        kl, penalty = self.player.distribution.kl(batch.old_outputs, outputs), self._applied_penalties[batch.seeds]
+        kl, penalty = self.policy.distribution.kl(batch.old_outputs, outputs), self._applied_penalties[batch.seeds]
         return penalised_loss(self.ratio(outputs, batch), batch.advantage, kl, penalty)
 
     def _outcome(self, outputs: Tensor, batch: Batch) -> dict[str, Tensor]:

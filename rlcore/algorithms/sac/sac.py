@@ -73,7 +73,7 @@ class Constant(Dense):
 
 
 class SACLearner(OffPolicyLearner):
-    player: SquashedActor
+    policy: SquashedActor
     made_of = Parts(SquashedActor, TwinCritics)
     explained_by = "rlcore.algorithms.sac.explain:SACExplainer"
     measures = (*OffPolicyLearner.measures, "entropy", "entropy_weight", "gradient_variance")
@@ -96,7 +96,7 @@ class SACLearner(OffPolicyLearner):
 
     def critic_gradient(self, batch: Transitions, normal: Tensor) -> CriticTerms:
         """Both critics regress on r + γ (min(Q₁′, Q₂′) − α log π(a′|s′)), with a′ from the current policy."""
-        gaussian, alpha = self.player.gaussian(batch.next_obs), self.alpha
+        gaussian, alpha = self.policy.gaussian(batch.next_obs), self.alpha
         raw = gaussian.rsample(normal)
         next_action, next_log_prob = raw.tanh(), squashed_log_prob(raw, normal, gaussian.log_std)
         next_q = self.target_critic.q(batch.next_obs, next_action)
@@ -118,7 +118,7 @@ class SACLearner(OffPolicyLearner):
     def actor_gradient(self, obs: Tensor, normal: Tensor) -> tuple[Tensor, Tensor]:
         """Fill the gradients of the actor and of log α. Returns the actor's loss and its entropy."""
         terms, log_alpha = self.actor_loss(obs, normal), self.log_alpha
-        self.player.network.differentiate(terms.surrogate, self._ones)
+        self.policy.network.differentiate(terms.surrogate, self._ones)
         entropy, target_entropy = -terms.log_prob.detach(), self.settings.target_entropy * self.interface.actions.size
         if self.settings.learn_entropy_weight:
             loss = temperature_loss(log_alpha(self._ones, tracked=True), entropy, target_entropy)
@@ -127,7 +127,7 @@ class SACLearner(OffPolicyLearner):
 
     def actor_loss(self, obs: Tensor, normal: Tensor) -> ActorTerms:
         """At new actions from the current policy, not those in the replay buffer."""
-        gaussian, by_score = self.player.gaussian(obs, tracked=True), self.settings.actor_gradient == "score-function"
+        gaussian, by_score = self.policy.gaussian(obs, tracked=True), self.settings.actor_gradient == "score-function"
         raw = gaussian.rsample(normal)
         if by_score:  # the action is held fixed, and only its probability depends on the weights
             raw = raw.detach()
@@ -141,7 +141,7 @@ class SACLearner(OffPolicyLearner):
 
     def _explore(self, inputs: np.ndarray, seeds: list[int]) -> np.ndarray:
         normal = self._action_streams.normal(self.interface.actions.size, seeds)[:, None]
-        return self._tapes.run(self.player.act, self.settings, inputs, normal).numpy(force=True)[:, 0]
+        return self._tapes.run(self.policy.act, self.settings, inputs, normal).numpy(force=True)[:, 0]
 
     def _readings(self) -> dict[str, Any]:
         return {"entropy_weight": self.alpha.flatten().tolist(), "gradient_variance": self.gradient_variance()}
@@ -150,10 +150,10 @@ class SACLearner(OffPolicyLearner):
         """The variance of the actor's gradient over sampled actions, on one batch, summed over the weights."""
         if not any(self.updates):
             return np.full(len(self.seeds), np.nan)
-        steps, network, all_seeds = self.collector.steps, self.player.network, range(len(self.seeds))
+        steps, network, all_seeds = self.collector.steps, self.policy.network, range(len(self.seeds))
         streams = Streams(tuple(seed + (1 + steps[at] << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
         slots = self.replay.uniform_slots(streams.uniform(self.batch_size, all_seeds))
-        obs, gradients = self.player.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
+        obs, gradients = self.policy.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
         for _ in pausable(range(_VARIANCE_DRAWS)):
             terms = self.actor_loss(obs, self.tensor(self._normal(streams, all_seeds)))
             network.differentiate(terms.surrogate, self._ones)

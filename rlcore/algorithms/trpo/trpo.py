@@ -37,7 +37,7 @@ class TRPOLearner(EpochLearner):
 
     def learn(self, batch: Batch) -> None:
         """Propose a natural-gradient step, shorten it by a line search, then fit the critic."""
-        settings, actor = self.settings, self.player.actor
+        settings, actor = self.settings, self.policy.actor
         start = actor.flat[batch.seeds].requires_grad_()
         objective, kl = self.objective_and_kl(start, batch)
         (gradient,) = torch.autograd.grad(objective.sum(), start, retain_graph=True)
@@ -48,11 +48,11 @@ class TRPOLearner(EpochLearner):
 
     def objective_and_kl(self, parameters: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each seed's surrogate objective and mean KL divergence, if the actor had these parameters."""
-        player = self.player
-        candidate = Network(player.actor.layers, parameters, player.actor.activation)
-        outputs = player.outputs_from(candidate(batch.inputs), batch.action_mask)
+        policy = self.policy
+        candidate = Network(policy.actor.layers, parameters, policy.actor.activation)
+        outputs = policy.outputs_from(candidate(batch.inputs), batch.action_mask)
         objective = -self.actor_loss(outputs, batch).mean((1, 2))
-        return objective, player.distribution.kl(batch.old_outputs, outputs).mean((1, 2))
+        return objective, policy.distribution.kl(batch.old_outputs, outputs).mean((1, 2))
 
     def line_search(self, start: Tensor, step: Tensor, before: Tensor, batch: Batch) -> None:
         """The step comes from approximations, so backtrack until it really gains within the KL limit. Else stay."""
@@ -65,7 +65,7 @@ class TRPOLearner(EpochLearner):
                     search.kl.append(kl[row].item())
                     search.gain.append((objective[row] - before[row]).item())
                     if search.accepted >= 0:
-                        self.player.actor.flat[batch.seeds[row]] = candidate[row]
+                        self.policy.actor.flat[batch.seeds[row]] = candidate[row]
             if all(search.accepted >= 0 for search in searches):
                 break
         self._note(batch.seeds, searches)

@@ -90,7 +90,7 @@ class ParallelLearner(RolloutLearner):
     def resume_episodes(self) -> None:
         """Its workers do that, once they have started."""
 
-    def dismiss_workers(self, keep_state: bool) -> None:
+    def stop_workers(self, keep_state: bool) -> None:
         if keep_state:
             if not self._can_save_workers:
                 return

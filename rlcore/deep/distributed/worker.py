@@ -51,20 +51,20 @@ class Report:
     parameters: list[Tensor] | None = None
 
 
-def moments_of(player: StochasticPolicy) -> list[Moments]:
-    return [player.returns, *([player.observations] if player.observations else [])]
+def moments_of(policy: StochasticPolicy) -> list[Moments]:
+    return [policy.returns, *([policy.observations] if policy.observations else [])]
 
 
-def parameters_of(player: StochasticPolicy) -> list[Tensor]:
+def parameters_of(policy: StochasticPolicy) -> list[Tensor]:
     """All that a policy has learned, without copying: the actor, the critic, then the running statistics."""
-    assert player.critic
-    return [player.actor.flat, player.critic.flat, *(torch.from_numpy(each.totals) for each in moments_of(player))]
+    assert policy.critic
+    return [policy.actor.flat, policy.critic.flat, *(torch.from_numpy(each.totals) for each in moments_of(policy))]
 
 
-def load_parameters(player: StochasticPolicy, parameters: list[Tensor]) -> None:
-    for own, other in zip(parameters_of(player), parameters, strict=True):
+def load_parameters(policy: StochasticPolicy, parameters: list[Tensor]) -> None:
+    for own, other in zip(parameters_of(policy), parameters, strict=True):
         own.copy_(other)
-    for moments in moments_of(player):
+    for moments in moments_of(policy):
         moments.refresh()
 
 

@@ -88,9 +88,9 @@ class Collector:
             self.played = [row.tolist() for row in played]
         if interface.environment.grid and table:  # the map may have been edited, so replaying would not find the cell
             grids: list[Any] = [env.unwrapped for env in self.envs]
-            cells = episode.value("state", [grid._state for grid in grids], below=len(table.start))
+            cells = episode.value("state", [grid.state for grid in grids], below=len(table.start))
             for grid, cell in zip(grids, cells.tolist(), strict=True):
-                grid._state = cell
+                grid.state = cell
         if self.visit_counts:
             self.visit_counts.declare_state(io / "footprints")
 
@@ -103,11 +103,11 @@ class Collector:
         actions = map(self._actions.decode, self.played[index])
         if interface.environment.grid:
             # On an edited map the path may differ. Replaying still advances the random generator and the time limit.
-            cell = env.unwrapped._state
+            cell = env.unwrapped.state
             env.reset(seed=seed)
             for action in actions:
                 env.step(action)
-            env.unwrapped._state = cell
+            env.unwrapped.state = cell
             return True
         observation, total = replay_actions(env, seed, actions)
         same_state = matches_saved(self._encoder.encode(observation), self.observations[index])

@@ -13,7 +13,7 @@ from rlcore.core.history import History
 from rlcore.core.pausing import pausable, pause_point
 from rlcore.core.state_io import StateIO
 from rlcore.deep.loop.evaluation import GreedyPlay
-from rlcore.deep.policy import Player
+from rlcore.deep.policy import Policy
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
 
@@ -76,11 +76,11 @@ class Curves(CurvePoints):
             self.close()
             self._environment, self._envs = environment, [environment.make() for _ in pausable(self._seeds)]
 
-    def start_play(self, player: Player, gamma: float, clip_rewards: bool, longest: int) -> None:
+    def start_play(self, policy: Policy, gamma: float, clip_rewards: bool, longest: int) -> None:
         """Begin a greedy episode on each seed, whose results will go to the latest point."""
         self._played_for, self._scoring = self.array.shape[1] - 1, (gamma, clip_rewards)
         seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
-        self._play = GreedyPlay(player, self._envs, seeds, longest)
+        self._play = GreedyPlay(policy, self._envs, seeds, longest)
 
     def play_on(self, to_the_end: bool = False) -> None:
         enough = self._greedy_steps + _EVALUATION_PACE

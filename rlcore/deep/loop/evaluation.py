@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from rlcore.deep.buffers.returns import discounted_sums
-from rlcore.deep.policy import Player
+from rlcore.deep.policy import Policy
 from rlcore.envs.playing import step_cap
 
 _MOST_BOOTSTRAPPED = 0.2  # the largest weight of the bootstrapped value in an "obtained" return
@@ -40,11 +40,11 @@ class GreedyPlay:
     """An episode in each environment. The environments are divided equally, in order, among the policy's seeds."""
 
     def __init__(
-        self, player: Player, envs: Sequence[gym.Env[Any, Any]], reset_seeds: Sequence[int], longest: int = 0
+        self, policy: Policy, envs: Sequence[gym.Env[Any, Any]], reset_seeds: Sequence[int], longest: int = 0
     ) -> None:
-        self._player, self._envs, self._cap = player, envs, step_cap(player.interface.environment, longest)
+        self._policy, self._envs, self._cap = policy, envs, step_cap(policy.interface.environment, longest)
         starts = [env.reset(seed=seed)[0] for env, seed in zip(envs, reset_seeds, strict=True)]
-        self._observations = player.interface.encoder.encode_many(starts)
+        self._observations = policy.interface.encoder.encode_many(starts)
         self.episodes = [Episode() for _ in envs]
         self._unfinished = list(range(len(envs)))
 
@@ -53,8 +53,8 @@ class GreedyPlay:
         return not self._unfinished
 
     def step(self) -> None:
-        interface, obs = self._player.interface, self._observations
-        decided = self._player.decide(obs.reshape(self._player.n_seeds, -1, *obs.shape[1:]))
+        interface, obs = self._policy.interface, self._observations
+        decided = self._policy.decide(obs.reshape(self._policy.n_seeds, -1, *obs.shape[1:]))
         (actions, values), playing = (part.reshape(len(obs), *part.shape[2:]).tolist() for part in decided), []
         for index in self._unfinished:
             episode, action = self.episodes[index], actions[index]

@@ -43,7 +43,7 @@ class EpsilonGreedy:
             each._held, each._steps_left = action, steps
 
 
-def chances(q: np.ndarray, epsilon: float) -> np.ndarray:
+def action_probabilities(q: np.ndarray, epsilon: float) -> np.ndarray:
     """The probability of each action under ε-greedy."""
     legal, best = q != -inf, ~(q < q.max(axis=-1, keepdims=True))
     return epsilon * legal / legal.sum(-1, keepdims=True) + (1 - epsilon) * best / best.sum(-1, keepdims=True)

@@ -17,7 +17,7 @@ from rlcore.core.update import Update
 from rlcore.deep.loop.collection import Collector, Transition
 from rlcore.deep.loop.curves import Curves, point_type
 from rlcore.deep.loop.explainer import Explainer
-from rlcore.deep.policy import Interface, Player
+from rlcore.deep.policy import Interface, Policy
 from rlcore.envs.endless import endless_episode
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.encoding import encoder_for
@@ -44,7 +44,7 @@ class SteppingLearner(Learner):
 
     unit = "step"
     settings: Any
-    player: Player
+    policy: Policy
     measures: tuple[str, ...] = ()  # the names of its own curves: what it notes, and its `_readings`
     update_cost = 0.0  # the time of one update, roughly, in environment steps
     paced_by: tuple[str, ...] = ()  # the settings that decide when it first updates
@@ -235,7 +235,7 @@ class SteppingLearner(Learner):
             assert isinstance(env.unwrapped, TableEnv)
             env.unwrapped.table = table
         encoder = encoder_for(environment, getattr(self.settings, "pixels", False))
-        self.player.interface = self.interface = replace(self.interface, environment=environment, encoder=encoder)
+        self.policy.interface = self.interface = replace(self.interface, environment=environment, encoder=encoder)
 
     def _measure(self, curves: Curves) -> None:
         finished = self.finished
@@ -247,6 +247,6 @@ class SteppingLearner(Learner):
         curves.add(self.clock, episode=self.collector.episodes, **self._readings())
         if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
             seeds = range(len(self.seeds))
-            frozen, longest = self.player.frozen(seeds), max(map(self.history.longest, seeds))
+            frozen, longest = self.policy.frozen(seeds), max(map(self.history.longest, seeds))
             curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False), longest)
             curves.play_on(to_the_end=finished)

@@ -14,13 +14,13 @@ from rlcore.envs.spaces.encoding import policy_actions
 
 
 class PolicyLearner(SteppingLearner):
-    player: ActorPolicy
+    policy: ActorPolicy
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget, policy_actions(environment))
 
     def agent(self, position: int) -> PolicyAgent:
-        return PolicyAgent(self.player.frozen([position]), self.seeds[position])
+        return PolicyAgent(self.policy.frozen([position]), self.seeds[position])
 
     def _tables(self, agent: PolicyAgent) -> dict[str, Any]:
         return {"v": agent.v, "policy": agent.policy, "actor": True}

@@ -16,7 +16,7 @@ from rlcore.envs.spaces.encoding import number_actions
 
 
 class ValueLearner(SteppingLearner):
-    player: ActionValues
+    policy: ActionValues
     measures: tuple[str, ...] = ("epsilon", "error", "loss", "td_error")
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
@@ -34,7 +34,7 @@ class ValueLearner(SteppingLearner):
         self._exact = exact.get("exact")
 
     def agent(self, position: int) -> ValueAgent:
-        return ValueAgent(self.player.frozen([position]), self.seeds[position], self.epsilon(position))
+        return ValueAgent(self.policy.frozen([position]), self.seeds[position], self.epsilon(position))
 
     def _tables(self, agent: ValueAgent) -> dict[str, Any]:
         return {"q": agent.q, "v": agent.v, "policy": agent.policy}
@@ -49,5 +49,5 @@ class ValueLearner(SteppingLearner):
     def _readings(self) -> dict[str, Any]:
         readings: dict[str, Any] = {"epsilon": [self.epsilon(seed) for seed in range(len(self.seeds))]}
         if self._exact is not None and self.collector.visit_counts:
-            readings["error"] = self.collector.visit_counts.value_error(self.player.table(), self._exact)
+            readings["error"] = self.collector.visit_counts.value_error(self.policy.table(), self._exact)
         return readings

@@ -18,7 +18,7 @@ class CriticExplainer(Explainer):
 
     def explain(self, learner: Any) -> Update:
         batch, terms, gamma = learner.record
-        n_step, replays = learner.settings.n_step, learner.made_of.steadied
+        n_step, replays = learner.settings.n_step, learner.made_of.has_replay
         reward, discount, target, q = map(first, (batch.reward, batch.discount, terms.target, terms.q))
 
         def target_line(name: str, next_value: Line, value: float) -> Line:

@@ -31,11 +31,11 @@ class Parts(NamedTuple):
 
     actor: type[Actor]
     critic: type[Critic]
-    steadied: bool = True  # whether it has a replay buffer and target networks
+    has_replay: bool = True  # whether it has a replay buffer and target networks
 
 
 class OffPolicyLearner(PolicyLearner):
-    player: Actor
+    policy: Actor
     made_of: Parts
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "td_error")
     update_cost = 12.0
@@ -50,10 +50,10 @@ class OffPolicyLearner(PolicyLearner):
         actor = Network.initial(parts.actor.layers(interface, settings.hidden), Streams(seeds, Purpose.WEIGHTS), device)
         layers = critic_layers(interface, settings.hidden)
         self.critic = parts.critic.initial_twins(layers, Streams(seeds, Purpose.CRITIC_WEIGHTS), device)
-        self.target_critic = self.critic.copy() if parts.steadied else self.critic
-        self.player, self.tensor = parts.actor(interface, actor, self.critic, settings.threads), actor.tensor
+        self.target_critic = self.critic.copy() if parts.has_replay else self.critic
+        self.policy, self.tensor = parts.actor(interface, actor, self.critic, settings.threads), actor.tensor
 
-        self.batch_size = settings.batch_size if parts.steadied else settings.train_every
+        self.batch_size = settings.batch_size if parts.has_replay else settings.train_every
         self.actor_optimiser, self.critic_optimiser = (
             Adam(network.flat, network.gradient, self.batch_size, settings.max_gradient_norm)
             for network in (actor, self.critic)
@@ -94,7 +94,7 @@ class OffPolicyLearner(PolicyLearner):
         self._act()
         learning = [seed for seed in self.running if steps[seed] >= settings.learning_starts]
         due = [seed for seed in learning if steps[seed] % settings.train_every == 0]
-        repeats = settings.gradient_steps if self.made_of.steadied else 1
+        repeats = settings.gradient_steps if self.made_of.has_replay else 1
         for _ in pausable(range(repeats if due else 0)):
             if due := [seed for seed in due if seed in self.running]:
                 self._update(due)
@@ -125,7 +125,7 @@ class OffPolicyLearner(PolicyLearner):
             self.update_actor(transitions.obs, updated)
 
     def _sample(self, due: list[int]) -> np.ndarray:
-        if self.made_of.steadied:
+        if self.made_of.has_replay:
             return self.replay.uniform_slots(self._replay_streams.uniform(self.batch_size, due))
         return self.replay.latest(self.batch_size, self.settings.n_step)
 
@@ -147,11 +147,11 @@ class OffPolicyLearner(PolicyLearner):
                 self._curves.note(seed, **{name: mean[seed] for name, mean in means.items()})
 
     def look(self) -> dict[str, Any]:
-        return super().look() | ({"replay": self._replay_view.look()} if self.made_of.steadied else {})
+        return super().look() | ({"replay": self._replay_view.look()} if self.made_of.has_replay else {})
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        self.actor_optimiser.declare_state(io / "actor", self.player.network)
+        self.actor_optimiser.declare_state(io / "actor", self.policy.network)
         self.critic_optimiser.declare_state(io / "critic", self.critic)
         if self.target_critic is not self.critic:
             self.target_critic.declare_state(io / "target_critic")
@@ -167,4 +167,4 @@ class OffPolicyLearner(PolicyLearner):
     @property
     def _capacity(self) -> int:
         settings = self.settings
-        return settings.buffer_size if self.made_of.steadied else settings.train_every + settings.n_step
+        return settings.buffer_size if self.made_of.has_replay else settings.train_every + settings.n_step

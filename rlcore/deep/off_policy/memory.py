@@ -20,17 +20,17 @@ def _of_seed(parts: Any, settings: Any, interface: Interface, steps: int) -> See
     actor, critic = parts.actor.layers(interface, settings.hidden), critic_layers(interface, settings.hidden)
     twins = parts.critic.twins
     weights = size.weight_bytes(actor) + twins * size.weight_bytes(critic)
-    slots = min(settings.buffer_size if parts.steadied else settings.train_every + settings.n_step, steps)
-    batch = (settings.batch_size if parts.steadied else settings.train_every) * (steps >= settings.learning_starts)
+    slots = min(settings.buffer_size if parts.has_replay else settings.train_every + settings.n_step, steps)
+    batch = (settings.batch_size if parts.has_replay else settings.train_every) * (steps >= settings.learning_starts)
     sample = (
         size.sample_bytes(interface, settings.n_step)
         + sum(size.output_bytes(actor))
         + twins * size.backward_bytes(interface, critic)
     )
     return SeedNeeds(
-        state={"hidden": (3 + parts.steadied) * weights} | size.replay_bytes(interface, slots),
+        state={"hidden": (3 + parts.has_replay) * weights} | size.replay_bytes(interface, slots),
         persistent={"hidden": weights},
-        temporary={"batch_size" if parts.steadied else "train_every": batch * sample, "hidden": 3 * weights},
+        temporary={"batch_size" if parts.has_replay else "train_every": batch * sample, "hidden": 3 * weights},
         weights=weights,
         forward=twins * size.forward_bytes(interface, critic),
     )

@@ -85,7 +85,7 @@ class StochasticPolicy(ActorPolicy):
         if self.distribution is Gaussian:
             self.actor.views[-1][-1].clamp_(*LOG_STD_RANGE)
 
-    def look_at(self, encoded: np.ndarray) -> np.ndarray:
+    def outputs_for(self, encoded: np.ndarray) -> np.ndarray:
         """The parameters of the action distribution, for encoded observations of every seed."""
         return self.outputs(self.inputs(encoded), self.action_mask(encoded)).numpy(force=True)
 
@@ -99,22 +99,22 @@ class StochasticPolicy(ActorPolicy):
     def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch_threads(self.threads):
             values = self.values(self.inputs(encoded)) if self.critic else np.full(encoded.shape[:2], np.nan)
-            return self.distribution.mode(self.look_at(encoded)), values
+            return self.distribution.mode(self.outputs_for(encoded)), values
 
     def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
         with torch_threads(self.threads):
-            return sample(self.distribution, self.look_at(encoded), random)
+            return sample(self.distribution, self.outputs_for(encoded), random)
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         with torch_threads(self.threads):
-            parts = {"chances": np.exp(self.look_at(encoded))} if self.distribution is Softmax else {}
+            parts = {"chances": np.exp(self.outputs_for(encoded))} if self.distribution is Softmax else {}
             return parts | ({"state_value": self.values(self.inputs(encoded))} if self.critic else {})
 
     def curves(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         if self.distribution is Softmax:
             return {}
         with torch_threads(self.threads):
-            outputs = self.tensor(self.look_at(encoded))
+            outputs = self.tensor(self.outputs_for(encoded))
             per_action = torch.stack(outputs.chunk(2, -1), -1)[..., None, :]  # a mean and a log std for each action
             density = Gaussian.log_prob(per_action, self.tensor(LEVELS[:, None])).exp().numpy(force=True)[..., 0]
         reach = self.interface.actions.reach[:, None]

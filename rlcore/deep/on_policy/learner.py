@@ -30,7 +30,7 @@ _MAX_SCALING_GAMMA = 0.99  # for the running returns that scale the rewards, so 
 
 
 class OnPolicyLearner(PolicyLearner):
-    player: StochasticPolicy
+    policy: StochasticPolicy
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "entropy", "kl", "explained_variance")
     measures += ("gradient_variance",)
     update_cost = 10.0
@@ -42,15 +42,15 @@ class OnPolicyLearner(PolicyLearner):
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         super().__init__(environment, arm, seeds, budget)
         normalises = self.settings.normalise_observations and isinstance(self.interface.encoder, Vectors)
-        self.player = player = StochasticPolicy.initial(
+        self.policy = policy = StochasticPolicy.initial(
             self.interface, self.settings, seeds, has_critic=self.has_critic, normalises=normalises
         )
-        self.actor_optimiser = self._optimiser(player.actor)
-        self.critic_optimiser = self._optimiser(player.critic) if player.critic else None
+        self.actor_optimiser = self._optimiser(policy.actor)
+        self.critic_optimiser = self._optimiser(policy.critic) if policy.critic else None
         self.rollout = RolloutBuffer(self.interface, len(seeds), self.collector.n_envs, self._capacity)
         self._action_streams = Streams(seeds, Purpose.ACTIONS)
         self._update_metrics = UpdateMetrics()
-        self._tapes = Tapes(player.actor)
+        self._tapes = Tapes(policy.actor)
 
     @property
     def has_critic(self) -> bool:
@@ -84,25 +84,25 @@ class OnPolicyLearner(PolicyLearner):
 
     def _choose(self, seeds: list[int]) -> None:
         """Sample the next action in every environment of these seeds, with one forward pass."""
-        player, obs = self.player, self.collector.observations
+        policy, obs = self.policy, self.collector.observations
         obs = obs.reshape(len(self.seeds), -1, *obs.shape[1:])
-        inputs, action_mask = player.scaled(obs), player.action_mask(obs)
-        outputs = self._tapes.run(player.outputs, self.settings, inputs, action_mask).numpy(force=True)
+        inputs, action_mask = policy.scaled(obs), policy.action_mask(obs)
+        outputs = self._tapes.run(policy.outputs, self.settings, inputs, action_mask).numpy(force=True)
         if not np.isfinite(outputs).all():
             finite = [seed for seed in seeds if np.isfinite(outputs[seed]).all()]
             if not (seeds := self._stop_diverged(seeds, finite)):
                 return
         if len(seeds) < len(self.seeds):
             obs, outputs = obs[seeds], outputs[seeds]
-        draw, shape, generators = player.distribution.draw, outputs.shape[1:], self._action_streams.generators
+        draw, shape, generators = policy.distribution.draw, outputs.shape[1:], self._action_streams.generators
         noise = np.array([draw(shape, generators[seed]) for seed in seeds])
-        self.rollout.plan(seeds, obs, outputs, player.distribution.choose(outputs, noise))
+        self.rollout.plan(seeds, obs, outputs, policy.distribution.choose(outputs, noise))
 
     def _update(self, seeds: list[int]) -> None:
         record, curves, metrics = self.prepare(seeds, *self._take(seeds)), self._curves, self._update_metrics
-        measured = curves is not None and metrics.before(self.player, record, self.updates, curves, self.metrics)
+        measured = curves is not None and metrics.before(self.policy, record, self.updates, curves, self.metrics)
         self.learn(record.batch)
-        self.player.clamp_log_std()
+        self.policy.clamp_log_std()
         for seed in seeds:
             self.updates[seed] += seed in self.running
         if not curves:
@@ -116,20 +116,20 @@ class OnPolicyLearner(PolicyLearner):
 
     def prepare(self, seeds: list[int], steps: Steps, valid: np.ndarray) -> UpdateRecord:
         """Turn a rollout into a batch, with the old policy's log probabilities, the advantages and the targets."""
-        player = self.player
-        if player.observations:
-            self.update_moments(player.observations, seeds, totals_of(steps.observation, valid))
+        policy = self.policy
+        if policy.observations:
+            self.update_moments(policy.observations, seeds, totals_of(steps.observation, valid))
         if self.settings.scale_rewards:
-            self.update_moments(player.returns, seeds, totals_of(steps.running_return[..., None], valid))
-        inputs, action_mask = player.inputs(steps.observation, seeds), player.action_mask(steps.observation)
-        old_outputs = player.outputs(inputs, action_mask, rows=seeds)
-        action = player.tensor(steps.action.reshape(*valid.shape, -1))
+            self.update_moments(policy.returns, seeds, totals_of(steps.running_return[..., None], valid))
+        inputs, action_mask = policy.inputs(steps.observation, seeds), policy.action_mask(steps.observation)
+        old_outputs = policy.outputs(inputs, action_mask, rows=seeds)
+        action = policy.tensor(steps.action.reshape(*valid.shape, -1))
 
-        estimates, scale = self.estimate(seeds, steps, valid, inputs, old_outputs), player.returns.rms[seeds, 0]
+        estimates, scale = self.estimate(seeds, steps, valid, inputs, old_outputs), policy.returns.rms[seeds, 0]
         mean, std = self._advantage_scale(estimates.advantage, valid, scale)
         numbers = [(estimates.advantage - mean) / std * valid, estimates.target / scale * valid, self._weights(valid)]
-        advantage, target, weight = player.tensor(np.array(numbers, np.float32)[..., None]).unbind()
-        old_log_prob = player.distribution.log_prob(old_outputs, action)
+        advantage, target, weight = policy.tensor(np.array(numbers, np.float32)[..., None]).unbind()
+        old_log_prob = policy.distribution.log_prob(old_outputs, action)
         batch = Batch(seeds, inputs, action_mask, action, old_outputs, old_log_prob, advantage, target, weight)
         return UpdateRecord(self.settings, steps, valid, estimates, mean, std, batch, {})
 
@@ -143,12 +143,12 @@ class OnPolicyLearner(PolicyLearner):
         self.apply_gradient(batch.seeds)
 
     def policy_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return policy_gradient_loss(self.player.distribution.log_prob(outputs, batch.action), batch.advantage)
+        return policy_gradient_loss(self.policy.distribution.log_prob(outputs, batch.action), batch.advantage)
 
     def actor_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         """The entropy bonus keeps the policy from becoming deterministic before it has explored."""
         loss, bonus = self.policy_loss(outputs, batch), self.settings.entropy_bonus
-        return loss - bonus * self.player.distribution.entropy(outputs) if bonus else loss
+        return loss - bonus * self.policy.distribution.entropy(outputs) if bonus else loss
 
     def compute_gradient(self, batch: Batch) -> None:
         """Fill the `gradient` of the actor and of the critic. Seeds share no parameters, so each gets its own."""
@@ -158,7 +158,7 @@ class OnPolicyLearner(PolicyLearner):
             self._differentiate(batch)
 
     def _differentiate(self, batch: Batch) -> None:
-        self.player.actor.differentiate(self.actor_loss(self.outputs(batch, tracked=True), batch), batch.weight)
+        self.policy.actor.differentiate(self.actor_loss(self.outputs(batch, tracked=True), batch), batch.weight)
         self._critic_gradient(batch)
 
     def apply_gradient(self, seeds: list[int]) -> None:
@@ -171,17 +171,17 @@ class OnPolicyLearner(PolicyLearner):
 
     def outputs(self, batch: Batch, tracked: bool = False) -> Tensor:
         """The current policy's action distributions for a batch."""
-        return self.player.outputs(batch.inputs, batch.action_mask, tracked, batch.seeds)
+        return self.policy.outputs(batch.inputs, batch.action_mask, tracked, batch.seeds)
 
     def _critic_gradient(self, batch: Batch) -> None:
-        if critic := self.player.critic:
+        if critic := self.policy.critic:
             value = critic(batch.inputs, tracked=True, rows=batch.seeds)
             critic.differentiate(critic_loss(value, batch.target), batch.weight)
 
     def _values(self, seeds: list[int], steps: Steps, inputs: Tensor) -> tuple[np.ndarray, np.ndarray]:
         """V(s) and V(s′) for each step."""
-        player = self.player
-        return player.values(inputs, seeds), player.values(player.inputs(steps.next_observation, seeds), seeds)
+        policy = self.policy
+        return policy.values(inputs, seeds), policy.values(policy.inputs(steps.next_observation, seeds), seeds)
 
     def _take(self, seeds: list[int]) -> tuple[Steps, np.ndarray]:
         return self.rollout.take(seeds)
@@ -198,7 +198,7 @@ class OnPolicyLearner(PolicyLearner):
 
     def _outcome(self, outputs: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Each step's figures under the updated policy. Those that are named in `measures` become curves."""
-        distribution = self.player.distribution
+        distribution = self.policy.distribution
         return {
             "policy_loss": self.policy_loss(outputs, batch),
             "entropy": distribution.entropy(outputs),
@@ -211,13 +211,13 @@ class OnPolicyLearner(PolicyLearner):
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
-        player = self.player
-        self.actor_optimiser.declare_state(io / "actor", player.actor)
-        if player.critic and self.critic_optimiser:
-            self.critic_optimiser.declare_state(io / "critic", player.critic)
-        player.returns.declare_state(io, "return_moments")
-        if player.observations:
-            player.observations.declare_state(io, "observation_moments")
+        policy = self.policy
+        self.actor_optimiser.declare_state(io / "actor", policy.actor)
+        if policy.critic and self.critic_optimiser:
+            self.critic_optimiser.declare_state(io / "critic", policy.critic)
+        policy.returns.declare_state(io, "return_moments")
+        if policy.observations:
+            policy.observations.declare_state(io, "observation_moments")
         self.rollout.declare_state(io / "rollout", self.interface)
         self._action_streams.declare_state(io, "actions")
 
@@ -227,7 +227,7 @@ class OnPolicyLearner(PolicyLearner):
         if next_step >= n_envs:
             steps.done[seed, next_step - n_envs] = True
         if 0 < filled % n_envs <= env_index:  # its planned action was chosen for the old episode
-            outputs = self.player.look_at(np.stack([first_observation[None]] * len(self.seeds)))[seed]
-            action = sample(self.player.distribution, outputs, self._action_streams.generators[seed])
+            outputs = self.policy.outputs_for(np.stack([first_observation[None]] * len(self.seeds)))[seed]
+            action = sample(self.policy.distribution, outputs, self._action_streams.generators[seed])
             at = seed, next_step
             steps.observation[at], steps.outputs[at], steps.action[at] = first_observation, outputs[0], action[0]

@@ -22,7 +22,7 @@ class UpdateMetrics:
         self._measured.clear()
 
     def before(
-        self, player: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves, metrics: set[str]
+        self, policy: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves, metrics: set[str]
     ) -> bool:
         """Note the critic's error on steps that it has not trained on yet. Returns whether this update is measured."""
         seeds, estimates = record.batch.seeds, record.estimates
@@ -36,7 +36,7 @@ class UpdateMetrics:
             if "explained_variance" in metrics and variance > 0:
                 curves.note(seed, explained_variance=1 - error.var() / variance)
         if "gradient_variance" in metrics:
-            self._note_gradient_variance(player, record, updates, curves)
+            self._note_gradient_variance(policy, record, updates, curves)
         return True
 
     def after(self, record: UpdateRecord, curves: Curves, measures: tuple[str, ...]) -> None:
@@ -47,17 +47,17 @@ class UpdateMetrics:
                     curves.note(seed, **{name: mean})
 
     def _note_gradient_variance(
-        self, player: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves
+        self, policy: StochasticPolicy, record: UpdateRecord, updates: list[int], curves: Curves
     ) -> None:
         """Consecutive batches estimate nearly the same gradient, so half their squared distance is its variance."""
         batch = record.batch
         # Not normalised, since that would hide what a baseline or λ does.
-        advantage = player.tensor((record.estimates.advantage * record.valid).astype(np.float32)[..., None])
-        outputs = player.outputs(batch.inputs, batch.action_mask, tracked=True, rows=batch.seeds)
-        loss = policy_gradient_loss(player.distribution.log_prob(outputs, batch.action), advantage)
-        player.actor.differentiate(loss, batch.weight)
+        advantage = policy.tensor((record.estimates.advantage * record.valid).astype(np.float32)[..., None])
+        outputs = policy.outputs(batch.inputs, batch.action_mask, tracked=True, rows=batch.seeds)
+        loss = policy_gradient_loss(policy.distribution.log_prob(outputs, batch.action), advantage)
+        policy.actor.differentiate(loss, batch.weight)
         for seed in batch.seeds:
-            gradient = player.actor.gradient[seed].clone()
+            gradient = policy.actor.gradient[seed].clone()
             number, earlier = self._gradients.get(seed, (-2, gradient))
             if number == updates[seed] - 1:
                 curves.note(seed, gradient_variance=(gradient - earlier).square().sum().item() / 2)

@@ -69,10 +69,10 @@ class EpochLearner(RolloutLearner):
             yield from pausable(batch.minibatches(self.settings.batch_size, self._shuffle_streams))
 
     def ratio(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return probability_ratio(self.player.distribution.log_prob(outputs, batch.action), batch.old_log_prob)
+        return probability_ratio(self.policy.distribution.log_prob(outputs, batch.action), batch.old_log_prob)
 
     def _outcome(self, outputs: Tensor, batch: Batch) -> dict[str, Tensor]:
-        log_prob = self.player.distribution.log_prob(outputs, batch.action)
+        log_prob = self.policy.distribution.log_prob(outputs, batch.action)
         ratio = probability_ratio(log_prob, batch.old_log_prob)
         return super()._outcome(outputs, batch) | {"log_prob": log_prob, "ratio": ratio}
 

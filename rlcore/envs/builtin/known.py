@@ -141,7 +141,7 @@ def frame_stack(env: gym.Env[Any, Any]) -> int:
 def true_state(env: gym.Env[Any, Any], observed: int) -> int:
     """The state that an environment with a table is in. It differs from the observed one where states look alike."""
     core = env.unwrapped
-    return core._state if type(core) is TableEnv else observed
+    return core.state if type(core) is TableEnv else observed
 
 
 def known_table(env: gym.Env[Any, Any]) -> Table | None:

@@ -53,10 +53,10 @@ class States(Encoder):
     shape, dtype = (), np.int64
 
     def __init__(self, numbering: Numbering) -> None:
-        self._numbering, self.input_shape = numbering, (numbering.size,)
+        self.numbering, self.input_shape = numbering, (numbering.size,)
 
     def encode(self, observation: Any) -> np.ndarray:
-        return np.array(self._numbering.encode(observation), self.dtype)
+        return np.array(self.numbering.encode(observation), self.dtype)
 
     def inputs(self, encoded: np.ndarray) -> np.ndarray:
         return encoded

@@ -24,7 +24,7 @@ def check(member: NamedRun, position: int) -> None:
     if isinstance(member.run.settings, FixedPolicy):
         raise ValueError(f"{member.name} evaluates a given policy and learns none. Export its state values instead.")
     listable = environment.axes or number_space(environment.observation_space)
-    if not listable and not hasattr(member.run.agent(position), "_player"):
+    if not listable and not hasattr(member.run.agent(position), "frozen_policy"):
         raise ValueError(
             f"{member.name} cannot be exported as ONNX: it is plain Python, and its observations are not discrete."
         )

@@ -28,7 +28,7 @@ def batches(space: Space[Any], samples: Sequence[Any], name: str) -> dict[str, n
 
 def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], environment: Environment) -> list[Value]:
     """An agent that observes discrete states becomes a lookup table. Any other keeps its network or tile coding."""
-    policy = getattr(agent, "_player", None)
+    policy = getattr(agent, "frozen_policy", None)
     if policy is None or isinstance(policy.interface.encoder, States):
         states = discretise(environment.axes) if environment.axes else number_space(environment.observation_space)
         assert states
