@@ -158,9 +158,8 @@ class PolicyAgent(Agent):
             scaled = self.frozen_policy.decide(encoded)[0]
         else:
             scaled = self._scaled(actions)[None]
-        return self.frozen_policy.q_of(encoded.repeat(scaled.shape[1], axis=1), scaled.astype(np.float32))[0].astype(
-            float
-        )
+        repeated = encoded.repeat(scaled.shape[1], axis=1)
+        return self.frozen_policy.q_of(repeated, scaled.astype(np.float32))[0].astype(float)
 
     def _scaled(self, actions: Any) -> np.ndarray:
         """The environment's continuous actions scaled to −1 … 1, a row for each."""
@@ -174,9 +173,7 @@ class PolicyAgent(Agent):
         return self.frozen_policy.sample(self._encode(observation), self._random)[0, 0]
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        bounds, parts = self._interface.actions, self.frozen_policy.parts(encoded)
+        bounds, policy = self._interface.actions, self.frozen_policy
         if not isinstance(bounds, Bounds):
-            return parts
-        return (
-            parts | self.frozen_policy.curves(encoded) | {"action": bounds.scale(self.frozen_policy.decide(encoded)[0])}
-        )
+            return policy.parts(encoded)
+        return policy.parts(encoded) | policy.curves(encoded) | {"action": bounds.scale(policy.decide(encoded)[0])}
