@@ -11,8 +11,9 @@ def cards(tab):
     return tab.view.locator(".rl-card h3:visible")
 
 
-def play_until(tab, *titles):
+def play_until(tab, *titles, text=""):
     tab.until("paused").press("Play")
+    expect(tab.view).to_contain_text(text)
     for title in titles:
         expect(cards(tab).filter(has_text=title)).to_be_visible()
     wait_until(lambda: tab.clock > 0)
@@ -22,7 +23,7 @@ def play_until(tab, *titles):
 
 def test_each_kind_of_actor_shows_its_own_cards(visit):
     tab = visit("/policy-gradient")
-    play_until(tab, "Action probabilities", "Ratios")
+    play_until(tab, "Action probabilities", "Ratios", text="% clipped")
     tab.press("π")
     expect(tab.view.locator(".rl-legend")).to_contain_text("push left")
     tab.choose("Algorithm", "TRPO")

@@ -60,7 +60,7 @@ def test_the_wheel_runs_the_whole_app_outside_the_checkout(visit, tmp_path):
         tab.page.get_by_role("button", name="Try it yourself").click()
         expect(tab.until("playing").view.locator(".rl-arm")).to_have_count(2)
         assert status(installed.port, "/", "elsewhere.example") == 400
-        assert list(site.glob("rlcore/tabular/__pycache__/*.nbi")), "the installed engine should be the one that ran"
+        assert list(site.glob("rlcore/tabular/**/*.nbi")), "the installed engine should be the one that ran"
         tab.close()
 
 
