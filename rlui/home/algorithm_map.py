@@ -21,7 +21,7 @@ _ROWS = (
 _COLUMNS = {
     "on-policy": ("On-policy", "Learns about the policy that it follows"),
     "off-policy": ("Off-policy", "Learns about one policy while following another"),
-    "model": ("Planning", "Is given a model of the environment"),
+    "model": ("Planning", "Is given the model"),
 }
 _WIDTHS = [2.1, 4, 4.6, 2.2]
 

@@ -36,7 +36,7 @@ ERROR = Chart(
     "Value error",
     "RMS error against the exact value function (Q*, or the best ε-greedy policy's), weighted by visits.",
     {"error": "vs exact", "soft_error": "vs ε-greedy"},
-    1.8,
+    1.95,
     from_zero=True,
     raw=True,
 )
