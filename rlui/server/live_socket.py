@@ -18,7 +18,7 @@ from rlcore.live.runner import Runner
 from rlui.server.frames import encode_frame
 
 _READY = "ready"
-_UNKNOWN_RUN, _BAD_CONTROL = 4404, 1008
+UNKNOWN_RUN, _BAD_CONTROL = 4404, 1008
 
 
 async def live_socket(socket: WebSocket) -> None:
@@ -29,7 +29,7 @@ async def live_socket(socket: WebSocket) -> None:
     on_snapshot = partial(asyncio.get_running_loop().call_soon_threadsafe, fresh.set)
     with REGISTRY.viewing(socket.path_params["token"], on_snapshot) as runner:
         if runner is None:
-            await socket.close(_UNKNOWN_RUN)
+            await socket.close(UNKNOWN_RUN)
             return
         async with asyncio.TaskGroup() as tasks:
             sending = tasks.create_task(_send_frames(socket, runner, fresh, ready))

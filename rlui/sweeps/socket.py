@@ -9,20 +9,19 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from rlcore.live.runner import Snapshot
 from rlcore.live.sweep_runner import SweepRunner
 from rlui.server.frames import encode_frame
-from rlui.server.live_socket import texts
+from rlui.server.live_socket import UNKNOWN_RUN, texts
 from rlui.sweeps.plot_data import outline, scores
 
 SWEEP_SOCKET_URL = "/rl/sweep"
 RUNNERS = WeakValueDictionary[str, SweepRunner]()  # by secret token; each tab's session owns its own
 
 _FRAME_SECONDS = 1 / 12
-_UNKNOWN_RUN = 4404
 
 
 async def sweep_socket(socket: WebSocket) -> None:
     await socket.accept()
     if (runner := RUNNERS.get(socket.path_params["token"])) is None:
-        await socket.close(_UNKNOWN_RUN)
+        await socket.close(UNKNOWN_RUN)
         return
     ready = asyncio.Event()
     ready.set()

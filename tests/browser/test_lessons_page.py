@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rlcore.lessons.course import COURSE_FOLDER, OPENING_SEED, read_folder, run_part
 from rlui.locations import ASSETS_URL
-from tests.browser.driving import serve
+from tests.browser.driving import LAUNCHER, serve
 
 MARKUP = "![x](x.png) <img src=x.png>"
 AXIS = """async ([assets, lines, options]) => {
@@ -23,7 +23,7 @@ def server(tmp_path_factory):
         text = text.replace(words, MARKUP)
     (folder / "mine.toml").write_text(text, encoding="utf-8")
     (folder / "broken.toml").write_text("format = 1")
-    command = ("-c", "from rlui.launcher import main; main()", "--lessons", str(folder))
+    command = (*LAUNCHER, "--lessons", str(folder))
     with serve(command, RLCORE_RUNS=str(tmp_path_factory.mktemp("progress"))) as running:
         yield running
         assert "Traceback" not in running.log.read_text()

@@ -2,9 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import ROOT, serve
-
-LAUNCH = ("-c", "from rlui.launcher import main; main()")
+from tests.browser.driving import LAUNCHER, ROOT, serve
 
 
 def test_a_students_algorithm_in_their_own_environment(visit, tmp_path):
@@ -12,7 +10,7 @@ def test_a_students_algorithm_in_their_own_environment(visit, tmp_path):
     (env := tmp_path / "my_env.py").write_text(
         example.replace("-1.0,", "-1.0 / (self.strokes != 9),"), encoding="utf-8"
     )
-    with serve((*LAUNCH, "--env", str(env), "--algorithm", "examples/my_agent.py")) as server:
+    with serve((*LAUNCHER, "--env", str(env), "--algorithm", "examples/my_agent.py")) as server:
         tab = visit("/tabular", at=server).until("paused")
         expect(tab.view.locator(".rl-arm h3")).to_have_text("MySarsa")
         expect(tab.sidebar).to_contain_text("Row across to the jetty")
