@@ -1,4 +1,4 @@
-"""Record the README's animation from the running app: `python -m docs.cliff`."""
+"""Record the animation in getting-started.md from the running app: `python -m docs.cliff`."""
 
 import io
 import time
