@@ -23,6 +23,7 @@ _MOST_STEPS = 50_000  # or fewer, where an arm's would come to more steps than t
 _GUESSED_LENGTH = 1000  # of an episode with no time limit
 _MOST_EXACT_WORK = 1_000_000_000  # transitions, over all seeds
 _ROWS_AT_ONCE = 100_000
+LOOPING_ARRIVALS = 0.5  # a greedy policy counts as looping if at most this fraction of its episodes end
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +71,7 @@ class Figure:
     @property
     def loops(self) -> bool:
         """Whether its value is that of an episode that was cut off, and so says nothing."""
-        return self.by_median and self.arrived <= 0.5
+        return self.by_median and self.arrived <= LOOPING_ARRIVALS
 
     @property
     def text(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
+from rlcore.analysis.returns import LOOPING_ARRIVALS
 from rlcore.live.runner import Snapshot
 from rlcore.training.scene import Part
 from rlui.live.layouts import binned_actions, layout
@@ -51,7 +52,7 @@ def _with_loops(arms: list[Part], snapshot: Snapshot) -> list[Part]:
 
 def _mask_loops(arrived: np.ndarray, greedy_return: np.ndarray, **others: np.ndarray) -> dict[str, np.ndarray]:
     latest = np.maximum.accumulate(np.arange(arrived.shape[1]) * ~np.isnan(arrived[0]))  # measured point
-    loops = arrived[0, latest] <= 0.5
+    loops = arrived[0, latest] <= LOOPING_ARRIVALS
     return others | {"greedy_return": np.where(loops, np.nan, greedy_return), "loops": np.tile(loops, (3, 1))}
 
 
