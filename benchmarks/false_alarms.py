@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 import rlcore
-from rlcore.analysis.statistics import FALSE_ALARMS, allowance
+from rlcore.analysis.statistics import FALSE_ALARMS, significance_level
 from rlcore.analysis.verdicts import Measure, judge
 from rlcore.exports import compare
 
@@ -35,7 +35,7 @@ def false_alarms(looks: list[list[Measure]], arms: int, seeds: int, trials: int)
         alarms += any(
             p_value <= FALSE_ALARMS
             for extensions, pool in enumerate(looks)
-            for verdict in judge([dealt(measure, hands) for measure in pool], allowance(extensions)).values()
+            for verdict in judge([dealt(measure, hands) for measure in pool], significance_level(extensions)).values()
             for p_value in verdict.p_values.values()
         )
     return alarms / trials

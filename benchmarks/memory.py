@@ -146,7 +146,7 @@ def _case(run: dict[str, Any], arm: dict[str, Any]) -> Case:
     return Case(name, from_document(run | {"arms": [arm]}))
 
 
-def watch(experiment: Experiment, seconds: float, flat_out: bool) -> tuple[int, bool]:
+def watch(experiment: Experiment, seconds: float, full_speed: bool) -> tuple[int, bool]:
     """As a page does, to its last figure. Gives the most that its workers held at once, and whether it finished.
 
     Workers share the libraries' code with this process, so that is left out.
@@ -154,7 +154,7 @@ def watch(experiment: Experiment, seconds: float, flat_out: bool) -> tuple[int, 
     runner, end, in_workers = Runner(), monotonic() + seconds, 0
     for command in (
         Configure(experiment=experiment),
-        SetSpeed(speed="max" if flat_out else "auto"),
+        SetSpeed(speed="max" if full_speed else "auto"),
         Press(kind="play"),
     ):
         runner.send(command)
@@ -190,14 +190,14 @@ def measure(experiment: Experiment, is_lesson: bool) -> None:
         settings = settings.but(**{key: value for key, value in small.items() if hasattr(settings, key)})
         first = arm.but(algorithm=algorithm, settings=settings if hasattr(settings, "hidden") else arm.settings)
         with suppress(SystemExit):
-            watch(experiment.but(arms=[first], seeds=[0, 1], budget=Budget(steps=40)), 300, flat_out=True)
+            watch(experiment.but(arms=[first], seeds=[0, 1], budget=Budget(steps=40)), 300, full_speed=True)
     os.environ["RLCORE_CHECKPOINT_SECONDS"] = "1"  # so that a short run, too, copies its state
     gc.collect()
     freed_memory._trim_due = 0
     freed_memory.trim()
     Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from here
     before = peak(os.getpid())
-    in_workers, finished = watch(experiment, 600 if is_lesson else _LONGEST_SECONDS, flat_out=not is_lesson)
+    in_workers, finished = watch(experiment, 600 if is_lesson else _LONGEST_SECONDS, full_speed=not is_lesson)
     print(peak(os.getpid()) - before + in_workers, int(finished), flush=True)
     os._exit(0)
 

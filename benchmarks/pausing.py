@@ -103,8 +103,8 @@ class Stuck(gym.Wrapper[Any, Any, Any, Any]):
 
 def beside(name: str, others: list[Experiment]) -> str:
     """The other runs start first. Gives the seconds until a default DQN has taken its first step, and has finished."""
-    room, mine = Quotas(CLASSROOM), from_document({"world": "CartPole-v1", "arms": [{"algorithm": "dqn"}]})
-    runners = [Runner(Allocation(str(visitor), room)) for visitor in range(len(others) + 1)]
+    quotas, mine = Quotas(CLASSROOM), from_document({"world": "CartPole-v1", "arms": [{"algorithm": "dqn"}]})
+    runners = [Runner(Allocation(str(visitor), quotas)) for visitor in range(len(others) + 1)]
     for runner, experiment in zip(runners, [*others, mine], strict=True):
         runner.send(Configure(experiment=experiment))
         runner.send(SetSpeed(speed="max"))

@@ -5,6 +5,4 @@ import networkx as nx
 def test_no_modules_import_each_other():
     graph = grimp.build_graph("rlcore", "rlui", cache_dir=None)
     imports = nx.DiGraph({module: graph.find_modules_directly_imported_by(module) for module in graph.modules})
-        [(one, other) for one in graph.modules for other in graph.find_modules_directly_imported_by(one)]
-    )
     assert [circle for circle in nx.strongly_connected_components(imports) if len(circle) > 1] == []

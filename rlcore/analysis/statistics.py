@@ -15,7 +15,7 @@ def interquartile_mean(samples: np.ndarray) -> np.ndarray:
     return scipy.stats.trim_mean(samples, 0.25, axis=-1)
 
 
-def allowance(extensions: int) -> float:
+def significance_level(extensions: int) -> float:
     """The significance level for the verdict at the end of a budget that has been extended this many times.
 
     This is α-spending: the first verdict has four fifths of it, and all the later ones share the rest.
@@ -23,7 +23,7 @@ def allowance(extensions: int) -> float:
     return FALSE_ALARMS * (0.2 / (extensions * (extensions + 1)) if extensions else 0.8)
 
 
-def duel(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+def rank_test(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     """The probability that a seed of the first beats one of the second, ties counting half, and its p-value.
 
     This is the two-sided Mann–Whitney test, which holds for any distribution: seeds often either learn or fail.
@@ -45,5 +45,5 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
 
 def can_tell_apart(first: int, second: int, tests: int, allowed: float) -> bool:
     """Whether arms with these many seeds are called different when every seed of one beats all of the other's."""
-    _, p_value = duel(np.arange(first) + second, np.arange(second))
+    _, p_value = rank_test(np.arange(first) + second, np.arange(second))
     return p_value * tests <= allowed

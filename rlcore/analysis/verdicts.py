@@ -8,7 +8,7 @@ from itertools import combinations, count
 import numpy as np
 
 from rlcore.analysis.returns import Figure
-from rlcore.analysis.statistics import FALSE_ALARMS, can_tell_apart, duel, holm
+from rlcore.analysis.statistics import FALSE_ALARMS, can_tell_apart, holm, rank_test
 
 NO_WINNER = "No clear winner"
 
@@ -28,7 +28,7 @@ class Measure:
         return next(iter(self.figures.values())).meaning
 
     @cached_property
-    def merits(self) -> dict[str, np.ndarray]:
+    def signed_scores(self) -> dict[str, np.ndarray]:
         """Each seed's number, such that more is better. One that has finished no episode ranks last."""
         signed = {arm: -each.samples if self.is_cost else each.samples for arm, each in self.figures.items()}
         return {arm: np.where(np.isnan(samples), -np.inf, samples) for arm, samples in signed.items()}
@@ -37,13 +37,13 @@ class Measure:
 @dataclass(frozen=True, eq=False)
 class Verdict:
     measure: Measure
-    chances: dict[tuple[str, str], float]  # that a seed of the first arm beats a seed of the second
+    win_probabilities: dict[tuple[str, str], float]  # that a seed of the first arm beats a seed of the second
     p_values: dict[tuple[str, str], float]  # adjusted for all the tests of the experiment; NaN if none can be made
     withheld: str = ""  # why no result could name a winner
 
     def beats(self, arm: str, other: str) -> bool:
         """Its seeds rank significantly higher, and its mean or median is no worse."""
-        if arm == other or not (self.chances[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
+        if arm == other or not (self.win_probabilities[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
             return False
         own, rival = (self.measure.figures[each].value for each in (arm, other))
         return own <= rival if self.measure.is_cost else own >= rival
@@ -56,7 +56,7 @@ class Verdict:
     @property
     def _highest(self) -> str:
         arms = self.measure.figures
-        return max(arms, key=lambda arm: sum(self.chances.get((arm, other), 0) for other in arms))
+        return max(arms, key=lambda arm: sum(self.win_probabilities.get((arm, other), 0) for other in arms))
 
     @property
     def winner(self) -> str | None:
@@ -78,27 +78,27 @@ def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:
     """`allowed` is the significance level. With 0, nobody wins."""
     withheld = "Not finished" if not allowed else "Too few seeds" if seeds_needed(measures, allowed) else ""
     verdicts = {each.name: Verdict(each, {}, {}, withheld) for each in measures}
-    for (name, arm, other), (chance, p_value) in tested_pairs(measures).items():
+    for (name, arm, other), (probability, p_value) in tested_pairs(measures).items():
         p_value = min(p_value * FALSE_ALARMS / allowed, 1.0) if allowed else np.nan
-        verdicts[name].chances.update({(arm, other): chance, (other, arm): 1 - chance})
+        verdicts[name].win_probabilities.update({(arm, other): probability, (other, arm): 1 - probability})
         verdicts[name].p_values.update({(arm, other): p_value, (other, arm): p_value})
     return verdicts
 
 
 def tested_pairs(measures: Sequence[Measure]) -> dict[tuple[str, str, str], tuple[float, float]]:
     """Each pair's probability of winning and p-value on each measure, adjusted for all these tests together."""
-    duels = {
-        (measure.name, arm, other): duel(measure.merits[arm], measure.merits[other])
+    rank_tests = {
+        (measure.name, arm, other): rank_test(measure.signed_scores[arm], measure.signed_scores[other])
         for measure in measures
         for arm, other in combinations(measure.figures, 2)
     }
-    adjusted = holm([p_value for _, p_value in duels.values()]).tolist()
-    return {pair: (duels[pair][0], p_value) for pair, p_value in zip(duels, adjusted, strict=True)}
+    adjusted = holm([p_value for _, p_value in rank_tests.values()]).tolist()
+    return {pair: (rank_tests[pair][0], p_value) for pair, p_value in zip(rank_tests, adjusted, strict=True)}
 
 
 def seeds_needed(measures: Sequence[Measure], allowed: float) -> int | None:
     """How many seeds an arm needs before any result could name a winner. None if the arms have enough."""
-    pairs = [pair for measure in measures for pair in combinations(map(len, measure.merits.values()), 2)]
+    pairs = [pair for measure in measures for pair in combinations(map(len, measure.signed_scores.values()), 2)]
     if not pairs or can_tell_apart(*max(pairs, key=sorted), len(pairs), allowed):
         return None
     return next(n for n in count(2) if can_tell_apart(n, n, len(pairs), allowed))

@@ -87,7 +87,7 @@ class Learner(ABC):
         """Make this the next action of every seed that may take it."""
         raise ValueError("Only tabular methods can learn from a person's moves.")
 
-    def twin(self) -> Self | None:
+    def first_seed_copy(self) -> Self | None:
         """A copy of the first seed alone, which continues exactly as that seed would. None if that costs too much."""
         return None
 

@@ -11,7 +11,7 @@ import pandas as pd
 from rlcore.analysis.numbers import counted, number, percent
 from rlcore.analysis.returns import Figure, greedy_episodes
 from rlcore.analysis.scores import Record, accepted_score
-from rlcore.analysis.statistics import allowance, interquartile_mean
+from rlcore.analysis.statistics import interquartile_mean, significance_level
 from rlcore.analysis.verdicts import NO_WINNER, Measure, Verdict, judge, listed, seeds_needed
 from rlcore.core.mdp import Mdp
 from rlcore.exports.run_set import NamedRun, Runs, RunSet
@@ -88,7 +88,7 @@ class Comparison:
         rows = [
             (name, *pair, probability, verdict.p_values[pair], verdict.beats(*pair))
             for name, verdict in self.verdicts.items()
-            for pair, probability in verdict.chances.items()
+            for pair, probability in verdict.win_probabilities.items()
         ]
         return pd.DataFrame(rows, columns=["measure", "arm", "other", "probability", "p_value", "wins"])
 
@@ -131,7 +131,7 @@ def compare_run_set(run_set: RunSet, target: float | None) -> Comparison:
         target = _usual_target(records) if target is None else target
         measures += [] if target is None else [_steps(records, target)]
     # Testing repeatedly during training would inflate false positives, so a verdict comes only at the end of a budget.
-    allowed = allowance(max(each.extensions for each in run_set.members))
+    allowed = significance_level(max(each.extensions for each in run_set.members))
     verdicts = judge(measures, allowed if run_set.progress == 1 else 0)
     return Comparison(run_set, verdicts, target, seeds_needed(measures, allowed), _notes(run_set, records, target))
 

@@ -23,7 +23,7 @@ from rlcore.live.commands import (
 from rlcore.live.session import Session
 from rlcore.live.views.view_state import ViewState
 from rlcore.training.scene import Part
-from rlcore.training.stop_conditions import Goal, goal_for
+from rlcore.training.stop_conditions import StopCondition, stop_condition_for
 
 
 class Refusal(ValueError):
@@ -42,7 +42,7 @@ class Controls:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.playing = self.guessing = False
-        self.goal: Goal | None = None  # while it trains at full speed until that is met
+        self.stop_condition: StopCondition | None = None  # while it trains at full speed until that is met
         self._view_state = ViewState(session)
 
     @property
@@ -51,7 +51,7 @@ class Controls:
         if (old := self._view_state).run is not self.session.run:
             self._view_state = ViewState(self.session)
             if old.game:
-                self._view_state.begin_game()
+                self._view_state.begin_human_play()
             old.close()
         return self._view_state
 
@@ -71,22 +71,22 @@ class Controls:
         }
 
     def pause(self) -> None:
-        self.playing, self.goal = False, None
+        self.playing, self.stop_condition = False, None
 
     def finish_step(self) -> None:
         """Play until the step under way has ended."""
-        self.playing, self.goal = True, lambda _: True
+        self.playing, self.stop_condition = True, lambda _: True
 
     def train(self, seconds: float, at_most: float) -> None:
         run = self.session.run
-        if (self.goal(seconds) if self.goal else run.advance_for(seconds, at_most)) or run.finished:
+        if (self.stop_condition(seconds) if self.stop_condition else run.advance_for(seconds, at_most)) or run.finished:
             self.pause()
-        self.session.rewind.keep(flat_out=self.playing and at_most == float("inf"))
+        self.session.rewind.keep(full_speed=self.playing and at_most == float("inf"))
 
     def configure(self, wanted: Experiment) -> bool:
         if fresh := self.session.configure(wanted):
             self.pause()
-            self._view_state.end_game()
+            self._view_state.end_human_play()
         return fresh
 
     def branch(self, seconds: float) -> Generator[float, None, None]:
@@ -117,7 +117,7 @@ class Controls:
                 )  # its workers must first start, which needs a slot
             case Press(kind="step"):
                 self.pause()
-                view.end_game()
+                view.end_human_play()
                 if not session.run.finished:
                     session.run.advance(1)
                     session.rewind.keep()
@@ -136,7 +136,7 @@ class Controls:
                 view.reveal()  # what is on the screen has been seen
             case Switch(kind="game"):
                 self.pause()
-                view.begin_game() if control.on else view.end_game()
+                view.begin_human_play() if control.on else view.end_human_play()
             case _:
                 with _refusable():
                     self._attempt(control)
@@ -151,9 +151,9 @@ class Controls:
             view.to_present()
         match control:
             case Press(kind="episode"):
-                self._play(goal_for(session.run, "episode"))
+                self._play(stop_condition_for(session.run, "episode"))
             case Until():
-                self._play(goal_for(session.run, control.event, control.episode))
+                self._play(stop_condition_for(session.run, control.event, control.episode))
             case Press(kind="extend"):
                 session.extend()
                 self._play()
@@ -177,7 +177,7 @@ class Controls:
         run.advance_for(seconds, max(clock - run.clock, 0))
         return run.clock >= clock
 
-    def _play(self, goal: Goal | None = None) -> None:
+    def _play(self, stop_condition: StopCondition | None = None) -> None:
         self.view_state.to_present()
         self.playing = not self.session.run.finished
-        self.goal = goal if self.playing else None
+        self.stop_condition = stop_condition if self.playing else None

@@ -12,13 +12,13 @@ from rlcore.live.resources import freed_memory
 from rlcore.live.resources.quotas import QUOTAS, Allocation, Quotas
 from rlcore.live.runner import Runner
 
-LEASE_SECONDS = 600.0
+IDLE_SECONDS = 600.0
 _AWAY_SECONDS = 30.0  # after which a run that nobody watches may be released for another visitor's
 
 
 class Registry:
-    def __init__(self, lease_seconds: float = LEASE_SECONDS, room: Quotas = QUOTAS) -> None:
-        self._lease_seconds, self._room = lease_seconds, room
+    def __init__(self, idle_seconds: float = IDLE_SECONDS, quotas: Quotas = QUOTAS) -> None:
+        self._idle_seconds, self._quotas = idle_seconds, quotas
         self._runners: dict[str, Runner] = {}
         self._expires: dict[Runner, float] = {}
         self._lock = RLock()
@@ -26,7 +26,7 @@ class Registry:
     def find(self, token: str) -> Runner | None:
         return self._runners.get(token)
 
-    def lease(self, token: str, visitor: str = "", is_work: bool = True) -> Runner:
+    def runner_for(self, token: str, visitor: str = "", is_work: bool = True) -> Runner:
         """The runner under this secret token, new if there is none. Its runs go to Recent only if it `is_work`."""
         with self._lock:
             if token not in self._runners:
@@ -37,7 +37,7 @@ class Registry:
             return self._runners[token]
 
     def allocation(self, visitor: str, token: str = "") -> Allocation:
-        return Allocation(visitor, self._room, partial(self._release_oldest, visitor, token))
+        return Allocation(visitor, self._quotas, partial(self._release_oldest, visitor, token))
 
     @contextmanager
     def viewing(self, token: str, listener: Callable[[], object]) -> Iterator[Runner | None]:
@@ -82,7 +82,7 @@ class Registry:
         """Free memory by closing a run that nobody views. It goes to Recent, and is reopened when its page is."""
         with self._lock:
             for token, runner in self._unwatched():
-                is_away = monotonic() >= self._expires[runner] - self._lease_seconds + _AWAY_SECONDS
+                is_away = monotonic() >= self._expires[runner] - self._idle_seconds + _AWAY_SECONDS
                 may_go = runner.allocation.visitor == visitor or (of_anyone and is_away)
                 if may_go and runner.allocation.bytes and token != spared:
                     self.release(token)
@@ -96,7 +96,7 @@ class Registry:
     def _renew(self, token: str) -> None:
         with self._lock:
             if runner := self.find(token):
-                self._expires[runner] = monotonic() + self._lease_seconds
+                self._expires[runner] = monotonic() + self._idle_seconds
 
 
 def wait_until_kept(runners: Iterable[Runner], seconds: float) -> None:

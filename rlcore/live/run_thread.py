@@ -235,7 +235,7 @@ class RunThread(ABC):
         self._require_own_thread()
         if stall:
             self._worker_stall = perf_counter(), stall
-            if stall.seconds >= self.allocation.room.limits.stall:
+            if stall.seconds >= self.allocation.quotas.limits.stall:
                 raise TrainingError(given_up(stall))
 
     @contextmanager
@@ -264,7 +264,9 @@ class RunThread(ABC):
                 return True
             if stall:
                 self._inbox.refuse_questions(f"The run is waiting for {stall.call}. Try again once that has returned.")
-            if stall and (stall.seconds >= self.allocation.room.limits.stall or self._inbox.holds(self._ends_the_run)):
+            if stall and (
+                stall.seconds >= self.allocation.quotas.limits.stall or self._inbox.holds(self._ends_the_run)
+            ):
                 SCHEDULER.end_turn(self._ticket)
                 self._ticket = Ticket()
                 self._inbox.put_first(partial(self._recover, given_up(stall)))

@@ -58,7 +58,7 @@ Answer = TypeVar("Answer")
 
 
 class Runner(RunThread):
-    def __init__(self, allocation: Allocation | None = None, keeper: RecentWriter | None = None) -> None:
+    def __init__(self, allocation: Allocation | None = None, recent_writer: RecentWriter | None = None) -> None:
         super().__init__(allocation or Allocation())
         self.form = FormState()
         self.position: tuple[Experiment, int] | None = None  # with its clock. It determines the run, and outlasts it
@@ -69,7 +69,7 @@ class Runner(RunThread):
         self._notice: Part | None = None  # why a command did nothing
         self._waiting: str | None = None  # why it plays but does not train
         self._addressed: Experiment | None = None  # the experiment that the snapshot's link was made from
-        self._keeper = keeper or RecentWriter(self.allocation.visitor, lists=False)
+        self._recent_writer = recent_writer or RecentWriter(self.allocation.visitor, lists=False)
         self._replaced_work = False
         self._followed: tuple[object, ...] = ()  # what `form` was made from
         self._handled = 0
@@ -173,7 +173,12 @@ class Runner(RunThread):
         self._waiting, self._ticket.credit = None, 0.0
         if self.session is None or self._inbox:
             return
-        if self._failure or self._inbox.left or self.session.run.finished or self.allocation.room.limits.workers < inf:
+        if (
+            self._failure
+            or self._inbox.left
+            or self.session.run.finished
+            or self.allocation.quotas.limits.workers < inf
+        ):
             self._stop_workers()
 
     def _stop_workers(self) -> None:
@@ -187,7 +192,7 @@ class Runner(RunThread):
 
     def _has_a_place(self) -> bool:
         waiting = self.allocation.waiting()
-        crowded_out = self._ticket.sitting_out and self.allocation.room.training > _CROWD
+        crowded_out = self._ticket.sitting_out and self.allocation.quotas.training > _CROWD
         if (reason := waiting or (_SITTING_OUT if crowded_out else None)) != self._waiting:
             self._waiting = reason
             self._announce(replace(self._published, status=self._published.status | {"waiting": self._why_waiting()}))
@@ -199,7 +204,7 @@ class Runner(RunThread):
     def _train(self) -> None:
         assert self._controls
         controls, run = self._controls, self._controls.session.run
-        due = float("inf") if controls.goal else self._pacer.steps_due(run)
+        due = float("inf") if controls.stop_condition else self._pacer.steps_due(run)
         clock = run.clock
         if due and not all(learner.is_warm for learner in run.learners):
             self._warm_up()
@@ -245,7 +250,7 @@ class Runner(RunThread):
         run, clock = controls.session.run, controls.session.run.clock
         controls.train(seconds, due)
         self._pacer.took(run.clock - clock)
-        self._keeper.checkpoint(run, resting=not controls.playing)
+        self._recent_writer.checkpoint(run, resting=not controls.playing)
         self._unpublished = True
 
     @property
@@ -254,7 +259,7 @@ class Runner(RunThread):
 
     @property
     def _frame_seconds(self) -> float:
-        return max(FRAME_SECONDS, min(FRAME_SECONDS_PER_RUN * self.allocation.room.training, CROWDED_FRAME_SECONDS))
+        return max(FRAME_SECONDS, min(FRAME_SECONDS_PER_RUN * self.allocation.quotas.training, CROWDED_FRAME_SECONDS))
 
     def _obey(self, command: Command) -> None:
         if isinstance(command, Configure):
@@ -286,7 +291,7 @@ class Runner(RunThread):
             elif not self._playing and self._mid_step:
                 self._inbox.refuse_questions(_UNFINISHED_STEP, deferred_only=True)
             elif not self._playing:
-                self._keeper.checkpoint(self._controls.session.run, resting=True)
+                self._recent_writer.checkpoint(self._controls.session.run, resting=True)
 
     def _carry_out(self, controls: Controls, command: Control | RunTo) -> None:
         if isinstance(command, Branch):
@@ -313,11 +318,11 @@ class Runner(RunThread):
             return
         # A new algorithm may have to be compiled first, which takes seconds.
         self._announce(replace(self._published, status=self._status() | {"busy": True}))
-        kept, before = self._keeper.count, self._environment
+        kept, before = self._recent_writer.count, self._environment
         try:
             with self._building_for(command):
                 self._take_over(command)
-            self._refusal, self._replaced_work = None, self._replaced_work or self._keeper.count > kept
+            self._refusal, self._replaced_work = None, self._replaced_work or self._recent_writer.count > kept
         except ValueError as error:
             self._pause()
             self._refusal = str(error)
@@ -330,8 +335,8 @@ class Runner(RunThread):
 
     def _take_over(self, command: Configure) -> None:
         if self._controls is None:
-            self._keeper.begin_run()
-            session = Session(command.experiment, self.allocation, command.opening, self._keeper)
+            self._recent_writer.begin_run()
+            session = Session(command.experiment, self.allocation, command.opening, self._recent_writer)
             self._controls, self._failure = Controls(session), None
             self._release = weakref.finalize(self, self._controls.close)  # also when it is forgotten, and at exit
         elif self._controls.configure(command.experiment):
@@ -388,10 +393,10 @@ class Runner(RunThread):
             "can_reset": not self._refusal,
             "notice": self._notice,
             "waiting": None if error else self._why_waiting(),
-            "warnings": [*told, *self._keeper.problems],
+            "warnings": [*told, *self._recent_writer.problems],
             "revision": self.form.revision,
             "speed": self._pacer.speed,
-            "rate": float("inf") if self._controls and self._controls.goal else self._pacer.rate,
+            "rate": float("inf") if self._controls and self._controls.stop_condition else self._pacer.rate,
             "clock": run.clock if run else 0,
             "progress": run.progress if run else 0.0,
             **(self._controls.status() if self._controls else {}),
@@ -420,7 +425,7 @@ class Runner(RunThread):
             if (experiment := controls.session.run.experiment) is not self._addressed:
                 self._addressed = experiment
                 snapshot = self._published = replace(snapshot, address={"link": to_link(experiment)})
-            readable = not controls.playing or (not controls.goal and self._pacer.rate <= READABLE_RATE)
+            readable = not controls.playing or (not controls.stop_condition and self._pacer.rate <= READABLE_RATE)
             if not self._failure:
                 with suppress(Cancelled), self._cancelled_by(self._ends_the_run, self._require_a_viewer):
                     snapshot = replace(

@@ -31,9 +31,9 @@ class Session:
         experiment: Experiment,
         allocation: Allocation,
         opening: Callable[[], LiveRun] | None = None,
-        keeper: RecentWriter | None = None,
+        recent_writer: RecentWriter | None = None,
     ) -> None:
-        self._allocation, self._keeper = allocation, keeper or RecentWriter(lists=False)
+        self._allocation, self._recent_writer = allocation, recent_writer or RecentWriter(lists=False)
         self.requested = experiment  # as the form last described it, so without what was painted since
         # A run from a link or a file may have changes of its own.
         self._adopt(*self._build(experiment, opening or partial(LiveRun, experiment)))
@@ -73,7 +73,7 @@ class Session:
         if self.holds_work:
             count = len(self.run.experiment.changes)
             notes = [PAINTED_NOTE] * self.painted + [counted(count, "change")] * bool(count)
-            self._keeper.keep(self.run, ", ".join(notes), final)
+            self._recent_writer.keep(self.run, ", ".join(notes), final)
 
     def starts_afresh(self, wanted: Experiment) -> bool:
         """Whether these settings from the form would start a new run."""
@@ -164,7 +164,7 @@ class Session:
             run.change(Change(step=run.clock, label=label, arms=arms, grid=grid, budget=now.budget))
             self.ghosts = [arm | {"branched": True} for arm in present.curves()]
             self.keep()
-            self._keeper.begin_run()
+            self._recent_writer.begin_run()
             self._adopt(run, rewind)
             self._ghost_arms = then.arms
         finally:
@@ -237,7 +237,7 @@ class Session:
         carried_over = same_environment and previous.clock == 0 and previous.experiment.changes == experiment.changes
         if not carried_over:
             self.keep()
-        self._keeper.begin_run()
+        self._recent_writer.begin_run()
         self._adopt(run, rewind)
         curves = previous.curves()
         if not same_environment:

@@ -150,7 +150,7 @@ class _Turns:
             return
         if self.stopped.is_set():
             raise Stopped
-        if stall and stall.seconds >= self._allocation.room.limits.stall:
+        if stall and stall.seconds >= self._allocation.quotas.limits.stall:
             raise Mistake(given_up(stall))
         if self._run and self._run.mid_step and perf_counter() - self._turn_began >= UNASKED_SECONDS:
             self._wait_for_a_place()
@@ -159,7 +159,7 @@ class _Turns:
     def _check(self, on_stall: Callable[[Outcome], None], stall: Stall | None) -> bool:
         if stall and not self.stopped.is_set():
             self.waiting = f"Waiting for {stall.call}…"
-            if stall.seconds >= self._allocation.room.limits.stall:
+            if stall.seconds >= self._allocation.quotas.limits.stall:
                 on_stall(Outcome((), given_up(stall)))
                 self.stopped.set()
         if stall and self.stopped.is_set():

@@ -192,7 +192,7 @@ class TableLearner(Learner):
         alone._latest, alone._is_copy = None, True
         return alone
 
-    def twin(self) -> Self:
+    def first_seed_copy(self) -> Self:
         twin = self.first_seed()
         twin._latest = self._latest and self._latest.after_edit()
         return twin

@@ -77,7 +77,7 @@ class AgentViews:
     def _record(self, clip_recorder: ClipRecorder, agent: Any, playing: bool, whole_episode: bool) -> dict[str, Any]:
         if playing:
             return clip_recorder.clip(agent, _CLIP_SECONDS)
-        return clip_recorder.finale(agent) if whole_episode else clip_recorder.still(agent)
+        return clip_recorder.last_episode(agent) if whole_episode else clip_recorder.still(agent)
 
     def close(self) -> None:
         for clip_recorder in filter(None, self._clip_recorders):

@@ -14,7 +14,7 @@ from rlcore.envs.playing import episode_seed
 from rlcore.envs.rendering.rendered_episode import RenderedEpisode
 from rlcore.envs.spaces.observations import words
 
-_FINALE_SECONDS = 20
+_LAST_EPISODE_SECONDS = 20
 _MAX_PICTURE_BYTES = 8_000_000  # in one clip
 _FRAME_SKIP_FPS = 15  # Atari's agent sees every fourth of 60 frames
 _MOST_FRAMES_A_SECOND = 20
@@ -90,10 +90,10 @@ class ClipRecorder:
         self._followed, still = taken, self.still(None)
         return still if states.encode(self._episode.observation) == look["position"] else still | {"note": _UNSEEDED}
 
-    def finale(self, agent: Any) -> dict[str, Any]:
+    def last_episode(self, agent: Any) -> dict[str, Any]:
         """A whole episode, for the viewer to repeat once training is over."""
         self.restart()
-        clip = self.clip(agent, _FINALE_SECONDS, drawing_share=1)
+        clip = self.clip(agent, _LAST_EPISODE_SECONDS, drawing_share=1)
         self.restart()
         return clip | {"repeats": True, "earlier": []}
 

@@ -14,7 +14,7 @@ from rlcore.core.state_io import MAX_COUNT, StateIO
 from rlcore.training.agent_views import AgentViews
 from rlcore.training.inspector import describe_source
 from rlcore.training.lockstep import Lockstep, is_edit
-from rlcore.training.scene import Part, Reading
+from rlcore.training.scene import Part, SceneBuilder
 from rlcore.training.stop_conditions import possible_events
 
 _MAX_MARKS = 50
@@ -77,8 +77,8 @@ class LiveRun(Lockstep):
     def _set_scene(self) -> None:
         """Compute everything that stays the same until the next change."""
         arms, budget = self.current.arms, self.current.budget
-        self.reading = Reading(self, self.agent_views.state_axes)
-        for learner, exact in zip(self.learners, self.reading.answers, strict=True):
+        self.scene_builder = SceneBuilder(self, self.agent_views.state_axes)
+        for learner, exact in zip(self.learners, self.scene_builder.answers, strict=True):
             by_state = learner.look().get("q") is None
             learner.watch({name: each.v[:, None] if by_state else each.q for name, each in exact.items()})
         units = set(map(self._unit, self.learners))
@@ -94,9 +94,9 @@ class LiveRun(Lockstep):
             "marks": self._marks,
             "operations": sorted({name for learner in self.learners for name in learner.operations}),
             "events": possible_events(self),
-            "arms": list(map(_describe, arm_titles(arms), differences, self.learners, self.reading.answers)),
+            "arms": list(map(_describe, arm_titles(arms), differences, self.learners, self.scene_builder.answers)),
         }
-        self.scene = self.reading.staged(scene)
+        self.scene = self.scene_builder.with_solutions(scene)
 
     def curves(self) -> list[Part]:
         described = []

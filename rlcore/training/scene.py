@@ -15,7 +15,7 @@ from rlcore.training.lockstep import Lockstep
 Part = dict[str, Any]  # numbers, text, lists and arrays; never edited once made
 
 
-class Reading:
+class SceneBuilder:
     """For one environment and one set of settings, so each change needs a new one."""
 
     def __init__(self, run: Lockstep, axes: StateAxes | None) -> None:
@@ -33,7 +33,7 @@ class Reading:
             for arm, exact in zip(arms, self.answers, strict=True)
         ]
 
-    def staged(self, scene: Part) -> Part:
+    def with_solutions(self, scene: Part) -> Part:
         """The scene, with the map and the exact solutions in force."""
         arms = [arm | {"solutions": solutions} for arm, solutions in zip(scene["arms"], self._solutions, strict=True)]
         return scene | {"grid": self.experiment.grid, "live": self._live, "unsolvable": self._unsolvable, "arms": arms}

@@ -14,7 +14,7 @@ from rlcore.training.lockstep import Lockstep
 
 _CLEAR_GAP = 0.03  # between two targets, as a share of the larger
 
-Goal = Callable[[float], bool]  # trains for about this many seconds, and says whether it got there
+StopCondition = Callable[[float], bool]  # trains for about this many seconds, and says whether it got there
 
 
 def possible_events(run: Lockstep) -> list[str]:
@@ -35,11 +35,11 @@ def possible_events(run: Lockstep) -> list[str]:
     return [event for event in possible if possible[event]]
 
 
-def goal_for(run: Lockstep, event: str, episode: int | None = None) -> Goal:
+def stop_condition_for(run: Lockstep, event: str, episode: int | None = None) -> StopCondition:
     if event not in possible_events(run):
         raise ValueError(f"There is no {event} to wait for in this run.")
     if event == "episode":
-        return _episode_goal(run, episode)
+        return _episode_stop_condition(run, episode)
     happened = (lambda: _parted(run)) if event == "parting" else MoveWatch(run, event)
 
     def pursue(seconds: float) -> bool:
@@ -53,7 +53,7 @@ def goal_for(run: Lockstep, event: str, episode: int | None = None) -> Goal:
     return pursue
 
 
-def _episode_goal(run: Lockstep, episode: int | None) -> Goal:
+def _episode_stop_condition(run: Lockstep, episode: int | None) -> StopCondition:
     """Until this many episodes are over; without a number, until the one under way is."""
     leader = run.leader
     done, most = leader.look()["counters"]["episode"], run.current.budget.episodes

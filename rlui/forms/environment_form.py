@@ -20,7 +20,7 @@ from rlui.forms.settings_form import whole_numbers
 from rlui.forms.stepping import step_for
 from rlui.text import plain, show_problem
 
-_REWARDS = {"step_reward": "Step", "goal_reward": "Goal", "trap_reward": "Trap", "cliff_reward": "Cliff"}
+_REWARDS = {"step_reward": "Step", "goal_reward": "StopCondition", "trap_reward": "Trap", "cliff_reward": "Cliff"}
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _token(page: str) -> str:
 
 def page_runner(page: str) -> Runner:
     """The page's runner. If it has expired, a new one resumes its run."""
-    runner = REGISTRY.lease(_token(page), visitor(), is_work=page != DEMONSTRATION)
+    runner = REGISTRY.runner_for(_token(page), visitor(), is_work=page != DEMONSTRATION)
     if (before := st.session_state.get(f"{page}.runner")) is not runner:
         st.session_state[f"{page}.runner"] = runner
         if before and before.position and before.form.requested and not runner.session:

@@ -5,7 +5,7 @@ from scipy import stats
 import rlcore
 from rlcore.analysis.returns import Figure
 from rlcore.analysis.scores import Record
-from rlcore.analysis.statistics import allowance, duel, holm, interquartile_mean
+from rlcore.analysis.statistics import holm, interquartile_mean, rank_test, significance_level
 from rlcore.analysis.verdicts import Measure, judge
 from rlcore.analysis.verdicts import tested_pairs as pairs_of
 from rlcore.exports import compare
@@ -28,7 +28,7 @@ def test_the_interquartile_mean_ignores_a_quarter_at_each_end():
 
 
 def test_all_looks_together_keep_to_five_per_cent():
-    assert 0.0499 < sum(map(allowance, range(1000))) <= 0.05
+    assert 0.0499 < sum(map(significance_level, range(1000))) <= 0.05
 
 
 @pytest.mark.parametrize("seeds", [3, 5, 10])
@@ -38,9 +38,9 @@ def test_intervals_cover_the_truth_with_few_seeds(seeds):
 
 
 def test_the_chance_of_winning_counts_pairs_and_half_of_ties():
-    assert duel(np.array([1, 2, 3]), np.array([2, 0]))[0] == (1 + 1.5 + 2) / 6
-    assert duel(np.arange(5) + 5, np.arange(5)) == (1, pytest.approx(2 / 252))  # two of the ways to split ten
-    assert duel(np.ones(100), np.ones(100)) == (0.5, 1)
+    assert rank_test(np.array([1, 2, 3]), np.array([2, 0]))[0] == (1 + 1.5 + 2) / 6
+    assert rank_test(np.arange(5) + 5, np.arange(5)) == (1, pytest.approx(2 / 252))  # two of the ways to split ten
+    assert rank_test(np.ones(100), np.ones(100)) == (0.5, 1)
 
 
 def test_holm():
@@ -103,7 +103,7 @@ def test_an_arm_that_diverges_keeps_its_last_score_and_does_not_cut_the_other_sh
 def test_seeds_that_never_solve_lose_and_tie_among_themselves():
     steps = {"a": np.array([5, 6, 7, 8, 9, 10, 11, np.inf]), "b": np.full(8, np.inf)}
     verdict = judge([measure_of("steps", steps, is_cost=True)], 0.04)["steps"]
-    assert verdict.chances["a", "b"] == 7.5 / 8
+    assert verdict.win_probabilities["a", "b"] == 7.5 / 8
     assert (verdict.winner, *map(float, verdict.measure.figures.values())) == ("a", 8.5, np.inf)
 
 

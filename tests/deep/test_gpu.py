@@ -36,7 +36,7 @@ def test_a_short_run_ends_near_the_same_one_on_the_cpu(algorithm, world):
             [learner] = run.learners
             assert not [notice for notice in learner.notices if "stopped" in notice]
             update = learner.last_update()
-            assert run.reading.views([learner.look()])["arms"]
+            assert run.scene_builder.views([learner.look()])["arms"]
             assert update is None or np.isfinite([line.value for line in update.lines]).all()
             values[device] = learner.agent(1).explain(seen)
     for name, on_cpu in values["cpu"].items() if algorithm != "a3c" else ():

@@ -20,8 +20,8 @@ from tests.helpers import tell
 from tests.storage.cases import small, to_the_end
 
 
-def page(plan, room):
-    return tell(Runner(Allocation("me", room)), plan, SetSpeed(speed="max"))
+def page(plan, quotas):
+    return tell(Runner(Allocation("me", quotas)), plan, SetSpeed(speed="max"))
 
 
 def worker_pool(runner):
@@ -30,8 +30,11 @@ def worker_pool(runner):
 
 @pytest.mark.parametrize("algorithm", ["dppo", "a3c"])
 def test_workers_go_when_their_run_waits_or_finishes_and_come_back_exactly(algorithm):
-    plan, room = small(algorithm, steps=200, workers=1, learning_rate_end=None), Quotas(Limits(workers=1, stint=60))
-    runner, other = page(plan, room), Allocation("other", room)
+    plan, quotas = (
+        small(algorithm, steps=200, workers=1, learning_rate_end=None),
+        Quotas(Limits(workers=1, time_slice=60)),
+    )
+    runner, other = page(plan, quotas), Allocation("other", quotas)
     other.kind, gone = "workers", []
 
     def lose_the_place():
@@ -81,9 +84,9 @@ def test_an_environment_that_is_stuck_in_a_worker_ends_its_run_in_a_classroom():
             return super().step(action)
 
     plan = small("a3c", workers=1, changes=[]).but(env=lambda: Stuck(gym.make("CartPole-v1")))
-    runner = tell(page(plan, room := Quotas(Limits(workers=1, stall=1.5))), "play")
+    runner = tell(page(plan, quotas := Quotas(Limits(workers=1, stall=1.5))), "play")
     assert "because the environment's step()" in runner.snapshot.status["error"]
-    assert (worker_pool(runner).processes[0].poll() is not None, room.training, runner.allocation.has_workers) == (
+    assert (worker_pool(runner).processes[0].poll() is not None, quotas.training, runner.allocation.has_workers) == (
         True,
         0,
         False,

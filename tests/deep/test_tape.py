@@ -15,7 +15,7 @@ from rlcore.deep.nn.layers import Dense
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.catalogue import ENVIRONMENTS
-from rlcore.live.views.rewind import Still
+from rlcore.live.views.rewind import LearnerSnapshot
 from rlcore.training.lockstep import Lockstep
 from tests.helpers import family
 from tests.storage.cases import small, through_a_file, to_the_end
@@ -131,7 +131,7 @@ def test_what_was_shown_is_kept_while_the_tape_runs_on(algorithm, as_written):
         subject = Lockstep(brief(algorithm, changes=[])).learners[0]
         subject.watch({})
         subject.advance(45)
-        still = Still(subject)
+        still = LearnerSnapshot(subject)
         subject.advance(25)
         return still.look(), still.last_update(), subject.last_update(), subject.points()
 

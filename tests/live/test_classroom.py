@@ -33,8 +33,8 @@ from tests.helpers import Script, experiment, started, tell
 ENDLESS = experiment("sarsa", episodes=10**7)
 
 
-def allocations(room, *visitors, networked=False):
-    made = [Allocation(visitor, room) for visitor in visitors]
+def allocations(quotas, *visitors, networked=False):
+    made = [Allocation(visitor, quotas) for visitor in visitors]
     for allocation in made:
         allocation.kind = "networks" if networked else "tables"
     return made
@@ -105,38 +105,38 @@ def test_places_go_in_order_and_those_who_wait_are_told_how_long_the_line_is():
         "Waiting for a turn: 2 runs are ahead of yours.",
     ]
     first.rest()
-    assert [allocation.room.number(allocation) for allocation in (fourth, third, second, first)] == [2, 1, 0, 3]
+    assert [allocation.quotas.number(allocation) for allocation in (fourth, third, second, first)] == [2, 1, 0, 3]
 
 
-def test_a_place_is_given_up_after_a_stint_but_only_to_a_run_that_waits():
-    first, second = allocations(room := Quotas(Limits(tables=1, stint=60)), "a", "b")
+def test_a_place_is_given_up_after_a_time_slice_but_only_to_a_run_that_waits():
+    first, second = allocations(quotas := Quotas(Limits(tables=1, time_slice=60)), "a", "b")
     first.waiting()
     first.since -= 60
-    assert [room.number(allocation) for allocation in (first, second)] == [0, 1]
+    assert [quotas.number(allocation) for allocation in (first, second)] == [0, 1]
     first.since -= 60
-    assert [room.number(allocation) for allocation in (first, second)] == [1, 0]
+    assert [quotas.number(allocation) for allocation in (first, second)] == [1, 0]
 
 
 def test_a_run_that_never_comes_back_for_its_place_loses_it():
-    stuck, other = allocations(room := Quotas(Limits(tables=1, stint=60)), "a", "b")
-    assert [room.number(allocation) for allocation in (stuck, other)] == [0, 1]
+    stuck, other = allocations(quotas := Quotas(Limits(tables=1, time_slice=60)), "a", "b")
+    assert [quotas.number(allocation) for allocation in (stuck, other)] == [0, 1]
     stuck.since -= 70
-    assert [room.number(allocation) for allocation in (other, stuck)] == [0, 1]
+    assert [quotas.number(allocation) for allocation in (other, stuck)] == [0, 1]
 
 
 def test_workers_have_places_of_their_own_and_take_memory_only_while_they_exist():
-    room = Quotas(Limits(networks=1, workers=2, memory=100))
-    *line, plain = allocations(room, *"abcd", networked=True)
+    quotas = Quotas(Limits(networks=1, workers=2, memory=100))
+    *line, plain = allocations(quotas, *"abcd", networked=True)
     for allocation in line:
-        room.set_aside(allocation, 10, worker_bytes=40)
+        quotas.reserve(allocation, 10, worker_bytes=40)
         allocation.kind = "workers"
     with pytest.raises(Crowded):
-        room.set_aside(plain, 31)  # then no run could start its workers
-    assert [room.number(allocation) for allocation in (*line, plain)] == [0, 1, 2, 0]
+        quotas.reserve(plain, 31)  # then no run could start its workers
+    assert [quotas.number(allocation) for allocation in (*line, plain)] == [0, 1, 2, 0]
     line[0].rest()
-    assert room.number(line[1]) == 1
+    assert quotas.number(line[1]) == 1
     line[0].has_workers = False
-    assert room.number(line[1]) == 0
+    assert quotas.number(line[1]) == 0
 
 
 PARTS = [(name, part) for name, lesson in read_folder(COURSE_FOLDER).lessons.items() for part in lesson.parts]
@@ -145,7 +145,7 @@ ON_A_LAPTOP = replace(CLASSROOM, memory=16e9 / 2, memory_wait=0)
 
 def test_thirty_visitors_go_through_the_whole_course_on_a_laptop():
     """Nobody closes anything, and every part that they have left is still held."""
-    room, held, run = Quotas(ON_A_LAPTOP), [], SimpleNamespace()
+    quotas, held, run = Quotas(ON_A_LAPTOP), [], SimpleNamespace()
 
     def release_oldest(visitor, of_anyone):
         for allocation in held:
@@ -156,7 +156,7 @@ def test_thirty_visitors_go_through_the_whole_course_on_a_laptop():
 
     for name, part in PARTS:
         run.experiment = part.experiment(range(part.seeds))
-        watched = [Allocation(str(visitor), room, partial(release_oldest, str(visitor))) for visitor in range(30)]
+        watched = [Allocation(str(visitor), quotas, partial(release_oldest, str(visitor))) for visitor in range(30)]
         for allocation in watched:
             allocation.build(run.experiment, lambda: run)
         assert watched[0].waiting() is None, name
@@ -166,9 +166,9 @@ def test_thirty_visitors_go_through_the_whole_course_on_a_laptop():
 
 
 def test_networks_and_one_visitors_many_tabs_do_not_keep_others_waiting():
-    room = Quotas(Limits(tables=3, networks=1, runs_per_visitor=2))
-    line = [*allocations(room, "a", "b", networked=True), *allocations(room, "c", "c", "c", "d")]
-    assert [room.number(allocation) for allocation in line] == [0, 1, 0, 0, 1, 0]
+    quotas = Quotas(Limits(tables=3, networks=1, runs_per_visitor=2))
+    line = [*allocations(quotas, "a", "b", networked=True), *allocations(quotas, "c", "c", "c", "d")]
+    assert [quotas.number(allocation) for allocation in line] == [0, 1, 0, 0, 1, 0]
 
 
 def test_a_run_that_waits_for_the_visitors_own_others_says_so():
@@ -178,10 +178,10 @@ def test_a_run_that_waits_for_the_visitors_own_others_says_so():
 
 
 def test_a_waiting_run_says_so_answers_its_controls_and_later_gives_the_same_numbers():
-    room = Quotas(Limits(tables=1))
-    (other,) = allocations(room, "other")
+    quotas = Quotas(Limits(tables=1))
+    (other,) = allocations(quotas, "other")
     other.waiting()
-    runner = tell(Runner(Allocation("me", room)), experiment("sarsa"), SetSpeed(speed="max"))
+    runner = tell(Runner(Allocation("me", quotas)), experiment("sarsa"), SetSpeed(speed="max"))
     runner.send(Press(kind="play"))
     wait_until(lambda: runner.snapshot.status["waiting"])
     assert runner.snapshot.status["clock"] == 0
@@ -190,7 +190,7 @@ def test_a_waiting_run_says_so_answers_its_controls_and_later_gives_the_same_num
     other.rest()
     assert runner.join(120)
     assert np.array_equal(runner.session.run.learners[0].agent(0).q, rlcore.train("sarsa", "cliff", episodes=50).q[0])
-    assert room.training == 0
+    assert quotas.training == 0
 
 
 def test_a_run_too_large_for_a_visitor_is_refused_and_the_one_before_stays():
@@ -204,12 +204,12 @@ def test_a_run_too_large_for_a_visitor_is_refused_and_the_one_before_stays():
 
 def test_nobody_can_take_the_memory_of_a_run_while_its_successor_is_being_built():
     size = estimate(ENDLESS, watched=True).total
-    mine, other = allocations(room := Quotas(Limits(memory=1.5 * size)), "me", "other")
+    mine, other = allocations(quotas := Quotas(Limits(memory=1.5 * size)), "me", "other")
     mine.build(ENDLESS, lambda: LiveRun(ENDLESS))
 
     def interrupted():
         with pytest.raises(Crowded):
-            room.set_aside(other, size)
+            quotas.reserve(other, size)
         return LiveRun(ENDLESS)
 
     mine.build(ENDLESS, interrupted)
@@ -221,19 +221,19 @@ def test_an_environment_that_exits_stops_its_run_with_an_error_and_frees_its_pla
         def step(self, action):
             raise SystemExit("the window was closed")
 
-    room, plan = Quotas(CLASSROOM), experiment("sarsa").but(env=lambda: Quitter([0]), grid=None)
-    runner = tell(Runner(Allocation("me", room)), plan, "play")
-    assert (runner.snapshot.status["error"], room.training) == ("SystemExit: the window was closed", 0)
+    quotas, plan = Quotas(CLASSROOM), experiment("sarsa").but(env=lambda: Quitter([0]), grid=None)
+    runner = tell(Runner(Allocation("me", quotas)), plan, "play")
+    assert (runner.snapshot.status["error"], quotas.training) == ("SystemExit: the window was closed", 0)
     with pytest.raises(ValueError, match="window was closed"):
         runner.ask(lambda session: session.run.advance(1))
 
 
 def test_memory_is_taken_back_from_the_visitors_own_unwatched_runs_and_from_those_left_long_ago(monkeypatch):
     size = estimate(ENDLESS, watched=True).total
-    registry = Registry(room=Quotas(Limits(memory=3.5 * size, memory_per_visitor=2.5 * size)))
+    registry = Registry(quotas=Quotas(Limits(memory=3.5 * size, memory_per_visitor=2.5 * size)))
 
     def error(token, visitor):
-        return tell(registry.lease(token, visitor), Configure(experiment=ENDLESS)).snapshot.status["error"]
+        return tell(registry.runner_for(token, visitor), Configure(experiment=ENDLESS)).snapshot.status["error"]
 
     assert [error("b1", "b"), error("a1", "a"), error("a2", "a")] == [None] * 3
     assert "server has too little memory" in error("c1", "c")
@@ -249,10 +249,10 @@ def test_memory_is_taken_back_from_the_visitors_own_unwatched_runs_and_from_thos
 
 
 def test_a_run_waits_a_moment_for_the_memory_of_the_page_before(monkeypatch):
-    before, following = allocations(room := Quotas(Limits(memory=10, memory_wait=1000)), "me", "me")
-    room.set_aside(before, 10)
+    before, following = allocations(quotas := Quotas(Limits(memory=10, memory_wait=1000)), "me", "me")
+    quotas.reserve(before, 10)
     monkeypatch.setattr("rlcore.live.resources.quotas.sleep", lambda _: setattr(before, "bytes", 0))
-    room.set_aside(following, 10)
+    quotas.reserve(following, 10)
     assert (before.bytes, following.bytes) == (0, 10)
 
 

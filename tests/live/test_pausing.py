@@ -72,8 +72,8 @@ def at_update(monkeypatch):
     return plan
 
 
-def page(plan, room=None, visitor=""):
-    PAGES.append(Runner(Allocation(visitor, room or Quotas()), RecentWriter(visitor)))
+def page(plan, quotas=None, visitor=""):
+    PAGES.append(Runner(Allocation(visitor, quotas or Quotas()), RecentWriter(visitor)))
     return tell(PAGES[-1], plan, SetSpeed(speed="max"))
 
 
@@ -137,7 +137,7 @@ def test_a_pause_stops_between_two_updates_and_the_run_can_be_saved_and_goes_on(
     status = runner.snapshot.status
     assert at_update.made <= 7, "TD3 has three optimisers' steps to two updates"
     assert (status["state"], status["clock"], status["waiting"]) == ("paused", clock, "Paused in the middle of a step.")
-    assert runner.allocation.room.training == 0
+    assert runner.allocation.quotas.training == 0
     assert tell(runner, Seek(clock=0)).snapshot.status["moment"] == 0
 
     runner.ask(lambda session: saved_run.save(session.run, tmp_path / "run", Label()))
@@ -183,7 +183,7 @@ def test_a_run_too_large_to_copy_finishes_its_step_to_be_saved(at_update, monkey
 @pytest.mark.parametrize("command", [Press(kind="reset"), Keep(), Close(), Configure(experiment=experiment("sarsa"))])
 def test_resetting_leaving_or_other_settings_end_the_updates_and_keep_the_run(command, at_update):
     runner = interrupted(at_update, command)
-    assert (at_update.made, runner.allocation.room.training) == (7, 0)
+    assert (at_update.made, runner.allocation.quotas.training) == (7, 0)
     assert command == Close() or runner.snapshot.status["clock"] == (19 if command == Keep() else 0)
     recent.finish_writing()
     assert [(entry.about.steps, entry.has_state) for entry in store.recent_entries()] == [(19, True)]
@@ -199,7 +199,7 @@ def test_a_step_that_is_pressed_can_be_paused_too(at_update):
 
 
 def test_a_run_gives_up_its_place_in_the_middle_of_a_step(at_update):
-    heavy, other = page(HEAVY, room := Quotas(Limits(networks=1, stint=60))), Allocation("other", room)
+    heavy, other = page(HEAVY, quotas := Quotas(Limits(networks=1, time_slice=60))), Allocation("other", quotas)
     other.kind = "networks"
 
     def stay_too_long():
@@ -300,16 +300,16 @@ def test_a_stuck_environment_is_named_and_its_page_can_start_something_else(kind
 
 
 def test_in_a_classroom_stuck_environments_stop_only_their_own_runs():
-    room, over = Quotas(Limits(tables=9, stall=0)), threading.Event()
+    quotas, over = Quotas(Limits(tables=9, stall=0)), threading.Event()
     plan = experiment("sarsa", env="CartPole-v1")
-    stuck = [page(plan.but(env=Calls("step()", 5, over.wait)), room, str(visitor)) for visitor in range(9)]
+    stuck = [page(plan.but(env=Calls("step()", 5, over.wait)), quotas, str(visitor)) for visitor in range(9)]
     for runner in stuck:
         runner.send(Press(kind="play"))
-    assert tell(page(experiment("sarsa"), room), "play").snapshot.status["state"] == "finished"
+    assert tell(page(experiment("sarsa"), quotas), "play").snapshot.status["state"] == "finished"
     for runner in stuck:
         assert runner.join(120)
         assert "because the environment's step() (test_pausing.py" in runner.snapshot.status["error"]
-    assert room.training == 0
+    assert quotas.training == 0
     assert tell(stuck[0], "reset", "episode").snapshot.status["error"] is None
     snapshot, threads = stuck[0].snapshot, threading.active_count()
     over.set()
@@ -337,23 +337,23 @@ def test_a_stuck_algorithm_is_given_up_by_reset(hang):
     assert (status["state"], status["error"], status["waiting"]) == ("paused", None, None)
 
 
-def sweep_of(plan, room):
-    return SweepRunner(Sweep(base=plan, varied=[{"name": "gamma", "values": [0.9]}]), lambda: Allocation("me", room))
+def sweep_of(plan, quotas):
+    return SweepRunner(Sweep(base=plan, varied=[{"name": "gamma", "values": [0.9]}]), lambda: Allocation("me", quotas))
 
 
 def test_a_sweep_stops_in_the_middle_of_a_step(at_update):
-    runner = sweep_of(HEAVY, room := Quotas())
+    runner = sweep_of(HEAVY, quotas := Quotas())
     at_update[7] = runner.stop
     runner.start()
     wait_until(lambda: at_update.made and "rlcore-sweep" not in [thread.name for thread in threading.enumerate()])
-    assert (at_update.made, room.training) == (7, 0)
+    assert (at_update.made, quotas.training) == (7, 0)
 
 
 def test_a_sweep_with_a_stuck_environment_stops_and_says_why(hang):
     plan = experiment("sarsa", env="CartPole-v1").but(env=Calls("step()", 5, hang))
-    runner = sweep_of(plan, room := Quotas(Limits(stall=0)))
+    runner = sweep_of(plan, quotas := Quotas(Limits(stall=0)))
     runner.start()
-    wait_until(lambda: not runner.running and not room.training)
+    wait_until(lambda: not runner.running and not quotas.training)
     assert "did not return" in runner.results.outcomes[0].problem
 
 

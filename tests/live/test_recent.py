@@ -68,14 +68,14 @@ def test_a_saved_run_and_a_demonstration_are_not_kept():
     runner = page(CLIFF, "step", Keep())
     saved_run.save(runner.session.run, store.new_path(), Label(name="mine"))
     tell(runner, "reset")
-    tell(Registry().lease("home", is_work=False), WINDY, "step", "reset")
+    tell(Registry().runner_for("home", is_work=False), WINDY, "step", "reset")
     assert listed() == []
 
 
 @pytest.mark.parametrize("drop", [Registry.reclaim, lambda registry: registry.close(120)])
 def test_an_expired_lease_and_a_stopping_server_keep_each_visitors_runs_apart(drop):
-    registry = Registry(lease_seconds=0)
-    runners = [tell(registry.lease(name, name), CLIFF, RunTo(clock=step)) for name, step in (("a", 5), ("b", 7))]
+    registry = Registry(idle_seconds=0)
+    runners = [tell(registry.runner_for(name, name), CLIFF, RunTo(clock=step)) for name, step in (("a", 5), ("b", 7))]
     drop(registry)
     assert all(runner.join(120) for runner in runners)
     assert [listed(visitor) for visitor in ("a", "b", "")] == [[(5, "")], [(7, "")], []]

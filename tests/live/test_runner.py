@@ -229,8 +229,8 @@ def test_reset_leaving_and_expiry_each_end_the_thread():
         assert not runner.join(0.05)
         return runner
 
-    registry = Registry(lease_seconds=0)
-    registry.lease("token")
+    registry = Registry(idle_seconds=0)
+    registry.runner_for("token")
     with registry.viewing("token", lambda: None) as runner:
         tell(playing(tell(runner, experiment("sarsa", episodes=10**6))), "reset")
         registry.reclaim()
@@ -249,8 +249,8 @@ def test_reset_leaving_and_expiry_each_end_the_thread():
 
 @pytest.mark.parametrize("reclaimed", [True, False])
 def test_a_run_is_closed_when_it_is_reclaimed_or_its_runner_is_forgotten(reclaimed):
-    registry, closed = Registry(lease_seconds=0), threading.Event()
-    runner = tell(registry.lease("token") if reclaimed else Runner(), experiment("sarsa"), "step")
+    registry, closed = Registry(idle_seconds=0), threading.Event()
+    runner = tell(registry.runner_for("token") if reclaimed else Runner(), experiment("sarsa"), "step")
     runner.session.run.learners[0].close = closed.set
     registry.reclaim()
     del runner

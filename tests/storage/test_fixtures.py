@@ -26,7 +26,7 @@ def test_it_opens_as_it_was_saved_and_goes_on(path):
                 assert found["readings"][name] == pytest.approx(numbers, rel=1e-3, abs=1e-4)
         assert (
             len(run.curves())
-            == len(run.reading.views([each.look() for each in run.learners])["arms"])
+            == len(run.scene_builder.views([each.look() for each in run.learners])["arms"])
             == len(expected["saved"])
         )
 

@@ -128,9 +128,9 @@ def test_mistakes_are_refused_before_any_work(arguments, options, message):
 
 
 def test_a_pages_sweep_waits_for_memory_and_loses_no_job():
-    other = Allocation("other", room := Quotas(Limits(memory=1e9)))
-    room.set_aside(other, 10**9)
-    runner = SweepRunner(small(), lambda: Allocation("me", room))
+    other = Allocation("other", quotas := Quotas(Limits(memory=1e9)))
+    quotas.reserve(other, 10**9)
+    runner = SweepRunner(small(), lambda: Allocation("me", quotas))
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for memory, which other runs hold.")
     other.bytes = 0
@@ -139,21 +139,21 @@ def test_a_pages_sweep_waits_for_memory_and_loses_no_job():
 
 
 def test_a_pages_sweep_gives_up_its_place_while_it_waits_for_memory():
-    allocation = Allocation("me", room := Quotas(Limits(tables=1, memory=1)))
+    allocation = Allocation("me", quotas := Quotas(Limits(tables=1, memory=1)))
     assert allocation.waiting() is None  # as after a job
     runner = SweepRunner(small(), lambda: allocation)
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for memory, which other runs hold.")
-    others_wait = Allocation("other", room).waiting()
+    others_wait = Allocation("other", quotas).waiting()
     runner.stop()
     wait_until(lambda: "rlcore-sweep" not in [thread.name for thread in threading.enumerate()])
     assert others_wait is None
 
 
 def test_a_pages_sweep_waits_its_turn_stops_and_carries_on():
-    other = Allocation("other", room := Quotas(Limits(tables=1)))
+    other = Allocation("other", quotas := Quotas(Limits(tables=1)))
     other.waiting()
-    runner = SweepRunner(small(), lambda: Allocation("me", room))
+    runner = SweepRunner(small(), lambda: Allocation("me", quotas))
     runner.start()
     wait_until(lambda: runner.waiting == "Waiting for a turn: yours is next.")
     runner.stop()

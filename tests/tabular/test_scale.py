@@ -65,7 +65,7 @@ def entries_touched(monkeypatch):
     """Gives the entries of any array that the next steps of a learner read or write."""
 
     def count(learner, steps):
-        compiled, interpreted = learner.twin(), learner.loops.simulate.py_func
+        compiled, interpreted = learner.first_seed_copy(), learner.loops.simulate.py_func
         compiled.advance(steps)
         monkeypatch.setattr(
             kernels, "of_seed", lambda memory, seed: each_part(lambda part: part[seed], Counted, memory)

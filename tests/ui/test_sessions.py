@@ -98,7 +98,7 @@ def assert_figures_are_fresh(snapshot, run):
             np.testing.assert_equal(training["value"], Run.of(fresh, at).training_return().value)
             if greedy and fresh.clock:
                 assert greedy["value"] == pytest.approx(greedy_by_hand(fresh.environment, learner.agent(0)))
-        np.testing.assert_equal(snapshot.views, fresh.reading.views([each.look() for each in fresh.learners]))
+        np.testing.assert_equal(snapshot.views, fresh.scene_builder.views([each.look() for each in fresh.learners]))
         np.testing.assert_equal(snapshot.scene, fresh.scene)
 
 

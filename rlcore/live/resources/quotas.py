@@ -20,7 +20,7 @@ from rlcore.training.memory import Estimate, estimate, require_free
 Run = TypeVar("Run", bound=Lockstep)
 Kind = Literal["tables", "networks", "workers"]
 
-_WORKERS_STINTS = 6  # time slices that a run with workers gets, since they are slow to start
+_WORKERS_TIME_SLICES = 6  # time slices that a run with workers gets, since they are slow to start
 UNASKED_SECONDS = 2.0  # that one step may last before its run must renew its slot
 _OVERDUE_SECONDS = 3.0  # past its time slice, after which a run that has not renewed its slot loses it
 _MEMORY_SECONDS = 0.1  # how often a run that finds no memory asks again
@@ -33,7 +33,7 @@ class Limits:
     networks: float = inf
     workers: float = inf  # runs with worker processes
     runs_per_visitor: float = inf
-    stint: float = inf  # seconds, after which a run gives its slot to one that is waiting
+    time_slice: float = inf  # seconds, after which a run gives its slot to one that is waiting
     stall: float = inf  # seconds that one call of a user's environment or algorithm may take
     memory: float = inf  # bytes
     memory_wait: float = 0  # seconds. A page's last run is still watched while its next one is built
@@ -45,7 +45,7 @@ CLASSROOM = Limits(
     networks=4,
     workers=2,
     runs_per_visitor=2,
-    stint=5,
+    time_slice=5,
     stall=10,
     memory=psutil.virtual_memory().total / 2,
     memory_wait=5,
@@ -84,11 +84,11 @@ class Quotas:
             if self._queue.pop(allocation, None) is not None:
                 self._give_slots()
 
-    def set_aside(self, allocation: "Allocation", size: int, worker_bytes: int = 0) -> None:
+    def reserve(self, allocation: "Allocation", size: int, worker_bytes: int = 0) -> None:
         """Reserve this much memory for an allocation, closing runs that nobody views if that is needed."""
         deadline = monotonic() + self.limits.memory_wait
         while problem := self._try_to_reserve(allocation, size, worker_bytes):
-            if allocation.make_room(problem == _SERVER_IS_FULL):
+            if allocation.free_memory(problem == _SERVER_IS_FULL):
                 continue
             if monotonic() >= deadline:
                 raise Crowded(problem)
@@ -111,8 +111,8 @@ class Quotas:
             return None
 
     def _slice_is_over(self, allocation: "Allocation", longer: float = 0) -> bool:
-        stint = self.limits.stint * (_WORKERS_STINTS if allocation.kind == "workers" else 1)
-        return not self._queue[allocation] and monotonic() - allocation.since >= stint + longer
+        time_slice = self.limits.time_slice * (_WORKERS_TIME_SLICES if allocation.kind == "workers" else 1)
+        return not self._queue[allocation] and monotonic() - allocation.since >= time_slice + longer
 
     def _may_start_workers(self, allocation: "Allocation") -> bool:
         if allocation.worker_bytes and not allocation.has_workers:
@@ -148,11 +148,11 @@ class Allocation:
     """The training slot and the memory of one page's runs, one after another."""
 
     def __init__(
-        self, visitor: str = "", room: Quotas = QUOTAS, make_room: Callable[[bool], bool] = lambda _: False
+        self, visitor: str = "", quotas: Quotas = QUOTAS, free_memory: Callable[[bool], bool] = lambda _: False
     ) -> None:
-        self.visitor, self.room = visitor, room
+        self.visitor, self.quotas = visitor, quotas
         # It closes another run (this visitor's, or with True anyone's), and returns whether there was one.
-        self.make_room = make_room
+        self.free_memory = free_memory
         self.kind: Kind = "tables"
         self.bytes = self.worker_bytes = 0
         self.has_workers = False  # from when it gets a slot, until its workers have ended
@@ -160,15 +160,15 @@ class Allocation:
 
     def waiting(self) -> str | None:
         """Ask for a slot. Returns a message for the page until there is one."""
-        if not (number := self.room.number(self)):
+        if not (number := self.quotas.number(self)):
             return None
-        if (own := self.room.slots_of(self.visitor)) >= self.room.limits.runs_per_visitor:
+        if (own := self.quotas.slots_of(self.visitor)) >= self.quotas.limits.runs_per_visitor:
             return f"Waiting for a turn: {own} of your runs are training in other tabs."
         ahead = {1: "yours is next", 2: "1 run is ahead of yours"}.get(number, f"{number - 1} runs are ahead of yours")
         return f"Waiting for a turn: {ahead}."
 
     def rest(self) -> None:
-        self.room.leave_queue(self)
+        self.quotas.leave_queue(self)
 
     def build(self, experiment: Experiment, make: Callable[[], Run], watched: bool = True) -> Run:
         """Build the experiment's run, in place of the one before. A refusal leaves the allocation as it was."""
@@ -177,7 +177,7 @@ class Allocation:
         try:
             require_free(needed := self._allowed(estimate(experiment, watched=watched)))
             # The one before is still there.
-            self.room.set_aside(self, max(self.bytes, needed.own), max(self.worker_bytes, needed.workers))
+            self.quotas.reserve(self, max(self.bytes, needed.own), max(self.worker_bytes, needed.workers))
             reserved = self.bytes, self.worker_bytes
             run = make()
             self.keep(run.experiment, watched)  # one from a file may have been extended
@@ -195,10 +195,10 @@ class Allocation:
     def keep(self, experiment: Experiment, watched: bool = True) -> None:
         """Reserve the most memory that its run can need by the end of this experiment's budget."""
         needed = self._allowed(estimate(experiment, watched=watched))
-        self.room.set_aside(self, needed.own, needed.workers)
+        self.quotas.reserve(self, needed.own, needed.workers)
 
     def _allowed(self, needed: Estimate) -> Estimate:
-        if needed.total > (limit := self.room.limits.memory_per_visitor):
+        if needed.total > (limit := self.quotas.limits.memory_per_visitor):
             raise ValueError(
                 f"This run would need about {needed.total / 1e9:,.1f} GB of memory, and a visitor may use "
                 f"{limit / 1e9:g} GB. {needed.advice}"

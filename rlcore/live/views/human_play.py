@@ -17,7 +17,7 @@ from rlcore.training.scene import Part
 Action = int | tuple[float, ...]  # its number, or each continuous part from −1 to 1
 
 
-class Game(ABC):
+class HumanPlay(ABC):
     teaches = False
 
     def __init__(self, session: Session) -> None:
@@ -73,7 +73,7 @@ class Game(ABC):
         return np.flatnonzero(table.legal[table.observation[position]]).tolist()
 
 
-class Steering(Game):
+class Steering(HumanPlay):
     """The moves are the run's own steps. The agent first finishes its episode, so that a return is all the person's."""
 
     teaches = True
@@ -96,7 +96,7 @@ class Steering(Game):
         return float(move["reward"]), bool(move["ending"])
 
 
-class TableGame(Game):
+class TablePlay(HumanPlay):
     """Beside planners or networks, in an environment whose transition table is known."""
 
     def __init__(self, session: Session) -> None:
@@ -123,7 +123,7 @@ class TableGame(Game):
         self._env.close()
 
 
-class ClipGame(Game):
+class ClipPlay(HumanPlay):
     """In any other environment. Each agent shows its values for the states that the person visits."""
 
     def __init__(self, session: Session) -> None:
@@ -150,7 +150,7 @@ class ClipGame(Game):
         self._clip_recorder.close()
 
 
-def start_game(session: Session) -> Game:
+def start_human_play(session: Session) -> HumanPlay:
     if session.run.leader.steerable:
         return Steering(session)
-    return TableGame(session) if session.run.environment.table else ClipGame(session)
+    return TablePlay(session) if session.run.environment.table else ClipPlay(session)

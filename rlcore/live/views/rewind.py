@@ -19,7 +19,7 @@ _TIME_SHARE = 0.02  # of the time goes to keeping them,
 _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget
 
 
-class Still:
+class LearnerSnapshot:
     """What a learner showed at one step, in place of a copy where that would be too costly. It cannot train."""
 
     clock, operations, steerable, steps_to_updates = 0, (), False, inf
@@ -37,7 +37,7 @@ class Still:
     def last_update(self) -> Any:
         return self._kept[2]
 
-    def twin(self) -> "Still":
+    def first_seed_copy(self) -> "LearnerSnapshot":
         return self
 
     def _stay(self, *_: object) -> None:
@@ -54,7 +54,7 @@ class Replica(Lockstep):
     def __init__(self, source: Lockstep, changes: Sequence[Change] = ()) -> None:
         self.environment, self.current = source.environment, source.current
         self.clock, self.applied = source.clock, source.applied
-        self.learners = [learner.twin() or Still(learner) for learner in source.learners]  # type: ignore[misc]
+        self.learners = [learner.first_seed_copy() or LearnerSnapshot(learner) for learner in source.learners]  # type: ignore[misc]
         self._pending = in_order(changes)[source.applied :]
 
 
@@ -67,7 +67,7 @@ class Rewind:
         self._latest_parts: dict[int, int] = {}
         self._due = self._due_training = self._due_progress = 0.0
         self._add()
-        stills = [isinstance(learner, Still) for learner in self._kept[0].learners]
+        stills = [isinstance(learner, LearnerSnapshot) for learner in self._kept[0].learners]
         self.exact, self.branches = not all(stills), not any(stills)
         longest = _MOST_STEPS_REPLAYED if all(each.steerable for each in run.learners) else _MOST_SWEEPS_REPLAYED
         if self.branches and run.environment.table and 0 < run.clock <= longest:  # a saved run that is quick to replay
@@ -79,13 +79,13 @@ class Rewind:
     def bytes(self) -> int:
         return sum(self._sizes)
 
-    def keep(self, flat_out: bool = False) -> None:
+    def keep(self, full_speed: bool = False) -> None:
         """Keep the present, unless the last checkpoint was too recent for what one costs."""
         run, began = self._run, thread_time()
         # A table's steps are replayed, so it needs a checkpoint only once they, or a change, have been worth one.
         # At full speed the same holds for a network, which on a busy server trains for little of the time.
         worth_it = run.seconds >= self._due_training or run.current is not self._kept[-1].current
-        worth_it = worth_it or not (self.branches or flat_out)
+        worth_it = worth_it or not (self.branches or full_speed)
         due = (worth_it and perf_counter() >= self._due) or run.progress >= self._due_progress
         if due and run.clock > self.clocks[-1]:
             self._add()

@@ -8,10 +8,10 @@ from rlcore.core.update import VALUES, Update
 from rlcore.live.session import Session
 from rlcore.live.views.card_figures import CardFigures
 from rlcore.live.views.cell_history import CellHistory
-from rlcore.live.views.human_play import Game, start_game
+from rlcore.live.views.human_play import HumanPlay, start_human_play
 from rlcore.live.views.rewind import Replica
 from rlcore.training.inspector import describe_update
-from rlcore.training.scene import Part, Reading
+from rlcore.training.scene import Part, SceneBuilder
 
 CURVE_SECONDS = 1 / 10
 DIAGNOSIS_SECONDS = 1.0
@@ -24,11 +24,11 @@ class ViewState:
     def __init__(self, session: Session) -> None:
         self._session, self.run, self._rewind = session, session.run, session.rewind
         self.past: Replica | None = None
-        self.game: Game | None = None
+        self.game: HumanPlay | None = None
         self._settled = False  # the timeline has been let go
         self._revealed: int | None = None
         self._cell: CellHistory | None = None
-        self._then: tuple[Reading, Part, Part] | None = (
+        self._then: tuple[SceneBuilder, Part, Part] | None = (
             None  # the earlier step's builder, the run's scene, and the earlier scene
         )
         self._slow: Part = {"curves": None, "cell": None, "findings": None}  # the parts that are renewed less often
@@ -46,7 +46,7 @@ class ViewState:
         return (self.past or self.run).clock
 
     def seek(self, clock: int, settled: bool = True) -> None:
-        self.end_game()
+        self.end_human_play()
         left, self._settled = self.past, settled
         self.past = self._rewind.at(clock, left) if clock < self.run.clock else None
         if left and left is not self.past:
@@ -72,11 +72,11 @@ class ViewState:
         self._cell = None if state is None else CellHistory(self.run, self._rewind, state)
         self._slow["cell"], self._curves_due = None, 0.0
 
-    def begin_game(self) -> None:
+    def begin_human_play(self) -> None:
         self.to_present()
-        self.game = start_game(self._session)
+        self.game = start_human_play(self._session)
 
-    def end_game(self) -> None:
+    def end_human_play(self) -> None:
         if self.game:
             self.game.close()
         self.game = None
@@ -85,14 +85,14 @@ class ViewState:
         """Every part of a snapshot but its status."""
         run, shown, game = self.run, self.past or self.run, self.game
         if game and not game.teaches and game.environment is not run.environment:  # the map was painted
-            self.begin_game()
+            self.begin_human_play()
             game = self.game
         updates = [learner.last_update() if inspecting else None for learner in shown.learners]
         held_back = guessing and not playing and self._revealed != shown.clock
         hidden = [held_back and update is not None and update.age == 0 for update in updates]
         looks = [learner.look() for learner in shown.learners]
         looks = [look | self._before(arm, updates[arm]) if hidden[arm] else look for arm, look in enumerate(looks)]
-        reading, scene = self._stage()
+        scene_builder, scene = self._stage()
         run.agent_views.refresh(shown, playing, whole_episode=self._settled if self.past else run.finished)
         self.card_figures.follow(shown, playing or bool(game and game.teaches and not run.environment.table))
         self.card_figures.work(_MEASURING_SECONDS[not playing])
@@ -103,7 +103,7 @@ class ViewState:
             curves = [arm | {"cursor": cursor} for arm, cursor in zip(curves, cursors, strict=True)]
         return self._slow | {
             "scene": scene,
-            "views": reading.views(list(map(game.shown, looks)) if game else looks),
+            "views": scene_builder.views(list(map(game.shown, looks)) if game else looks),
             "ghosts": self._session.ghosts,
             "clips": game.clips() if game else run.agent_views.clips,
             "map": run.agent_views.map,
@@ -134,13 +134,13 @@ class ViewState:
         with closing(self._rewind.at(self._rewind.beside(self.moment, forwards=False))) as earlier:
             return {name: part for name, part in earlier.learners[arm].look().items() if name in VALUES}
 
-    def _stage(self) -> tuple[Reading, Part]:
+    def _stage(self) -> tuple[SceneBuilder, Part]:
         run, past = self.run, self.past
         if past is None or past.current == run.current:
-            return run.reading, run.scene
+            return run.scene_builder, run.scene
         if not self._then or self._then[0].experiment != past.current or self._then[1] is not run.scene:
-            reading = Reading(past, run.agent_views.state_axes)
-            self._then = reading, run.scene, reading.staged(run.scene)
+            scene_builder = SceneBuilder(past, run.agent_views.state_axes)
+            self._then = scene_builder, run.scene, scene_builder.with_solutions(run.scene)
         return self._then[0], self._then[2]
 
     def _renew_slow_parts(self, playing: bool, hidden: list[bool]) -> None:

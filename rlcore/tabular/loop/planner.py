@@ -112,7 +112,7 @@ class Planner(Learner):
         if self._exact is not None and (self.finished or self.sweeps % (1 + self.sweeps // 100) == 0):
             self._measure(self._exact.get("exact"))
 
-    def twin(self) -> Self:
+    def first_seed_copy(self) -> Self:
         twin = copy(self)  # its arrays are replaced, never edited
         twin._exact, twin._points = None, []
         return twin
