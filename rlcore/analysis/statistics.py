@@ -32,8 +32,8 @@ def rank_test(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     if few:
         first, second = first[:_MANY_SEEDS], second[:_MANY_SEEDS]
     test = scipy.stats.mannwhitneyu(first, second, method="exact" if few else "asymptotic")
-    chance = float(test.statistic) / (len(first) * len(second))
-    return chance, 1.0 if chance == 0.5 else float(test.pvalue)
+    probability = float(test.statistic) / (len(first) * len(second))
+    return probability, 1.0 if probability == 0.5 else float(test.pvalue)
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:

@@ -61,27 +61,27 @@ def curve_means(points: np.ndarray, name: str, over: tuple[float, float]) -> np.
 
 def count_routes(table: Table, policy: np.ndarray) -> int:
     """The ways from a start to an ending that each carry at least a tenth of the episodes. Bumps are no detour."""
-    routes, paths = 0, [(state, chance) for state, chance in enumerate(table.start) if chance >= _IN_USE]
+    routes, paths = 0, [(state, weight) for state, weight in enumerate(table.start) if weight >= _IN_USE]
     for _ in range(_LONGEST_ROUTE):
         moves = [
-            (landing, chance * share, ends)
-            for state, chance in paths
+            (landing, weight * share, ends)
+            for state, weight in paths
             for (landing, ends), share in _exits(table, policy, state).items()
-            if chance * share >= _IN_USE
+            if weight * share >= _IN_USE
         ]
         routes += sum(ends for _, _, ends in moves)
-        paths = [(landing, chance) for landing, chance, ends in moves if not ends]
+        paths = [(landing, weight) for landing, weight, ends in moves if not ends]
     return routes
 
 
 def _exits(table: Table, policy: np.ndarray, state: int) -> dict[tuple[int, bool], float]:
     """The states that the agent can leave a state for, whether each ends the episode, and its probability."""
-    chances: defaultdict[tuple[int, bool], float] = defaultdict(float)
+    reached: defaultdict[tuple[int, bool], float] = defaultdict(float)
     for action, choice in enumerate(policy[table.observation[state]].tolist()):
         for probability, landing, _reward, ends, _noise in table.outcomes[state, action].tolist():
             if choice * probability > 0 and (ends or landing != state):
-                chances[landing, ends] += choice * probability
-    return {way: chance / sum(chances.values()) for way, chance in chances.items()}
+                reached[landing, ends] += choice * probability
+    return {way: weight / sum(reached.values()) for way, weight in reached.items()}
 
 
 def _chance(agent: Any, state: int, action: int) -> float:

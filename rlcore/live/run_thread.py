@@ -39,7 +39,7 @@ class Snapshot:
     scene: Part | None = None
     views: Part | None = None
     curves: list[Part] | None = None
-    ghosts: list[Part] | None = None
+    previous_curves: list[Part] | None = None
     clips: list[Part | None] | None = None
     map: Part | None = None
     parts: Part | None = None

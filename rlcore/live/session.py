@@ -37,16 +37,16 @@ class Session:
         self.requested = experiment  # as the form last described it, so without what was painted since
         # A run from a link or a file may have changes of its own.
         self._adopt(*self._build(experiment, opening or partial(LiveRun, experiment)))
-        self.ghosts: list[Part] = []  # the curves of the run before
+        self.previous_curves: list[Part] = []  # the curves of the run before
         self.returns: list[float] = []  # of the episodes that a person has played here
-        self._ghost_arms: tuple[Arm, ...] = ()
+        self._previous_arms: tuple[Arm, ...] = ()
         self._unpainted = edits.unpainted_map(self.run.experiment)
 
     @property
     def earlier_arms(self) -> tuple[Arm, ...]:
         """As they were before the latest change of a setting."""
         first = self.run.experiment.arms
-        return first if first != self.run.current.arms else self._ghost_arms
+        return first if first != self.run.current.arms else self._previous_arms
 
     @property
     def _at_start(self) -> bool:
@@ -162,11 +162,11 @@ class Session:
             label = ": ".join(filter(None, ["branch", ", ".join(edits.live_edits(then.arms, arms) or ())]))
             grid = None if grid == then.grid else grid
             run.change(Change(step=run.clock, label=label, arms=arms, grid=grid, budget=now.budget))
-            self.ghosts = [arm | {"branched": True} for arm in present.curves()]
+            self.previous_curves = [arm | {"branched": True} for arm in present.curves()]
             self.keep()
             self._recent_writer.begin_run()
             self._adopt(run, rewind)
-            self._ghost_arms = then.arms
+            self._previous_arms = then.arms
         finally:
             (present if self.run is run else run).close()
 
@@ -243,7 +243,7 @@ class Session:
         if not same_environment:
             self.returns, self._unpainted = [], edits.unpainted_map(experiment)
         if not same_environment or previous.scene["unit"] != run.scene["unit"]:
-            self.ghosts, self._ghost_arms = [], ()
+            self.previous_curves, self._previous_arms = [], ()
         elif any(len(arm["x"]) > 1 for arm in curves):
-            self.ghosts, self._ghost_arms = curves, previous.current.arms
+            self.previous_curves, self._previous_arms = curves, previous.current.arms
         previous.close()

@@ -34,7 +34,7 @@ class AgentViews:
         self._chosen = _TELLING_AXES.get(self.state_axes.axes[0].name, (0, 1)) if self.state_axes else (0, 0)
         self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
         self.map: dict[str, Any] | None = None
-        self.parts: dict[str, Any] | None = None  # what the values of a table world's states are made from
+        self.parts: dict[str, Any] | None = None  # what the values of a finite environment's states are made from
         table = run.environment.table
         explains = len(run.learners) == 1 and not self._follows[0] and hasattr(run.learners[0].agent(0), "explain")
         self._surveys = explains and (table is None or len(table.start) <= _MOST_EXPLAINED_STATES)

@@ -22,8 +22,8 @@ def encode_frame(snapshot: Snapshot, sent: Snapshot | None) -> bytes:
         parts["curves"] = curves = _with_loops(curves, snapshot)
         if sent and sent.curves and len(curves) == len(sent.curves):
             parts["curves"] = list(map(_new_points, curves, _with_loops(sent.curves, sent)))
-    if ghosts := parts.get("ghosts"):
-        parts["ghosts"] = _with_loops(ghosts, snapshot)
+    if previous_curves := parts.get("previous_curves"):
+        parts["previous_curves"] = _with_loops(previous_curves, snapshot)
     if clips := parts.get("clips"):
         parts["clips"] = [clip and _with_action_names(clip, snapshot) for clip in clips]
     body = bytearray()

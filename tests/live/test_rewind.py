@@ -119,7 +119,7 @@ def test_a_branch_shares_the_past_keeps_the_other_future_and_replays():
     assert [mark["label"] for mark in snapshot.scene["marks"]] == ["map", "branch: ε = 0.5"]
 
     snapshot = tell(runner, "play").snapshot
-    old, new = (part[0]["bands"]["length"][0] for part in (snapshot.ghosts, snapshot.curves))
+    old, new = (part[0]["bands"]["length"][0] for part in (snapshot.previous_curves, snapshot.curves))
     assert np.array_equal(old, first_future["length"][0])
     assert np.array_equal(old[:10], new[:10])
     assert not np.array_equal(old[25:], new[25:])

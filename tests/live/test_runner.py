@@ -131,11 +131,11 @@ def test_refused_settings_keep_the_run_until_they_are_mended():
     assert (status["state"], status["clock"]) == ("paused", 1)
 
 
-def test_another_algorithm_starts_afresh_and_keeps_the_paint_and_a_ghost():
+def test_another_algorithm_starts_afresh_and_keeps_the_paint_and_the_old_curves():
     runner = started(experiment("q-learning"), Paint(cells=[(0, 3)], letter="X"), "play", experiment("sarsa"))
     snapshot = runner.snapshot
     assert (snapshot.status["clock"], snapshot.scene["grid"].rows[0][3]) == (0, "X")
-    assert [(ghost["title"], len(ghost["x"])) for ghost in snapshot.ghosts] == [("Q-learning", 50)]
+    assert [(old["title"], len(old["x"])) for old in snapshot.previous_curves] == [("Q-learning", 50)]
     assert tell(runner, "restore").snapshot.scene["grid"].rows[0][3] == "."
 
 

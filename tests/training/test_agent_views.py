@@ -23,13 +23,13 @@ def test_being_on_show_changes_no_number():
         in_steps(1200, "rainbow", env="CartPole-v1"), "step", "episode", ChooseAxes(across=0, upward=1), "play"
     )
     alone = rlcore.train("rainbow", "CartPole-v1", steps=1200).agent(0)
-    finale, survey = runner.snapshot.clips[0], runner.snapshot.map
+    last_episode, survey = runner.snapshot.clips[0], runner.snapshot.map
     assert np.array_equal(
         runner.session.run.learners[0].agent(0).q_values([0, 0, 0.1, 0]), alone.q_values([0, 0, 0.1, 0])
     )
-    assert finale["q"][0] == approx(alone.q_values(finale["pictures"][0]), rel=1e-5)
-    assert finale["state_value"][:, None] + finale["advantage"] == approx(finale["q"], abs=1e-3)
-    assert finale["distribution"] @ finale["atoms"] == approx(finale["q"], abs=1e-3)
+    assert last_episode["q"][0] == approx(alone.q_values(last_episode["pictures"][0]), rel=1e-5)
+    assert last_episode["state_value"][:, None] + last_episode["advantage"] == approx(last_episode["q"], abs=1e-3)
+    assert last_episode["distribution"] @ last_episode["atoms"] == approx(last_episode["q"], abs=1e-3)
     # The map's first cell is its top left: the lowest position and the highest speed.
     assert survey["value"][0] == approx(alone.value([-2.4 * 31 / 32, 2 * 31 / 32, 0, 0]), rel=1e-5)
 
@@ -50,7 +50,7 @@ def test_a_clip_lists_the_returns_of_the_episodes_played_before_it():
     clip_recorder = ClipRecorder(open_environment("CartPole-v1"), seed=0)
     episodes = [clip_recorder.clip(agent, 20) for _ in range(4)]
     assert episodes[-1]["earlier"] == [clip["totals"][-1] for clip in episodes[2::-1]]
-    assert clip_recorder.finale(agent)["earlier"] == []  # it may be of an earlier moment
+    assert clip_recorder.last_episode(agent)["earlier"] == []  # it may be of an earlier moment
 
 
 def test_other_environments_send_their_own_frames():

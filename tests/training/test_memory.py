@@ -56,7 +56,7 @@ def filled_timeline(run, steps):
 
 
 @pytest.mark.parametrize("algorithm", ["sarsa", "q-lambda", "monte-carlo", "prioritized-sweeping"])
-def test_a_tables_run_takes_what_was_counted_and_no_more_than_was_set_aside(algorithm, allocated):
+def test_a_tables_run_takes_what_was_counted_and_no_more_than_was_reserve(algorithm, allocated):
     grid = rlcore.Grid(rows=("S" + "." * 11, *["." * 12] * 10, "." * 11 + "G"))
     plan = experiment(algorithm, env="map", seeds=range(10), episodes=500).but(grid=grid)
     LiveRun(plan).advance(1)  # loads its kernels

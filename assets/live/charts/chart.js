@@ -1,5 +1,5 @@
-// A line chart with bands. A series is { x, band, colour, name, dash, raw, loops, ghost }.
-// A band is a row of values, optionally followed by a low and a high row. A ghost is a curve of the previous run.
+// A line chart with bands. A series is { x, band, colour, name, dash, raw, loops, old }.
+// A band is a row of values, optionally followed by a low and a high row. `old` marks a curve of the previous run.
 
 import { Surface } from "../../common/dom.js";
 import { compact, count, number, ticks } from "../../common/format.js";
@@ -18,11 +18,11 @@ function pointsOf({ x, band }) {
   return points.filter(([, middle]) => Number.isFinite(middle));
 }
 
-const isSparse = ({ x, points, ghost }) => !ghost && points.length > 0 && points.length <= Math.min(FEW_POINTS, x.length / 4);
+const isSparse = ({ x, points, old }) => !old && points.length > 0 && points.length <= Math.min(FEW_POINTS, x.length / 4);
 
-function previousRunName({ ghosts, curves }) {
-  if (ghosts[0].branched) return "original run";
-  return ghosts.length > 1 || ghosts[0].title === curves[0].title ? "previous run" : `previous run: ${ghosts[0].title}`;
+function previousRunName({ previous_curves, curves }) {
+  if (previous_curves[0].branched) return "original run";
+  return previous_curves.length > 1 || previous_curves[0].title === curves[0].title ? "previous run" : `previous run: ${previous_curves[0].title}`;
 }
 
 /** Why a chart is empty, if there is room to say it. */
@@ -40,8 +40,8 @@ function describeLine({ name, points }, unit) {
 
 /** An axis of steps grows with the run, since learning may end early. Beside a previous run it spans the whole budget. */
 function axisEnd(lines, budget, unit) {
-  const reached = Math.max(0, ...lines.map(({ x, ghost }) => (ghost ? 0 : (x.at(-1) ?? 0))));
-  const grows = budget && unit === "step" && !lines.some(({ ghost }) => ghost);
+  const reached = Math.max(0, ...lines.map(({ x, old }) => (old ? 0 : (x.at(-1) ?? 0))));
+  const grows = budget && unit === "step" && !lines.some(({ old }) => old);
   return Math.max(reached, grows ? Math.min(Math.max(1.3 * reached, budget / 10), budget) : (budget ?? 10));
 }
 
@@ -57,18 +57,18 @@ export class Chart {
   }
 
   show(content) {
-    const { curves = [], ghosts = [] } = this.app.run;
+    const { curves = [], previous_curves = [] } = this.app.run;
     const lines = content.series.map((series) => {
       // After branching, the original run keeps its algorithm's colour.
-      const arm = ghosts.length > 1 ? ghosts.findIndex(({ x, branched }) => branched && x === series.x) : -1;
+      const arm = previous_curves.length > 1 ? previous_curves.findIndex(({ x, branched }) => branched && x === series.x) : -1;
       const points = smoothed(pointsOf(series), series.raw ? 0 : this.app.ui.smoothing, series.x.length);
       return { ...series, colour: this.app.theme.arms[arm] ?? series.colour, points };
     });
-    const valuesOf = (ghostly) => lines.filter(({ points, ghost }) => points.length && Boolean(ghost) === ghostly).map(({ points }) => points.map((point) => point[1]));
+    const valuesOf = (wantsOld) => lines.filter(({ points, old }) => points.length && Boolean(old) === wantsOld).map(({ points }) => points.map((point) => point[1]));
     const axis = axisFor(valuesOf(false), content, valuesOf(true));
     this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, lines, axis };
-    const told = lines.filter(({ points, ghost }) => points.length && !ghost).map((line) => describeLine(line, content.unit));
-    const looping = lines.filter(({ loops, ghost }) => !ghost && loops?.at(-1)).map(({ name }) => `${name}: does not arrive`);
+    const told = lines.filter(({ points, old }) => points.length && !old).map((line) => describeLine(line, content.unit));
+    const looping = lines.filter(({ loops, old }) => !old && loops?.at(-1)).map(({ name }) => `${name}: does not arrive`);
     this.surface.describe(...told, ...looping, !told.length && !looping.length && "Nothing measured yet");
     this.draw();
   }
@@ -77,10 +77,10 @@ export class Chart {
   get marksKey() {
     const { lines, marks, cursors, axis } = this.content;
     const { theme, run } = this.app;
-    const ghosts = lines.filter(({ ghost, points }) => ghost && points.length);
-    const unseen = ghosts.every(({ points }) => points.every(([, value]) => Math.abs(axis.share(value) - 0.5) > 0.5));
+    const oldLines = lines.filter(({ old, points }) => old && points.length);
+    const unseen = oldLines.every(({ points }) => points.every(([, value]) => Math.abs(axis.share(value) - 0.5) > 0.5));
     return [
-      ghosts.length && [`${previousRunName(run)}${unseen ? ", off the chart" : ""}`, theme.wall],
+      oldLines.length && [`${previousRunName(run)}${unseen ? ", off the chart" : ""}`, theme.wall],
       lines.some(isSparse) && ["measured", theme.muted, "dot"],
       marks.length && ["change", theme.muted, "dotted"],
       cursors.length && ["step shown", theme.text, "upright"],
@@ -97,7 +97,7 @@ export class Chart {
     const measured = lines.filter(({ points }) => points.length);
     const end = axisEnd(lines, budget, unit);
     // Greedy episodes that loop have no return to plot, so they get a strip of their own under the curves.
-    const looping = lines.filter((line) => !line.ghost && line.loops?.includes(1));
+    const looping = lines.filter((line) => !line.old && line.loops?.includes(1));
     const floor = bottom - (looping.length ? 12 + 4 * looping.length : copies.length ? 17 : 0);
     const px = (x) => left + (x / end) * (right - left);
     const py = (y) => Math.min(Math.max(floor - axis.share(y) * (floor - top), -1e4), 1e4);
@@ -115,13 +115,13 @@ export class Chart {
 
     gfx.clipped(left - 3, top - 2, right - left + 7, floor - top + 3, () => {
       for (const [at, line] of measured.entries()) {
-        const { points, colour, dash, ghost } = line;
+        const { points, colour, dash, old } = line;
         // Median returns often end at exactly the same value, so such lines are drawn side by side.
-        const ties = line.loops && !ghost ? measured.slice(0, at).filter((other) => other.loops && !other.ghost && other.points.at(-1)[1] === points.at(-1)[1]).length : 0;
+        const ties = line.loops && !old ? measured.slice(0, at).filter((other) => other.loops && !other.old && other.points.at(-1)[1] === points.at(-1)[1]).length : 0;
         const row = (index) => points.map((point) => [px(point[0]), py(point[index]) + 2 * ties]);
         if (isSparse(line) || points.length === 1) for (const point of row(1)) gfx.disc(...point, 3, colour);
-        if (!ghost && points.some((point) => point[3] > point[2])) gfx.faded(0.2, () => gfx.polygon([...row(2), ...row(3).reverse()], colour));
-        gfx.faded(ghost ? 0.45 : 1, () => gfx.line(row(1), colour, ghost ? 1.3 : 1.9, dash));
+        if (!old && points.some((point) => point[3] > point[2])) gfx.faded(0.2, () => gfx.polygon([...row(2), ...row(3).reverse()], colour));
+        gfx.faded(old ? 0.45 : 1, () => gfx.line(row(1), colour, old ? 1.3 : 1.9, dash));
       }
     });
     looping.forEach(({ x, loops, colour }, row) => {
@@ -162,7 +162,7 @@ export class Chart {
     const flip = px(x) > this.surface.width / 2;
     const bottom = this.surface.height - MARGIN.bottom;
     gfx.line([[px(x), MARGIN.top], [px(x), bottom]], gfx.theme.muted);
-    lines.filter((line) => !line.ghost && x <= line.points.at(-1)[0]).forEach(({ points, colour }, index) => {
+    lines.filter((line) => !line.old && x <= line.points.at(-1)[0]).forEach(({ points, colour }, index) => {
       const [at, value] = points.find((point) => point[0] >= x);
       if (py(value) > 0 && py(value) <= bottom) gfx.disc(px(at), py(value), 3.5, colour, gfx.theme.paper);
       const style = { weight: 700, colour: legible(colour, gfx.theme), halo: gfx.theme.paper, align: flip ? "right" : "left" };

@@ -104,7 +104,7 @@ class ViewState:
         return self._slow | {
             "scene": scene,
             "views": scene_builder.views(list(map(game.shown, looks)) if game else looks),
-            "ghosts": self._session.ghosts,
+            "previous_curves": self._session.previous_curves,
             "clips": game.clips() if game else run.agent_views.clips,
             "map": run.agent_views.map,
             "parts": run.agent_views.parts,
