@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 import pytest
@@ -6,6 +7,8 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job is started ignoring Ctrl-C
 
 # No test, and no server that one starts, may touch the user's own saved runs.
 _STORE = tempfile.TemporaryDirectory(prefix="rlcore-tests-")

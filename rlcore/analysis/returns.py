@@ -94,7 +94,7 @@ class Figure:
             exact = "exact" if np.isnan(self.length) else f"in {counted(self.length, 'step')}"
             notes.append(exact if self.episodes is None else counted(len(self.episodes), "episode"))
         if self.arrived < 0.995 and not self.loops:
-            notes.append(f"{percent(1 - self.arrived)} cut off")
+            notes.append(f"{percent(1 - self.arrived)} do not arrive")
         return notes
 
     @property

@@ -2,6 +2,7 @@
 
 One step can hold thousands of updates, and building a run thousands of environments. So every such loop goes through
 `pausable`. Without a handler nothing happens there, and no handler changes a result.
+The Pause button itself is handled in `live/controls.py`.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -118,6 +118,6 @@ def prune(newest: Path, visitor: str) -> None:
     now = time.time()
     others = [entry for entry in store.entries((True,), visitor) if entry.path != newest]
     others.sort(key=lambda entry: (entry.about.seconds if entry.about else 0) / max(now - entry.modified, 1))
-    significance_level = (store.VISITOR_BYTES if visitor else MAX_BYTES) - newest.stat().st_size
-    while others and (len(others) >= MAX_CHECKPOINTS or sum(entry.size for entry in others) > significance_level):
+    bytes_left = (store.VISITOR_BYTES if visitor else MAX_BYTES) - newest.stat().st_size
+    while others and (len(others) >= MAX_CHECKPOINTS or sum(entry.size for entry in others) > bytes_left):
         store.delete(others.pop(0))

@@ -51,7 +51,7 @@ def capture(run: Lockstep, arms: Sequence[int] | None = None) -> State:
 
 
 def restore(state: State, watch: bool = False) -> Lockstep:
-    """It is watched if it was, or if `watch` says so. Before it continues, `carry_on` must be called."""
+    """It measures curves if the saved run did, or if `watch` is true. Call `carry_on` before it continues."""
     experiment, io = state.experiment, StateIO(state.arrays)
     was_watched, clock = bool(io.number("watched", False)), io.number("clock", 0)
     made = experiment.changes[: io.number("changes_made", 0, below=len(experiment.changes) + 1)]

@@ -47,7 +47,7 @@ def test_a_planners_greedy_return_is_what_gymnasiums_table_gives():
     figure = greedy(run)
     assert figure.value == pytest.approx(values[0]) == pytest.approx(0.74, abs=0.001)
     assert figure.low == pytest.approx(figure.high)
-    assert figure.notes == ["10 % cut off"]
+    assert figure.notes == ["10 % do not arrive"]
 
 
 def test_a_slow_mdp_is_not_cut_off_early():

@@ -30,7 +30,7 @@ def test_a_network_is_paced_and_an_enlarged_chart_follows_it(visit):
     tab.until("paused").full_speed()
     tab.press("Play")
     tab.until("finished")
-    expect(ratios.get_by_role("img")).to_have_accessible_name(re.compile(r"Batch \d+ had ratios from 0\.\d+ to 1\.\d"))
+    expect(ratios.get_by_role("img")).to_have_accessible_name(re.compile(r"Update \d+ had ratios from 0\.\d+ to 1\.\d"))
     tab.page.keyboard.press("Escape")
     expect(actions).to_be_visible()
     assert ratios.bounding_box() == small

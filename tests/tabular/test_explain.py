@@ -13,7 +13,7 @@ from rlcore.algorithms.sarsa import explain as sarsa_explain
 from rlcore.core.update import line as worked_line
 from rlcore.tabular.compiling import HASHED_FILES
 from rlcore.training.live_run import LiveRun
-from tests.helpers import TABLE_LEARNERS, experiment, family
+from tests.helpers import TABLE_LEARNERS, experiment, family, started
 
 VARIANTS = [
     ("sarsa", {"exploration": "ucb"}),
@@ -176,3 +176,9 @@ def test_editing_a_rule_invalidates_the_compiled_kernels(algorithm):
 def test_operands_are_written_without_rounding_error():
     worked = worked_line("Error", "δ", 0, "{} + {} + {}", 0.3 - 0.1 - 0.2, -1e-9, -12345.6)
     assert worked.numbers == "0 + (−1e−09) + (−12346)"
+
+
+@pytest.mark.parametrize(("max_wait", "in_pieces"), [(100, True), (10**6, False)])
+def test_monte_carlo_says_when_an_episode_is_learned_in_pieces(max_wait, in_pieces):
+    runner = started(experiment("monte-carlo", max_wait=max_wait), "episode")
+    assert ("in pieces" in runner.snapshot.updates[0]["note"]) == in_pieces

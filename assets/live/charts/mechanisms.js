@@ -68,8 +68,8 @@ export class RatiosCard extends MechanismCard {
     const { theme } = gfx;
     const range = (ratios) => `ratios from ${number(Math.min(...ratios))} to ${number(Math.max(...ratios))}`;
     setText(this.note, earlier ? "all near 1" : clipped ? `${percent(clipFraction)} clipped` : "");
-    this.key.show([["latest batch", theme.arms[0], "dot"], ...(earlier ? [[`batch ${count(earlier.update)}`, theme.muted, "ring"]] : clip ? [["clipped", theme.arms[1], "dot"]] : [])]);
-    this.surface.describe(`${ratio.length} samples of the latest batch, with ${range(ratio)}`, this.note.textContent, earlier && `Batch ${count(earlier.update)} had ${range(earlier.ratio)}`);
+    this.key.show([["latest batch", theme.arms[0], "dot"], ...(earlier ? [[`update ${count(earlier.update)}`, theme.muted, "ring"]] : clip ? [["clipped", theme.arms[1], "dot"]] : [])]);
+    this.surface.describe(`${ratio.length} samples of the latest batch, with ${range(ratio)}`, this.note.textContent, earlier && `Update ${count(earlier.update)} had ${range(earlier.ratio)}`);
     if (clip) {
       gfx.faded(0.16, () => {
         gfx.box(x(1 + clip), top, right - x(1 + clip), y(0) - top, theme.arms[1]);

@@ -14,10 +14,10 @@ _MOST_SLACK = 20  # a range this many times wider than the values leaves them al
 
 
 class Support:
-    """The atoms are evenly spaced from `v_min` to `v_max`. An empty one follows each seed's returns outwards.
+    """The atoms are evenly spaced from `v_min` to `v_max`. An end that is not set widens to cover the returns seen.
 
-    A given one suits particular rewards and a particular γ. With `fit_range` it moves if it does not suit these: to
-    the optimal values where the transition table is known, and otherwise out to any return that passes it.
+    With `fit_range`, a range that is set and does not suit the rewards is refitted: to the optimal values if the
+    transition table is known, and otherwise by widening it likewise.
     """
 
     def __init__(self, settings: DQN, n_seeds: int, device: torch.device) -> None:
@@ -40,8 +40,8 @@ class Support:
             self._place_atoms(seed)
 
     def observe(self, transition: Transition, gamma: float) -> None:
-        # Rewards discounted backwards in time add up to the same sizes as returns, and are known at once.
         """Widen the range if the rewards seen come near its ends."""
+        # Rewards discounted backwards in time add up to the same sizes as returns, and are known at once.
         total = gamma * self._sums[transition.seed] + transition.reward
         self._sums[transition.seed] = 0.0 if transition.terminated or (transition.done and gamma == 1) else total
         (low, high), (v_min, v_max) = self._ends[transition.seed], self._given

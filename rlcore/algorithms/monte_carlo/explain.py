@@ -12,7 +12,7 @@ _LONGEST_REPLAY = 20_000  # steps; going back through more in plain Python would
 
 
 def explain(step: RecordedStep) -> Update:
-    """The update of the episode's first state and action. Returns are computed backwards: its last visit is first."""
+    """The update of the first state and action that was waiting. Every-visit Monte Carlo shows its last visit."""
     settings, episode = step.agent.settings, step.memory.episode
     first = episode.steps[0] if episode.size[0] else step.step
     if episode.size[0] >= _LONGEST_REPLAY:
@@ -22,10 +22,11 @@ def explain(step: RecordedStep) -> Update:
     rewards, next_state = terms.steps.reward, None if step.terminated else step.step.next_state
     experience = Experience(int(first.state), int(terms.steps.action[0]), None, next_state)
     working = step.n_step_target("V(s′)", terms.next_value, terms.sampled_return, rewards)
-    note = (
-        f"The return of the last {len(rewards):,} step{'s' * (len(rewards) > 1)}. "
-        "The rest of the episode was updated in the same way."
-    )
+    note = f"The return of the last {len(rewards):,} step{'s' * (len(rewards) > 1)}. "
+    if step.agent.now.length > settings.max_wait or not step.step.done:
+        note += f"A long episode is learned in pieces of {settings.max_wait:,} steps. All but the last bootstrap."
+    else:
+        note += "The rest of the episode was updated in the same way."
     if settings.importance_sampling_ordinary:
         sampled = working.pop()
         working.append(sampled._replace(name="Return", symbols=f"G = {sampled.symbols}"))

@@ -53,7 +53,8 @@ _MEMORY = table_memory(extra_bytes=12, step_bytes=16)
 MONTE_CARLO_SPEC = tabular_control(
     name="monte-carlo",
     title="Monte Carlo",
-    summary="Waits for the episode to end, then learns from the returns that really followed.",
+    summary="Waits for the episode to end, then learns from the returns that really followed. A very long "
+    "episode is learned in pieces.",
     settings=MonteCarlo,
     learner="rlcore.algorithms.monte_carlo.monte_carlo",
     learns_from="on-policy",

@@ -13,7 +13,7 @@ from rlcore.deep.off_policy.actors import Actor, normal_density
 from rlcore.deep.policy import LEVELS
 
 _LOG_STD_RANGE = (-8.0, 2.0)
-_NEAREST_TO_A_BOUND = 0.9875  # the density is undefined at ±1, so it is read a quarter of a level inside
+_NEAREST_TO_A_BOUND = 0.9875  # the density is undefined at ±1, so the plot stops just inside
 _LOG_SCALE = -math.log(4) - math.log(2 * math.pi) / 2
 
 

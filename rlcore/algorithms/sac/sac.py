@@ -151,7 +151,7 @@ class SACLearner(OffPolicyLearner):
         if not any(self.updates):
             return np.full(len(self.seeds), np.nan)
         steps, network, all_seeds = self.collector.steps, self.policy.network, range(len(self.seeds))
-        streams = Streams(tuple(seed + (1 + steps[at] << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
+        streams = Streams(tuple(seed + ((1 + steps[at]) << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
         slots = self.replay.uniform_slots(streams.uniform(self.batch_size, all_seeds))
         obs, gradients = self.policy.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
         for _ in pausable(range(_VARIANCE_DRAWS)):

@@ -62,7 +62,7 @@ class Curves(CurvePoints):
         self._noted.clear()
         self.next_x = self._after(clock)
 
-    def can_afford_play(self, work: float) -> bool:
+    def can_afford_evaluation(self, work: float) -> bool:
         """Whether greedy episodes have stayed a small part of `work`, which is counted in environment steps.
 
         However long they are, the curve gets a point in each tenth of the budget.
@@ -76,13 +76,13 @@ class Curves(CurvePoints):
             self.close()
             self._environment, self._envs = environment, [environment.make() for _ in pausable(self._seeds)]
 
-    def start_play(self, policy: Policy, gamma: float, clip_rewards: bool, longest: int) -> None:
+    def start_evaluation(self, policy: Policy, gamma: float, clip_rewards: bool, longest: int) -> None:
         """Begin a greedy episode on each seed, whose results will go to the latest point."""
         self._played_for, self._scoring = self.array.shape[1] - 1, (gamma, clip_rewards)
         seeds = [episode_seed(seed, self._played_for, "curve") for seed in self._seeds]
         self._play = GreedyPlay(policy, self._envs, seeds, longest)
 
-    def play_on(self, to_the_end: bool = False) -> None:
+    def continue_evaluation(self, to_the_end: bool = False) -> None:
         enough = self._greedy_steps + _EVALUATION_PACE
         while self._play and (to_the_end or self._greedy_steps < enough):
             pause_point()

@@ -50,7 +50,7 @@ class SteppingLearner(Learner):
     paced_by: tuple[str, ...] = ()  # the settings that decide when it first updates
     if_diverged = ""  # advice
     explained_by: str  # its `Explainer`, as "module:class"
-    record: Any = None  # of the first seed's latest update, while it is watched
+    record: Any = None  # of the first seed's latest update, kept for the inspector if curves are measured
     _saves_clock = True
 
     def __init__(
@@ -239,14 +239,14 @@ class SteppingLearner(Learner):
 
     def _measure(self, curves: Curves) -> None:
         finished = self.finished
-        curves.play_on(to_the_end=finished)
+        curves.continue_evaluation(to_the_end=finished)
         if self.clock < curves.next_x and not finished:
             return
         curves.enter(self.interface.environment)
         self._explainer.at_curve_point(self)
         curves.add(self.clock, episode=self.collector.episodes, **self._readings())
-        if finished or curves.can_afford_play(self.clock + self.update_cost * max(self.updates)):
+        if finished or curves.can_afford_evaluation(self.clock + self.update_cost * max(self.updates)):
             seeds = range(len(self.seeds))
             frozen, longest = self.policy.frozen(seeds), max(map(self.history.longest, seeds))
-            curves.start_play(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False), longest)
-            curves.play_on(to_the_end=finished)
+            curves.start_evaluation(frozen, self.settings.gamma, getattr(self.settings, "clip_rewards", False), longest)
+            curves.continue_evaluation(to_the_end=finished)

@@ -1,4 +1,4 @@
-"""Advantages: how much better an action turned out than the critic expected. For GAE, see `discounted_sums`."""
+"""Advantages: how much better an action turned out than the critic expected. `buffers/returns.py` sums them for GAE."""
 
 import numpy as np
 
