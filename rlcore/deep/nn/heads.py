@@ -41,7 +41,9 @@ class GaussianHead(Dense):
 
     def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
         mean = super().__call__(x, parameters[:-1])
-        return torch.cat([mean, parameters[-1].clamp(*LOG_STD_RANGE).expand_as(mean)], -1)
+        log_std, limited = parameters[-1], parameters[-1].detach().clamp(*LOG_STD_RANGE)
+        log_std = torch.where(limited == log_std, log_std, limited)  # `clamp` alone may give no gradient at a limit
+        return torch.cat([mean, log_std.expand_as(mean)], -1)
 
 
 def critic_layers(interface: Interface, settings: Actor) -> list[Layer]:
