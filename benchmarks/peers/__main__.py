@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 from tempfile import mkdtemp
 
-from benchmarks.peers.contests import CONTESTS, LIMIT, OUR_EIGHT, OURS, ROUNDS, SEEDS, Solve
+from benchmarks.peers.contests import CONTESTS, LIMIT, OURS, SEEDS, Compile
 from benchmarks.peers.page import render
 from benchmarks.peers.results import Part, Results
 from benchmarks.peers.scheduling import describe_setup, run_heats
@@ -34,10 +34,10 @@ def main() -> None:
     results = Results(page.with_name(RESULTS.name) if options.quick else RESULTS)
     for name in names:
         contest = CONTESTS[name]
-        seeds = [0] if options.quick else SEEDS if isinstance(contest, Solve) else ROUNDS
+        seeds = [0] if options.quick else SEEDS[:1] if isinstance(contest, Compile) else SEEDS
         results.open(name, Part(seeds=seeds, limit=LIMIT, rules=repr(contest), setup=describe_setup()))
         if options.again or options.ours:
-            results.forget(name, [OURS, OUR_EIGHT] if options.ours else [entry.name for entry in contest.entries])
+            results.forget(name, [entry.name for entry in contest.entries if options.again or entry.library == OURS])
     if kept := sum(len(turns) for name in names for turns in results.parts[name].turns.values()):
         print(f"Keeping {kept} earlier turns. --again or --ours measures anew.")
     run_heats(names, results)

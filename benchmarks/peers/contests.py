@@ -1,83 +1,150 @@
 """What is compared: each contestant's settings under its library's own names, and the targets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-OURS, OUR_EIGHT = "rlcore", "rlcore, 8 seeds"
-SB3, CONTRIB, SBX, REJAX = "Stable-Baselines3", "sb3-contrib", "SBX", "rejax"
+from benchmarks.peers.translation import for_baselines, for_rejax
+from rlcore.algorithms.presets import preset_budget, preset_settings
+
+OURS, SB3, CONTRIB, SBX, REJAX = "rlcore", "Stable-Baselines3", "sb3-contrib", "SBX", "rejax"
 CARTPOLE, PENDULUM = "CartPole-v1", "Pendulum-v1"
+_ENVS = {"dqn": CARTPOLE, "sac": PENDULUM, "ppo": CARTPOLE, "td3": PENDULUM, "a2c": CARTPOLE, "trpo": CARTPOLE}
 
-SEEDS = range(2000, 2010)  # presets are tuned on lower ones
-ROUNDS = SEEDS[:5]  # for speed
+SEEDS = range(2000, 2005)  # presets are tuned on lower ones. For speed, they number the rounds.
+WARM_UP = 2  # rounds before those, which are not timed
 LIMIT = 30.0  # seconds for one attempt at solving
 EPISODES = 100  # in one evaluation
 SOLVE_TARGET = 2
+COMPILE_TARGET = 10  # seconds
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One contestant in one contest. Without settings and steps, rlcore takes its preset."""
+    """One contestant in one contest."""
 
     library: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    steps: int | None = None  # the budget, which schedules are spread over
+    algorithm: str
+    settings: Mapping[str, Any]
+    steps: int  # each seed's budget, which schedules are spread over
     seeds: int = 1  # trained at once
+    cores: int = 1
+    in_python: bool = False  # whether rlcore steps Gymnasium's environment, and not its compiled twin
+    cold: bool = False  # whether Numba's cache starts empty
+    remark: str = ""
+    unmatched: Mapping[str, Any] = field(default_factory=dict)  # those of our settings that a peer could not take
+
+    @property
+    def env(self) -> str:
+        return _ENVS[self.algorithm]
 
     @property
     def name(self) -> str:
-        return self.library if self.seeds == 1 else f"{self.library}, {self.seeds} seeds"
+        traits = {
+            f"{self.seeds} seeds": self.seeds > 1,
+            f"{self.cores} cores": self.cores > 1,
+            "stepped in Python": self.in_python,
+            "cold cache": self.cold,
+            self.remark: bool(self.remark),
+        }
+        return ", ".join([self.library, *(words for words, holds in traits.items() if holds)])
 
 
 @dataclass(frozen=True)
 class Solve:
-    """The time until an agent is good enough, each library on its own tuned settings."""
+    """The time until an agent is good enough."""
 
-    algorithm: str
-    env: str
-    entries: tuple[Entry, ...]
+    warm: Entry
+    cold: Entry
+    tuned: tuple[Entry, ...]  # peers on their own published settings
+    translated: tuple[Entry, ...]  # peers on our preset
     check_every: int  # steps between evaluations
     best_reward: float  # of one step
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.warm, self.cold, *self.tuned, *self.translated
+
+
+class Comparison(NamedTuple):
+    ours: Entry
+    other: Entry
+    target: float
 
 
 @dataclass(frozen=True)
 class Speed:
-    """Steps a second at equal settings. The first entry is the one that the targets refer to."""
+    """Steps a second at equal settings. Each round is the next stretch of one run."""
 
-    algorithm: str
-    env: str
-    entries: tuple[Entry, ...]
-    warm_up: int  # steps that are not timed: enough for every function to have compiled
-    targets: tuple[int, int]  # for one seed and for eight
-    remark: str = ""
+    comparisons: tuple[Comparison, ...]
+    remark: str
 
-
-Tuned = tuple[Mapping[str, Any], int]  # published settings, and their budget
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple({entry.name: entry for each in self.comparisons for entry in (each.ours, each.other)}.values())
 
 
-def _solve(algorithm: str, env: str, zoo: Tuned, rejax: Tuned, check_every: int, best_reward: float) -> Solve:
-    entries = (Entry(OURS), Entry(SB3, *zoo), Entry(SBX, *zoo), Entry(REJAX, *rejax))
-    return Solve(algorithm, env, entries, check_every, best_reward)
+@dataclass(frozen=True)
+class Compile:
+    """Short runs, one after another, which share a cache that starts empty."""
+
+    first: tuple[Entry, ...]
+    later: tuple[Entry, ...]  # with other settings
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.first + self.later
+
+
+Contest = Solve | Speed | Compile
+Settings = Mapping[str, Mapping[str, Any]]  # by library
+Target = tuple[Mapping[str, Any], str, Mapping[str, Any], float]  # our traits, the other library, its traits, the ratio
+
+
+def _preset(algorithm: str) -> Entry:
+    env = _ENVS[algorithm]
+    return Entry(OURS, algorithm, preset_settings(algorithm, env).model_dump(), preset_budget(algorithm, env).steps)
+
+
+def _solve(algorithm: str, tuned: Mapping[str, tuple[Mapping[str, Any], int]], every: int, best_reward: float) -> Solve:
+    """`tuned` has each peer's published settings and their budget."""
+    ours = _preset(algorithm)
+    translations = {
+        SB3: for_baselines(algorithm, ours.settings),
+        REJAX: for_rejax(algorithm, ours.settings, ours.steps),
+    }
+    translated = tuple(
+        Entry(library, algorithm, settings, ours.steps, remark="our settings", unmatched=unmatched)
+        for library, (settings, unmatched) in translations.items()
+    )
+    peers = tuple(Entry(library, algorithm, *own) for library, own in tuned.items())
+    return Solve(ours, replace(ours, cold=True), peers, translated, every, best_reward)
 
 
 def _speed(
-    algorithm: str,
-    env: str,
-    settings: Mapping[str, Mapping[str, Any]],
-    warm_up: int,
-    timed: int,
-    targets: tuple[int, int],
-    remark: str = "",
+    algorithm: str, settings: Settings, targets: list[Target], steps: int, factor: int, remark: str = ""
 ) -> Speed:
-    entries = tuple(
-        Entry(library, own, warm_up + timed, seeds)
-        for library, own in settings.items()
-        for seeds in ((1, 8) if library in (OURS, REJAX) else (1,))  # the others train one seed at a time
-    )
-    return Speed(algorithm, env, entries, warm_up, targets, remark)
+    """A slow peer takes `steps` in a round. rlcore and rejax take `factor` times as many, over all their seeds."""
+
+    def entry(library: str, seeds: int = 1, **traits: Any) -> Entry:
+        stretch = steps * (max(factor // seeds, 1) if library in (OURS, REJAX) else 1)
+        return Entry(library, algorithm, settings[library], stretch * (WARM_UP + len(SEEDS)), seeds, **traits)
+
+    comparisons = (Comparison(entry(OURS, **ours), entry(other, **its), ratio) for ours, other, its, ratio in targets)
+    return Speed(tuple(comparisons), remark)
 
 
-# RL Baselines3 Zoo's tuned settings. "lin_x" falls in a straight line from x to 0.
+def _compile() -> Compile:
+    first = [replace(_preset(name), steps=3000, remark=f"{name.upper()}'s preset") for name in ("dqn", "sac", "ppo")]
+    other = {"hidden": (48, 24, 12), "batch_size": 50, "learning_rate": 1e-4, "gamma": 0.9, "max_gradient_norm": 2.0}
+    later = [
+        replace(each, settings=each.settings | other, seeds=3, remark=f"{each.algorithm.upper()} with other settings")
+        for each in first
+    ]
+    return Compile((*first, replace(first[0], in_python=True)), tuple(later))
+
+
+# RL Baselines3 Zoo's tuned settings.
 _ZOO_DQN = {
     "learning_rate": 2.3e-3,
     "batch_size": 64,
@@ -134,7 +201,7 @@ _REJAX_SAC = {
     "normalize_observations": True,
 }
 
-# Equal settings. rejax's sampling costs time in proportion to the replay's size, so that only just holds the run.
+# Equal settings. rejax's sampling costs time in proportion to the replay's size, so that is small.
 _REPLAY = {"learning_rate": 1e-3, "gamma": 0.99, "batch_size": 64, "buffer_size": 2200}
 _SB3_REPLAY = _REPLAY | {"learning_starts": 100, "train_freq": 1, "gradient_steps": 1}
 _SB3_REPLAY |= {"policy_kwargs": {"net_arch": [64, 64]}}
@@ -149,13 +216,11 @@ _OUR_EPOCHS = {"rollout_steps": 2048, "lam": 0.95, "epochs": 10}
 
 _EQUAL_DQN = {
     SB3: _SB3_REPLAY | {"target_update_interval": 250},
-    SBX: _SB3_REPLAY | {"target_update_interval": 250},
     REJAX: _REJAX_REPLAY | {"target_update_freq": 250, "polyak": 0.0, "ddqn": False, "max_grad_norm": 10},
     OURS: _OUR_REPLAY | {"target_every": 250, "decay_share": 0.1, "loss": "huber", "max_gradient_norm": 10},
 }
 _EQUAL_SAC = {
     SB3: _SB3_REPLAY,
-    SBX: _SB3_REPLAY,
     REJAX: _REJAX_REPLAY | {"polyak": 0.995},
     OURS: _OUR_ACTOR_CRITIC | {"entropy_weight": 1.0},
 }
@@ -165,7 +230,6 @@ _EQUAL_TD3 = {
 }
 _EQUAL_PPO = {
     SB3: {},
-    SBX: {},
     REJAX: {"num_envs": 1, "num_steps": 2048, "num_minibatches": 32, "num_epochs": 10, "ent_coef": 0.0}
     | {"learning_rate": 3e-4, "max_grad_norm": 0.5, "agent_kwargs": {"activation": "tanh"}},
     OURS: _OUR_LIMITED | _OUR_EPOCHS | {"learning_rate": 3e-4, "batch_size": 64, "clip": 0.2},
@@ -185,15 +249,46 @@ _EQUAL_TRPO = {
     OURS: _OUR_ROLLOUTS | _OUR_EPOCHS | _TRUST_REGION | {"learning_rate": 1e-3, "batch_size": 128},
 }
 
-CONTESTS: dict[str, Solve | Speed] = {
-    "solve-dqn": _solve("dqn", CARTPOLE, (_ZOO_DQN, 50_000), (_REJAX_DQN, 100_000), check_every=1000, best_reward=1),
-    "solve-sac": _solve("sac", PENDULUM, (_ZOO_SAC, 20_000), (_REJAX_SAC, 10_000), check_every=500, best_reward=0),
-    "solve-ppo": _solve("ppo", CARTPOLE, (_ZOO_PPO, 100_000), (_REJAX_PPO, 100_000), check_every=1000, best_reward=1),
-    "speed-dqn": _speed("dqn", CARTPOLE, _EQUAL_DQN, warm_up=300, timed=1800, targets=(4, 12)),
-    "speed-sac": _speed("sac", PENDULUM, _EQUAL_SAC, warm_up=200, timed=1000, targets=(4, 12)),
-    "speed-ppo": _speed("ppo", CARTPOLE, _EQUAL_PPO, warm_up=4096, timed=6144, targets=(4, 12)),
-    "speed-zoo": _speed("ppo", CARTPOLE, _EQUAL_ZOO_PPO, 512, timed=8192, targets=(4, 12), remark="the Zoo's batches"),
-    "speed-td3": _speed("td3", PENDULUM, _EQUAL_TD3, warm_up=200, timed=1000, targets=(3, 10)),
-    "speed-a2c": _speed("a2c", CARTPOLE, _EQUAL_A2C, warm_up=100, timed=2500, targets=(2, 5)),
-    "speed-trpo": _speed("trpo", CARTPOLE, _EQUAL_TRPO, warm_up=4096, timed=4096, targets=(2, 5)),
+
+def _wide(settings: Settings) -> Settings:
+    return {
+        SB3: settings[SB3] | {"policy_kwargs": {"net_arch": [256, 256]}},
+        OURS: settings[OURS] | {"hidden": (256, 256)},
+    }
+
+
+_EIGHT, _IN_PYTHON = {"seeds": 8}, {"in_python": True}
+_MAIN_TARGETS: list[Target] = [
+    ({}, REJAX, {}, 2),
+    (_EIGHT, REJAX, _EIGHT, 2),
+    (_IN_PYTHON, SB3, {}, 20),
+    (_EIGHT | {"cores": 2}, OURS, _EIGHT, 1.8),
+]
+
+
+def _both_environments(ratio: float) -> list[Target]:
+    return [({}, SB3, {}, ratio), (_IN_PYTHON, SB3, {}, ratio)]
+
+
+def _one_and_eight(peer: str, one: float, eight: float) -> list[Target]:
+    return [({}, peer, {}, one), (_EIGHT, peer, {}, eight)]
+
+
+_TUNED_DQN = {SB3: (_ZOO_DQN, 50_000), SBX: (_ZOO_DQN, 50_000), REJAX: (_REJAX_DQN, 100_000)}
+
+CONTESTS: dict[str, Contest] = {
+    "compile": _compile(),
+    "solve-dqn": _solve("dqn", _TUNED_DQN, every=1000, best_reward=1),
+    "solve-sac": _solve("sac", {SB3: (_ZOO_SAC, 20_000), REJAX: (_REJAX_SAC, 10_000)}, every=500, best_reward=0),
+    "solve-ppo": _solve("ppo", {SB3: (_ZOO_PPO, 100_000), REJAX: (_REJAX_PPO, 100_000)}, every=1000, best_reward=1),
+    "speed-dqn": _speed("dqn", _EQUAL_DQN, _MAIN_TARGETS, steps=500, factor=32),
+    "speed-sac": _speed("sac", _EQUAL_SAC, _MAIN_TARGETS, steps=150, factor=32),
+    "speed-ppo": _speed("ppo", _EQUAL_PPO, _MAIN_TARGETS, steps=2048, factor=24),
+    "speed-zoo": _speed("ppo", _EQUAL_ZOO_PPO, _both_environments(10), 2048, 16, "the Zoo's batches"),
+    "speed-wide-dqn": _speed("dqn", _wide(_EQUAL_DQN), _both_environments(4), 250, 4, "256×256"),
+    "speed-wide-sac": _speed("sac", _wide(_EQUAL_SAC), _both_environments(4), 100, 4, "256×256"),
+    "speed-wide-ppo": _speed("ppo", _wide(_EQUAL_PPO), _both_environments(4), 2048, 2, "256×256"),
+    "speed-td3": _speed("td3", _EQUAL_TD3, _one_and_eight(SB3, 3, 10), steps=200, factor=24),
+    "speed-a2c": _speed("a2c", _EQUAL_A2C, _one_and_eight(SB3, 2, 5), steps=800, factor=32),
+    "speed-trpo": _speed("trpo", _EQUAL_TRPO, _one_and_eight(CONTRIB, 2, 5), steps=2048, factor=8),
 }

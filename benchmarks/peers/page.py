@@ -7,7 +7,20 @@ from math import floor
 from pathlib import Path
 from statistics import median
 
-from benchmarks.peers.contests import CONTESTS, EPISODES, LIMIT, OURS, ROUNDS, SEEDS, SOLVE_TARGET, Solve, Speed
+from benchmarks.peers.contests import (
+    COMPILE_TARGET,
+    CONTESTS,
+    EPISODES,
+    LIMIT,
+    SEEDS,
+    SOLVE_TARGET,
+    WARM_UP,
+    Compile,
+    Contest,
+    Entry,
+    Solve,
+    Speed,
+)
 from benchmarks.peers.results import Part, Time
 
 Row = Sequence[str]
@@ -17,41 +30,50 @@ def render(parts: Mapping[str, Part]) -> str:
     finished = {name: parts[name] for name in CONTESTS if name in parts and _is_finished(CONTESTS[name], parts[name])}
     solves = [(CONTESTS[name], part) for name, part in finished.items() if isinstance(CONTESTS[name], Solve)]
     speeds = [(CONTESTS[name], part) for name, part in finished.items() if isinstance(CONTESTS[name], Speed)]
+    compiles = [(CONTESTS[name], part) for name, part in finished.items() if isinstance(CONTESTS[name], Compile)]
     every_solve = [contest for contest in CONTESTS.values() if isinstance(contest, Solve)]
-    intervals = {contest.env.removesuffix("-v1"): contest.check_every for contest in every_solve}
+    intervals = {contest.warm.env.removesuffix("-v1"): contest.check_every for contest in every_solve}
     fillings = {
         "setups": _setups(finished),
         "episodes": EPISODES,
         "seeds": f"{SEEDS[0]} to {SEEDS[-1]}",
-        "rounds": len(ROUNDS),
+        "rounds": len(SEEDS),
+        "warm_up": WARM_UP,
         "limit": f"{LIMIT:g} s",
         "checks": " and ".join(f"every {steps:,} steps on {env}" for env, steps in intervals.items()),
         "solve_verdicts": _table(
-            ["Task", "rlcore", "Fastest peer", "Ratio", "Target", "Ratio without compiling"],
-            [_solve_verdict(*each) for each in solves],
+            ["Task", "Peers' settings", "Cache", "rlcore", "Fastest peer", "Ratio", "Target"],
+            [row for each in solves for row in _solve_verdicts(*each)],
         ),
         "solve_times": _table(
             ["Task", "Library", "Median", "Without compiling", "Seeds", "Range, when solved", "Steps, when solved"],
             [row for each in solves for row in _solve_times(*each)],
         ),
         "solve_settings": _table(
-            ["Task", "Peer", "Budget", "Settings"], [row for each in every_solve for row in _peer_settings(each)]
+            ["Task", "Peer", "Budget", "Settings", "Ours that it cannot take"],
+            [row for each in every_solve for row in _peer_settings(each)],
         ),
         "speed_verdicts": _table(
-            ["Task", "Against", "One seed", "Target", "Eight seeds", "Target"],
+            ["Task", "Ours", "Against", "Ratio", "Target"],
             [row for each in speeds for row in _speed_verdicts(*each)],
         ),
         "speed_rates": _table(
             ["Task", "Library", "Steps a second", "Compiling", "Steps timed"],
             [row for each in speeds for row in _speed_rates(*each)],
         ),
+        "compile_verdicts": _table(
+            ["Runs", "Compiling", "Target"], [row for each in compiles for row in _compile_verdicts(*each)]
+        ),
+        "compile_times": _table(
+            ["Run", "Compiling", "Whole run"], [row for each in compiles for row in _compile_times(*each)]
+        ),
     }
     text = Path(__file__).with_name("page.md").read_text(encoding="utf-8").format(**fillings)
     return re.sub(r"\n{3,}", "\n\n", text)  # where a table is empty
 
 
-def _is_finished(contest: Solve | Speed, part: Part) -> bool:
-    return part.rules == repr(contest) and not any(part.still_to_run(contest, seed) for seed in part.seeds)
+def _is_finished(contest: Contest, part: Part) -> bool:
+    return part.rules == repr(contest) and not part.lacking(contest)
 
 
 def _setups(finished: Mapping[str, Part]) -> str:
@@ -73,19 +95,20 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _solve_verdict(contest: Solve, part: Part) -> Row:
-    peers = [entry.name for entry in contest.entries if entry.library != OURS]
-
-    def race(with_compiling: bool) -> tuple[Time, str, Time]:
-        times = {peer: part.median_time(peer, with_compiling) for peer in peers}
-        fastest = min(peers, key=lambda peer: times[peer].seconds)
-        return part.median_time(OURS, with_compiling), fastest, times[fastest]
-
-    ours, peer, theirs = race(with_compiling=True)
-    warm_ours, warm_peer, warm_theirs = race(with_compiling=False)
-    verdict = _verdict(SOLVE_TARGET, theirs.seconds / ours.seconds if ours.exact else 0)
-    warm = f"{_speed_up(warm_ours, warm_theirs)} ({warm_peer})"
-    return [_task(contest), _time(ours), f"{peer}, {_time(theirs)}", _speed_up(ours, theirs), verdict, warm]
+def _solve_verdicts(contest: Solve, part: Part) -> Iterator[Row]:
+    for whose, peers in (("their own", contest.tuned), ("ours", contest.translated)):
+        for entry in (contest.cold, contest.warm):
+            ours = part.median_time(entry.name)
+            theirs, peer = min((part.median_time(peer.name, with_compiling=entry.cold), peer.library) for peer in peers)
+            verdict = _verdict(SOLVE_TARGET, theirs.seconds / ours.seconds if ours.exact else 0)
+            cells = [_time(ours), f"{peer}, {_time(theirs)}", _speed_up(ours, theirs)]
+            yield [
+                _task(contest),
+                whose,
+                "cold" if entry.cold else "warm",
+                *cells,
+                verdict if peers is contest.tuned else "",
+            ]
 
 
 def _solve_times(contest: Solve, part: Part) -> Iterator[Row]:
@@ -108,23 +131,20 @@ def _solve_times(contest: Solve, part: Part) -> Iterator[Row]:
 
 
 def _peer_settings(contest: Solve) -> Iterator[Row]:
-    takers: dict[tuple[str, str], list[str]] = {}
-    for entry in contest.entries:
-        if entry.library != OURS:
-            settings = ", ".join(f"`{name}={value}`" for name, value in entry.settings.items())
-            takers.setdefault((f"{entry.steps:,}", settings), []).append(entry.name)
+    def listed(settings: Mapping[str, object]) -> str:
+        return ", ".join(f"`{name}={value}`" for name, value in settings.items())
+
+    takers: dict[tuple[str, str, str], list[str]] = {}
+    for entry in contest.tuned + contest.translated:
+        takers.setdefault((f"{entry.steps:,}", listed(entry.settings), listed(entry.unmatched)), []).append(entry.name)
     return ([_task(contest), ", ".join(names), *cells] for cells, names in takers.items())
 
 
 def _speed_verdicts(contest: Speed, part: Part) -> Iterator[Row]:
-    names = {(entry.library, entry.seeds): entry.name for entry in contest.entries}
-    for peer in (library for library, seeds in names if library != OURS and seeds == 1):
-        cells = [_task(contest), peer]
-        for seeds, target in zip((1, 8), contest.targets, strict=True):
-            ratios = part.ratios(names[OURS, seeds], names.get((peer, seeds), peer))
-            cells.append(f"{_ratio(median(ratios))}× ({_ratio(min(ratios))} to {_ratio(max(ratios))})")
-            cells.append(_verdict(target, median(ratios)) if peer == contest.entries[0].name else "")
-        yield cells
+    for ours, other, target in contest.comparisons:
+        ratios = part.ratios(ours.name, other.name)
+        measured = f"{_ratio(median(ratios))}× ({_ratio(min(ratios))} to {_ratio(max(ratios))})"
+        yield [_task(contest), ours.name, other.name, measured, _verdict(target, median(ratios))]
 
 
 def _speed_rates(contest: Speed, part: Part) -> Iterator[Row]:
@@ -139,9 +159,24 @@ def _speed_rates(contest: Speed, part: Part) -> Iterator[Row]:
         ]
 
 
+def _compile_verdicts(contest: Compile, part: Part) -> Iterator[Row]:
+    def compiling(entries: Sequence[Entry]) -> float:
+        return sum(turn.compiling for entry in entries for turn in part.attempts(entry.name))
+
+    total, later = compiling(contest.entries), compiling(contest.later)
+    yield ["All", f"{total:.2f} s", f"{COMPILE_TARGET} s at most: {_outcome(total <= COMPILE_TARGET)}"]
+    yield ["Those with other settings", f"{later:.2f} s", f"none: {_outcome(not later)}"]
+
+
+def _compile_times(contest: Compile, part: Part) -> Iterator[Row]:
+    for entry in contest.entries:
+        (turn,) = part.attempts(entry.name)
+        yield [entry.name, f"{turn.compiling:.2f} s", f"{turn.seconds:.2f} s"]
+
+
 def _task(contest: Solve | Speed) -> str:
-    remark = contest.remark if isinstance(contest, Speed) else ""
-    return ", ".join(filter(None, [contest.algorithm.upper(), contest.env.removesuffix("-v1"), remark]))
+    entry, remark = contest.entries[0], contest.remark if isinstance(contest, Speed) else ""
+    return ", ".join(filter(None, [entry.algorithm.upper(), entry.env.removesuffix("-v1"), remark]))
 
 
 def _ratio(value: float) -> str:
@@ -160,7 +195,11 @@ def _speed_up(ours: Time, theirs: Time) -> str:
 
 
 def _verdict(target: float, ratio: float) -> str:
-    return f"{target}×: {'met' if ratio >= target else '**missed**'}"
+    return f"{target}×: {_outcome(ratio >= target)}"
+
+
+def _outcome(met: bool) -> str:
+    return "met" if met else "**missed**"
 
 
 def _table(header: Row, rows: Sequence[Row]) -> str:

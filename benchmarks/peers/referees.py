@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from math import gcd
 
 import gymnasium as gym
 import numpy as np
@@ -32,9 +31,7 @@ class Turn:
 
 
 class Referee(ABC):
-    """Creating one starts the clock. The contestant calls `stops` at least once in `every` steps."""
-
-    turn: Turn
+    """Creating one starts the clock. The contestant calls `stops` about once in `every` steps, or more often."""
 
     def __init__(self, every: int) -> None:
         self.every, self.stopwatch = every, Stopwatch()
@@ -45,6 +42,8 @@ class Referee(ABC):
 
 
 class SolveReferee(Referee):
+    turn: Turn  # as of the last evaluation
+
     def __init__(self, contest: Solve, seed: int, limit: float) -> None:
         super().__init__(contest.check_every)
         self._contest, self._seed, self._limit = contest, seed, limit
@@ -64,29 +63,30 @@ class SolveReferee(Referee):
 
 
 class SpeedReferee(Referee):
-    def __init__(self, warm_up: int, end: int, seeds: int) -> None:
-        super().__init__(gcd(warm_up, end))
-        self._warm_up, self._end, self._seeds = warm_up, end, seeds
+    """Reports each stretch of `every` steps. The clock stands while `report` waits for the next round."""
+
+    def __init__(self, every: int, seeds: int, report: Callable[[Turn], None]) -> None:
+        super().__init__(every)
+        self._seeds, self._report = seeds, report
+        self._steps, self._seconds = 0, 0.0
 
     def stops(self, steps: int, greedy: Callable[[], Policy]) -> bool:
-        if steps == self._warm_up:
-            self._began = self._training_seconds()
-        if steps == self._end:
-            timed = self._seeds * (self._end - self._warm_up)
-            self.turn = Turn(self._training_seconds() - self._began, timed, self.stopwatch.compiling)
-        return steps == self._end
-
-    def _training_seconds(self) -> float:
-        return self.stopwatch.seconds - self.stopwatch.compiling
+        if steps - self._steps >= self.every:
+            with self.stopwatch.paused() as seconds:
+                taken = self._seeds * (steps - self._steps)
+                self._report(Turn(seconds - self._seconds, taken, self.stopwatch.compiling))
+                self._steps, self._seconds = steps, seconds
+        return False
 
 
 def is_solved(contest: Solve, policy: Policy, seed: int) -> bool:
     """Whether fresh greedy episodes in Gymnasium's environment reach its goal on average."""
-    goal = accepted_score(contest.env)
+    env = contest.warm.env
+    goal = accepted_score(env)
     returns, playing = np.zeros(EPISODES), np.ones(EPISODES, bool)
-    with closing(gym.make_vec(contest.env, EPISODES)) as envs:
+    with closing(gym.make_vec(env, EPISODES)) as envs:
         observations, _ = envs.reset(seed=seed)
-        for steps_left in reversed(range(gym.spec(contest.env).max_episode_steps)):
+        for steps_left in reversed(range(gym.spec(env).max_episode_steps)):
             observations, rewards, terminated, truncated, _ = envs.step(np.asarray(policy(observations)))
             returns += rewards * playing
             playing &= ~(terminated | truncated)

@@ -10,7 +10,7 @@ from threading import Lock
 
 from pydantic import BaseModel, TypeAdapter
 
-from benchmarks.peers.contests import OURS, Entry, Solve, Speed
+from benchmarks.peers.contests import OURS, Contest, Entry, Solve
 from benchmarks.peers.referees import Turn
 
 
@@ -36,7 +36,7 @@ class Part(BaseModel):
     def attempts(self, name: str) -> list[Turn]:
         return list(self.turns.get(name, {}).values())
 
-    def still_to_run(self, contest: Solve | Speed, seed: int) -> list[Entry]:
+    def still_to_run(self, contest: Contest, seed: int) -> list[Entry]:
         first = seed % len(contest.entries)  # so that none always goes first
         return [
             entry
@@ -44,6 +44,10 @@ class Part(BaseModel):
             if seed not in self.turns.get(entry.name, {})
             and not (isinstance(contest, Solve) and entry.library != OURS and self._mostly_fails(entry.name))
         ]
+
+    def lacking(self, contest: Contest) -> list[Entry]:
+        """Those that have any turn still to take."""
+        return list({entry.name: entry for seed in self.seeds for entry in self.still_to_run(contest, seed)}.values())
 
     def _mostly_fails(self, name: str) -> bool:
         return sum(not turn.solved for turn in self.attempts(name)) > len(self.seeds) / 2

@@ -32,8 +32,9 @@ class Stopwatch:
             self._compilations.append((self.seconds - duration, self.seconds))
 
     @contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> Iterator[float]:
+        """Gives the seconds at which it stands."""
         began, self._running = self._clock(), False
-        yield
+        yield began - self._zero
         self._zero += self._clock() - began
         self._running = True

@@ -1,16 +1,32 @@
-"""One turn of one contestant, in a process that has imported every library and has done nothing else."""
+"""One contestant, in a process that has imported every library and has done nothing else."""
 
 import gc
 import os
+import sys
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from pkgutil import resolve_name
-from tempfile import TemporaryDirectory
+from multiprocessing.connection import Connection
+from time import perf_counter
 from typing import Any
 
 import jax.monitoring
 import numba
+from numba.core import event
 
-from benchmarks.peers.contests import CONTRIB, OURS, REJAX, SB3, SBX, Entry, Solve, Speed
+from benchmarks.peers.contests import (
+    CONTRIB,
+    LIMIT,
+    OURS,
+    REJAX,
+    SB3,
+    SBX,
+    SEEDS,
+    WARM_UP,
+    Contest,
+    Entry,
+    Solve,
+    Speed,
+)
 from benchmarks.peers.drivers import baselines, pure_jax
 from benchmarks.peers.referees import SolveReferee, SpeedReferee, Turn
 from benchmarks.peers.stopwatch import Stopwatch
@@ -23,22 +39,47 @@ for _module in _LATE:
     import_module(_module)
 
 
-def take_turn(contest: Solve | Speed, entry: Entry, seed: int, limit: float, core: int) -> Turn:
-    os.sched_setaffinity(0, {core})
+def take_turns(contest: Contest, entry: Entry, seed: int, cores: Sequence[int], cache: str, pipe: Connection) -> None:
+    """Wait for a message on the pipe before each turn, and answer it with the `Turn`."""
+
+    def report(turn: Turn) -> None:
+        pipe.send(turn)
+        pipe.recv()
+
+    os.sched_setaffinity(0, cores[: entry.cores])
     jax.config.update("jax_enable_compilation_cache", False)
-    with TemporaryDirectory() as empty_cache:
-        # Numba settles where a function is cached as it is defined, so our learners are imported only now.
-        os.environ["NUMBA_CACHE_DIR"] = empty_cache
-        numba.config.reload_config()
-        train = resolve_name("benchmarks.peers.drivers.ours:train") if entry.library == OURS else _PEERS[entry.library]
-        gc.freeze()  # or the collector would walk through every other library's objects
-        if isinstance(contest, Solve):
-            referee = SolveReferee(contest, seed, limit)
-        else:
-            referee = SpeedReferee(contest.warm_up, entry.steps, entry.seeds)
-        _report_compiling(referee.stopwatch)
-        train(contest.algorithm, contest.env, entry, seed, referee)
-    return referee.turn
+    train = _import_ours(cache) if entry.library == OURS else _PEERS[entry.library]
+    gc.freeze()  # or the collector would walk through every other library's objects
+    pipe.recv()
+    if isinstance(contest, Solve):
+        referee = SolveReferee(contest, seed, LIMIT)
+    else:
+        rounds = WARM_UP + len(SEEDS) if isinstance(contest, Speed) else 1
+        referee = SpeedReferee(entry.steps // rounds, entry.seeds, report)
+    _report_compiling(referee.stopwatch)
+    train(entry, seed, referee)
+    if isinstance(referee, SolveReferee):
+        report(referee.turn)
+
+
+def _import_ours(cache: str) -> Callable[..., None]:
+    """Numba settles where a function is cached as it is defined, so all of rlcore is imported anew."""
+    os.environ["NUMBA_CACHE_DIR"] = cache
+    numba.config.reload_config()
+    for name in [name for name in sys.modules if name.partition(".")[0] == "rlcore"]:
+        del sys.modules[name]
+    return import_module("benchmarks.peers.drivers.ours").train
+
+
+class _NumbaListener(event.Listener):
+    def __init__(self, stopwatch: Stopwatch) -> None:
+        self._stopwatch, self._starts = stopwatch, []
+
+    def on_start(self, _: event.Event) -> None:
+        self._starts.append(perf_counter())
+
+    def on_end(self, _: event.Event) -> None:
+        self._stopwatch.note_compilation(perf_counter() - self._starts.pop())
 
 
 def _report_compiling(stopwatch: Stopwatch) -> None:
@@ -47,3 +88,5 @@ def _report_compiling(stopwatch: Stopwatch) -> None:
             stopwatch.note_compilation(duration)
 
     jax.monitoring.register_event_duration_secs_listener(on_jax_event)
+    for kind in ("numba:compile", "numba:run_pass"):  # a `cfunc` has only the second; loading from the cache, neither
+        event.register(kind, _NumbaListener(stopwatch))

@@ -4,12 +4,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from benchmarks.peers.contests import CONTESTS, OUR_EIGHT, OURS, REJAX, SB3, SBX, Speed
+from benchmarks.peers.contests import CONTESTS, OURS, REJAX, SB3
 from benchmarks.peers.page import render
 from benchmarks.peers.referees import SolveReferee, SpeedReferee, Turn, is_solved
 from benchmarks.peers.results import Part, Results, Time
 from benchmarks.peers.stopwatch import Stopwatch
+from benchmarks.peers.translation import for_baselines, for_rejax, read_schedule
 from rlcore.core.algorithm import ALGORITHMS
+
+OUR_EIGHT, COLD = "rlcore, 8 seeds", "rlcore, cold cache"
+SB3_ON_OURS, REJAX_ON_OURS = "Stable-Baselines3, our settings", "rejax, our settings"
 
 
 class Clock:
@@ -82,13 +86,19 @@ def test_solved_agrees_with_episodes_played_to_their_end(lean):
     assert is_solved(CONTESTS["solve-dqn"], drifting, 0) == (lengths.mean() >= 475)
 
 
-def test_speed_leaves_out_the_warm_up_and_counts_every_seed():
-    referee, clock = SpeedReferee(warm_up=200, end=600, seeds=8), Clock()
+def test_a_round_leaves_out_the_wait_for_the_others_and_counts_every_seed():
+    turns, clock = [], Clock()
+
+    def report(turn):
+        turns.append(turn)
+        clock.now += 100
+
+    referee = SpeedReferee(every=200, seeds=8, report=report)
     referee.stopwatch = Stopwatch(clock)
-    for steps, seconds in [(200, 9), (400, 1), (600, 1)]:
+    for steps, seconds in [(200, 9), (300, 1), (400, 2), (600, 1)]:
         clock.now += seconds
-        assert referee.stops(steps, None) == (steps == 600)
-    assert referee.turn == Turn(2, 3200, 0)
+        assert not referee.stops(steps, None)
+    assert turns == [Turn(9, 1600, 0), Turn(3, 1600, 0), Turn(1, 1600, 0)]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +113,9 @@ def test_speed_leaves_out_the_warm_up_and_counts_every_seed():
 def test_a_failure_counts_as_more_than_the_time_it_had(times, expected, skips_the_last):
     assert attempts("solve-sac", {SB3: times}).median_time(SB3) == expected
     waiting = attempts("solve-sac", {SB3: times[:3], OURS: times[:3]}).still_to_run(CONTESTS["solve-sac"], seed=3)
-    assert {entry.name for entry in waiting} == {OURS, SBX, REJAX} | (set() if skips_the_last else {SB3})
+    assert {entry.name for entry in waiting} == {OURS, COLD, REJAX, SB3_ON_OURS, REJAX_ON_OURS} | (
+        set() if skips_the_last else {SB3}
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,25 +127,58 @@ def test_a_failure_counts_as_more_than_the_time_it_had(times, expected, skips_th
     ],
 )
 def test_the_verdict_is_against_the_fastest_peer(ours, cells):
-    page = page_of("solve-sac", {OURS: ours, SB3: [-31] * 3, SBX: [9, 9, 9, -20], REJAX: [4] * 4})
+    others = {SB3: [-31] * 3, REJAX: [4] * 4, SB3_ON_OURS: [9, 9, 9, -20], REJAX_ON_OURS: [1] * 4}
+    page = page_of("solve-sac", {OURS: ours, COLD: ours} | others)
     assert cells in page
     assert "| Stable-Baselines3 | > 30 s |  | 3 capped, 1 skipped |" in page
-    assert "| SBX | 9.00 s |  | 3 solved, 1 out of steps |" in page
+    assert f"| {SB3_ON_OURS} | 9.00 s |  | 3 solved, 1 out of steps |" in page
+
+
+def test_cold_faces_the_peers_whole_times_and_warm_their_times_without_compiling():
+    times = {OURS: 0.5, COLD: 8, SB3: 6, REJAX: 10, SB3_ON_OURS: 3, REJAX_ON_OURS: 20}
+    part = attempts("solve-ppo", {name: [time] * 4 for name, time in times.items()})
+    part.turns[REJAX] = dict.fromkeys(range(4), Turn(10, 1000, compiling=8, solved=True))
+    page = render({"solve-ppo": part})
+    assert "| their own | cold | 8.00 s | Stable-Baselines3, 6.00 s | 0.75× | 2×: **missed** |" in page
+    assert "| their own | warm | 0.500 s | rejax, 2.00 s | 4.00× | 2×: met |" in page
+    assert "| ours | warm | 0.500 s | Stable-Baselines3, 3.00 s | 6.00× |  |" in page
 
 
 def test_speed_ratios_come_from_within_a_round():
     page = page_of("speed-td3", {SB3: [4, 16, 8, 8], OURS: [1, 4, 4, 1], OUR_EIGHT: [1, 2, 1, 4]})
-    assert "| 4.00× (2.00 to 8.00) | 3×: met | 6.00× (2.00 to 8.00) | 10×: **missed** |" in page
+    assert "| rlcore | Stable-Baselines3 | 4.00× (2.00 to 8.00) | 3×: met |" in page
+    assert "| rlcore, 8 seeds | Stable-Baselines3 | 6.00× (2.00 to 8.00) | 10×: **missed** |" in page
 
 
-def test_our_eight_seeds_face_rejax_with_eight():
-    times = {SB3: 20, SBX: 10, REJAX: 2, f"{REJAX}, 8 seeds": 0.5, OURS: 4, OUR_EIGHT: 2}
+def test_each_of_our_entries_faces_its_own_opponent_and_target():
+    times = {SB3: 100, REJAX: 8, "rejax, 8 seeds": 3, OURS: 4, OUR_EIGHT: 2}
+    times |= {"rlcore, stepped in Python": 10, "rlcore, 8 seeds, 2 cores": 1}
     page = page_of("speed-ppo", {name: [time] * 4 for name, time in times.items()})
-    assert "| rejax | 0.50× (0.50 to 0.50) |  | 0.25× (0.25 to 0.25) |" in page
+    assert "| rlcore | rejax | 2.00× (2.00 to 2.00) | 2×: met |" in page
+    assert "| rlcore, 8 seeds | rejax, 8 seeds | 1.50× (1.50 to 1.50) | 2×: **missed** |" in page
+    assert "| rlcore, stepped in Python | Stable-Baselines3 | 10.0× (10.0 to 10.0) | 20×: **missed** |" in page
+    assert "| rlcore, 8 seeds, 2 cores | rlcore, 8 seeds | 2.00× (2.00 to 2.00) | 1.8×: met |" in page
+
+
+@pytest.mark.parametrize(
+    ("seconds", "in_all", "later"),
+    [
+        ([9, 1, 0, 0, 0, 0, 0], "10.00 s | 10 s at most: met", "0.00 s | none: met"),
+        ([9, 1, 0, 0, 0, 0.5, 0], "10.50 s | 10 s at most: **missed**", "0.50 s | none: **missed**"),
+    ],
+)
+def test_compiling_is_summed_over_all_runs(seconds, in_all, later):
+    entries = CONTESTS["compile"].entries
+    turns = {entry.name: {0: Turn(20, 1000, time)} for entry, time in zip(entries, seconds, strict=True)}
+    page = render({"compile": attempts("compile", {}).model_copy(update={"seeds": [0], "turns": turns})})
+    assert f"| All | {in_all} |" in page
+    assert f"| Those with other settings | {later} |" in page
 
 
 def test_an_interrupted_part_gives_no_figures():
-    assert page_of("solve-sac", {OURS: [1] * 4, SB3: [9] * 4, SBX: [9] * 4, REJAX: [4]}) == render({})
+    times = {entry.name: [1] * 4 for entry in CONTESTS["solve-sac"].entries}
+    assert page_of("solve-sac", times) != render({})
+    assert page_of("solve-sac", times | {REJAX: [4]}) == render({})
 
 
 def test_a_run_resumes_and_our_side_can_be_measured_again(tmp_path):
@@ -158,7 +203,27 @@ def test_a_run_resumes_and_our_side_can_be_measured_again(tmp_path):
     assert len(run(range(4), setup="another machine")) == 12
 
 
-@pytest.mark.parametrize("contest", [each for each in CONTESTS.values() if isinstance(each, Speed)])
-def test_our_equal_settings_are_valid(contest):
-    given = contest.entries[-1].settings
-    assert ALGORITHMS[contest.algorithm].settings(**given).model_dump().items() >= given.items()
+@pytest.mark.parametrize("name", CONTESTS)
+def test_our_settings_are_valid(name):
+    for entry in CONTESTS[name].entries:
+        if entry.library == OURS:
+            assert ALGORITHMS[entry.algorithm].settings(**entry.settings).model_dump().items() >= entry.settings.items()
+
+
+def test_a_translation_takes_what_it_can_and_lists_the_rest():
+    given = {"n_step": 3, "train_every": 8, "target_update": "soft", "tau": 0.25, "loss": "mse", "buffer_size": 9000}
+    ours = ALGORITHMS["dqn"].settings(learning_rate=0.01, learning_rate_end=1e-5, **given).model_dump()
+    settings, unmatched = for_baselines("dqn", ours)
+    assert settings.items() >= {"n_steps": 3, "train_freq": 8, "target_update_interval": 8, "tau": 0.25}.items()
+    assert read_schedule(settings["learning_rate"]) == (0.01, 1e-5)
+    assert unmatched == {"loss": "mse"}
+    settings, unmatched = for_rejax("dqn", ours, budget=5000)
+    assert settings.items() >= {"num_envs": 8, "target_update_freq": 8, "polyak": 0.75, "buffer_size": 5000}.items()
+    assert unmatched == {"n_step": 3, "train_every": 8}
+
+
+@pytest.mark.parametrize(("batch_size", "batches", "unmatched"), [(64, 4, {}), (100, 2, {"batch_size": 100})])
+def test_rejax_gets_the_nearest_batch_size_that_divides_its_rollout(batch_size, batches, unmatched):
+    ours = ALGORITHMS["ppo"].settings(n_envs=4, rollout_steps=64, batch_size=batch_size).model_dump()
+    translation = for_rejax("ppo", ours, budget=5000)
+    assert (translation.settings["num_minibatches"], translation.unmatched) == (batches, unmatched)

@@ -2,21 +2,24 @@
 
 import warnings
 from functools import partial
+from math import ceil
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import optax
 import rejax
 
 from benchmarks.peers.contests import Entry
 from benchmarks.peers.referees import Referee
+from benchmarks.peers.translation import read_schedule
 
 warnings.filterwarnings("ignore", "Explicitly requested dtype")  # gymnax asks for int64, and int32 does as well
 
 
-def train(algorithm: str, env: str, entry: Entry, seed: int, referee: Referee) -> None:
-    learner = rejax.get_algo(algorithm).create(env=env, total_timesteps=entry.steps, **entry.settings)
-    iterations = referee.every // (learner.num_envs * getattr(learner, "num_steps", 1))
+def train(entry: Entry, seed: int, referee: Referee) -> None:
+    learner = _learner(entry)
+    iterations = ceil(referee.every / _iteration_steps(learner))
 
     def stretch(state: Any) -> Any:
         return jax.lax.fori_loop(0, iterations, lambda _, state: learner.train_iteration(state), state)
@@ -33,6 +36,26 @@ def train(algorithm: str, env: str, entry: Entry, seed: int, referee: Referee) -
         state = jax.block_until_ready(advance(state))
         if referee.stops(state.global_step.item(), partial(partial, act, state)):
             break
+
+
+def _learner(entry: Entry) -> Any:
+    settings = dict(entry.settings)
+    hidden = settings.pop("hidden_layer_sizes", None)  # for DQN, `create` takes none
+    learner = rejax.get_algo(entry.algorithm).create(env=entry.env, total_timesteps=entry.steps, **settings)
+    if hidden is not None:
+        networks = ("agent",) if entry.algorithm == "dqn" else ("actor", "critic")
+        learner = learner.replace(
+            **{name: getattr(learner, name).clone(hidden_layer_sizes=hidden) for name in networks}
+        )
+    if ends := read_schedule(learner.learning_rate):
+        iterations = (entry.steps - getattr(learner, "fill_buffer", 0)) // _iteration_steps(learner)
+        updates = iterations * learner.num_epochs * getattr(learner, "num_minibatches", 1)
+        learner = learner.replace(learning_rate=optax.linear_schedule(*ends, updates))
+    return learner
+
+
+def _iteration_steps(learner: Any) -> int:
+    return learner.num_envs * getattr(learner, "num_steps", 1)
 
 
 def _is_counter(leaf: jax.Array) -> bool:
