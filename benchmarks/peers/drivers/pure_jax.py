@@ -24,7 +24,7 @@ def train(entry: Entry, seed: int, referee: Referee) -> None:
     def stretch(state: Any) -> Any:
         return jax.lax.fori_loop(0, iterations, lambda _, state: learner.train_iteration(state), state)
 
-    start = jax.jit(lambda key: learner.init_state(key))
+    start = jax.jit(partial(_first_state, learner))
     state, *others = (start(jax.random.PRNGKey(seed + number)) for number in range(entry.seeds))
     if others:
         axes = jax.tree.map(lambda leaf: None if _is_counter(leaf) else 0, state)
@@ -52,6 +52,12 @@ def _learner(entry: Entry) -> Any:
         updates = iterations * learner.num_epochs * getattr(learner, "num_minibatches", 1)
         learner = learner.replace(learning_rate=optax.linear_schedule(*ends, updates))
     return learner
+
+
+def _first_state(learner: Any, key: jax.Array) -> Any:
+    """rejax starts the rewards' mean and variance as integers, but a compiled loop must return the types it takes."""
+    state = learner.init_state(key)
+    return state.replace(rew_rms_state=state.rew_rms_state.replace(mean=0.0, var=1.0))
 
 
 def _iteration_steps(learner: Any) -> int:
