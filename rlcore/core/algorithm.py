@@ -24,7 +24,9 @@ class Algorithm:
     summary: str
     family: str  # under which menus and the reference list it. Other code asks for the capabilities below
     settings: type[Settings]
-    learner: str  # a learner's class, or a table learner's update rule, for `pkgutil.resolve_name`
+    learner: str  # its class, or a table learner's update rule. Such names are for `pkgutil.resolve_name`
+    trained_by: str = ""  # if `learner` is for one seed: the `Learner` that runs one of those for each seed
+    explainer: str = ""  # and the class that measures and formats its updates
     memory: Callable[[Workload], Needs]  # made by `memory_needs.estimator`
     presets: tuple[PresetLayer, ...] = ()  # later ones override earlier ones
     switches: Values = field(default_factory=dict)  # the settings that make it this variant, with or without a preset

@@ -33,7 +33,7 @@ class History:
         self._max_rows = MAX_ROWS // n_seeds // 2 * 2
         self.bin_size = -(-expected_episodes // self._max_rows)
         self.rows = np.zeros((n_seeds, -(-expected_episodes // self.bin_size)), ROW)
-        self._clocks = [0] * n_seeds  # when each seed's last episode ended
+        self._clocks = np.zeros(n_seeds, np.int64)  # when each seed's last episode ended
         self._most_shared_rows = self._max_rows
 
     def spare(self) -> None:
@@ -58,10 +58,23 @@ class History:
         """Record a seed's next episode, which ended when it had taken `clock` steps in all."""
         if episode == self.capacity:
             self.grow()
-        at, elsewhere = (seed, episode // self.bin_size), clock - self._clocks[seed] - length
+        at, elsewhere = (seed, episode // self.bin_size), clock - self._clocks.item(seed) - length
         before = self.rows[at].item()
         self.rows[at] = tuple(old + new for old, new in zip(before, (1, length, elsewhere, reward), strict=True))
         self._clocks[seed] = clock
+
+    def add_many(
+        self, seeds: np.ndarray, episodes: np.ndarray, lengths: np.ndarray, rewards: np.ndarray, clocks: np.ndarray
+    ) -> None:
+        """As `add`, for episodes in the order of their seeds, and within each seed in the order that they ended."""
+        while episodes.max() >= self.capacity:
+            self.grow()
+        is_first = np.append(True, seeds[1:] != seeds[:-1])
+        before = np.where(is_first, self._clocks[seeds], np.append(0, clocks[:-1]))
+        at = seeds, episodes // self.bin_size
+        for name, values in zip(ROW.names or (), (1, lengths, clocks - before - lengths, rewards), strict=True):
+            np.add.at(self.rows[name], at, values)
+        np.maximum.at(self._clocks, seeds, clocks)
 
     def grow(self) -> None:
         """Make room for more episodes: in new rows while the cap allows, else in wider bins."""
@@ -135,4 +148,4 @@ class History:
         io.keep("steps", rows["steps"])
         io.keep("steps_elsewhere", rows["elsewhere"], least=-MAX_COUNT)
         io.keep("reward", rows["reward"])
-        self._clocks = (rows["steps"] + rows["elsewhere"]).sum(axis=1).tolist()
+        self._clocks = (rows["steps"] + rows["elsewhere"]).sum(axis=1)

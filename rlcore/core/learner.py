@@ -67,6 +67,10 @@ class Learner(ABC):
         """The steps until the next that may make many updates in a row, counting that one."""
         return inf
 
+    def seconds_without_gil(self, steps: int) -> float:
+        """About how long these steps would take, if any thread may take them and they release the GIL. Otherwise 0."""
+        return 0.0
+
     @abstractmethod
     def advance(self, steps: int) -> None:
         """Take this many more steps on every unfinished seed."""

@@ -33,6 +33,10 @@ class StepUnderWay(Exception):
     """What was asked of a run has to wait until its step has ended."""
 
 
+def pause_handler() -> Handler | None:
+    return _handler.get()
+
+
 def pause_point(stall: Stall | None = None) -> None:
     """The learner's state must be consistent enough to draw here, and the caller must hold no lock."""
     if handler := _handler.get():

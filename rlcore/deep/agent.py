@@ -4,16 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import count
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, flatten
 
-from rlcore.deep.loop.evaluation import GreedyPlay
-from rlcore.deep.loop.exploration import action_probabilities
+from rlcore.deep.nn.random import Purpose, Random
 from rlcore.deep.policy import ActionValues, ActorPolicy, Policy
+from rlcore.deep.probabilities import action_probabilities
 from rlcore.envs.evaluation import Evaluable
-from rlcore.envs.playing import Job, episode_seed
+from rlcore.envs.playing import Job, episode_seed, step_cap
 from rlcore.envs.spaces.bounds import Bounds
 
 _PARALLEL_EPISODES = 25  # episodes
@@ -22,30 +24,28 @@ _PARALLEL_EPISODES = 25  # episodes
 class Agent(Evaluable, ABC):
     def __init__(self, policy: Policy, seed: int) -> None:
         self.frozen_policy, self._interface, self._seed = policy, policy.interface, seed
-        self._environment, self._random = policy.interface.environment, np.random.default_rng(seed)
+        self._environment = policy.interface.environment
 
     def act(self, observation: Any, greedy: bool = True) -> Any:
-        action = self.frozen_policy.decide(self._encode(observation))[0][0, 0] if greedy else self._explore(observation)
+        action = self.frozen_policy.decide(self._encode(observation))[0][0] if greedy else self._explore(observation)
         return self._interface.actions.decode(action.tolist())
 
     def value(self, observation: Any) -> float:
-        return float(self.frozen_policy.decide(self._encode(observation))[1][0, 0])
+        return float(self.frozen_policy.decide(self._encode(observation))[1][0])
 
     def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
         """For n observations, each one's `value` (n,) and greedy `action`: (n,) if discrete, else (n, actions)."""
-        encoded = self._interface.encoder.encode_many(observations)[None]
-        actions, values = (part[0] for part in self.frozen_policy.decide(encoded))
+        actions, values = self.frozen_policy.decide(self._interface.encoder.encode_many(observations))
         bounds = self._interface.actions
         return {"action": bounds.scale(actions) if isinstance(bounds, Bounds) else actions, "value": values}
 
     def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
         """The quantities behind its decisions in n observations. The manual lists each algorithm's keys."""
-        parts = self._parts(self._interface.encoder.encode_many(observations)[None])
-        return {name: part[0] for name, part in parts.items()}
+        return self._parts(self._interface.encoder.encode_many(observations))
 
     @property
     def greedy_policy(self) -> np.ndarray:
-        actions = self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[0])[0]
+        actions = self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[0])
         return np.eye(self._interface.actions.size)[actions.astype(int)]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
@@ -57,14 +57,31 @@ class Agent(Evaluable, ABC):
                 yield
             envs = list({id(env.unwrapped): env for env in made}.values())  # an env function may return one twice
             for first in range(0, episodes, len(envs)):
-                numbers = range(first, min(first + len(envs), episodes))
-                seeds = [episode_seed(self._seed, number, "evaluation") for number in numbers]
-                play = GreedyPlay(self.frozen_policy, envs[: len(seeds)], seeds, longest)
-                while not play.finished:
-                    play.step()
-                    yield
-                results += [(sum(episode.rewards), len(episode.rewards), episode.arrived) for episode in play.episodes]
-        return np.array(results, float).T
+                results.append((yield from self._playing_together(envs[: episodes - first], first, longest)))
+        return np.concatenate(results, axis=1)
+
+    def _playing_together(self, envs: list[gym.Env[Any, Any]], first: int, longest: int) -> Job[np.ndarray]:
+        """An episode in each environment, numbered from `first`."""
+        encoder, decode, cap = (
+            self._interface.encoder,
+            self._interface.actions.decode,
+            step_cap(self._environment, longest),
+        )
+        seeds = (episode_seed(self._seed, number, "evaluation") for number in count(first))
+        obs = encoder.encode_many([env.reset(seed=seed)[0] for env, seed in zip(envs, seeds, strict=False)])
+        totals, ends, unfinished = [0.0] * len(envs), {}, list(range(len(envs)))
+        for length in range(1, cap + 1):
+            actions = self.frozen_policy.greedy_actions(obs).tolist()
+            for index in unfinished:
+                observation, reward, terminated, truncated, _ = envs[index].step(decode(actions[index]))
+                obs[index] = encoder.encode(observation)
+                totals[index] += float(reward)
+                if terminated or truncated or length == cap:
+                    ends[index] = totals[index], length, terminated
+            yield
+            if not (unfinished := [index for index in unfinished if index not in ends]):
+                break
+        return np.array([ends[index] for index in range(len(envs))], float).T
 
     @abstractmethod
     def _explore(self, observation: Any) -> np.ndarray:
@@ -74,7 +91,7 @@ class Agent(Evaluable, ABC):
         return self.frozen_policy.parts(encoded)
 
     def _encode(self, observation: Any) -> np.ndarray:
-        return self._interface.encoder.encode(observation)[None, None]
+        return self._interface.encoder.encode(observation)[None]
 
     def _require_table(self, instead: str) -> None:
         if (environment := self._environment).table is None:
@@ -88,12 +105,12 @@ class ValueAgent(Agent):
 
     def __init__(self, values: ActionValues, seed: int, epsilon: float) -> None:
         super().__init__(values, seed)
-        self._epsilon = epsilon
+        self._epsilon, self._random = epsilon, np.random.default_rng(seed)
 
     @cached_property
     def q(self) -> np.ndarray:
         self._require_table("q_values")
-        return self.frozen_policy.table()[0]
+        return self.frozen_policy.table()
 
     @property
     def v(self) -> np.ndarray:
@@ -104,7 +121,7 @@ class ValueAgent(Agent):
         return action_probabilities(self.q, self._epsilon)
 
     def q_values(self, observation: Any) -> np.ndarray:
-        return self.frozen_policy.q(self._encode(observation))[0, 0].astype(float)
+        return self.frozen_policy.q(self._encode(observation))[0].astype(float)
 
     def probabilities(self, observation: Any) -> np.ndarray:
         return action_probabilities(self.q_values(observation), self._epsilon)
@@ -118,6 +135,10 @@ class PolicyAgent(Agent):
 
     frozen_policy: ActorPolicy
 
+    def __init__(self, policy: ActorPolicy, seed: int) -> None:
+        super().__init__(policy, seed)
+        self._noise = Random(seed, Purpose.AGENT)
+
     @property
     def q(self) -> np.ndarray:
         raise ValueError("This algorithm learns a policy, not a table of action values: use agent.policy or agent.v.")
@@ -126,12 +147,12 @@ class PolicyAgent(Agent):
     def v(self) -> np.ndarray:
         """NaN without a critic."""
         self._require_table("value")
-        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[1])[0]
+        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.decide(states)[1])
 
     @cached_property
     def policy(self) -> np.ndarray:
         self._require_table("probabilities")
-        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.parts(states)["chances"])[0]
+        return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.parts(states)["chances"])
 
     def value(self, observation: Any) -> float:
         if np.isnan(value := super().value(observation)):
@@ -148,7 +169,7 @@ class PolicyAgent(Agent):
     def probabilities(self, observation: Any) -> np.ndarray:
         if isinstance(self._interface.actions, Bounds):
             raise ValueError("Continuous actions have no probabilities: sample with agent.act(obs, greedy=False).")
-        probabilities = self.frozen_policy.parts(self._encode(observation))["chances"][0, 0].astype(float)
+        probabilities = self.frozen_policy.parts(self._encode(observation))["chances"][0].astype(float)
         return probabilities / probabilities.sum()  # so that NumPy accepts them as probabilities
 
     def q_values(self, observation: Any, actions: Any = None) -> np.ndarray:
@@ -157,9 +178,9 @@ class PolicyAgent(Agent):
         if actions is None or not isinstance(bounds, Bounds):
             scaled = self.frozen_policy.decide(encoded)[0]
         else:
-            scaled = self._scaled(actions)[None]
-        repeated = encoded.repeat(scaled.shape[1], axis=1)
-        return self.frozen_policy.q_of(repeated, scaled.astype(np.float32))[0].astype(float)
+            scaled = self._scaled(actions)
+        repeated = encoded.repeat(len(scaled), axis=0)
+        return self.frozen_policy.q_of(repeated, scaled).astype(float)
 
     def _scaled(self, actions: Any) -> np.ndarray:
         """The environment's continuous actions scaled to −1 … 1, a row for each."""
@@ -170,7 +191,7 @@ class PolicyAgent(Agent):
         return (flat.reshape(-1, bounds.size) - bounds.centre) / np.where(bounds.reach > 0, bounds.reach, np.inf)
 
     def _explore(self, observation: Any) -> np.ndarray:
-        return self.frozen_policy.sample(self._encode(observation), self._random)[0, 0]
+        return self.frozen_policy.sample(self._encode(observation), self._noise)[0]
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         bounds, policy = self._interface.actions, self.frozen_policy

@@ -6,11 +6,11 @@ from math import prod
 from typing import Any, NamedTuple
 
 from rlcore.core.memory_needs import SEEDS, Needs, Sizes, Workload
-from rlcore.deep.loop.collection import MOST_PLAYED
-from rlcore.deep.loop.learner import most_steps
-from rlcore.deep.policy import MOST_AT_ONCE, Interface
+from rlcore.deep.envs.python import MOST_PLAYED
+from rlcore.deep.interface import Interface
+from rlcore.deep.loop.clock import most_steps
+from rlcore.deep.policy import MOST_AT_ONCE
 from rlcore.envs.spaces.bounds import Bounds
-from rlcore.envs.spaces.encoding import encoder_for, number_actions, policy_actions
 
 FLOAT_BYTES = 4
 _PROCESS_BYTES = 270_000_000  # of a worker that has loaded torch
@@ -34,8 +34,7 @@ class SeedNeeds(NamedTuple):
 def run_needs(work: Workload, of_seed: Callable[[Any, Interface, int], SeedNeeds], value_based: bool = False) -> Needs:
     """`of_seed` takes the settings, the interface, and the most steps that one seed takes in one process."""
     settings, environment, n_seeds = work.arm.settings, work.environment, work.n_seeds
-    actions = number_actions(environment, settings.action_bins) if value_based else policy_actions(environment)
-    interface = Interface(environment, encoder_for(environment, getattr(settings, "pixels", False)), actions)
+    interface = Interface.of(environment, work.arm)
     workers, n_envs = getattr(settings, "workers", 0), getattr(settings, "n_envs", 1)
     steps = most_steps(environment, work.budget)
     seed = of_seed(settings, interface, -(-steps // max(workers, 1)))

@@ -8,11 +8,11 @@ from math import prod
 
 import numpy as np
 
-from rlcore.deep.buffers.replay_buffer import STEP
+from rlcore.deep.buffers.replay_buffer import STORED_STEP
+from rlcore.deep.interface import Interface
 from rlcore.deep.memory import FLOAT_BYTES
 from rlcore.deep.nn.layers import Convolution, Layer
 from rlcore.deep.nn.networks import count_parameters
-from rlcore.deep.policy import Interface
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import States
 
@@ -50,7 +50,7 @@ def backward_bytes(interface: Interface, layers: Sequence[Layer]) -> int:
 def replay_bytes(interface: Interface, slots: int, priorities: int = 0) -> dict[str, int]:
     action = FLOAT_BYTES * interface.actions.size if isinstance(interface.actions, Bounds) else 8
     frame = stored_bytes(interface) // interface.encoder.stack
-    return {"buffer_size": slots * (STEP.itemsize + action + frame + priorities)}
+    return {"buffer_size": slots * (STORED_STEP.itemsize + action + frame + priorities)}
 
 
 def sample_bytes(interface: Interface, n_step: int) -> int:

@@ -1,88 +1,123 @@
-"""What every learned policy offers, whatever it is made of. Agents, curves and views need only this."""
+"""What every learned policy offers, whatever it is made of. Agents, curves and views need only this.
+
+Methods that take `obs` work on tensors, as `inputs` makes them. Those that take `encoded` work on NumPy arrays.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, Self, TypeVar
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 from rlcore.core.pausing import pausable
-from rlcore.envs.environment import Environment
-from rlcore.envs.spaces.bounds import Bounds
-from rlcore.envs.spaces.encoding import Encoder, States
+from rlcore.deep.interface import Interface
+from rlcore.deep.nn.hardware import torch_threads
+from rlcore.deep.nn.inputs import Inputs
+from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.random import Random
 
 MOST_AT_ONCE = 2_000_000  # input numbers in one pass
+LEVELS = np.linspace(-1, 1, 41, dtype=np.float32)  # of one continuous action, for curves over its range
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
-@dataclass(frozen=True, eq=False)
-class Interface:
-    """An environment as a learner sees it: encoded observations, and discrete actions or ones scaled to −1 … 1."""
-
-    environment: Environment
-    encoder: Encoder
-    actions: Any  # a `Numbering` or `Bounds`; both have `size` and `decode`
-
-    @property
-    def n_states(self) -> int | None:
-        """None unless an encoded observation is a state's index."""
-        return self.encoder.numbering.size if isinstance(self.encoder, States) else None
-
-    @property
-    def n_actions(self) -> int | None:
-        """None if actions are continuous."""
-        return None if isinstance(self.actions, Bounds) else self.actions.size
-
-    @cached_property
-    def every_state(self) -> np.ndarray:
-        """Every observation of a tabular environment, encoded, in the table's order."""
-        numbering = self.environment.numberings()[0]
-        return self.encoder.encode_many(map(numbering.decode, range(numbering.size)))
-
-    @cached_property
-    def action_mask(self) -> np.ndarray | None:
-        """By state, −inf for illegal actions and 0 for legal ones. None if every action is always legal."""
-        table = self.environment.table
-        return None if table is None or table.legal.all() else np.where(table.legal, 0, -np.inf).astype(np.float32)
-
-
-class Policy(ABC):
-    """Its methods take encoded observations shaped (seeds, batch, …), and return arrays that start with those axes."""
-
-    interface: Interface
-    n_seeds: int
+class Policy(nn.Module, ABC):
+    def __init__(
+        self, interface: Interface, device: torch.device, threads: int | None, standardises: bool = False
+    ) -> None:
+        super().__init__()
+        self.interface, self.device, self.threads = interface, device, threads
+        self.inputs = Inputs(interface.encoder, standardises)
+        mask = interface.action_mask
+        self.action_mask = None if mask is None else torch.as_tensor(mask, device=device)
 
     @abstractmethod
-    def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The greedy actions, and the state values: NaN if it has no value function."""
+    def greedy(self, obs: Tensor) -> Tensor:
+        """Its actions without exploration."""
+
+    @abstractmethod
+    def greedy_and_value(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        """Those, and the state values in the environment's units: NaN if it has no value function."""
 
     @abstractmethod
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         """The quantities behind its decisions, such as Q-values or action probabilities, by name."""
 
-    @abstractmethod
-    def frozen(self, positions: Sequence[int]) -> Self:
-        """A copy of these seeds' policies, on the CPU, that later training does not change."""
+    def greedy_actions(self, encoded: np.ndarray) -> np.ndarray:
+        with self.reading(encoded) as obs:
+            return self.greedy(obs).numpy(force=True)
+
+    def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with self.reading(encoded) as obs:
+            actions, values = self.greedy_and_value(obs)
+        return actions.numpy(force=True), values.numpy(force=True)
+
+    @contextmanager
+    def reading(self, encoded: np.ndarray) -> Iterator[Tensor]:
+        """Yields the `obs` of encoded observations, for passes that need no gradient."""
+        with torch.no_grad(), torch_threads(self.threads):
+            rows = encoded.reshape(len(encoded), self.interface.obs_size).astype(np.float32)
+            yield self.inputs(torch.from_numpy(rows).to(self.device))
+
+    def chunks_of_states(self) -> list[np.ndarray]:
+        """Every state of a tabular environment, encoded, in as many passes as images of them need."""
+        states, shape = self.interface.every_state, self.interface.encoder.input_shape
+        passes = 1 + (len(states) * int(np.prod(shape)) // MOST_AT_ONCE if len(shape) == 3 else 0)
+        return np.array_split(states, min(passes, len(states)))
 
     def over_all_states(self, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Apply a function to every state of a tabular environment. The result is shaped (seeds, states, …)."""
-        states, shape = self.interface.every_state, self.interface.encoder.input_shape
-        passes = 1 + (len(states) * self.n_seeds * int(np.prod(shape)) // MOST_AT_ONCE if len(shape) == 3 else 0)
-        chunks = np.array_split(np.stack([states] * self.n_seeds), min(passes, len(states)), axis=1)
-        return np.concatenate([measure(chunk) for chunk in pausable(chunks)], axis=1, dtype=float)
+        """Apply a function to every state of a tabular environment."""
+        return np.concatenate([measure(chunk) for chunk in pausable(self.chunks_of_states())], dtype=float)
+
+    def enter(self, interface: Interface) -> None:
+        """Continue on an edited map."""
+        self.interface, self.inputs = interface, Inputs(interface.encoder)
+
+    def frozen(self) -> Self:
+        """A copy on the CPU, which later training does not change."""
+        with torch_threads(self.threads):
+            clone = _cloned(self)
+        clone.device = torch.device("cpu")
+        return clone
+
+
+def _cloned(module: Module) -> Module:
+    if isinstance(module, Network):
+        return module.copy("cpu")
+    clone: Any = copy(module)
+    vars(clone).update(
+        {name: each.to("cpu", copy=True) for name, each in vars(module).items() if isinstance(each, Tensor)}
+    )
+    clone._modules = {name: _cloned(each) for name, each in module.named_children()}
+    return clone
 
 
 class ActionValues(Policy):
     """A policy that is greedy with respect to an action-value function Q."""
 
     @abstractmethod
-    def q(self, encoded: np.ndarray) -> np.ndarray:
-        """Shaped (seeds, batch, actions), without any exploration noise."""
+    def q_values(self, obs: Tensor) -> Tensor:
+        """Shaped (batch, actions), without any exploration noise."""
 
-    def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        q = self.q(encoded)
-        return q.argmax(axis=2), q.max(axis=2)
+    def legal(self, q: Tensor, obs: Tensor) -> Tensor:
+        """With −inf for the actions that a state does not have."""
+        return q if self.action_mask is None else q + self.action_mask[obs]
+
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self.q_values(obs).argmax(1)
+
+    def greedy_and_value(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        q = self.q_values(obs)
+        return q.argmax(1), q.amax(1)
+
+    def q(self, encoded: np.ndarray) -> np.ndarray:
+        with self.reading(encoded) as obs:
+            return self.q_values(obs).numpy(force=True)
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         return {"q": self.q(encoded)}
@@ -91,18 +126,15 @@ class ActionValues(Policy):
         return self.over_all_states(self.q)
 
 
-LEVELS = np.linspace(-1, 1, 41, dtype=np.float32)  # of one continuous action, for curves over its range
-
-
 class ActorPolicy(Policy):
     """An actor. Its `parts` are `chances`, the probabilities of discrete actions, and any critic's `state_value`."""
 
     @abstractmethod
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:
         """Actions drawn from its exploration policy."""
 
     def curves(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        """Functions of each continuous action at its `LEVELS`, shaped (…, actions, levels), where it has them.
+        """Functions of each continuous action at its `LEVELS`, shaped (batch, actions, levels), where it has them.
 
         `density` is that of the exploration policy. `q_curve` is the critic's Q, with the other actions greedy.
         """

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from rlcore.core.settings import Settings, exploration_rate, final_exploration_rate, setting
 
+SEED_SET = "rlcore.deep.loop.seed_set:SeedSet"  # what trains a deep learner
+
 Width = Annotated[int, Field(ge=1, le=4096)]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rlcore.deep.loop.exploration import action_probabilities
+from rlcore.deep.probabilities import action_probabilities
 from rlcore.plugins.rollout import Transition
 
 # What each one-step rule bootstraps from.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlcore.core.update import Experience, Line, Update, line
-from rlcore.deep.loop.exploration import action_probabilities
+from rlcore.deep.probabilities import action_probabilities
 from rlcore.plugins.rollout import ObservedUpdate
 
 

@@ -17,7 +17,7 @@ from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable
 from rlcore.core.state_io import StateIO
 from rlcore.core.update import Experience, Update
-from rlcore.deep.loop.exploration import action_probabilities
+from rlcore.deep.probabilities import action_probabilities
 from rlcore.envs.environment import Environment
 from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.core.streams import PURPOSES
 from rlcore.envs.environment import Environment
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job
-from rlcore.tabular.loop.simulation import dynamics_of, play_many
-from rlcore.tabular.streams import PURPOSES
+from rlcore.envs.simulation import dynamics_of
+from rlcore.tabular.loop.simulation import play_many
 
 
 class TableAgent(Evaluable):

@@ -1,41 +1,29 @@
 """Compiling update rules and training loops with Numba."""
 
+import re
 from collections.abc import Callable
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from numba import types
-from numba.extending import overload, register_jitable
+from numba import njit, types
+from numba.extending import overload
 
-from rlcore.core.jit import Function, cached_jit
-
-# Kernels never allocate, and counting references to their arrays would take most of their time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-INLINE_OPTIONS = {"forceinline": True, **_OPTIONS}
+from rlcore.core.jit import INLINE_OPTIONS, OPTIONS, Function, cached
 
 # Numba's cache notices edits to a kernel's own file only. So each kernel's name includes a hash of every file with
-# compiled code, which is every file that imports this module, and editing a rule recompiles the kernels.
-_FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "algorithms"
-_FILES = sorted(path for folder in _FOLDERS for path in folder.rglob("*.py"))
-HASHED_FILES = [path for path in _FILES if b"rlcore.tabular.compiling" in path.read_bytes()]
+# compiled code that it may call, and editing a rule recompiles the kernels.
+_ROOT = Path(__file__).parents[1]
+_FILES = sorted(path for folder in ("tabular", "algorithms") for path in (_ROOT / folder).rglob("*.py"))
+_FILES += _ROOT / "core/streams.py", _ROOT / "envs/simulation.py"
+HASHED_FILES = [path for path in _FILES if re.search(rb"rlcore\.(core\.jit|tabular\.compiling)", path.read_bytes())]
 _SOURCES = blake2b(b"".join(map(Path.read_bytes, HASHED_FILES)), digest_size=4)
-
-
-def compiled(function: Function) -> Function:
-    """Let kernels call this function. It stays ordinary Python for everyone else."""
-    return register_jitable(**INLINE_OPTIONS)(function)
-
-
-def inlined(function: Function) -> Function:
-    """As `compiled`, for a function that returns records, which a real call could not."""
-    return register_jitable(inline="always", **_OPTIONS)(function)
 
 
 def kernel(function: Function, variant: str = "") -> Function:
     """Compile an entry point, cached on disk. It releases the GIL and cannot be interrupted, so keep calls short."""
     function.__qualname__ = f"{function.__name__}_{variant}_{_SOURCES.hexdigest()}"
-    return cached_jit(function, nogil=True, **_OPTIONS)
+    return cached(njit, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
 def of_seed(memory: Any, seed: int) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 from rlcore.core.curve_points import CurvePoints
 from rlcore.core.experiment import MAX_BUDGET, Budget
 from rlcore.core.history import History
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
 
 MAX_POINTS = 2000  # on a curve; a budget that grows past them spaces its points more widely
 _STEP_POINTS_PER_BUDGET = 100

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rlcore.envs.simulation import dynamics_of
 from rlcore.envs.table import Table
 from rlcore.tabular.compiling import kernel
-from rlcore.tabular.loop.simulation import dynamics_of
 
 MOST_WORK = 30_000_000  # transitions, which take about a tenth of a second
 _NEGLIGIBLE = 1e-15  # a probability

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
+from rlcore.core.streams import AGENT, draw, uniform
 from rlcore.tabular.state import Agent, best_value
-from rlcore.tabular.streams import AGENT, draw, uniform
 
 
 @compiled

@@ -16,6 +16,7 @@ from rlcore.core.learner import Learner
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable
 from rlcore.core.state_io import StateIO
+from rlcore.core.streams import PURPOSES
 from rlcore.core.update import Update
 from rlcore.envs.endless import endless_episode
 from rlcore.envs.environment import Environment
@@ -29,7 +30,6 @@ from rlcore.tabular.loop.records import MOVE, TERMINATED, TRAIL_LENGTH, Records
 from rlcore.tabular.memory.traces import Traces
 from rlcore.tabular.spec import FixedPolicy
 from rlcore.tabular.state import NOW, Agent, each_array, move_towards, settings_record
-from rlcore.tabular.streams import PURPOSES
 
 MAX_VALUES = 50_000_000  # seeds × states × actions
 

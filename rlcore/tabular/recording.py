@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.extending import overload
 
-from rlcore.tabular.compiling import INLINE_OPTIONS
+from rlcore.core.jit import INLINE_OPTIONS
 
 _LISTENER: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("listener", default=None)
 

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import numpy as np
 
 from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.jit import compiled, inlined
 from rlcore.core.settings import Settings
-from rlcore.tabular.compiling import compiled, inlined
 from rlcore.tabular.recording import record
 
 UNDECIDED = -1  # as `now.action`: the next action has not been chosen yet

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from math import inf
 from pkgutil import resolve_name
 from time import perf_counter
@@ -10,6 +10,7 @@ from typing import Any
 
 from rlcore.algorithms.pairing import require_fit
 from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.cores import WORTH_A_THREAD, Task, in_parallel
 from rlcore.core.experiment import Arm, Change, Experiment
 from rlcore.core.learner import Learner
 from rlcore.core.pausing import Cancelled, StepUnderWay
@@ -24,7 +25,7 @@ def make_learner(environment: Environment, arm: Arm, experiment: Experiment) -> 
     algorithm = ALGORITHMS[arm.algorithm]
     require_fit(arm, environment)
     if not algorithm.has_update_rule:
-        kind = algorithm.learner
+        kind = algorithm.trained_by or algorithm.learner
     elif environment.table:
         kind = "rlcore.tabular.loop.simulated:SimulatedLearner"
     else:
@@ -198,9 +199,12 @@ class Lockstep:
             self._advance_each(clock - self.clock)
 
     def _advance_each(self, steps: int, but: Learner | None = None) -> None:
+        anywhere, here = list[Task](), list[Task]()
         for learner in self.learners:
             if learner is not but:
-                learner.advance(steps)
+                is_worth_a_thread = len(self.learners) > 1 and learner.seconds_without_gil(steps) > WORTH_A_THREAD
+                (anywhere if is_worth_a_thread else here).append(partial(learner.advance, steps))
+        in_parallel(anywhere, here)
         self.clock += steps
 
     def _apply(self, change: Change) -> None:

@@ -5,16 +5,16 @@ import math
 import numpy as np
 import pytest
 import torch
+from rlcore.deep.loop.exploration import EpsilonGreedy, action_probabilities
+from rlcore.deep.streams import Purpose, Streams
 from torch import nn
 
 from rlcore.algorithms.dqn import losses
 from rlcore.deep.buffers.replay_buffer import Batch
 from rlcore.deep.loop.evaluation import Episode
-from rlcore.deep.loop.exploration import EpsilonGreedy, action_probabilities
 from rlcore.deep.nn.layers import layers_for
 from rlcore.deep.nn.networks import Network, count_parameters
 from rlcore.deep.nn.optimiser import Adam
-from rlcore.deep.streams import Purpose, Streams
 from tests.deep.tiny import Fork, learner
 
 

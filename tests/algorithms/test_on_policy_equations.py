@@ -5,15 +5,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from rlcore.algorithms.trpo.natural_gradient import conjugate_gradient, fisher_product, natural_step
+from rlcore.deep.buffers.returns import discounted_sums
+from rlcore.deep.nn.moments import Moments, totals_of
+from rlcore.deep.on_policy.advantages import mean_and_std, n_step_advantages, td_errors
 from torch import distributions
 
 from rlcore.algorithms.ppo import ppo
-from rlcore.algorithms.trpo.natural_gradient import conjugate_gradient, fisher_product, natural_step
-from rlcore.deep.buffers.returns import discounted_sums
 from rlcore.deep.nn.distributions import Gaussian, Softmax, sample
-from rlcore.deep.nn.moments import Moments, totals_of
 from rlcore.deep.on_policy import losses
-from rlcore.deep.on_policy.advantages import mean_and_std, n_step_advantages, td_errors
 
 ENDINGS = st.lists(st.sampled_from(["", "", "", "terminated", "truncated"]), min_size=1, max_size=12)
 SHARES = st.sampled_from([0.0, 0.5, 0.9, 1.0])

@@ -2,9 +2,8 @@
 
 import pytest
 import torch
-from torch.autograd import gradcheck, gradgradcheck
-
 from rlcore.deep.nn.cpu_ops import NARROW, affine, tanh_
+from torch.autograd import gradcheck, gradgradcheck
 
 
 def drawn(*shapes, dtype=torch.float64):

@@ -7,13 +7,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from rlcore.deep.streams import Purpose, Streams
 
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Budget
 from rlcore.deep.nn import tape
 from rlcore.deep.nn.layers import Dense
 from rlcore.deep.nn.networks import Network
-from rlcore.deep.streams import Purpose, Streams
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.live.views.rewind import LearnerSnapshot
 from rlcore.training.lockstep import Lockstep

@@ -1,66 +1,84 @@
 """Advantage actor-critic (Mnih et al., 2016): one gradient step for each short rollout."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+import torch
 from torch import Tensor
 
 from rlcore.algorithms.a2c.spec import A2C
-from rlcore.deep.buffers.returns import discounted_sums
-from rlcore.deep.buffers.rollout_buffer import Steps
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.on_policy.advantages import n_step_advantages, td_errors
-from rlcore.deep.on_policy.batch import Estimates
-from rlcore.deep.on_policy.losses import critic_loss, policy_gradient_loss, probability_ratio
-from rlcore.deep.on_policy.rollout_learner import RolloutLearner
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import DeepLearner, RollingOut, Rollout, Terms
+from rlcore.deep.nn.optimiser import actor_and_critic_optimisers
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.on_policy.actor import StochasticPolicy
+from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, mean_and_std, td_errors
 
 
-class A2CLearner(RolloutLearner):
+def n_step_advantages(td_error: Tensor, decays: Tensor, n_step: int, n_envs: int = 1) -> Tensor:
+    """δₜ + γ δₜ₊₁ + … over n steps, or as many as there are. The sum telescopes to Gₜ:ₜ₊ₙ − V(sₜ)."""
+    advantage = td_error.clone()
+    for _ in range(n_step - 1):
+        advantage[:-n_envs] = td_error[:-n_envs] + decays[:-n_envs] * advantage[n_envs:]
+    return advantage
+
+
+def importance_weights(log_prob: Tensor, behaviour_log_prob: Tensor) -> Tensor:
+    """π(a|s) / π_old(a|s). Products of these would explode, so each is clipped at 1 (Espeholt et al., 2018)."""
+    return (log_prob - behaviour_log_prob).exp().clamp(max=1)
+
+
+class A2CLearner(DeepLearner):
     settings: A2C
-    explained_by = "rlcore.algorithms.a2c.explain:A2CExplainer"
+    policy: StochasticPolicy
 
-    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
-        """GAE or n-step advantages. With replayed rollouts, each TD error counts by its importance weight."""
-        settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
-        error = td_errors(steps.reward, value, next_value, steps.terminated, settings.gamma)
-        importance = self.importance(steps, outputs) * valid if self._uses_importance else valid
-        weighted, continues = importance * error, importance * ~steps.done
-        if settings.estimator == "gae":
-            advantage = discounted_sums(weighted, continues, settings.gamma * settings.lam, settings.n_envs)
-        else:
-            advantage = n_step_advantages(weighted, continues, settings.gamma, settings.n_step, settings.n_envs)
-        terms = {"error": error, "importance": importance} if self._uses_importance else {"error": error}
-        return Estimates(value, next_value, value + advantage, advantage, terms)
+    def __init__(self, interface: Interface, settings: A2C, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        steps = settings.n_envs * settings.rollout_steps
+        self.data = RollingOut(steps, kept=steps * settings.replay_rollouts)
+        self.policy = StochasticPolicy(interface, settings, seed, self.device)
+        self.actor_optimiser, self.critic_optimiser = actor_and_critic_optimisers(self.policy, self.settings)
+        self.acting = Random(seed, Purpose.ACTIONS, self.device)
+        self.uses_importance = settings.importance_weights and settings.replay_rollouts > 0
 
-    def importance(self, steps: Steps, outputs: Tensor) -> np.ndarray:
-        """π(a|s) / π_old(a|s). Products of these would explode, so each is clipped at 1 (Espeholt et al., 2018)."""
-        tensor, log_prob = self.policy.tensor, self.policy.distribution.log_prob
-        action = tensor(steps.action.reshape(*steps.reward.shape, -1))
-        ratio = probability_ratio(log_prob(outputs, action), log_prob(tensor(steps.outputs), action))
-        return ratio.clamp(max=1).numpy(force=True)[..., 0].astype(float)
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.policy(obs).sample(self.acting)
 
-    @property
-    def _uses_importance(self) -> bool:
-        return self.settings.importance_weights and self.settings.replay_rollouts > 0
+    def update(self, rollout: Rollout) -> Terms:
+        settings, policy = self.settings, self.policy
+        distribution, value = policy(rollout.obs), policy.value(rollout.obs)
+        log_prob = distribution.log_prob(rollout.action)
+        with torch.no_grad():
+            next_value = policy.value(rollout.next_obs)
+            td_error = td_errors(rollout, value, next_value, settings.gamma)
+            importance = torch.ones_like(td_error)
+            if self.uses_importance:  # earlier rollouts came from earlier policies
+                importance = importance_weights(
+                    log_prob, policy.distribution(rollout.behaviour).log_prob(rollout.action)
+                )
+            decays = settings.gamma * importance * rollout.continues
+            if settings.estimator == "gae":
+                advantage = discounted_sums(importance * td_error, settings.lam * decays, settings.n_envs)
+            else:
+                advantage = n_step_advantages(importance * td_error, decays, settings.n_step, settings.n_envs)
+            target = value + advantage
+            mean, std = mean_and_std(advantage, settings.normalise_advantages)
+            if self.uses_importance:  # centring would give every old step its full weight again
+                mean, std = torch.zeros(()), (mean.square() + std.square()).sqrt()
+            weight = (advantage - mean) / std
 
-    @property
-    def _capacity(self) -> int:
-        return self._rollout_size * (1 + self.settings.replay_rollouts)
+        # The entropy bonus keeps the policy from becoming deterministic before it has explored.
+        self.actor_optimiser.minimise((-weight * log_prob - settings.entropy_bonus * distribution.entropy()).mean())
+        self.critic_optimiser.minimise(critic_loss(value, target).mean())
+        policy.clamp_log_std()
 
-    def _is_due(self, transition: Transition) -> bool:
-        return self.rollout.filled[transition.seed] % self._rollout_size == 0
+        terms = {
+            "value": value,
+            "next_value": next_value,
+            "td_error": td_error,
+            "target": target,
+            "advantage": advantage,
+        }
+        return terms | {"mean": mean, "std": std, "weight": weight, "old_log_prob": log_prob, "importance": importance}
 
-    def _take(self, seeds: list[int]) -> tuple[Steps, np.ndarray]:
-        return self.rollout.take(seeds, keep=self._capacity - self._rollout_size)
-
-    def _advantage_scale(self, advantage: np.ndarray, valid: np.ndarray, scale: np.ndarray) -> tuple[Any, Any]:
-        """Weighted advantages are not centred, since the shift would give every old step its full weight again."""
-        mean, std = super()._advantage_scale(advantage, valid, scale)
-        return (0 * mean, np.hypot(mean, std)) if self._uses_importance else (mean, std)
-
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        sums = discounted_sums if self.settings.estimator == "gae" else n_step_advantages
-        weights = (A2CLearner.importance,) if self._uses_importance else ()
-        return policy_gradient_loss, critic_loss, td_errors, sums, *weights, A2CLearner.estimate
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")

@@ -69,6 +69,7 @@ A2C_SPEC = policy_method(
     summary="An actor-critic that learns from short rollouts in several parallel environments.",
     settings=A2C,
     learner="rlcore.algorithms.a2c.a2c:A2CLearner",
+    explainer="rlcore.algorithms.a2c.explain:A2CExplainer",
     presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"L = -\hat A \log \pi_\theta(a \mid s) - c\,H\big(\pi_\theta(\cdot \mid s)\big)",

@@ -1,106 +1,64 @@
 """The one-step actor-critic, with eligibility traces and in its average-reward form (Sutton & Barto, 13.5 and 13.6)."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
 import torch
 from torch import Tensor
 
 from rlcore.algorithms.actor_critic.spec import ActorCritic
-from rlcore.core.experiment import Arm, Budget
-from rlcore.core.state_io import StateIO
-from rlcore.deep.buffers.rollout_buffer import Steps
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.nn.networks import Network
-from rlcore.deep.on_policy.advantages import td_errors
-from rlcore.deep.on_policy.batch import Batch, Estimates
-from rlcore.deep.on_policy.learner import OnPolicyLearner
-from rlcore.deep.on_policy.losses import critic_loss, policy_gradient_loss
-from rlcore.envs.environment import Environment
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import DeepLearner, RollingOut, Rollout, Terms
+from rlcore.deep.nn.optimiser import actor_and_critic_optimisers
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.nn.saving import keep_tensor
+from rlcore.deep.on_policy.actor import StochasticPolicy
+from rlcore.deep.on_policy.equations import td_errors
 
 
-def follow_trace(network: Network, trace: Tensor, decay: Tensor, error: Tensor, seeds: list[int]) -> None:
-    """z ← decay z + ∇, and the gradient to descend is −δ z. So a TD error also updates the steps that led to it."""
-    rows = slice(None) if len(seeds) == trace.shape[0] else seeds
-    trace[rows] = traced = torch.addcmul(network.gradient[rows], decay, trace[rows])
-    network.gradient[rows] = -error * traced
-
-
-class ActorCriticLearner(OnPolicyLearner):
+class ActorCriticLearner(DeepLearner):
     settings: ActorCritic
-    measures = ("policy_loss", "value_loss", "entropy", "kl", "reward_per_step", "average_reward")
-    explained_by = "rlcore.algorithms.actor_critic.explain:ActorCriticExplainer"
-    _capacity = 1
+    policy: StochasticPolicy
 
-    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        super().__init__(environment, arm, seeds, budget)
-        assert self.policy.critic
-        self.networks = self.policy.actor, self.policy.critic
-        self.traces = [torch.zeros_like(network.flat) for network in self.networks]
-        self.average_rewards = np.zeros((len(seeds), 1))
+    def __init__(self, interface: Interface, settings: ActorCritic, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = RollingOut(steps=1, is_continuing=settings.average_reward)
+        self.policy = StochasticPolicy(interface, settings, seed, self.device)
+        self.actor_optimiser, self.critic_optimiser = actor_and_critic_optimisers(self.policy, self.settings)
+        self.acting = Random(seed, Purpose.ACTIONS, self.device)
+        self.actor_trace, self.critic_trace = (
+            torch.zeros_like(each.weights) for each in (self.policy.actor, self.policy.critic)
+        )
+        self.average_reward = torch.zeros((), device=self.device)  # r̄, which stays 0 in the discounted form
 
-    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
-        """The advantage is the TD error. In the average-reward form it uses r − r̄, and no discount."""
-        (value, next_value), average = self._values(seeds, steps, inputs), self.average_rewards[seeds]
-        error = td_errors(steps.reward - average, value, next_value, steps.terminated, self._discount)
-        if self.settings.average_reward:
-            self.average_rewards[seeds] += self.settings.average_rate * error
-        return Estimates(value, next_value, value + error, error, {"error": error, "average": average})
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.policy(obs).sample(self.acting)
 
-    def compute_gradient(self, batch: Batch) -> None:
-        """With λ > 0, eligibility traces accumulate ∇ ln π(a|s) and ∇V(s). Otherwise the two usual losses apply."""
-        if not self.settings.lam:
-            return super().compute_gradient(batch)
-        (actor, critic), distribution, seeds = self.networks, self.policy.distribution, batch.seeds
-        actor.differentiate(distribution.log_prob(self.outputs(batch, tracked=True), batch.action), batch.weight)
-        critic.differentiate(critic(batch.inputs, tracked=True, rows=seeds), batch.weight)
-        same_episode = self.rollout.steps.episode_step[seeds] > 0
-        decay = self.policy.tensor((self._discount * self.settings.lam * same_episode).astype(np.float32))
-        for network, trace in zip(self.networks, self.traces, strict=True):
-            follow_trace(network, trace, decay, batch.advantage[:, 0], seeds)
-        if bonus := self.settings.entropy_bonus:
-            traced = actor.gradient.clone()
-            actor.differentiate(distribution.entropy(self.outputs(batch, tracked=True)), -bonus * batch.weight)
-            actor.gradient.add_(traced)
-        return None
+    def update(self, step: Rollout) -> Terms:
+        settings, policy, average = self.settings, self.policy, self.average_reward / step.reward_scale
+        gamma = 1.0 if settings.average_reward else settings.gamma
+        distribution, value = policy(step.obs), policy.value(step.obs)
+        log_prob = distribution.log_prob(step.action)
+        with torch.no_grad():
+            next_value = policy.value(step.next_obs)
+            td_error = td_errors(step, value, next_value, gamma) - average
+            target = value + td_error
+            if settings.average_reward:
+                self.average_reward += settings.average_rate * td_error[0] * step.reward_scale
 
-    @property
-    def _discount(self) -> float:
-        return 1.0 if self.settings.average_reward else self.settings.gamma
+        # z ← γ λ z + ∇, so that a TD error also updates the steps that led to it. Each episode starts with z = 0.
+        decay = gamma * settings.lam * (step.episode_step > 0)
+        self.critic_trace.mul_(decay).add_(policy.critic.gradient(value))
+        self.actor_trace.mul_(decay).add_(policy.actor.gradient(log_prob))
+        bonus = policy.actor.gradient(settings.entropy_bonus * distribution.entropy())
+        self.critic_optimiser.descend(-td_error * self.critic_trace)
+        self.actor_optimiser.descend(-td_error * self.actor_trace - bonus)
+        policy.clamp_log_std()
 
-    def _collect(self, actions: Any) -> list[Transition]:
-        transitions = super()._collect(actions)
-        if not self.settings.average_reward:
-            return transitions
-        if self._curves:
-            for transition in transitions:
-                self._curves.note(transition.seed, reward_per_step=transition.reward)
-        # The average-reward task is continuing: a terminal state leads to the start of the next episode.
-        return [
-            each._replace(next_observation=each.following, terminated=False) if each.terminated else each
-            for each in transitions
-        ]
+        terms = {"value": value, "next_value": next_value, "average": average, "td_error": td_error, "target": target}
+        return terms | {"advantage": td_error, "weight": td_error, "old_log_prob": log_prob}
 
-    def _is_due(self, transition: Transition) -> bool:
-        return True
-
-    def _readings(self) -> dict[str, Any]:
-        return super()._readings() | {"average_reward": self.average_rewards[:, 0]}
-
-    def declare_state(self, io: StateIO) -> None:
-        super().declare_state(io)
-        io.keep("average_reward", self.average_rewards[:, 0])
-        for name, network, trace in zip(("actor", "critic"), self.networks, self.traces, strict=True):
-            network.declare_state(io / name / "trace", trace)
-
-    @property
-    def metrics(self) -> set[str]:
-        discounted, average = {"predicted_value", "obtained_value"}, {"reward_per_step", "average_reward"}
-        return super().metrics - (discounted if self.settings.average_reward else average)
-
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        if self.settings.lam:
-            return td_errors, ActorCriticLearner.estimate, follow_trace, ActorCriticLearner.compute_gradient
-        return td_errors, ActorCriticLearner.estimate, policy_gradient_loss, critic_loss
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")
+        self.policy.actor.declare_state(io / "actor/trace", self.actor_trace)
+        self.policy.critic.declare_state(io / "critic/trace", self.critic_trace)
+        keep_tensor(io, "average_reward", self.average_reward, float)

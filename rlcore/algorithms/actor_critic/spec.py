@@ -67,6 +67,7 @@ ACTOR_CRITIC_SPEC = policy_method(
     summary="Learns at every step: the critic's TD error tells the actor whether its action was good.",
     settings=ActorCritic,
     learner="rlcore.algorithms.actor_critic.actor_critic:ActorCriticLearner",
+    explainer="rlcore.algorithms.actor_critic.explain:ActorCriticExplainer",
     presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"\delta = r + \gamma\, V(s^\prime) - V(s) \qquad \theta \leftarrow \theta + "

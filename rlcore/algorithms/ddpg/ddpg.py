@@ -1,19 +1,62 @@
-"""DDPG (Lillicrap et al., 2016): DPG with DQN's replay buffer and target networks. Its losses are in `dpg/dpg.py`."""
+"""DDPG (Lillicrap et al., 2016): the deterministic policy gradient, with DQN's replay buffer and target networks."""
 
-import numpy as np
+import torch
+from torch import Tensor
 
+from rlcore.algorithms.ddpg.spec import DDPG
 from rlcore.algorithms.dpg.actor import DeterministicActor
-from rlcore.algorithms.dpg.dpg import DPGLearner
-from rlcore.deep.off_policy.critics import Critic
-from rlcore.deep.off_policy.learner import Parts
+from rlcore.algorithms.dpg.noise import noise_for
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import Batch, DeepLearner, Replaying, Terms
+from rlcore.deep.nn.optimiser import Adam
 
 
-class DDPGLearner(DPGLearner):
-    made_of = Parts(DeterministicActor, Critic)
+class DDPGLearner(DeepLearner):
+    settings: DDPG
+    policy: DeterministicActor
 
-    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
-        """The target networks follow slowly, by Polyak averaging, so that the critic's target is nearly fixed."""
-        super().update_actor(obs, due)
-        finite = [seed for seed in due if seed in self.running]
-        self.target_actor.move_towards(self.policy.network, self.settings.tau, finite)
-        self.target_critic.move_towards(self.critic, self.settings.tau, finite)
+    def __init__(self, interface: Interface, settings: DDPG, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = Replaying(gradient_steps=settings.gradient_steps)
+        self.policy = DeterministicActor(interface, self.settings, seed, self.device)
+        self.target_actor, self.target_critic = self.policy.network.copy(), self.policy.critics.copy()
+        self.exploration = noise_for(self.policy, settings, seed)
+        rate, limit = self.settings.learning_rate, settings.max_gradient_norm
+        self.actor_optimiser = Adam(self.policy.network, rate, limit, self.settings.actor_rate)
+        self.critic_optimiser = Adam(self.policy.critics, rate, limit)
+
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.exploration(obs, episode_step)
+
+    def act_at_random(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.exploration.at_random(episode_step)
+
+    def update(self, batch: Batch) -> Terms:
+        actor, critic = self.policy, self.policy.q
+        with torch.no_grad():  # Q-learning's target, with the actor's action in place of a max over continuous actions
+            next_action = actor(batch.next_obs, self.target_actor)
+            next_value = self.target_critic.of_one(batch.next_obs, next_action)
+            target = batch.reward + batch.discount * next_value
+        q = critic(batch.obs, batch.action)
+        value_loss = (q - target).square()
+        self.critic_optimiser.minimise(value_loss.mean())
+
+        # The gradient flows through the critic into the action, and from there into the actor.
+        policy_loss = -critic(batch.obs, actor(batch.obs))
+        self.actor_optimiser.minimise(policy_loss.mean())
+        self.exploration.adapt(batch.obs)
+
+        # The target networks follow slowly, so that the critic's target is nearly fixed.
+        self.target_actor.move_towards(actor.network, self.settings.tau)
+        self.target_critic.move_towards(actor.critics, self.settings.tau)
+
+        terms = {"next_action": next_action, "next_value": next_value, "target": target, "q": q}
+        return terms | {"value_loss": value_loss, "policy_loss": policy_loss}
+
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")
+        self.target_actor.declare_state(io / "target_actor")
+        self.target_critic.declare_state(io / "target_critic")
+        self.exploration.declare_state(io / "exploration")

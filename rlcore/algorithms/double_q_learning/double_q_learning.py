@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
+from rlcore.core.streams import AGENT, uniform
 from rlcore.tabular.exploration import greedy_action
 from rlcore.tabular.recording import record
 from rlcore.tabular.spec import Control
 from rlcore.tabular.state import Agent, Step, step_size
-from rlcore.tabular.streams import AGENT, uniform
 
 
 class Tables(NamedTuple):

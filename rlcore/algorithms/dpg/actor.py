@@ -1,14 +1,14 @@
 """The deterministic policy of DPG, DDPG and TD3."""
 
-from collections.abc import Sequence
-from typing import Self
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.deep.nn.hardware import torch_threads
+from rlcore.deep.interface import Interface
 from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.random import Random
 from rlcore.deep.off_policy.actors import Actor, normal_density
 from rlcore.deep.policy import LEVELS
 
@@ -18,36 +18,34 @@ _FIRST_WEIGHT_NOISE = 0.1
 class DeterministicActor(Actor):
     """μ(s) = tanh(network). It explores by noise of std `noise_scale` on its actions, or by noise on its weights."""
 
-    noise_scale = 0.0
-    weight_noise: np.ndarray | None = None  # its std for each seed, shaped (seeds, 1)
+    def __init__(self, interface: Interface, settings: Any, seed: int, device: torch.device, critics: int = 1) -> None:
+        super().__init__(interface, settings, seed, device, critics)
+        self.noise_scale = settings.noise_scale
+        self.weight_noise = torch.tensor(_FIRST_WEIGHT_NOISE, device=device) if settings.noise == "parameter" else None
 
-    def use_weight_noise(self) -> None:
-        self.weight_noise = np.full((self.n_seeds, 1), _FIRST_WEIGHT_NOISE, np.float32)
+    def forward(self, obs: Tensor, network: Network | None = None) -> Tensor:
+        """By its own network, or by another like it."""
+        return (self.network if network is None else network)(obs).tanh()
 
-    def greedy(self, inputs: Tensor, tracked: bool = False) -> Tensor:
-        return self.network(inputs, tracked=tracked).tanh()
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self(obs)
 
-    def perturbed(self, inputs: Tensor, normal: Tensor) -> Tensor:
+    def q(self, obs: Tensor, action: Tensor) -> Tensor:
+        return self.critics.of_one(obs, action)
+
+    def perturbed(self, obs: Tensor, normal: Tensor) -> Tensor:
         """Its actions when `weight_noise` times these standard normal numbers is added to its weights."""
-        assert self.weight_noise is not None
-        flat = torch.addcmul(self.network.flat, self.network.tensor(self.weight_noise), normal)
-        return Network(self.network.layers, flat)(inputs).tanh()
+        return self(obs, Network(self.network.layers, self.network.weights + self.weight_noise * normal))
 
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        with torch_threads(self._threads):
+    def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:
+        with self.reading(encoded) as obs:
             if self.weight_noise is not None:
-                normal = random.standard_normal(tuple(self.network.flat.shape), np.float32)
-                return self.perturbed(self.inputs(encoded), self.network.tensor(normal)).cpu().numpy()
-            actions = self.greedy(self.inputs(encoded)).cpu().numpy()
-        return random.normal(actions, self.noise_scale).clip(-1, 1)
+                return self.perturbed(obs, random.normal(self.network.weights.shape)).numpy(force=True)
+            action = self(obs)
+            return (action + self.noise_scale * random.normal(action.shape)).clamp(-1, 1).numpy(force=True)
 
-    def density(self, inputs: Tensor) -> np.ndarray | None:
+    def density(self, obs: Tensor) -> np.ndarray | None:
         """Actions beyond a bound are clipped to it, and that probability is not shown."""
         if self.weight_noise is not None or not self.noise_scale:
             return None
-        return normal_density(LEVELS, self.greedy(inputs).cpu().numpy()[..., None], self.noise_scale)
-
-    def frozen(self, positions: Sequence[int]) -> Self:
-        clone = super().frozen(positions)
-        clone.weight_noise = None if self.weight_noise is None else self.weight_noise[list(positions)]
-        return clone
+        return normal_density(LEVELS, self(obs).numpy(force=True)[..., None], float(self.noise_scale))

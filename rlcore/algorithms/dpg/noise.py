@@ -1,66 +1,84 @@
-"""Exploration noise for a deterministic policy. Each seed draws from its own stream, and only while it runs."""
+"""Exploration for a deterministic policy."""
 
 import math
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
 from rlcore.algorithms.dpg.actor import DeterministicActor
-from rlcore.core.state_io import StateIO
-from rlcore.deep.streams import Streams
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.nn.exploration import RandomActions
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.nn.saving import keep_tensor
 
 _MOST_STEPS_PER_DRAW = 200  # in longer episodes, the noise on the weights is drawn again after this many
 _ADAPTATION = 1.01
 
 
-class ActionNoise:
+class Noise(nn.Module):
+    def __init__(self, actor: DeterministicActor, settings: Any, seed: int) -> None:
+        super().__init__()
+        self.actor, self.random = actor, Random(seed, Purpose.ACTIONS, actor.device)
+        self.at_random = RandomActions(self.random, actor.interface.action_size, settings.random_hold, actor.device)
+
+    def adapt(self, obs: Tensor) -> None:
+        """After each update of the actor, on the same states."""
+
+    def declare_state(self, io: SeedIO) -> None:
+        self.at_random.declare_state(io)
+
+
+class ActionNoise(Noise):
     """An Ornstein-Uhlenbeck process, x ← (1 − θ) x + noise, with std 1. With θ = 1 it is plain Gaussian noise."""
 
-    def __init__(self, streams: Streams, size: int, theta: float) -> None:
-        self._streams, self._persistence = streams, 1 - theta
-        self._x = np.zeros((len(streams.generators), size), np.float32)
+    def __init__(self, actor: DeterministicActor, settings: Any, seed: int) -> None:
+        super().__init__(actor, settings, seed)
+        self._persistence = 1 - settings.noise_pull if settings.noise == "ornstein-uhlenbeck" else 0.0
+        self._x = torch.zeros(actor.interface.action_size, device=actor.device)
 
-    def draw(self, seeds: Sequence[int], episode_steps: list[int]) -> np.ndarray:
-        normal = self._streams.normal(self._x.shape[1], seeds)
-        for seed in seeds if self._persistence else ():
-            if episode_steps[seed]:  # each episode starts afresh
-                normal[seed] = self._persistence * self._x[seed] + math.sqrt(1 - self._persistence**2) * normal[seed]
-            self._x[seed] = normal[seed]
-        return normal
+    def forward(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        normal = self.random.normal(self._x.shape)
+        following = self._persistence * self._x + math.sqrt(1 - self._persistence**2) * normal
+        self._x.copy_(torch.where(episode_step > 0, following, normal))  # each episode starts afresh
+        return (self.actor(obs) + self.actor.noise_scale * self._x).clamp(-1, 1)
 
-    def declare_state(self, io: StateIO, actor: DeterministicActor) -> None:
-        io.keep("noise", self._x)
+    def declare_state(self, io: SeedIO) -> None:
+        super().declare_state(io)
+        keep_tensor(io, "noise", self._x)
 
 
-class ParameterNoise:
+class ParameterNoise(Noise):
     """Noise on the weights, fixed for an episode, so that exploration is consistent (Plappert et al., 2018)."""
 
-    def __init__(self, streams: Streams, actor: DeterministicActor) -> None:
-        actor.use_weight_noise()
-        self._streams, self._normal = streams, actor.network.flat.new_zeros(actor.network.flat.shape)
-        self._steps_left = [0] * actor.n_seeds
+    def __init__(self, actor: DeterministicActor, settings: Any, seed: int) -> None:
+        super().__init__(actor, settings, seed)
+        self._normal, self._steps_left = torch.zeros_like(actor.network.weights), torch.zeros((), device=actor.device)
 
-    def explore(
-        self, actor: DeterministicActor, inputs: Tensor, seeds: Sequence[int], episode_steps: list[int]
-    ) -> np.ndarray:
-        for seed in seeds:
-            if episode_steps[seed] == 0 or self._steps_left[seed] == 0:
-                normal = self._streams.generators[seed].standard_normal(self._normal.shape[1], np.float32)
-                self._normal[seed], self._steps_left[seed] = actor.network.tensor(normal), _MOST_STEPS_PER_DRAW
-            self._steps_left[seed] -= 1
-        return actor.perturbed(inputs, self._normal).cpu().numpy()[:, 0]
+    def forward(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        if (episode_step == 0) | (self._steps_left == 0):
+            self._normal.copy_(self.random.normal(self._normal.shape))
+            self._steps_left.fill_(_MOST_STEPS_PER_DRAW)
+        self._steps_left -= 1
+        return self.actor.perturbed(obs, self._normal)
 
-    def adapt(self, actor: DeterministicActor, inputs: Tensor, seeds: Sequence[int]) -> None:
+    @torch.no_grad()
+    def adapt(self, obs: Tensor) -> None:
         """Grow or shrink the noise, so that in these states it moves the actions by about `noise_scale`."""
-        assert actor.weight_noise is not None
-        distances = (actor.perturbed(inputs, self._normal) - actor.greedy(inputs)).square().mean((1, 2)).sqrt().tolist()
-        for seed in seeds:
-            factor = _ADAPTATION if distances[seed] < actor.noise_scale else 1 / _ADAPTATION
-            actor.weight_noise[seed] = np.clip(actor.weight_noise[seed] * factor, 1e-6, 10)
+        actor: Any = self.actor
+        distance = (actor.perturbed(obs, self._normal) - actor(obs)).square().mean().sqrt()
+        actor.weight_noise.mul_(torch.where(distance < actor.noise_scale, _ADAPTATION, 1 / _ADAPTATION)).clamp_(
+            1e-6, 10
+        )
 
-    def declare_state(self, io: StateIO, actor: DeterministicActor) -> None:
-        assert actor.weight_noise is not None
-        actor.network.declare_state(io / "shake", self._normal)
-        io.keep("shake_size", actor.weight_noise[:, 0])
-        io.keep("steps_left", self._steps_left)
+    def declare_state(self, io: SeedIO) -> None:
+        super().declare_state(io)
+        assert self.actor.weight_noise is not None
+        self.actor.network.declare_state(io / "shake", self._normal)
+        keep_tensor(io, "shake_size", self.actor.weight_noise)
+        keep_tensor(io, "steps_left", self._steps_left, np.int64, below=_MOST_STEPS_PER_DRAW)
+
+
+def noise_for(actor: DeterministicActor, settings: Any, seed: int) -> Noise:
+    return (ParameterNoise if settings.noise == "parameter" else ActionNoise)(actor, settings, seed)

@@ -1,27 +1,47 @@
-"""DQN's lines in the inspector: the transition with the largest loss in the first seed's latest batch."""
+"""DQN's curves, and its lines in the inspector: the transition with the largest loss in the latest batch."""
 
+from collections.abc import Callable
 from typing import Any
 
-from torch import Tensor
+import torch
 
-from rlcore.algorithms.dqn.spec import DQN
+from rlcore.algorithms.dqn.dqn import DQNLearner, categorical_loss, categorical_target, value_loss
+from rlcore.algorithms.dqn.q_network import dueling_sum
 from rlcore.core.update import Line, Update, line
-from rlcore.deep.loop.explainer import Explainer
+from rlcore.deep.explainer import Explainer, Record
+from rlcore.deep.learner import Batch, Terms
+from rlcore.deep.off_policy.explain import sampled_step
 
 
 class DQNExplainer(Explainer):
-    def explain(self, learner: Any) -> Update:
-        settings, (batch, terms, atoms) = learner.settings, learner.record
-        at = int(terms.loss[0].argmax())
-        predicted, target, loss, selection_q, next_outputs = (part[0, at].detach().cpu() for part in terms)
-        action, reward, discount = (part[0, at].item() for part in (batch.action, batch.reward, batch.discount))
-        best = int(selection_q.argmax())
-        if atoms is None:
-            name, q, next_q, y = "Target y", predicted.item(), next_outputs[best].item(), target.item()
-        else:  # the update has distributions, which are shown by their means
-            q, next_q = (float(each @ atoms[0, 0].cpu()) for each in (predicted.exp(), next_outputs[best].softmax(-1)))
-            name, y = "Target's mean", reward + discount * next_q
+    measures = ("loss", "td_error")
+    paced_by = ("learning_starts", "train_every")
+    if_diverged = "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
 
+    @torch.no_grad()
+    def measure(self, batch: Batch, terms: Terms) -> Terms:
+        """Distributions are shown by their means."""
+        policy, target = self.learner.policy, terms["target"]
+        q, next_q = policy.means(terms["output"]), policy.means(terms["next_output"])
+        if policy.atoms is None:
+            return {"q": q, "next_q": next_q, "td_error": (target - q).abs()}
+        return {"q": q, "next_q": next_q, "td_error": ((target * policy.atoms).sum(1) - q).abs()}
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        settings = self.learner.settings
+        losses = (categorical_target, categorical_loss) if settings.categorical else (value_loss,)
+        copying = [DQNLearner.update_target] * bool(self.learner.data.target_every)
+        return *losses, *[dueling_sum] * settings.dueling, *copying
+
+    def explain(self, record: Record) -> Update:
+        settings, terms = record.settings, record.terms
+        at = int(terms["loss"].argmax())
+        reward, discount, q, next_q = (float(terms[name][at]) for name in ("reward", "discount", "q", "next_q"))
+        name, y = (
+            ("Target's mean", reward + discount * next_q)
+            if settings.categorical
+            else ("Target y", float(terms["target"][at]))
+        )
         network = "Q⁻" if settings.target_network else "Q"
         next_value = f"{network}(s′, argmax Q(s′, ·))" if settings.double else f"max {network}(s′, ·)"
         rewards, gamma = ("r", "γ") if settings.n_step == 1 else ("Σ γⁱ rᵢ", "γᵏ")
@@ -30,21 +50,23 @@ class DQNExplainer(Explainer):
             if discount
             else line(name, rewards, y),
             line("TD error δ", "y − Q(s, a)", y - q, "{} − {}", y, q),
-            _loss_line(settings, y - q, target, predicted, loss.item()),
+            _loss_line(record, at, y - q),
         )
-        notes = [f"Of the {terms.loss.shape[1]} transitions in the latest batch, the one with the largest loss."]
+        notes = [f"Of the {len(terms['loss'])} transitions in the latest batch, the one with the largest loss."]
         if settings.target_network:
             notes.append("Q⁻ is the target network.")
         if settings.n_step > 1:
             notes.append(f"s′ is k ≤ {settings.n_step} steps later.")
-        return Update(batch.experience(at, action, best, settings.gamma), lines, " ".join(notes))
+        return Update(sampled_step(record, at), lines, " ".join(notes))
 
 
-def _loss_line(settings: DQN, error: float, target: Tensor, predicted: Tensor, loss: float) -> Line:
-    if settings.categorical:
-        cross = float(-(target @ predicted))
-        return line("Loss", "−Σ m log p − H(m)", loss, "{} − {}", cross, float(-target.xlogy(target).sum()))
-    if settings.loss == "mse":
+def _loss_line(record: Record, at: int, error: float) -> Line:
+    loss = float(record.terms["loss"][at])
+    if record.settings.categorical:
+        target = torch.from_numpy(record.terms["target"][at])
+        entropy = float(-target.xlogy(target).sum())
+        return line("Loss", "−Σ m log p − H(m)", loss, "{} − {}", loss + entropy, entropy)
+    if record.settings.loss == "mse":
         return line("Loss", "δ²", loss, "{}²", error)
     if abs(error) <= 1:
         return line("Loss", "δ² / 2", loss, "{}² / 2", error)

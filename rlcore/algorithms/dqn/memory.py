@@ -5,8 +5,8 @@ from functools import partial
 from rlcore.algorithms.dqn.q_network import q_layers
 from rlcore.algorithms.dqn.spec import DQN
 from rlcore.deep import network_memory as size
+from rlcore.deep.interface import Interface
 from rlcore.deep.memory import FLOAT_BYTES, SeedNeeds, run_needs
-from rlcore.deep.policy import Interface
 
 
 def _of_seed(settings: DQN, interface: Interface, steps: int) -> SeedNeeds:

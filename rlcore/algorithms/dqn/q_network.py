@@ -1,17 +1,17 @@
 """The Q-network, optionally dueling (split into V and A) and optionally categorical (a distribution of returns)."""
 
-from collections.abc import Sequence
-from typing import Self
+from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from rlcore.algorithms.dqn.losses import dueling_sum
 from rlcore.algorithms.dqn.spec import DQN
-from rlcore.deep.nn.hardware import torch_threads
+from rlcore.deep.interface import Interface
 from rlcore.deep.nn.layers import Layer, layers_for
 from rlcore.deep.nn.networks import Network
-from rlcore.deep.policy import ActionValues, Interface
+from rlcore.deep.nn.random import Purpose, Random, generator
+from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States
 
 
@@ -26,50 +26,41 @@ def q_layers(interface: Interface, settings: DQN) -> list[Layer]:
     )
 
 
+def dueling_sum(value: Tensor, advantage: Tensor) -> Tensor:
+    """Q = V + A − mean A. Without the mean, V and A would not be identifiable (Wang et al., 2016)."""
+    return advantage + (value - advantage.mean(1, keepdim=True))
+
+
 class QNetwork(ActionValues):
-    def __init__(self, interface: Interface, settings: DQN, network: Network, atoms: Tensor | None) -> None:
-        self.interface, self.settings, self.network = interface, settings, network
-        self.atoms = atoms  # (seeds, 1, atoms)
-        self.n_seeds, self.tensor = len(network.flat), network.tensor
+    def __init__(self, interface: Interface, settings: DQN, seed: int, device: torch.device, atoms: Any) -> None:
+        super().__init__(interface, device, settings.threads)
+        self.n_actions, self.is_dueling, self.atoms = interface.actions.size, settings.dueling, atoms
+        self.network = Network.initial(q_layers(interface, settings), generator(seed, Purpose.WEIGHTS), device)
 
-    def inputs(self, encoded: np.ndarray) -> Tensor:
-        return self.tensor(self.interface.encoder.inputs(encoded))
-
-    def __call__(self, inputs: Tensor, noise: Tensor | None = None, tracked: bool = False) -> Tensor:
-        """Q, shaped (seeds, batch, actions); if categorical, logits shaped (seeds, batch, actions, atoms)."""
-        heads = self.network(inputs, noise, tracked)
+    def forward(self, obs: Tensor, network: Network, noise: Random | None = None) -> Tensor:
+        """Q, shaped (batch, actions); if categorical, logits shaped (batch, actions, atoms)."""
+        heads = network(obs, noise)
         if self.atoms is not None:
-            heads = heads.unflatten(2, (-1, self.settings.atoms))
-        return dueling_sum(*heads.split_with_sizes([1, heads.shape[2] - 1], dim=2)) if self.settings.dueling else heads
+            heads = heads.unflatten(1, (-1, len(self.atoms)))
+        return dueling_sum(*heads.split_with_sizes([1, self.n_actions], dim=1)) if self.is_dueling else heads
 
     def means(self, outputs: Tensor) -> Tensor:
         """Q-values from the network's outputs: if categorical, the means of the distributions."""
-        return outputs if self.atoms is None else (outputs.softmax(-1) * self.atoms[:, None]).sum(-1)
+        return outputs if self.atoms is None else (outputs.softmax(-1) * self.atoms).sum(-1)
 
-    def action_mask(self, encoded: np.ndarray) -> Tensor | None:
-        return None if self.interface.action_mask is None else self.tensor(self.interface.action_mask[encoded])
+    def legal_means(self, outputs: Tensor, obs: Tensor) -> Tensor:
+        return self.legal(self.means(outputs), obs)
 
-    def legal_q(self, outputs: Tensor, action_mask: Tensor | None) -> Tensor:
-        return self.means(outputs) if action_mask is None else self.means(outputs) + action_mask
-
-    def q(self, encoded: np.ndarray) -> np.ndarray:
-        with torch_threads(self.settings.threads):
-            return self.legal_q(self(self.inputs(encoded)), self.action_mask(encoded)).cpu().numpy()
+    def q_values(self, obs: Tensor) -> Tensor:
+        return self.legal_means(self(obs, self.network), obs)
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        with torch_threads(self.settings.threads):
-            outputs = self(self.inputs(encoded))
+        with self.reading(encoded) as obs:
+            outputs = self(obs, self.network)
             q = self.means(outputs)
-            parts = {"q": self.legal_q(outputs, self.action_mask(encoded))}
-            if self.settings.dueling:  # advantages average to 0, so V is the mean of Q
-                parts |= {"state_value": q.mean(2), "advantage": q - q.mean(2, keepdim=True)}
+            parts = {"q": self.legal(q, obs)}
+            if self.is_dueling:  # advantages average to 0, so V is the mean of Q
+                parts |= {"state_value": q.mean(1), "advantage": q - q.mean(1, keepdim=True)}
             if self.atoms is not None:
-                parts |= {"distribution": outputs.softmax(-1), "atoms": self.atoms[:, 0].clone()}
-        return {name: part.cpu().numpy() for name, part in parts.items()}
-
-    def frozen(self, positions: Sequence[int]) -> Self:
-        rows = list(positions)
-        with torch_threads(self.settings.threads):
-            network = self.network.copy(rows)
-        atoms = None if self.atoms is None else self.atoms[rows].cpu()
-        return type(self)(self.interface, self.settings, network, atoms)
+                parts |= {"distribution": outputs.softmax(-1), "atoms": self.atoms.clone()}
+        return {name: part.numpy(force=True) for name, part in parts.items()}

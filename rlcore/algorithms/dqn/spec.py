@@ -9,6 +9,7 @@ from rlcore.core.algorithm import Algorithm, Card
 from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import Presets, Values, exploration_rate, final_exploration_rate, lookahead, setting
 from rlcore.deep.spec import (
+    SEED_SET,
     Approximation,
     Neural,
     batch_size,
@@ -247,6 +248,8 @@ dqn_variant = partial(
     family="dqn",
     settings=DQN,
     learner="rlcore.algorithms.dqn.dqn:DQNLearner",
+    explainer="rlcore.algorithms.dqn.explain:DQNExplainer",
+    trained_by=SEED_SET,
     memory=estimator("rlcore.algorithms.dqn.memory:needs"),
     presets=(PRESETS,),
     learns_from="off-policy",

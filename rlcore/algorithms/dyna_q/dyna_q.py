@@ -6,10 +6,10 @@ import numpy as np
 
 from rlcore.algorithms.dyna_q.spec import DynaQ
 from rlcore.algorithms.q_learning import q_learning
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
+from rlcore.core.streams import AGENT, uniform
 from rlcore.tabular.memory.model import Model, model_target, new_model, store
 from rlcore.tabular.state import Agent, Step, move_towards
-from rlcore.tabular.streams import AGENT, uniform
 
 
 def new_memory(q: np.ndarray, settings: DynaQ) -> Model:

@@ -1,6 +1,6 @@
 """Expected SARSA (van Seijen et al., 2009; §6.6)."""
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.exploration import expected_value
 from rlcore.tabular.recording import record
 from rlcore.tabular.state import Agent, Step, move_towards

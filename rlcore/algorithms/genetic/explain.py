@@ -1,14 +1,37 @@
 """One generation's selection, as the inspector shows it."""
 
+from collections.abc import Callable
 from typing import Any
 
+import torch
+
+from rlcore.algorithms.genetic.genetic import GeneticLearner, breed, select
 from rlcore.core.update import Update, line
-from rlcore.deep.loop.explainer import Explainer
+from rlcore.deep.explainer import Explainer, Record
+from rlcore.deep.learner import Rollout, Terms
 
 
 class GeneticExplainer(Explainer):
-    def explain(self, learner: Any) -> Update:
-        scores, best = learner.record
+    measures = readings = ("best_score",)
+    paced_by = ("population", "trials")
+
+    def measure(self, step: Rollout, terms: Terms) -> Terms:
+        return {"best_score": torch.where(self.learner.generations > 0, terms["scores"].amax(), torch.nan)}
+
+    def count_updates(self, calls: int) -> int:
+        return int(self.learner.generations)
+
+    def unused_curves(self) -> set[str]:
+        return {"predicted_value", "obtained_value"}
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        return GeneticLearner.next_generation, select, breed
+
+    def explain(self, record: Record) -> Update | None:
+        if record("best_score") != record("best_score"):  # no generation has ended yet
+            return None
+        scores = record.terms["scores"].astype(float)
+        best = scores[select(torch.from_numpy(scores), record.settings.survivors).numpy()]
         everyone, survivors = scores.mean(), best.mean()
         lines = (
             line("Best score", "max F", best[0]),

@@ -1,116 +1,89 @@
 """A genetic algorithm over a policy's weights (Such et al., 2017). It uses no gradient, only each policy's score."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from rlcore.algorithms.genetic.spec import Genetic
-from rlcore.core.experiment import Arm, Budget
-from rlcore.core.pausing import pausable
-from rlcore.core.state_io import StateIO
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.loop.policy_learner import PolicyLearner
-from rlcore.deep.nn.distributions import sample
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import DeepLearner, RollingOut, Rollout, Terms
+from rlcore.deep.nn.primitives import in_python
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.nn.saving import keep_tensor
 from rlcore.deep.on_policy.actor import StochasticPolicy
-from rlcore.deep.streams import Purpose, Streams
-from rlcore.envs.environment import Environment
 
 
-def select(scores: np.ndarray, share: float) -> np.ndarray:
+def select(scores: Tensor, share: float) -> Tensor:
     """Truncation selection: the best members, best first. A tie goes to the earlier, which has survived longer."""
     count = min(max(round(share * len(scores)), 1), len(scores) - 1)
-    return np.argsort(-scores, kind="stable")[:count]
+    return scores.argsort(descending=True, stable=True)[:count]
 
 
-def breed(parents: np.ndarray, count: int, mutation: float, random: np.random.Generator) -> np.ndarray:
+def breed(parents: Tensor, count: int, mutation: float, random: Random) -> Tensor:
     """The parents unchanged, then children up to `count`: each a random parent with Gaussian noise on its weights."""
-    chosen = parents[random.integers(len(parents), size=count - len(parents))]
-    return np.concatenate([parents, chosen + mutation * random.standard_normal(chosen.shape, np.float32)])
+    chosen = parents[(random.uniform([count - len(parents)]) * len(parents)).long()]
+    return torch.cat([parents, chosen + mutation * random.normal(chosen.shape)])
 
 
-class GeneticLearner(PolicyLearner):
+class GeneticLearner(DeepLearner):
     """Members play in turn. Survivors are scored again in each generation, so that one lucky score does not last."""
 
     settings: Genetic
     policy: StochasticPolicy  # the best of the latest whole generation
-    measures = ("best_score",)
-    paced_by = ("population", "trials")
-    explained_by = "rlcore.algorithms.genetic.explain:GeneticExplainer"
 
-    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        super().__init__(environment, arm, seeds, budget)
-        settings = self.settings
-        self.policy = StochasticPolicy.initial(self.interface, settings, seeds, has_critic=False, normalises=False)
-        self._candidate = replace(self.policy, actor=self.policy.actor.copy())
-        self.collector.time_limit = settings.max_wait
-        self._action_streams, self._mutation_streams = Streams(seeds, Purpose.ACTIONS), Streams(seeds, Purpose.NOISE)
-        founders = zip(self.policy.actor.flat.numpy(force=True), self._mutation_streams.generators, strict=True)
-        self.populations = np.stack(
-            [breed(first[None], settings.population, settings.mutation, random) for first, random in pausable(founders)]
-        )
-        self.scores = np.zeros((len(seeds), settings.population))
-        self.best_scores = np.full(len(seeds), np.nan)
+    def __init__(self, interface: Interface, settings: Genetic, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = RollingOut(steps=1, time_limit=settings.max_wait)
+        self.policy = StochasticPolicy(interface, settings, seed, self.device, has_critic=False)
+        self.acting, self.mutating = (Random(seed, each, self.device) for each in (Purpose.ACTIONS, Purpose.NOISE))
+        self.on_trial = self.policy.actor.copy()
+        self.population = breed(self.on_trial.weights[None], settings.population, settings.mutation, self.mutating)
+        self.scores, self.last_scores = torch.zeros(2, settings.population, device=self.device)
+        self.episodes, self.generations = torch.zeros(2, device=self.device)  # the former of this generation
 
-    def _step(self) -> None:
-        distribution = self.policy.distribution
-        outputs = self._candidate.outputs_for(self.collector.observations[:, None])[:, 0]
-        actions: Any = distribution.mode(outputs).tolist()
-        for seed in self.running if self.settings.sample_actions else ():
-            actions[seed] = sample(distribution, outputs[seed], self._action_streams.generators[seed]).tolist()
-        for transition in pausable(self._collect(actions)):
-            self._score(transition)
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        distribution = self.policy(obs, self.on_trial)
+        return distribution.sample(self.acting) if self.settings.sample_actions else distribution.mode()
 
-    def _score(self, transition: Transition) -> None:
+    @torch.no_grad()
+    def update(self, step: Rollout) -> Terms:
         """A member's score is its mean discounted return."""
-        settings, seed, episodes = self.settings, transition.seed, self.collector.episodes[transition.seed]
-        member = (episodes - transition.done) // settings.trials % settings.population
-        self.scores[seed, member] += settings.gamma**transition.episode_step * transition.reward / settings.trials
-        if transition.done and episodes % settings.trials == 0:
-            if member == settings.population - 1:
-                self.next_generation(seed)
-            self._candidate.actor.flat[seed] = self._member(seed, (member + 1) % settings.population)
+        settings = self.settings
+        self.scores.index_add_(0, self.member(), settings.gamma**step.episode_step * step.reward / settings.trials)
+        if step.done > 0:
+            self.episodes += 1
+            if self.episodes == settings.population * settings.trials:
+                in_python(self, GeneticLearner.next_generation)
+            self.on_trial.weights.copy_(self.population[self.member()][0])
+        return {"scores": self.last_scores}
 
-    def next_generation(self, seed: int) -> None:
-        settings, scores, population = self.settings, self.scores[seed], self.populations[seed]
-        best = select(scores, settings.survivors)
-        if self._curves and seed == 0:
-            self.record = scores.copy(), scores[best]  # of all members, and of the survivors
-        random = self._mutation_streams.generators[seed]
-        population[:] = breed(population[best], settings.population, settings.mutation, random)
-        self.policy.actor.flat[seed], self.best_scores[seed] = self._member(seed, 0), scores[best[0]]
-        self.updates[seed] += 1
-        scores[:] = 0
+    def member(self) -> Tensor:
+        """The one whose turn it is."""
+        return (self.episodes[None] / self.settings.trials).long()
 
-    def _member(self, seed: int, member: int) -> Tensor:
-        return self.policy.tensor(self.populations[seed, member])
+    def next_generation(self) -> None:
+        settings = self.settings
+        parents = self.population[select(self.scores, float(settings.survivors))]
+        self.population.copy_(breed(parents, settings.population, settings.mutation, self.mutating))
+        self.policy.actor.weights.copy_(parents[0])
+        self.last_scores.copy_(self.scores)
+        self.scores.zero_()
+        self.episodes.zero_()
+        self.generations += 1
 
-    def declare_state(self, io: StateIO) -> None:
-        super().declare_state(io)
-        actor = self.policy.actor
-        actor.declare_state(io / "actor")
-        self._candidate.actor.declare_state(io / "on_trial")
-        actor.declare_state(io / "population", torch.from_numpy(self.populations).flatten(0, 1))
-        io.keep("scores", self.scores)
-        io.keep("best_score", self.best_scores)
-        self._action_streams.declare_state(io, "actions")
-        self._mutation_streams.declare_state(io, "mutation")
-
-    def _truncate_episode(self, seed: int, env_index: int, first_observation: np.ndarray) -> None:
-        if self.settings.trials == 1:
-            self.scores[seed, self.collector.episodes[seed] % self.settings.population] = 0
-
-    update_code = select, breed, next_generation
-
-    @property
-    def metrics(self) -> set[str]:
-        return super().metrics - {"predicted_value", "obtained_value"}
-
-    def _enter(self, environment: Environment) -> None:
-        super()._enter(environment)
-        self._candidate.interface = self.interface
-
-    def _readings(self) -> dict[str, Any]:
-        return {"best_score": self.best_scores}
+    def declare_state(self, io: SeedIO) -> None:
+        self.policy.actor.declare_state(io / "actor")
+        self.on_trial.declare_state(io / "on_trial")
+        self.on_trial.declare_state(io / "population", self.population)
+        keep_tensor(io, "scores", self.scores, float)
+        if io.format > 1:
+            keep_tensor(io, "last_scores", self.last_scores)
+            keep_tensor(io, "generations", self.generations, np.int64)
+            keep_tensor(io, "trials", self.episodes, np.int64, below=self.settings.population * self.settings.trials)
+            return
+        episodes = io.first_rows("history/episodes", np.zeros(0, np.int64), None).sum()
+        generations, trials = divmod(int(episodes), self.settings.population * self.settings.trials)
+        self.generations.fill_(generations)
+        self.episodes.fill_(trials)
+        self.last_scores.fill_(io.number("best_score", 0.0))

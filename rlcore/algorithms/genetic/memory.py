@@ -4,9 +4,9 @@ from functools import partial
 
 from rlcore.algorithms.genetic.spec import Genetic
 from rlcore.deep import network_memory as size
+from rlcore.deep.interface import Interface
 from rlcore.deep.memory import SeedNeeds, run_needs
 from rlcore.deep.nn.heads import actor_layers
-from rlcore.deep.policy import Interface
 
 
 def _of_seed(settings: Genetic, interface: Interface, steps: int) -> SeedNeeds:

@@ -89,6 +89,7 @@ GENETIC_SPEC = policy_method(
     summary="No gradients: keeps the best of a population of policies, and mutates them.",
     settings=Genetic,
     learner="rlcore.algorithms.genetic.genetic:GeneticLearner",
+    explainer="rlcore.algorithms.genetic.explain:GeneticExplainer",
     memory=estimator("rlcore.algorithms.genetic.memory:needs"),
     presets=(PRESETS,),
     card=Card(

@@ -5,8 +5,8 @@ from math import prod
 
 from rlcore.algorithms.linear_sarsa.spec import LinearSarsa
 from rlcore.algorithms.linear_sarsa.tiles import weights_shape
+from rlcore.deep.interface import Interface
 from rlcore.deep.memory import FLOAT_BYTES, SeedNeeds, run_needs
-from rlcore.deep.policy import Interface
 
 
 def _of_seed(settings: LinearSarsa, interface: Interface, steps: int) -> SeedNeeds:

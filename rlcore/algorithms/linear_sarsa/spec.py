@@ -3,7 +3,7 @@
 from rlcore.core.algorithm import Algorithm, Card
 from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import Presets, setting
-from rlcore.deep.spec import Approximation
+from rlcore.deep.spec import SEED_SET, Approximation
 from rlcore.envs.presets import ANY, CONTINUOUS, NUMBERED
 
 
@@ -63,6 +63,8 @@ LINEAR_SARSA_SPEC = Algorithm(
     summary="SARSA with a linear value function on tile coding, which generalises to nearby states.",
     settings=LinearSarsa,
     learner="rlcore.algorithms.linear_sarsa.linear_sarsa:LinearSarsaLearner",
+    explainer="rlcore.algorithms.linear_sarsa.explain:LinearSarsaExplainer",
+    trained_by=SEED_SET,
     learns_from="on-policy",
     family="linear",
     observations="vectors",

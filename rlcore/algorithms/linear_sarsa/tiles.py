@@ -1,52 +1,61 @@
 """Tile coding (Sutton & Barto, §9.5.4): a value is the sum of one weight from each of several shifted grids."""
 
-from collections.abc import Sequence
-from copy import copy
-from typing import Self
+import math
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from rlcore.deep.policy import ActionValues, Interface
+from rlcore.core.jit import compiled
+from rlcore.deep.binding import DONE
+from rlcore.deep.interface import Interface
+from rlcore.deep.nn.primitives import compute
+from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States, Vectors
 
-_HASH_BITS = 14  # tiles are hashed to 2¹⁴ weights for each tiling and action, however many there are
+HASH_BITS, HASH_SHIFT = 14, 40  # tiles are hashed to 2¹⁴ weights for each tiling and action, however many there are
 
 
 def weights_shape(interface: Interface, tilings: int) -> tuple[int, int]:
     """(features, actions). A discrete state is its own single feature, which makes the weights a table."""
     encoder = interface.encoder
-    return encoder.input_shape[0] if isinstance(encoder, States) else tilings << _HASH_BITS, interface.actions.size
+    return encoder.input_shape[0] if isinstance(encoder, States) else tilings << HASH_BITS, interface.actions.size
 
 
 class TileValues(ActionValues):
-    def __init__(self, interface: Interface, n_seeds: int, tilings: int, tiles: int) -> None:
-        self.interface, self.n_seeds = interface, n_seeds
-        self.weights = np.zeros((n_seeds, *weights_shape(interface, tilings)), np.float32)
-        self._density = tiles / interface.encoder.widths if isinstance(interface.encoder, Vectors) else np.zeros(0)
-        dimensions = len(self._density)
+    def __init__(self, interface: Interface, tilings: int, tiles: int) -> None:
+        super().__init__(interface, torch.device("cpu"), threads=1)
+        self.weights = torch.from_numpy(np.zeros(weights_shape(interface, tilings), np.float32))
+        widths = interface.encoder.widths if isinstance(interface.encoder, Vectors) else np.zeros(0)
+        self.density = torch.tensor(tiles / widths, dtype=torch.float32)
         # Shifts of 1, 3, 5 … units along the axes keep the tilings from lining up on a diagonal.
-        self._shifts = np.outer(np.arange(tilings), 2 * np.arange(dimensions) + 1) % tilings / tilings
-        self._multipliers = np.random.default_rng(0).integers(2**62, size=dimensions)
-        self._first_features = np.arange(tilings) << _HASH_BITS
+        shifts = np.outer(np.arange(tilings), 2 * np.arange(len(widths)) + 1) % tilings / tilings
+        self.shifts = torch.tensor(shifts, dtype=torch.float32)
+        self.multipliers = torch.from_numpy(
+            np.random.default_rng(0).integers(2**62, size=len(widths)).astype(np.uint64)
+        )
 
-    def features(self, encoded: np.ndarray) -> np.ndarray:
-        """The active feature of each tiling, shaped (seeds, batch, tilings)."""
+    def features(self, obs: Tensor) -> Tensor:
+        """The active feature of each tiling, shaped (batch, tilings)."""
         if isinstance(self.interface.encoder, States):
-            return encoded[..., None].copy()
-        scaled = self.interface.encoder.inputs(encoded)[..., None, :] * self._density
-        coordinates = np.floor(scaled + self._shifts).astype(np.int64)
-        hashed = (coordinates @ self._multipliers) >> 40
-        return self._first_features + (hashed & ((1 << _HASH_BITS) - 1))
+            return obs[:, None]
+        shape = len(obs), len(self.shifts)
+        return compute(_hash_tiles, shape, obs, self.density, self.shifts, self.multipliers).long()
 
-    def of_features(self, features: np.ndarray) -> np.ndarray:
+    def q_values(self, obs: Tensor) -> Tensor:
         """Each action's value: the sum of its weights on the active features."""
-        q = self.weights[np.arange(self.n_seeds)[:, None, None], features].sum(axis=2)
-        return q if self.interface.action_mask is None else q + self.interface.action_mask[features[..., 0]]
+        return self.legal(self.weights[self.features(obs)].sum(1), obs)
 
-    def q(self, encoded: np.ndarray) -> np.ndarray:
-        return self.of_features(self.features(encoded))
 
-    def frozen(self, positions: Sequence[int]) -> Self:
-        clone = copy(self)
-        clone.weights, clone.n_seeds = self.weights[list(positions)], len(positions)
-        return clone
+@compiled
+def _hash_tiles(
+    _: int, features: np.ndarray, obs: np.ndarray, density: np.ndarray, shifts: np.ndarray, multipliers: np.ndarray
+) -> int:
+    for row in range(len(obs)):
+        for tiling in range(len(shifts)):
+            hashed = 0
+            for axis in range(len(density)):
+                coordinate = math.floor(np.float64(obs[row, axis]) * density[axis] + shifts[tiling, axis])
+                hashed += coordinate * np.int64(multipliers[axis])
+            features[row, tiling] = (tiling << HASH_BITS) + ((hashed >> HASH_SHIFT) & ((1 << HASH_BITS) - 1))
+    return DONE

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
 from rlcore.tabular.exploration import expected_value
 from rlcore.tabular.memory.window import Window, is_due, new_window, push
 from rlcore.tabular.recording import record

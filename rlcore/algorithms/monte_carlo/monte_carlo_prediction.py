@@ -1,7 +1,7 @@
 """Monte Carlo prediction, on-policy or with importance sampling (§5.1, §5.5, §5.6). V(s) is `q[s, 0]`."""
 
 from rlcore.algorithms.monte_carlo.monte_carlo import Memory, new_memory
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.exploration import compute_probabilities
 from rlcore.tabular.memory.window import is_due, push
 from rlcore.tabular.recording import record

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlcore.algorithms.n_step_sarsa.spec import NStepSarsa
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.exploration import commit_to_action
 from rlcore.tabular.memory.window import Window, n_step_update, new_window, push
 from rlcore.tabular.recording import record

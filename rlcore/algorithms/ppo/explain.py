@@ -1,12 +1,15 @@
 """PPO's lines in the inspector, and its view of a batch's probability ratios."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from rlcore.algorithms.ppo.ppo import clipped_loss, clipped_ratio
+from rlcore.algorithms.ppo.ppo_kl import adapted_penalty, penalised_loss
 from rlcore.core.update import Line, line
-from rlcore.deep.loop.explainer import first
-from rlcore.deep.on_policy.batch import UpdateRecord
+from rlcore.deep.explainer import Record
+from rlcore.deep.learner import Rollout, Terms
 from rlcore.deep.on_policy.explain import OnPolicyExplainer, ratio_line, scaled_advantage_line
 
 _RATIOS_SHOWN = 256
@@ -18,24 +21,38 @@ class RatioExplainer(OnPolicyExplainer):
     """Once the learning rate has decayed, every ratio stays near 1. Then the view shows an earlier batch too."""
 
     _earlier: dict[str, Any] | None = None  # the latest ratios with a large std, or else the largest so far
+    _considered = 0  # the number of the latest update that could have become that
 
-    def view(self, learner: Any) -> dict[str, Any]:
-        ratios = learner.record and _ratios(learner.record, learner.updates[0])
+    def measure(self, rollout: Rollout, terms: Terms) -> Terms:
+        return self.outcome(rollout, terms)
+
+    def view(self, record: Record | None) -> dict[str, Any]:
+        ratios = record and _ratios(record)
         if ratios and self._earlier and ratios["std"] < _MUCH_SMALLER * self._earlier["std"]:
             ratios |= {"earlier": self._earlier}
         return {"ratios": ratios}
 
-    def at_curve_point(self, learner: Any) -> None:
-        if learner.record:
-            ratios = _ratios(learner.record, learner.updates[0])
+    def at_curve_point(self, latest: Callable[[], Record | None]) -> None:
+        if (record := latest()) and record.number != self._considered:
+            ratios, self._considered = _ratios(record), record.number
             if self._earlier is None or ratios["std"] >= min(_LARGE_STD, self._earlier["std"]):
                 self._earlier = ratios
 
 
 class PPOExplainer(RatioExplainer):
-    def loss_lines(self, record: UpdateRecord) -> list[Line]:
+    measures = (*RatioExplainer.measures, "clipped")
+
+    def policy_loss(self, terms: Terms) -> Terms:
+        ratio, clip = terms["ratio"], self.learner.settings.clip
+        loss = clipped_loss(ratio, terms["weight"], clip)
+        return {"policy_loss": loss, "clipped": (ratio - 1).abs() > clip, "clipped_ratio": clipped_ratio(ratio, clip)}
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        return clipped_loss, clipped_ratio, *super().equations()
+
+    def loss_lines(self, record: Record) -> list[Line]:
         advantage, ratio, clip = scaled_advantage_line(record), ratio_line(record), record.settings.clip
-        clipped, loss = first(record.outcome["clipped_ratio"]), first(record.outcome["policy_loss"])
+        clipped, loss = record("clipped_ratio"), record("policy_loss")
         limits, terms = (ratio.value, 1 - clip, 1 + clip), (ratio.value, advantage.value, clipped, advantage.value)
         return [
             advantage,
@@ -46,9 +63,18 @@ class PPOExplainer(RatioExplainer):
 
 
 class PenalisedPPOExplainer(RatioExplainer):
-    def loss_lines(self, record: UpdateRecord) -> list[Line]:
+    measures, readings = (*RatioExplainer.measures, "kl_penalty"), ("kl_penalty",)
+
+    def policy_loss(self, terms: Terms) -> Terms:
+        loss = penalised_loss(terms["ratio"], terms["weight"], terms["kl"], terms["penalty"])
+        return {"policy_loss": loss, "kl_penalty": self.learner.penalty}
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        return penalised_loss, adapted_penalty, *super().equations()
+
+    def loss_lines(self, record: Record) -> list[Line]:
         advantage, ratio = scaled_advantage_line(record), ratio_line(record)
-        kl, penalty, loss = (first(record.outcome[name]) for name in ("kl", "penalty", "policy_loss"))
+        kl, penalty, loss = map(record, ("kl", "penalty", "policy_loss"))
         return [
             advantage,
             ratio,
@@ -57,14 +83,22 @@ class PenalisedPPOExplainer(RatioExplainer):
         ]
 
 
-def _ratios(record: UpdateRecord, update: int) -> dict[str, Any]:
-    """An evenly spaced sample of the first seed's batch."""
-    size = record.valid.shape[1]
+def _ratios(record: Record) -> dict[str, Any]:
+    """An evenly spaced sample of the batch."""
+    terms, size = record.terms, len(record.terms["ratio"])
     shown = np.linspace(0, size - 1, min(size, _RATIOS_SHOWN)).astype(int)
-    ratio = record.outcome["ratio"].numpy(force=True)[0, shown, 0]
-    advantage = record.batch.advantage.numpy(force=True)[0, shown, 0]
-    view = {"ratio": ratio, "advantage": advantage, "std": ratio.std(), "update": update, "clip": None}
-    if "clipped" in record.outcome:
-        clipped = record.outcome["clipped"].numpy(force=True)[0, :, 0]
-        view |= {"clip": record.settings.clip, "clipped": clipped[shown], "clip_fraction": clipped.mean()}
+    ratio = terms["ratio"][shown]
+    view = {
+        "ratio": ratio,
+        "advantage": terms["weight"][shown],
+        "std": ratio.std(),
+        "update": record.number,
+        "clip": None,
+    }
+    if "clipped" in terms:
+        view |= {
+            "clip": record.settings.clip,
+            "clipped": terms["clipped"][shown],
+            "clip_fraction": terms["clipped"].mean(),
+        }
     return view

@@ -58,6 +58,7 @@ PPO_SPEC = policy_method(
     summary="Trains on each rollout for several epochs, and clips the probability ratio to keep updates small.",
     settings=PPO,
     learner="rlcore.algorithms.ppo.ppo:PPOLearner",
+    explainer="rlcore.algorithms.ppo.explain:PPOExplainer",
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, CLIP_PRESETS),
     card=Card(
         update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
@@ -72,7 +73,8 @@ PPO_KL_SPEC = policy_method(
     title="PPO with a KL penalty",
     summary="PPO with an adaptive penalty on the KL divergence, instead of clipping.",
     settings=PenalisedPPO,
-    learner="rlcore.algorithms.ppo.ppo:PenalisedPPOLearner",
+    learner="rlcore.algorithms.ppo.ppo_kl:PenalisedPPOLearner",
+    explainer="rlcore.algorithms.ppo.explain:PenalisedPPOExplainer",
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, PENALTY_PRESETS),
     card=Card(
         update=r"L = -\rho\,\hat A + \beta\,\mathrm{KL}(\pi_\text{old} \,\|\, \pi_\theta)",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.algorithms.prioritized_sweeping.spec import PrioritizedSweeping
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
 from rlcore.tabular.memory.model import Model, model_target, new_model, store
 from rlcore.tabular.memory.priority_queue import PriorityQueue, insert, new_queue, pop
 from rlcore.tabular.recording import record

@@ -1,6 +1,6 @@
 """Q-learning (Watkins, 1989; §6.5)."""
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.recording import record
 from rlcore.tabular.state import Agent, Step, best_value, move_towards
 

@@ -1,26 +1,43 @@
 """REINFORCE's return and baseline, as the inspector shows them."""
 
+from collections.abc import Callable
+from typing import Any
+
+from torch import Tensor
+
 from rlcore.core.update import Line, line
-from rlcore.deep.loop.explainer import first
-from rlcore.deep.on_policy.batch import UpdateRecord
-from rlcore.deep.on_policy.explain import OnPolicyExplainer
+from rlcore.deep.explainer import Record
+from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, sum_backwards
+from rlcore.deep.on_policy.explain import OnPolicyExplainer, unscaled
 
 _BASELINES = {"learned": "V(s)", "mean": "the mean of recent returns"}
 
 
 class ReinforceExplainer(OnPolicyExplainer):
-    def advantage_lines(self, record: UpdateRecord) -> list[Line]:
-        settings, steps, estimates, terms = record.settings, record.steps, record.estimates, record.estimates.terms
-        reward, total, continues = first(steps.reward), first(estimates.target), terms["continues"][0, 0]
+    paced_by = ("batch_episodes", "max_wait")
+
+    def average(self, losses: Tensor) -> Tensor:
+        return losses.sum() / self.learner.settings.batch_episodes
+
+    def unused_curves(self) -> set[str]:
+        of_a_critic = {"value_loss", "explained_variance", "predicted_value", "obtained_value"}
+        return set() if self.learner.policy.has_critic else of_a_critic
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        return discounted_sums, sum_backwards, *[critic_loss] * self.learner.policy.has_critic
+
+    def advantage_lines(self, record: Record) -> list[Line]:
+        settings, reward, total = record.settings, record("reward"), unscaled(record, "target")
         lines = [line("Return", "G = r", total)]
-        if continues or (settings.baseline == "learned" and not steps.terminated[0, 0]):
-            symbol, later = ("G′", estimates.target[0, 1]) if continues else ("V(s′)", first(estimates.next_value))
+        if record("continues") or (settings.baseline == "learned" and not record("terminated")):
+            symbol, *term = ("G′", "target", 1) if record("continues") else ("V(s′)", "next_value", 0)
+            later = unscaled(record, *term)  # type: ignore[arg-type]
             lines = [line("Return", f"G = r + γ {symbol}", total, "{} + {} × {}", reward, settings.gamma, later)]
         symbols, template, operands = "G", "{}", [total]
         if settings.baseline in _BASELINES:
-            lines.append(line("Baseline", f"b = {_BASELINES[settings.baseline]}", first(terms["baseline"])))
+            lines.append(line("Baseline", f"b = {_BASELINES[settings.baseline]}", unscaled(record, "baseline")))
             symbols, template, operands = "G − b", "{} − {}", [total, lines[-1].value]
-        if "discount" in terms and steps.episode_step[0, 0]:
+        if record("discount") != 1:
             symbols, template = f"γᵗ ({symbols})", f"{{}} × ({template})"
-            operands.insert(0, first(terms["discount"]))
-        return [*lines, line("Advantage", f"A = {symbols}", first(estimates.advantage), template, *operands)]
+            operands.insert(0, record("discount"))
+        return [*lines, line("Advantage", f"A = {symbols}", unscaled(record, "advantage"), template, *operands)]

@@ -1,94 +1,76 @@
 """REINFORCE (Williams, 1992): the Monte Carlo policy gradient, which learns from the returns of whole episodes."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+import torch
 from torch import Tensor
 
 from rlcore.algorithms.reinforce.spec import Reinforce
-from rlcore.core.experiment import Arm, Budget
-from rlcore.core.state_io import StateIO
-from rlcore.deep.buffers.returns import discounted_sums
-from rlcore.deep.buffers.rollout_buffer import Steps
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.on_policy.batch import Estimates
-from rlcore.deep.on_policy.learner import OnPolicyLearner
-from rlcore.deep.on_policy.losses import critic_loss, policy_gradient_loss
-from rlcore.envs.environment import Environment
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import DeepLearner, RollingOut, Rollout, Terms
+from rlcore.deep.nn.optimiser import OPTIMISERS
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.nn.saving import keep_tensor
+from rlcore.deep.on_policy.actor import StochasticPolicy
+from rlcore.deep.on_policy.equations import critic_loss, discounted_sums
 
 _RECENT_BATCHES = 20  # about how many the mean baseline remembers
 
 
-class ReinforceLearner(OnPolicyLearner):
-    fixed_batch_size = False
+class ReinforceLearner(DeepLearner):
     settings: Reinforce
-    paced_by = ("batch_episodes", "max_wait")
-    explained_by = "rlcore.algorithms.reinforce.explain:ReinforceExplainer"
+    policy: StochasticPolicy
 
-    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        super().__init__(environment, arm, seeds, budget)
-        self.mean_returns = np.zeros((len(seeds), 1))
-        self._learned_episodes = [0] * len(seeds)
+    def __init__(self, interface: Interface, settings: Reinforce, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = RollingOut(steps=settings.batch_episodes * settings.max_wait, episodes=settings.batch_episodes)
+        self.policy = StochasticPolicy(
+            interface, settings, seed, self.device, has_critic=settings.baseline == "learned"
+        )
+        optimiser, rate, limit = OPTIMISERS[settings.optimiser], self.settings.learning_rate, settings.max_gradient_norm
+        self.actor_optimiser = optimiser(self.policy.actor, rate, limit)
+        if self.policy.has_critic:
+            self.critic_optimiser = optimiser(self.policy.critic, rate, limit, self.settings.critic_rate_factor)
+        self.acting = Random(seed, Purpose.ACTIONS, self.device)
+        self.mean_return = torch.zeros((), device=self.device)
 
-    def estimate(self, seeds: list[int], steps: Steps, valid: np.ndarray, inputs: Tensor, outputs: Tensor) -> Estimates:
-        """Return minus baseline. A baseline lowers variance, and adds no bias if it does not depend on the action."""
-        settings, (value, next_value) = self.settings, self._values(seeds, steps, inputs)
-        continues = ~steps.done & (np.arange(1, valid.shape[1] + 1) < valid.sum(axis=1, keepdims=True))
-        bootstrap = np.where(continues | steps.terminated, 0.0, next_value)  # a truncated episode bootstraps from V(s′)
-        returns = reward_to_go = discounted_sums(steps.reward + settings.gamma * bootstrap, continues, settings.gamma)
-        baseline = value
-        if settings.returns == "episode":
-            at_start = np.arange(len(seeds))[:, None], np.maximum(np.arange(valid.shape[1]) - steps.episode_step, 0)
-            returns, baseline = reward_to_go[at_start], value[at_start]
-        if settings.baseline == "mean":
-            baseline = self._mean_baseline(seeds, returns, valid)
-        advantage = returns - baseline
-        terms = {"baseline": baseline, "continues": continues}
-        if settings.discount_updates and settings.returns == "to-go":  # an episode's return is already discounted
-            terms["discount"] = settings.gamma**steps.episode_step
-            advantage *= terms["discount"]
-        return Estimates(value, next_value, reward_to_go, advantage, terms)
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.policy(obs).sample(self.acting)
 
-    def _mean_baseline(self, seeds: list[int], returns: np.ndarray, valid: np.ndarray) -> np.ndarray:
-        """From earlier batches only: this batch's mean depends on its actions, and so would add bias."""
-        earlier = self.mean_returns[seeds]
-        remembered = np.minimum([[self.updates[seed] + 1] for seed in seeds], _RECENT_BATCHES)
-        self.mean_returns[seeds] += (returns.mean(axis=1, keepdims=True, where=valid) - earlier) / remembered
-        return earlier
+    def update(self, rollout: Rollout) -> Terms:
+        settings, policy = self.settings, self.policy
+        distribution, value = policy(rollout.obs), policy.value(rollout.obs)
+        log_prob = distribution.log_prob(rollout.action)
+        with torch.no_grad():
+            next_value = policy.value(rollout.next_obs)
+            bootstrap = (1 - rollout.continues) * (1 - rollout.terminated) * next_value  # if an episode was cut off
+            reward_to_go = discounted_sums(
+                rollout.reward + settings.gamma * bootstrap, settings.gamma * rollout.continues
+            )
+            # A baseline lowers the variance, and adds no bias as long as it does not depend on the action.
+            returns, baseline = reward_to_go, value.detach()
+            if settings.returns == "episode":
+                first_step = (torch.arange(len(returns), device=self.device) - rollout.episode_step).clamp(min=0).long()
+                returns, baseline = returns[first_step], baseline[first_step]
+            if settings.baseline == "mean":  # of earlier batches only, since this one's mean depends on its actions
+                baseline = self.mean_return / rollout.reward_scale
+                remembered = (self.actor_optimiser.steps + 1).clamp(max=_RECENT_BATCHES)
+                self.mean_return += (returns.mean() - baseline) * rollout.reward_scale / remembered
+            is_discounted = settings.discount_updates and settings.returns == "to-go"  # an episode's return already is
+            discount = settings.gamma**rollout.episode_step if is_discounted else torch.ones(())
+            advantage = discount * (returns - baseline)
 
-    @property
-    def has_critic(self) -> bool:
-        return self.settings.baseline == "learned"
+        # Losses are sums over each episode. A mean over its steps would favour short episodes, and bias the gradient.
+        loss = -advantage * log_prob - settings.entropy_bonus * distribution.entropy()
+        self.actor_optimiser.minimise(loss.sum() / settings.batch_episodes)
+        if policy.has_critic:
+            self.critic_optimiser.minimise(critic_loss(value, reward_to_go).sum() / settings.batch_episodes)
+        policy.clamp_log_std()
 
-    @property
-    def _capacity(self) -> int:
-        return self.settings.batch_episodes * self.settings.max_wait
+        terms = {"value": value, "next_value": next_value, "target": reward_to_go, "baseline": baseline}
+        return terms | {"discount": discount, "advantage": advantage, "weight": advantage, "old_log_prob": log_prob}
 
-    def _is_due(self, transition: Transition) -> bool:
-        waiting = self.collector.episodes[transition.seed] - self._learned_episodes[transition.seed]
-        return waiting == self.settings.batch_episodes or self.rollout.filled[transition.seed] == self.rollout.capacity
-
-    def _take(self, seeds: list[int]) -> tuple[Steps, np.ndarray]:
-        for seed in seeds:
-            self._learned_episodes[seed] = self.collector.episodes[seed]
-        return super()._take(seeds)
-
-    def _weights(self, valid: np.ndarray) -> np.ndarray:
-        """A sum over each episode. A mean over its steps would favour short episodes, and so bias the gradient."""
-        return valid / self.settings.batch_episodes
-
-    def declare_state(self, io: StateIO) -> None:
-        super().declare_state(io)
-        io.keep("mean_return", self.mean_returns[:, 0])
-        io.keep("learned_episodes", self._learned_episodes)
-
-    @property
-    def metrics(self) -> set[str]:
-        of_a_critic = {"value_loss", "explained_variance", "predicted_value", "obtained_value"}
-        return super().metrics - (set() if self.has_critic else of_a_critic)
-
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        code = policy_gradient_loss, discounted_sums, ReinforceLearner.estimate
-        return (*code, critic_loss) if self.has_critic else code
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        if self.policy.has_critic:
+            self.critic_optimiser.declare_state(io / "critic")
+        keep_tensor(io, "mean_return", self.mean_return, float)

@@ -64,6 +64,7 @@ REINFORCE_SPEC = policy_method(
     summary="Plays whole episodes, then makes each action likelier in proportion to the return that followed.",
     settings=Reinforce,
     learner="rlcore.algorithms.reinforce.reinforce:ReinforceLearner",
+    explainer="rlcore.algorithms.reinforce.explain:ReinforceExplainer",
     presets=(GRADIENT_PRESETS, PRESETS),
     card=Card(
         update=r"\theta \leftarrow \theta + \alpha\,\big(G_t - b(s_t)\big)\,\nabla_\theta \log \pi_\theta(a_t \mid "

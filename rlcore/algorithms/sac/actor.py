@@ -1,14 +1,12 @@
 """SAC's policy: a Gaussian, squashed by tanh into the bounds of the actions."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
-from torch.nn.functional import hardtanh, softplus
+from torch.nn.functional import softplus
 
-from rlcore.deep.nn.hardware import torch_threads
+from rlcore.deep.nn.random import Random
 from rlcore.deep.off_policy.actors import Actor, normal_density
 from rlcore.deep.policy import LEVELS
 
@@ -22,21 +20,8 @@ def squashed_log_prob(raw: Tensor, normal: Tensor, log_std: Tensor) -> Tensor:
 
     The last term is the change of variables through tanh. It is computed from u, since a rounds to ±1 for a large u.
     """
-    gaussian = torch.addcmul(log_std, normal, normal, value=0.5)  # log σ + ε²/2
-    squashing = torch.sub(raw, softplus(raw, beta=2), alpha=2)  # u − log(1 + e²ᵘ) = ½ log(1 − tanh² u) − log 2
-    return (_LOG_SCALE - torch.add(gaussian, squashing, alpha=2)).sum(-1, keepdim=True)
-
-
-class Gaussian(NamedTuple):
-    mean: Tensor
-    log_std: Tensor
-
-    def rsample(self, normal: Tensor) -> Tensor:
-        """The reparameterisation trick: u = μ + σε. All the randomness is in ε, so u has a gradient in μ and σ."""
-        return torch.addcmul(self.mean, self.log_std.exp(), normal)
-
-    def standardised(self, raw: Tensor) -> Tensor:
-        return (raw - self.mean) / self.log_std.exp()
+    squashing = raw - softplus(2 * raw)  # = ½ log(1 − tanh² u) − log 2
+    return (_LOG_SCALE - log_std - normal.square() / 2 - 2 * squashing).sum(-1)
 
 
 class SquashedActor(Actor):
@@ -44,22 +29,36 @@ class SquashedActor(Actor):
 
     outputs_per_action = 2
 
-    def gaussian(self, inputs: Tensor, tracked: bool = False) -> Gaussian:
-        mean, log_std = self.network(inputs, tracked=tracked).chunk(2, dim=2)
-        return Gaussian(mean, hardtanh(log_std, *_LOG_STD_RANGE))  # a clamp, with a faster gradient
+    def gaussian(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and the log std of u."""
+        mean, log_std = self.network(obs).chunk(2, dim=1)
+        return mean, log_std.clamp(*_LOG_STD_RANGE)
 
-    def greedy(self, inputs: Tensor) -> Tensor:
-        return self.gaussian(inputs).mean.tanh()
+    def forward(self, obs: Tensor, random: Random, reparameterised: bool = True) -> tuple[Tensor, Tensor]:
+        """A sampled action, and its log probability.
 
-    def act(self, inputs: Tensor, normal: Tensor) -> Tensor:
-        return self.gaussian(inputs).rsample(normal).tanh()
+        The reparameterisation trick: u = μ + σε has all its randomness in ε, so the action has a gradient in μ and σ.
+        Without it the action is held fixed, and only its probability depends on the weights.
+        """
+        mean, log_std = self.gaussian(obs)
+        normal = random.normal(mean.shape)
+        raw = mean + log_std.exp() * normal
+        if not reparameterised:
+            raw = raw.detach()
+            normal = (raw - mean) / log_std.exp()
+        return raw.tanh(), squashed_log_prob(raw, normal, log_std)
 
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        normal = random.standard_normal((*encoded.shape[:2], self.interface.actions.size), np.float32)
-        with torch_threads(self._threads):
-            return self.act(self.inputs(encoded), self.network.tensor(normal)).cpu().numpy()
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self.gaussian(obs)[0].tanh()
 
-    def density(self, inputs: Tensor) -> np.ndarray:
-        mean, log_std = (part.cpu().numpy()[..., None] for part in self.gaussian(inputs))
+    def q(self, obs: Tensor, action: Tensor) -> Tensor:
+        return self.critics(obs, action).amin(0)
+
+    def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:
+        with self.reading(encoded) as obs:
+            return self(obs, random)[0].numpy(force=True)
+
+    def density(self, obs: Tensor) -> np.ndarray:
+        mean, log_std = (part.numpy(force=True)[..., None] for part in self.gaussian(obs))
         levels = LEVELS.clip(-_NEAREST_TO_A_BOUND, _NEAREST_TO_A_BOUND)
         return normal_density(np.arctanh(levels), mean, np.exp(log_std)) / (1 - levels**2)

@@ -1,172 +1,88 @@
 """Soft actor-critic (Haarnoja et al., 2018): maximise reward plus α times the policy's entropy.
 
-The entropy bonus keeps the policy exploring, and the temperature α can be learned to hold the entropy at a target. For
-each batch from the replay buffer, the shared loop calls `update_critic` and then `update_actor`.
+The entropy bonus keeps the policy exploring, and the temperature α can be learned to hold the entropy at a target.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.algorithms.sac.actor import SquashedActor, squashed_log_prob
-from rlcore.algorithms.td3.td3 import TwinCritics, min_q
-from rlcore.core.experiment import Arm, Budget
-from rlcore.core.pausing import pausable
-from rlcore.core.state_io import StateIO
-from rlcore.deep.buffers.replay_buffer import Transitions
-from rlcore.deep.nn.layers import Dense, Parameter
-from rlcore.deep.nn.networks import Network
+from rlcore.algorithms.sac.actor import SquashedActor
+from rlcore.algorithms.sac.spec import SAC
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import Batch, DeepLearner, Replaying, Terms
+from rlcore.deep.nn.exploration import RandomActions
+from rlcore.deep.nn.networks import LearnedNumber
 from rlcore.deep.nn.optimiser import Adam
-from rlcore.deep.off_policy.critics import CriticTerms, critic_loss, td_target
-from rlcore.deep.off_policy.learner import OffPolicyLearner, Parts
-from rlcore.deep.streams import Purpose, Streams
-from rlcore.envs.environment import Environment
-
-_VARIANCE_DRAWS = 4
+from rlcore.deep.nn.random import Purpose, Random
 
 
-def soft_value(q: Tensor, alpha: Tensor, log_prob: Tensor) -> Tensor:
-    """Q(s, a) − α log π(a|s). On average −log π is the entropy, so acting randomly counts as reward."""
-    return q - alpha * log_prob
-
-
-def soft_actor_loss(q: Tensor, alpha: Tensor, log_prob: Tensor) -> Tensor:
-    """α log π(a|s) − min(Q₁, Q₂)(s, a). With a = tanh(μ + σε), the critics' gradient says which way to move a."""
-    return alpha * log_prob - min_q(q)
-
-
-def score_function_loss(loss: Tensor, log_prob: Tensor) -> Tensor:
-    """The same gradient on average, by REINFORCE's estimator. It ignores ∂Q/∂a, and so has far more variance."""
-    return loss.detach() * log_prob
-
-
-def temperature_loss(log_alpha: Tensor, entropy: Tensor, target_entropy: float) -> Tensor:
-    """log α (H − H*): α falls while the entropy is above its target, and rises while it is below."""
-    return log_alpha * (entropy - target_entropy)
-
-
-class ActorTerms(NamedTuple):
-    loss: Tensor
-    surrogate: Tensor  # what to differentiate to get the loss's gradient
-    log_prob: Tensor
-
-
-@dataclass(frozen=True)
-class Constant(Dense):
-    """A layer with no inputs: one learned number, here log α."""
-
-    inputs: int = 0
-    outputs: int = 1
-    start: float = 0.0
-
-    def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
-        return parameters[0]
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        return [Parameter((1, 1), self.start, self.start)]
-
-
-class SACLearner(OffPolicyLearner):
+class SACLearner(DeepLearner):
+    settings: SAC
     policy: SquashedActor
-    made_of = Parts(SquashedActor, TwinCritics)
-    explained_by = "rlcore.algorithms.sac.explain:SACExplainer"
-    measures = (*OffPolicyLearner.measures, "entropy", "entropy_weight", "gradient_variance")
-    update_cost = 20.0
 
-    def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
-        super().__init__(environment, arm, seeds, budget)
-        layers = [Constant(start=math.log(self.settings.entropy_weight))]
-        self.log_alpha = Network.initial(layers, Streams(seeds, Purpose.WEIGHTS), self.critic.flat.device)
-        self.alpha_optimiser = Adam(self.log_alpha.flat, self.log_alpha.gradient, self.batch_size, max_norm=None)
+    def __init__(self, interface: Interface, settings: SAC, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = Replaying(gradient_steps=settings.gradient_steps)
+        self.policy = SquashedActor(interface, settings, seed, self.device, critics=2)
+        self.target_critics = self.policy.critics.copy()
+        self.log_alpha = LearnedNumber(math.log(settings.entropy_weight), self.device)
+        rate, limit = self.settings.learning_rate, settings.max_gradient_norm
+        self.actor_optimiser = Adam(self.policy.network, rate, limit, self.settings.actor_rate)
+        self.critic_optimiser, self.alpha_optimiser = (
+            Adam(self.policy.critics, rate, limit),
+            Adam(self.log_alpha, rate, None),
+        )
+        self.acting, self.noise = (Random(seed, each, self.device) for each in (Purpose.ACTIONS, Purpose.NOISE))
+        self.random_actions = RandomActions(self.acting, interface.action_size, settings.random_hold, self.device)
 
-    @property
-    def alpha(self) -> Tensor:
-        """Shaped (seeds, 1, 1)."""
-        return self.log_alpha(self._ones).exp()
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.policy(obs, self.acting)[0]
 
-    def update_critic(self, batch: Transitions, due: list[int]) -> tuple[CriticTerms, list[int]]:
-        terms = self._tapes.run(self.critic_gradient, self.settings, batch, self._normal(self._noise_streams, due))
-        return terms, self._descend(self.critic_optimiser, due)
+    def act_at_random(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.random_actions(episode_step)
 
-    def critic_gradient(self, batch: Transitions, normal: Tensor) -> CriticTerms:
-        """Both critics regress on r + γ (min(Q₁′, Q₂′) − α log π(a′|s′)), with a′ from the current policy."""
-        gaussian, alpha = self.policy.gaussian(batch.next_obs), self.alpha
-        raw = gaussian.rsample(normal)
-        next_action, next_log_prob = raw.tanh(), squashed_log_prob(raw, normal, gaussian.log_std)
-        next_q = self.target_critic.q(batch.next_obs, next_action)
-        next_value = soft_value(lower := min_q(next_q), alpha, next_log_prob)
-        target = td_target(batch.reward, batch.discount, next_value)
-        q = self.critic.q(batch.obs, batch.action, tracked=True)
-        self.critic.differentiate(loss := critic_loss(q, target), self._ones.expand_as(q))
-        return CriticTerms(next_action, next_q, next_value, target, q, loss, (lower, alpha, next_log_prob))
+    def update(self, batch: Batch) -> Terms:
+        settings, actor, critics = self.settings, self.policy, self.policy.critics
+        with torch.no_grad():
+            alpha = self.log_alpha().exp()
+            next_action, next_log_prob = actor(batch.next_obs, self.noise)
+            next_q = self.target_critics(batch.next_obs, next_action)
+            # On average −log π is the entropy, so acting randomly counts as reward.
+            next_value = next_q.amin(0) - alpha * next_log_prob
+            target = batch.reward + batch.discount * next_value
+        q = critics(batch.obs, batch.action)
+        value_loss = (q - target).square()
+        self.critic_optimiser.minimise(value_loss.mean(1).sum())
 
-    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
-        settings = self.settings
-        loss, entropy = self._tapes.run(self.actor_gradient, settings, obs, self._normal(self._noise_streams, due))
-        updated = self._descend(self.actor_optimiser, due, settings.actor_rate)
-        if settings.learn_entropy_weight:
-            updated = self._descend(self.alpha_optimiser, updated)
-        self.target_critic.move_towards(self.critic, settings.tau, updated)
-        self._note(updated, policy_loss=loss, entropy=entropy)
+        policy_loss, objective, log_prob = self.actor_loss(batch.obs, alpha, self.noise)
+        self.actor_optimiser.minimise(objective)
+        entropy = -log_prob.detach()
+        if settings.learn_entropy_weight:  # α falls while the entropy is above its target, and rises while it is below
+            target_entropy = settings.target_entropy * batch.action.shape[1]
+            self.alpha_optimiser.minimise(self.log_alpha() * (entropy.mean() - target_entropy))
+        self.target_critics.move_towards(critics, settings.tau)
 
-    def actor_gradient(self, obs: Tensor, normal: Tensor) -> tuple[Tensor, Tensor]:
-        """Fill the gradients of the actor and of log α. Returns the actor's loss and its entropy."""
-        terms, log_alpha = self.actor_loss(obs, normal), self.log_alpha
-        self.policy.network.differentiate(terms.surrogate, self._ones)
-        entropy, target_entropy = -terms.log_prob.detach(), self.settings.target_entropy * self.interface.actions.size
-        if self.settings.learn_entropy_weight:
-            loss = temperature_loss(log_alpha(self._ones, tracked=True), entropy, target_entropy)
-            log_alpha.differentiate(loss, self._ones)
-        return terms.loss, entropy
+        terms = {"alpha": alpha, "next_action": next_action, "next_log_prob": next_log_prob, "next_q": next_q, "q": q}
+        losses = {"value_loss": value_loss, "policy_loss": policy_loss}
+        return terms | losses | {"next_value": next_value, "target": target, "entropy": entropy}
 
-    def actor_loss(self, obs: Tensor, normal: Tensor) -> ActorTerms:
-        """At new actions from the current policy, not those in the replay buffer."""
-        gaussian, by_score = self.policy.gaussian(obs, tracked=True), self.settings.actor_gradient == "score-function"
-        raw = gaussian.rsample(normal)
-        if by_score:  # the action is held fixed, and only its probability depends on the weights
-            raw = raw.detach()
-            normal = gaussian.standardised(raw)
-        log_prob = squashed_log_prob(raw, normal, gaussian.log_std)
-        loss = soft_actor_loss(self.critic.q(obs, raw.tanh()), self.alpha, log_prob)
-        if not by_score:
-            return ActorTerms(loss, loss, log_prob)
-        baseline = -min_q(self.critic.q(obs, gaussian.mean.detach().tanh())) if self.settings.baseline else 0.0
-        return ActorTerms(loss, score_function_loss(loss - baseline, log_prob), log_prob)
+    def actor_loss(self, obs: Tensor, alpha: Tensor, noise: Random) -> tuple[Tensor, Tensor, Tensor]:
+        """α log π(a|s) − min(Q₁, Q₂)(s, a) at new actions, what to differentiate for its gradient, and log π(a|s)."""
+        actor, reparameterised = self.policy, self.settings.actor_gradient == "reparameterised"
+        action, log_prob = actor(obs, noise, reparameterised)
+        loss = alpha * log_prob - actor.critics(obs, action).amin(0)
+        if reparameterised:  # the critics' gradient says which way to move the action
+            return loss, loss.mean(), log_prob
+        # REINFORCE's estimator gives the same gradient on average. It ignores ∂Q/∂a, and so has far more variance.
+        baseline = -actor.q(obs, actor.greedy(obs)) if self.settings.baseline else 0.0
+        return loss, ((loss - baseline).detach() * log_prob).mean(), log_prob
 
-    def _explore(self, inputs: np.ndarray, seeds: list[int]) -> np.ndarray:
-        normal = self._action_streams.normal(self.interface.actions.size, seeds)[:, None]
-        return self._tapes.run(self.policy.act, self.settings, inputs, normal).numpy(force=True)[:, 0]
-
-    def _readings(self) -> dict[str, Any]:
-        return {"entropy_weight": self.alpha.flatten().tolist(), "gradient_variance": self.gradient_variance()}
-
-    def gradient_variance(self) -> np.ndarray:
-        """The variance of the actor's gradient over sampled actions, on one batch, summed over the weights."""
-        if not any(self.updates):
-            return np.full(len(self.seeds), np.nan)
-        steps, network, all_seeds = self.collector.steps, self.policy.network, range(len(self.seeds))
-        streams = Streams(tuple(seed + ((1 + steps[at]) << 32) for at, seed in enumerate(self.seeds)), Purpose.NOISE)
-        slots = self.replay.uniform_slots(streams.uniform(self.batch_size, all_seeds))
-        obs, gradients = self.policy.inputs(self.replay.batch(slots, 1, 1.0).observations[0]), []
-        for _ in pausable(range(_VARIANCE_DRAWS)):
-            terms = self.actor_loss(obs, self.tensor(self._normal(streams, all_seeds)))
-            network.differentiate(terms.surrogate, self._ones)
-            gradients.append(network.gradient / self.batch_size)
-        return torch.stack(gradients).var(0).sum(1).cpu().numpy()
-
-    def declare_state(self, io: StateIO) -> None:
-        super().declare_state(io)
-        self.alpha_optimiser.declare_state(io / "log_alpha", self.log_alpha)
-
-    @property
-    def update_code(self) -> tuple[Callable[..., Any], ...]:
-        code: list[Callable[..., Any]] = [SACLearner.critic_gradient, min_q, soft_value, td_target, critic_loss]
-        code += [squashed_log_prob, soft_actor_loss]
-        code += [score_function_loss] * (self.settings.actor_gradient == "score-function")
-        return (*code, temperature_loss) if self.settings.learn_entropy_weight else tuple(code)
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")
+        self.alpha_optimiser.declare_state(io / "log_alpha")
+        self.target_critics.declare_state(io / "target_critic")
+        self.random_actions.declare_state(io / "exploration")

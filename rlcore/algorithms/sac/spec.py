@@ -5,7 +5,7 @@ from typing import Literal
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, setting
 from rlcore.deep.off_policy.presets import OFF_POLICY_PRESETS, REPLAY_PRESETS
-from rlcore.deep.off_policy.spec import WithReplay, continuous_method
+from rlcore.deep.off_policy.spec import WithReplay, continuous_method, off_policy_memory
 
 
 class SAC(WithReplay):
@@ -55,6 +55,8 @@ SAC_SPEC = continuous_method(
     summary="Maximises reward plus the policy's entropy, with twin critics and a learned temperature.",
     settings=SAC,
     learner="rlcore.algorithms.sac.sac:SACLearner",
+    explainer="rlcore.algorithms.sac.explain:SACExplainer",
+    memory=off_policy_memory(twins=2, outputs_per_action=2),
     presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, PRESETS),
     card=Card(
         update=r"y = r + \gamma\,\big(\min_{i=1,2} Q_i^{-}(s^\prime,a^\prime) - \alpha \log \pi(a^\prime \mid "

@@ -1,6 +1,6 @@
 """SARSA (Rummery & Niranjan, 1994; §6.4)."""
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.exploration import commit_to_action
 from rlcore.tabular.recording import record
 from rlcore.tabular.state import Agent, Step, move_towards

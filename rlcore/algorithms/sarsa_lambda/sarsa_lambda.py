@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rlcore.core.jit import compiled
 from rlcore.core.settings import Settings
-from rlcore.tabular.compiling import compiled
 from rlcore.tabular.exploration import commit_to_action
 from rlcore.tabular.memory.traces import Traces, mark_visit, new_traces, update_traces
 from rlcore.tabular.recording import record

@@ -4,7 +4,7 @@ from rlcore.algorithms.ddpg.spec import DDPG
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import setting
 from rlcore.deep.off_policy.presets import NOISE_PRESETS, OFF_POLICY_PRESETS, REPLAY_PRESETS
-from rlcore.deep.off_policy.spec import continuous_method
+from rlcore.deep.off_policy.spec import continuous_method, off_policy_memory
 
 
 class TD3(DDPG):
@@ -36,6 +36,8 @@ TD3_SPEC = continuous_method(
     summary="DDPG with the minimum of two critics, target policy smoothing, and delayed actor updates.",
     settings=TD3,
     learner="rlcore.algorithms.td3.td3:TD3Learner",
+    explainer="rlcore.algorithms.td3.explain:TD3Explainer",
+    memory=off_policy_memory(twins=2),
     presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, NOISE_PRESETS, {"Pendulum-v1": {"actor_rate": 0.3}}),
     card=Card(
         update=r"y = r + \gamma \min_{i=1,2} Q_i^{-}\big(s^\prime, \mu^{-}(s^\prime) + \varepsilon\big)",

@@ -1,54 +1,78 @@
 """TD3 (Fujimoto et al., 2018): DDPG with twin critics, target policy smoothing and delayed policy updates."""
 
+from typing import Any
+
 import numpy as np
+import torch
 from torch import Tensor
 
-from rlcore.algorithms.ddpg.ddpg import DDPGLearner
 from rlcore.algorithms.dpg.actor import DeterministicActor
-from rlcore.algorithms.dpg.dpg import deterministic_actor_loss
-from rlcore.deep.buffers.replay_buffer import Transitions
-from rlcore.deep.off_policy.critics import Critic, CriticTerms, critic_loss, td_target
-from rlcore.deep.off_policy.learner import Parts
+from rlcore.algorithms.dpg.noise import noise_for
+from rlcore.algorithms.td3.spec import TD3
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import Batch, DeepLearner, Replaying, Terms
+from rlcore.deep.nn.optimiser import Adam
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.nn.saving import keep_tensor
 
 
-class TwinCritics(Critic):
-    """Clipped double Q-learning: two critics, of which the lower is used. SAC has them too."""
-
-    twins = 2
-
-
-def min_q(q: Tensor) -> Tensor:
-    """min(Q₁, Q₂). The actor exploits any action that a critic overestimates, but both seldom overestimate the same."""
-    return q.min(-1, keepdim=True).values
-
-
-def smoothed_action(action: Tensor, normal: Tensor, scale: float, limit: float) -> Tensor:
+def smoothed_action(action: Tensor, normal: Tensor, scale: Any, limit: Any) -> Tensor:
     """Target policy smoothing: clipped noise on a′, so that the actor cannot exploit a narrow, false peak in Q."""
     return (action + (scale * normal).clamp(-limit, limit)).clamp(-1, 1)
 
 
-class TD3Learner(DDPGLearner):
-    made_of = Parts(DeterministicActor, TwinCritics)
-    explained_by = "rlcore.algorithms.td3.explain:TD3Explainer"
+class TD3Learner(DeepLearner):
+    settings: TD3
+    policy: DeterministicActor
 
-    def update_critic(self, batch: Transitions, due: list[int]) -> tuple[CriticTerms, list[int]]:
-        terms = self._tapes.run(self.twin_gradient, self.settings, batch, self._normal(self._noise_streams, due))
-        return terms, self._descend(self.critic_optimiser, due)
+    def __init__(self, interface: Interface, settings: TD3, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = Replaying(gradient_steps=settings.gradient_steps)
+        self.policy = DeterministicActor(interface, self.settings, seed, self.device, critics=2)
+        self.target_actor, self.target_critics = self.policy.network.copy(), self.policy.critics.copy()
+        self.exploration, self.noise = noise_for(self.policy, settings, seed), Random(seed, Purpose.NOISE, self.device)
+        rate, limit = self.settings.learning_rate, settings.max_gradient_norm
+        self.actor_optimiser = Adam(self.policy.network, rate, limit, self.settings.actor_rate)
+        self.critic_optimiser = Adam(self.policy.critics, rate, limit)
+        self.delayed_for = torch.zeros(())  # updates of the critics since the actor's
 
-    def twin_gradient(self, batch: Transitions, normal: Tensor) -> CriticTerms:
-        """Both critics regress on one target, r + γ min(Q₁′, Q₂′), at a noisy next action."""
-        settings, action = self.settings, self.target_actor(batch.next_obs).tanh()
-        next_action = smoothed_action(action, normal, settings.target_noise, settings.target_noise_limit)
-        next_q = self.target_critic.q(batch.next_obs, next_action)
-        next_value = min_q(next_q)
-        target = td_target(batch.reward, batch.discount, next_value)
-        q = self.critic.q(batch.obs, batch.action, tracked=True)
-        self.critic.differentiate(loss := critic_loss(q, target), self._ones.expand_as(q))
-        return CriticTerms(next_action, next_q, next_value, target, q, loss)
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.exploration(obs, episode_step)
 
-    def update_actor(self, obs: np.ndarray, due: list[int]) -> None:
-        """Delayed: the critics get several updates to settle before the actor and the target networks move."""
-        if due := [seed for seed in due if self.updates[seed] % self.settings.policy_delay == 0]:
-            super().update_actor(obs, due)
+    def act_at_random(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.exploration.at_random(episode_step)
 
-    update_code = twin_gradient, smoothed_action, min_q, td_target, critic_loss, deterministic_actor_loss
+    def update(self, batch: Batch) -> Terms:
+        settings, actor, critics = self.settings, self.policy, self.policy.critics
+        with torch.no_grad():
+            action, normal = actor(batch.next_obs, self.target_actor), self.noise.normal(batch.action.shape)
+            next_action = smoothed_action(action, normal, settings.target_noise, settings.target_noise_limit)
+            # The actor exploits any action that a critic overestimates, but both seldom overestimate the same.
+            next_q = self.target_critics(batch.next_obs, next_action)
+            next_value = next_q.amin(0)
+            target = batch.reward + batch.discount * next_value
+        q = critics(batch.obs, batch.action)
+        value_loss = (q - target).square()
+        self.critic_optimiser.minimise(value_loss.mean(1).sum())
+        terms = {"next_action": next_action, "next_q": next_q, "next_value": next_value, "target": target, "q": q}
+
+        # The critics get several updates to settle before the actor and the target networks move.
+        self.delayed_for += 1
+        if self.delayed_for >= settings.policy_delay:
+            self.delayed_for.zero_()
+            terms["policy_loss"] = -critics.of_one(batch.obs, actor(batch.obs))
+            self.actor_optimiser.minimise(terms["policy_loss"].mean())
+            self.exploration.adapt(batch.obs)
+            self.target_actor.move_towards(actor.network, settings.tau)
+            self.target_critics.move_towards(critics, settings.tau)
+        return terms | {"value_loss": value_loss}
+
+    def declare_state(self, io: SeedIO) -> None:
+        self.actor_optimiser.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")
+        self.target_actor.declare_state(io / "target_actor")
+        self.target_critics.declare_state(io / "target_critic")
+        self.exploration.declare_state(io / "exploration")
+        if io.format > 1:
+            keep_tensor(io, "delayed_for", self.delayed_for, np.int64)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.algorithms.td_prediction.spec import TDPrediction
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
 from rlcore.tabular.memory.traces import Traces, mark_visit, new_traces, update_traces
 from rlcore.tabular.memory.window import Window, n_step_update, new_window, push
 from rlcore.tabular.recording import record

@@ -1,22 +1,38 @@
 """TRPO's lines in the inspector, and its view of the line search."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from rlcore.algorithms.trpo.trpo import conjugate_gradient, fisher_product, natural_step
 from rlcore.core.update import Line, line
-from rlcore.deep.loop.explainer import first
-from rlcore.deep.on_policy.batch import UpdateRecord
+from rlcore.deep.explainer import Record
+from rlcore.deep.learner import Rollout, Terms
 from rlcore.deep.on_policy.explain import OnPolicyExplainer, ratio_line, scaled_advantage_line
 
 
 class TRPOExplainer(OnPolicyExplainer):
-    def loss_lines(self, record: UpdateRecord) -> list[Line]:
-        advantage, ratio, loss = scaled_advantage_line(record), ratio_line(record), first(record.outcome["policy_loss"])
+    measures = (*OnPolicyExplainer.measures, "proposed_kl")
+
+    def measure(self, rollout: Rollout, terms: Terms) -> Terms:
+        return self.outcome(rollout, terms) | {"proposed_kl": terms["tried"][0, 0]}
+
+    def policy_loss(self, terms: Terms) -> Terms:
+        return {"policy_loss": -terms["weight"] * terms["ratio"]}
+
+    def equations(self) -> tuple[Callable[..., Any], ...]:
+        return natural_step, fisher_product, conjugate_gradient, *super().equations()
+
+    def loss_lines(self, record: Record) -> list[Line]:
+        advantage, ratio, loss = scaled_advantage_line(record), ratio_line(record), record("policy_loss")
         return [advantage, ratio, line("Policy loss", "−ρ Â", loss, "−{} × {}", ratio.value, advantage.value)]
 
-    def view(self, learner: Any) -> dict[str, Any]:
-        if (search := learner.latest_search) is None:
+    def view(self, record: Record | None) -> dict[str, Any]:
+        """The KL divergence and the gain in the surrogate objective of each step size that was tried."""
+        if record is None:
             return {"trust": None}
-        tried = {"kl": np.array(search.kl), "gain": np.array(search.gain)}
-        return {"trust": tried | {"limit": search.limit, "accepted": search.accepted}}
+        tried, limit = record.terms["tried"].astype(float), record("limit")
+        kl, gain = tried[~np.isnan(tried).any(axis=1)].T
+        accepted = len(kl) - 1 if len(kl) and kl[-1] <= limit and gain[-1] > 0 else -1
+        return {"trust": {"kl": kl, "gain": gain, "limit": limit, "accepted": accepted}}

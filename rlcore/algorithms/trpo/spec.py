@@ -77,6 +77,7 @@ TRPO_SPEC = policy_method(
     summary="Takes the largest step that changes the policy by no more than a set KL divergence.",
     settings=TRPO,
     learner="rlcore.algorithms.trpo.trpo:TRPOLearner",
+    explainer="rlcore.algorithms.trpo.explain:TRPOExplainer",
     memory=on_policy_memory(passes=4),  # it takes a second derivative
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS),
     card=Card(

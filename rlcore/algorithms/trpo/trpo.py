@@ -1,99 +1,120 @@
 """Trust region policy optimisation (Schulman et al., 2015): the best step that stays within a KL limit."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.algorithms.trpo.natural_gradient import conjugate_gradient, fisher_product, natural_step
 from rlcore.algorithms.trpo.spec import TRPO
-from rlcore.core.pausing import pausable
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import DeepLearner, RollingOut, Rollout, Terms
 from rlcore.deep.nn.networks import Network
-from rlcore.deep.on_policy.batch import Batch
-from rlcore.deep.on_policy.losses import critic_loss, surrogate_loss
-from rlcore.deep.on_policy.rollout_learner import GAE_CODE, EpochLearner
+from rlcore.deep.nn.optimiser import OPTIMISERS
+from rlcore.deep.nn.primitives import repeat
+from rlcore.deep.nn.random import Purpose, Random
+from rlcore.deep.on_policy.actor import StochasticPolicy
+from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, mean_and_std, minibatches, td_errors
 
-_STEP_FRACTIONS = [0.8**tries for tries in range(15)]  # of the proposed step, in the order that they are tried
-
-
-class LineSearch(NamedTuple):
-    """One seed's line search: the KL divergence and the gain in the surrogate objective of each step size tried."""
-
-    kl: list[float]
-    gain: list[float]
-    limit: float
-
-    @property
-    def accepted(self) -> int:
-        return len(self.kl) - 1 if self.kl and self.kl[-1] <= self.limit and self.gain[-1] > 0 else -1
+Product = Callable[[Tensor], Tensor]
+_TRIES, _BACKTRACKING = 15, 0.8  # of the line search
 
 
-class TRPOLearner(EpochLearner):
+def fisher_product(kl: Tensor, actor: Network, damping: float) -> Product:
+    """v ↦ F v. The Fisher matrix F, the Hessian of the KL divergence, is too large to form, and is never needed."""
+    kl_gradient = actor.joined(torch.autograd.grad(kl, actor.arrays, create_graph=True))
+    return lambda vector: actor.gradient(kl_gradient.dot(vector)) + damping * vector
+
+
+def conjugate_gradient(product: Product, target: Tensor, steps: int) -> Tensor:
+    """Solve F x = target approximately, using only products with F."""
+    solution, residual, direction = torch.zeros_like(target), target.clone(), target.clone()
+    small_enough = 1e-10 * target.dot(target)
+    for _ in repeat(steps):
+        f_direction, error = product(direction), residual.dot(residual)
+        curvature = direction.dot(f_direction)
+        unsolved = (error > small_enough) & (curvature > 0)
+        step_size = torch.where(unsolved, error / curvature, 0.0)
+        solution += step_size * direction
+        residual -= step_size * f_direction
+        direction.copy_(residual + torch.where(unsolved, residual.dot(residual) / error, 0.0) * direction)
+    return solution
+
+
+def natural_step(gradient: Tensor, product: Product, max_kl: Any, cg_steps: int) -> Tensor:
+    """Along F⁻¹ g, as far as the quadratic approximation of the KL divergence, ½ stepᵀ F step, allows."""
+    direction = conjugate_gradient(product, gradient, cg_steps)
+    approximate_kl = direction.dot(product(direction)) / 2
+    return direction * torch.where(approximate_kl > 0, (max_kl / approximate_kl).sqrt(), 0.0)
+
+
+class TRPOLearner(DeepLearner):
     settings: TRPO
-    measures = (*EpochLearner.measures, "proposed_kl")
-    explained_by = "rlcore.algorithms.trpo.explain:TRPOExplainer"
-    latest_search: LineSearch | None = None  # of the first seed
+    policy: StochasticPolicy
 
-    def learn(self, batch: Batch) -> None:
-        """Propose a natural-gradient step, shorten it by a line search, then fit the critic."""
-        settings, actor = self.settings, self.policy.actor
-        start = actor.flat[batch.seeds].requires_grad_()
-        objective, kl = self.objective_and_kl(start, batch)
-        (gradient,) = torch.autograd.grad(objective.sum(), start, retain_graph=True)
-        limits = gradient.new_tensor([[self.kl_limit(seed)] for seed in batch.seeds])
-        step = natural_step(gradient, fisher_product(kl, start, settings.damping), limits, settings.cg_steps)
-        self.line_search(start.detach(), step, objective.detach(), batch)
-        self._fit_critic(batch)
+    def __init__(self, interface: Interface, settings: TRPO, seed: int) -> None:
+        super().__init__(interface, settings, seed)
+        self.data = RollingOut(steps=settings.n_envs * settings.rollout_steps)
+        self.policy = StochasticPolicy(interface, settings, seed, self.device)
+        optimiser = OPTIMISERS[settings.optimiser]
+        self.critic_optimiser = optimiser(self.policy.critic, self.settings.learning_rate, settings.max_gradient_norm)
+        self.acting, self.shuffling = (Random(seed, each, self.device) for each in (Purpose.ACTIONS, Purpose.SHUFFLING))
 
-    def objective_and_kl(self, parameters: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Each seed's surrogate objective and mean KL divergence, if the actor had these parameters."""
-        policy = self.policy
-        candidate = Network(policy.actor.layers, parameters, policy.actor.activation)
-        outputs = policy.outputs_from(candidate(batch.inputs), batch.action_mask)
-        objective = -self.actor_loss(outputs, batch).mean((1, 2))
-        return objective, policy.distribution.kl(batch.old_outputs, outputs).mean((1, 2))
+    def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
+        return self.policy(obs).sample(self.acting)
 
-    def line_search(self, start: Tensor, step: Tensor, before: Tensor, batch: Batch) -> None:
-        """The step comes from approximations, so backtrack until it really gains within the KL limit. Else stay."""
-        searches = [LineSearch([], [], self.kl_limit(seed)) for seed in batch.seeds]
-        for fraction in pausable(_STEP_FRACTIONS):
-            candidate = start + fraction * step
-            objective, kl = self.objective_and_kl(candidate, batch)
-            for row, search in enumerate(searches):
-                if search.accepted < 0:
-                    search.kl.append(kl[row].item())
-                    search.gain.append((objective[row] - before[row]).item())
-                    if search.accepted >= 0:
-                        self.policy.actor.flat[batch.seeds[row]] = candidate[row]
-            if all(search.accepted >= 0 for search in searches):
-                break
-        self._note(batch.seeds, searches)
+    def update(self, rollout: Rollout) -> Terms:
+        settings, policy, actor = self.settings, self.policy, self.policy.actor
+        distribution = policy(rollout.obs)
+        with torch.no_grad():
+            old = policy.distribution(distribution.outputs.detach())
+            old_log_prob = old.log_prob(rollout.action)
+            value, next_value = policy.value(rollout.obs), policy.value(rollout.next_obs)
+            td_error = td_errors(rollout, value, next_value, settings.gamma)
+            advantage = discounted_sums(td_error, settings.gamma * settings.lam * rollout.continues, settings.n_envs)
+            target = value + advantage
+            mean, std = mean_and_std(advantage, settings.normalise_advantages)
+            weight = (advantage - mean) / std
 
-    def kl_limit(self, seed: int) -> float:
-        return self._scheduled(seed, self.settings.max_kl, self.settings.max_kl_end)
+        def surrogate(new: Any) -> Tensor:
+            """ρ A estimates how much better a new policy is. It is accurate only near the old one."""
+            ratio = (new.log_prob(rollout.action) - old_log_prob).exp()
+            return (ratio * weight + settings.entropy_bonus * new.entropy()).mean()
 
-    def policy_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return surrogate_loss(self.ratio(outputs, batch), batch.advantage)
+        before, product = surrogate(distribution), fisher_product(old.kl(distribution).mean(), actor, settings.damping)
+        step = natural_step(actor.gradient(before), product, settings.max_kl, settings.cg_steps)
 
-    def _fit_critic(self, batch: Batch) -> None:
-        assert self.critic_optimiser
-        rates = {seed: self.learning_rate(seed) for seed in batch.seeds}
-        for minibatch in self.minibatches(batch):
-            self.compute_gradient(minibatch)
-            rates = {seed: rates[seed] for seed in self.critic_optimiser.step(rates)}
-        self._stop_diverged(batch.seeds, list(rates))
+        # The step comes from approximations, so shorten it until it really gains within the KL limit. Else stay.
+        with torch.no_grad():
+            start, tried = actor.weights.clone(), torch.full((_TRIES, 2), torch.nan, device=self.device)
+            for tries in repeat(_TRIES):
+                actor.weights.copy_(start + _BACKTRACKING**tries * step)
+                new = policy(rollout.obs)
+                kl, gain = old.kl(new).mean(), surrogate(new) - before
+                tried.copy_(
+                    torch.where(
+                        (torch.arange(_TRIES) == tries).to(self.device)[:, None], torch.stack([kl, gain]), tried
+                    )
+                )
+                if (kl <= settings.max_kl) & (gain > 0):
+                    break
+                actor.weights.copy_(start)
+        policy.clamp_log_std()
 
-    def _differentiate(self, batch: Batch) -> None:
-        """Only the critic follows a plain gradient."""
-        self._critic_gradient(batch)
+        for rows in minibatches(len(target), settings.batch_size, settings.epochs, self.shuffling):
+            self.critic_optimiser.minimise(critic_loss(policy.value(rollout.obs[rows]), target[rows]).mean())
 
-    def _note(self, seeds: list[int], searches: list[LineSearch]) -> None:
-        for seed, search in zip(seeds, searches, strict=True):
-            if self._curves and np.isfinite(search.kl[0]):
-                self._curves.note(seed, proposed_kl=search.kl[0])
-            if seed == 0:
-                self.latest_search = search
+        terms = {
+            "value": value,
+            "next_value": next_value,
+            "td_error": td_error,
+            "target": target,
+            "advantage": advantage,
+        }
+        search = {"tried": tried, "limit": settings.max_kl + 0.0}
+        return terms | search | {"mean": mean, "std": std, "weight": weight, "old_log_prob": old_log_prob}  # type: ignore[return-value]
 
-    _step_code = natural_step, fisher_product, conjugate_gradient, line_search
-    update_code = learn, surrogate_loss, *_step_code, critic_loss, *GAE_CODE
+    def declare_state(self, io: SeedIO) -> None:
+        self.policy.actor.declare_state(io / "actor")
+        self.critic_optimiser.declare_state(io / "critic")

@@ -1,145 +1,144 @@
-"""Prioritized experience replay (Schaul et al., 2016): sample large TD errors more, and correct the bias by weights."""
+"""Prioritized experience replay (Schaul et al., 2016): sample large TD errors more, and correct the bias by weights.
 
-from collections.abc import Sequence
+A priority is |TD error|^α, or rank^−α. They are the leaves of a sum tree, which samples in O(log n): node i is the sum
+of nodes 2i and 2i + 1, and the leaves are the second half.
+"""
+
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcore.core.jit import cached_jit
-from rlcore.core.state_io import StateIO
+from rlcore.core.jit import compiled
+from rlcore.core.state_io import SeedIO
+from rlcore.core.streams import uniform
+from rlcore.deep.binding import DONE, NOTHING, Function, call, from_python
 from rlcore.deep.buffers.replay_buffer import lengthened
 
 _FLOOR = 1e-6  # so that every transition can be sampled
-_SORT_EVERY = 250  # updates
+_SORT_EVERY = 250  # updates. Between sorts an error is ranked against the last sorted list
+_STATE = np.dtype([("alpha", "f8"), ("highest", "f8"), ("updates", "i8"), ("sorted", "i8")])
+
+
+class PriorityArrays(NamedTuple):
+    """The arrays are empty without priorities, and the last two without ranks."""
+
+    state: Any
+    nodes: np.ndarray
+    errors: np.ndarray
+    sorted_errors: np.ndarray
+    sort: Function
+
+
+@compiled
+def add_priority(priorities: PriorityArrays, slot: int) -> None:
+    """A new transition has no TD error yet. It gets the highest priority so far, so that it is soon sampled."""
+    if len(priorities.nodes):
+        _set_leaf(priorities.nodes, slot, priorities.state.highest)
+    if len(priorities.errors):
+        priorities.errors[slot] = inf
+
+
+@compiled
+def sample_by_priority(
+    priorities: PriorityArrays, stream: np.ndarray, beta: float, slots: np.ndarray, weights: np.ndarray
+) -> None:
+    """A slot from each equal slice of the total priority (stratified sampling), and its importance weight."""
+    nodes, n_leaves, lowest = priorities.nodes, len(priorities.nodes) // 2, inf
+    for at in range(len(slots)):
+        node, remaining = 1, (at + uniform(stream, 0)) / len(slots) * nodes[1]
+        while node < n_leaves:
+            left = nodes[2 * node]
+            goes_right = (remaining >= left) & (nodes[2 * node + 1] > 0)  # rounding must not lead to an empty slot
+            node, remaining = 2 * node + goes_right, remaining - left * goes_right
+        slots[at], lowest = node - n_leaves, min(lowest, nodes[node])
+    # (N · P)^−β over the batch's largest, so that weights only ever shrink an update. N and the total cancel.
+    for at in range(len(slots)):
+        weights[at] = (lowest / nodes[n_leaves + slots[at]]) ** beta
+
+
+@compiled
+def set_priorities(priorities: PriorityArrays, slots: np.ndarray, errors: np.ndarray) -> int:
+    state, is_ranked = priorities.state, len(priorities.errors) > 0
+    for at in range(len(slots)):
+        error = abs(np.float64(errors[at]))
+        if is_ranked:
+            priorities.errors[slots[at]] = error
+            priority = (1.0 + _count_above(priorities.sorted_errors[: state.sorted], error)) ** -state.alpha
+        else:
+            priority = (error + _FLOOR) ** state.alpha
+            state.highest = max(state.highest, priority)
+        _set_leaf(priorities.nodes, slots[at], priority)
+    state.updates += 1
+    return call(priorities.sort, 0) if state.updates % _SORT_EVERY == 1 else DONE
+
+
+@compiled
+def _count_above(ascending: np.ndarray, value: float) -> int:
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if value < ascending[middle] else (middle + 1, high)
+    return len(ascending) - low
+
+
+@compiled
+def _set_leaf(nodes: np.ndarray, slot: int, priority: float) -> None:
+    node = len(nodes) // 2 + slot
+    nodes[node] = priority
+    while node > 1:  # adding the difference would accumulate rounding
+        priority, node = priority + nodes[node ^ 1], node >> 1
+        nodes[node] = priority
+
+
+def _set_leaves(nodes: np.ndarray, priorities: np.ndarray) -> None:
+    count = len(nodes) // 2
+    nodes[count : count + len(priorities)] = priorities
+    while count > 1:
+        nodes[count // 2 : count], count = nodes[count : 2 * count : 2] + nodes[count + 1 : 2 * count : 2], count // 2
+
+
+def _sort(state: Any, nodes: np.ndarray, errors: np.ndarray, sorted_errors: np.ndarray, _: int) -> None:
+    state["sorted"] = size = np.count_nonzero(nodes[len(nodes) // 2 :])
+    sorted_errors[:size] = np.sort(errors[:size])
+    _set_leaves(nodes, (1.0 + size - sorted_errors[:size].searchsorted(errors[:size], side="right")) ** -state["alpha"])
 
 
 class Priorities:
-    """Proportional to |TD error|^α."""
-
-    def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
-        self.tree, self.alpha = SumTree(n_seeds, capacity), alpha
-        self.capacity, self._highest = capacity, [1.0] * n_seeds
-
-    def reserve(self, capacity: int) -> None:
-        """Have as many slots as the replay buffer now has."""
-        if capacity > self.capacity:
-            self.tree.grow(capacity)
-            self.capacity = capacity
-
-    def add(self, seed: int, slot: int) -> None:
-        """A new transition has no TD error yet. It gets the highest priority so far, so that it is soon sampled."""
-        self.tree.set_one(seed, slot, self._highest[seed])
-
-    def sample(self, draws: np.ndarray, beta: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-        """A slot from each equal slice of the total priority (stratified sampling), and its importance weight."""
-        slots = self.tree.find((np.arange(draws.shape[1]) + draws) / draws.shape[1])
-        sampled = self.tree.priorities[np.arange(len(slots))[:, None], slots]
-        sampled[sampled == 0] = 1  # a seed that stopped before its first step has nothing to draw
-        # (N · P)^−β over the batch's largest, so that weights only ever shrink an update. N and the total cancel.
-        weights = (sampled.min(axis=1, keepdims=True) / sampled) ** np.array(beta)[:, None]
-        return slots, weights.astype(np.float32)[..., None]
-
-    def update(self, seed: int, slots: np.ndarray, errors: np.ndarray) -> None:
-        priorities = (np.abs(errors, dtype=float) + _FLOOR) ** self.alpha
-        self.tree.set(seed, slots, priorities)
-        self._highest[seed] = max(self._highest[seed], *priorities.tolist())
-
-    def declare_state(self, io: StateIO, written: int) -> None:
-        """Of the first `written` slots."""
-        leaves = io.value("priority", self.tree.priorities[:, :written], below=np.inf)
-        for seed, row in enumerate(leaves if io.restoring else ()):
-            self.tree.set(seed, np.arange(len(row)), row)
-        io.keep("highest", self._highest, below=np.inf)
-
-
-class RankedPriorities(Priorities):
-    """Priorities of rank^−α. Sorting is slow, so between sorts an error is ranked against the last sorted list."""
-
-    def __init__(self, n_seeds: int, capacity: int, alpha: float) -> None:
-        super().__init__(n_seeds, capacity, alpha)
-        self._errors = np.zeros((n_seeds, capacity))
-        self._sorted = [np.zeros(0)] * n_seeds
-        self._updates = [0] * n_seeds
-
-    def reserve(self, capacity: int) -> None:
-        if capacity > self.capacity:
-            self._errors = lengthened(self._errors, capacity)
-        super().reserve(capacity)
-
-    def add(self, seed: int, slot: int) -> None:
-        super().add(seed, slot)
-        self._errors[seed, slot] = np.inf
-
-    def update(self, seed: int, slots: np.ndarray, errors: np.ndarray) -> None:
-        self._errors[seed, slots] = np.abs(errors)
-        if self._updates[seed] % _SORT_EVERY == 0:
-            filled = np.flatnonzero(self.tree.priorities[seed])
-            slots = filled[self._errors[seed, filled].argsort()]
-            self._sorted[seed] = self._errors[seed, slots]
-        self._updates[seed] += 1
-        larger = len(self._sorted[seed]) - self._sorted[seed].searchsorted(self._errors[seed, slots], side="right")
-        self.tree.set(seed, slots, (1.0 + larger) ** -self.alpha)
-
-    def declare_state(self, io: StateIO, written: int) -> None:
-        super().declare_state(io, written)
-        io.keep("errors", self._errors[:, :written])
-        io.keep("updates", self._updates)
-        self._sorted = io.lists("sorted_errors", self._sorted, float)
-
-
-class SumTree:
-    """To sample by priority in O(log n). Node i is the sum of nodes 2i and 2i + 1; the leaves are the second half."""
-
-    def __init__(self, n_seeds: int, capacity: int) -> None:
-        n_leaves = 1 << (capacity - 1).bit_length()
-        self._nodes = np.zeros((n_seeds, 2 * n_leaves))
-        self._leaves = slice(n_leaves, n_leaves + capacity)
+    def __init__(self, kind: str, alpha: float) -> None:
+        """`kind` is "proportional", "rank", or empty for none."""
+        self.kind, self._state = kind, np.array([(alpha, 1.0, 0, 0)], _STATE)[0]
+        self._nodes = self._errors = self._sorted = np.zeros(0)
 
     @property
-    def priorities(self) -> np.ndarray:
-        return self._nodes[:, self._leaves]
+    def leaves(self) -> np.ndarray:
+        return self._nodes[len(self._nodes) // 2 :]
 
-    def grow(self, capacity: int) -> None:
-        """The new slots have priority 0, so every sum and every draw stays the same."""
-        larger, slots = SumTree(len(self._nodes), capacity), np.arange(self.priorities.shape[1])
-        for seed, priorities in enumerate(self.priorities):
-            larger.set(seed, slots, priorities)
-        self._nodes, self._leaves = larger._nodes, larger._leaves
+    def arrays(self) -> PriorityArrays:
+        arrays = self._state, self._nodes, self._errors, self._sorted
+        return PriorityArrays(*arrays, from_python(partial(_sort, *arrays)) if self.kind == "rank" else NOTHING)
 
-    def set(self, seed: int, slots: np.ndarray, priorities: np.ndarray) -> None:
-        _set(self._nodes[seed], slots, priorities)
+    def reserve(self, capacity: int) -> None:
+        """Have as many slots as the replay buffer. New ones have priority 0, so every draw stays the same."""
+        if self.kind and capacity > len(self.leaves):
+            leaves, self._nodes = self.leaves, np.zeros(2 << (capacity - 1).bit_length())
+            if leaves.any():
+                _set_leaves(self._nodes, leaves)
+            if self.kind == "rank":
+                self._errors, self._sorted = (
+                    lengthened(each, len(self.leaves)) for each in (self._errors, self._sorted)
+                )
 
-    def set_one(self, seed: int, slot: int, priority: float) -> None:
-        _set_one(self._nodes[seed], slot, priority)
-
-    def find(self, fractions: np.ndarray) -> np.ndarray:
-        """For each fraction from 0 to 1, the slot at which the cumulative priority passes that much of the total."""
-        return _find(self._nodes, fractions)
-
-
-@cached_jit
-def _set(nodes: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> None:
-    for at in range(len(slots)):
-        _set_one(nodes, slots[at], priorities[at])
-
-
-@cached_jit
-def _set_one(nodes: np.ndarray, slot: int, priority: float) -> None:
-    node = len(nodes) // 2 + slot
-    nodes[node] = priority
-    while node > 1:
-        node //= 2
-        nodes[node] = nodes[2 * node] + nodes[2 * node + 1]  # adding the difference would accumulate rounding
-
-
-@cached_jit
-def _find(nodes: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-    slots, n_leaves = np.zeros(fractions.shape, np.int64), nodes.shape[1] // 2
-    for seed, at in np.ndindex(fractions.shape):
-        node, remaining = 1, fractions[seed, at] * nodes[seed, 1]
-        while node < n_leaves:
-            node *= 2
-            if remaining >= nodes[seed, node] and nodes[seed, node + 1] > 0:  # rounding must not lead to an empty slot
-                remaining -= nodes[seed, node]
-                node += 1
-        slots[seed, at] = node - n_leaves
-    return slots
+    def declare_state(self, io: SeedIO, size: int) -> None:
+        """Of the first `size` slots."""
+        state, leaves = self._state, io.first_rows("priority", self.leaves, size, below=inf)
+        state["highest"] = io.number("highest", state["highest"], below=inf)
+        if io.restoring:
+            _set_leaves(self._nodes, leaves)
+        if self.kind == "rank":
+            self._errors[:size] = io.first_rows("errors", self._errors, size)
+            state["updates"] = io.number("updates", state["updates"])
+            (errors,) = io.lists("sorted_errors", [self._sorted[: state["sorted"]]], float)
+            io.require(len(errors) <= size, "sorted_errors is too long")
+            state["sorted"], self._sorted[: len(errors)] = len(errors), errors

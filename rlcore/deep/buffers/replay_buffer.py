@@ -1,182 +1,233 @@
 """The replay buffer. Each frame is stored once: one transition's `next_obs` is the next one's `obs`."""
 
-from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rlcore.core.state_io import StateIO
-from rlcore.core.update import Experience
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.policy import Interface
-from rlcore.envs.spaces.encoding import Encoder
+from rlcore.core.jit import compiled
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.interface import Interface
 
-STEP = np.dtype(
-    [("number", "i8"), ("reward", "f8"), ("episode_step", "i8"), ("terminated", "?"), ("done", "?")], align=True
+STORED_STEP = np.dtype(
+    [("number", "i8"), ("reward", "f8"), ("episode_step", "i8"), ("final", "i4"), ("terminated", "?"), ("done", "?")],
+    align=True,
 )
-SAVED_NAMES = {"episode_step": "depth", "done": "over", "running_return": "earned"}  # the file format's, for fields
+SAVED_NAMES = {"episode_step": "depth", "done": "over"}  # the file format's, for fields
+_COUNTS = np.dtype([("written", "i8"), ("limit", "i8"), ("stack", "i8"), ("next_final", "i8"), ("finals", "i8")])
+_FIRST_FINALS = 4
 
 
-class Transitions(NamedTuple):
-    """A batch as the networks read it. It holds NumPy arrays, which a tape turns into tensors."""
+class Replay(NamedTuple):
+    """Step number n is in slot n % capacity, and the frame before it in row n % (capacity + stack).
 
-    obs: Any
-    action: Any
-    reward: Any
-    discount: Any
-    next_obs: Any
+    After a truncation the next frame belongs to a new episode. So the final frame to bootstrap from goes to a second
+    ring, in the rows after the first. Frames are either floats or bytes; the other array has no columns.
+    """
 
-
-class Batch(NamedTuple):
-    """A batch as the buffer stores it. With n-step returns, each transition spans k ≤ n steps."""
-
-    observations: np.ndarray  # (2, seeds, batch, …): obs and next_obs
-    action: np.ndarray  # (seeds, batch, 1) if discrete, else (seeds, batch, action dimensions)
-    reward: np.ndarray  # (seeds, batch, 1), discounted over the k steps
-    discount: np.ndarray  # γ^k, or 0 if the episode terminated
-
-    def for_network(self, encoder: Encoder) -> Transitions:
-        inputs = encoder.inputs(self.observations)
-        return Transitions(inputs[0], self.action, self.reward, self.discount, inputs[1])
-
-    def experience(self, at: int, action: Any, next_action: Any, gamma: float) -> Experience:
-        """One of the first seed's transitions. A terminal one has no s′: the buffer holds the next episode there."""
-        state, next_state = (obs.copy() if obs.ndim else int(obs) for obs in self.observations[:, 0, at])
-        terminated = self.discount[0, at].item() == 0 < gamma
-        step = Experience(state, action, self.reward[0, at].item(), terminated=terminated)
-        return step if terminated else step._replace(next_state=next_state, next_action=next_action)
+    counts: Any
+    steps: np.ndarray
+    actions: np.ndarray
+    floats: np.ndarray
+    pixels: np.ndarray
 
 
-def lengthened(array: np.ndarray, length: int) -> np.ndarray:
-    """A copy with zeros added to each seed's row."""
-    longer = np.zeros((len(array), length, *array.shape[2:]), array.dtype)
-    longer[:, : array.shape[1]] = array
+class BatchArrays(NamedTuple):
+    """Those of a `Batch`, and then where the update puts each transition's new priority."""
+
+    obs: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    discount: np.ndarray
+    next_obs: np.ndarray
+    weight: np.ndarray
+    priority: np.ndarray
+
+    @classmethod
+    def empty(cls, interface: Interface, size: int) -> Self:
+        widths = (interface.obs_size,), (interface.action_size,), (), (), (interface.obs_size,), (), ()
+        return cls(*(np.full((size, *width), not width, np.float32) for width in widths))
+
+
+@compiled
+def has_room(replay: Replay) -> bool:
+    counts, capacity = replay.counts, len(replay.steps)
+    has_final = counts["finals"] < len(replay.floats) - capacity - counts["stack"]
+    return has_final and (counts["written"] < capacity or capacity == counts["limit"])
+
+
+@compiled
+def add_step(replay: Replay, step: Any, action: np.ndarray, next_obs: np.ndarray, following: np.ndarray) -> int:
+    """Store a transition and return its slot. `following` is `next_obs`, or when done the next episode's first."""
+    counts, ring = replay.counts, len(replay.steps) + replay.counts.stack
+    slot = counts.written % len(replay.steps)
+    stored = replay.steps[slot]
+    counts.finals -= stored.done and not stored.terminated
+    stored.number, stored.reward, stored.episode_step = counts.written, step.reward, step.episode_step
+    stored.terminated, stored.done = step.terminated, step.done
+    for at in range(len(action)):
+        replay.actions[slot, at] = action[at]
+    counts.written += 1
+    write_frame(replay, counts.written % ring, following)
+    if step.done and not step.terminated:
+        add_final(replay, slot, next_obs)
+    return slot
+
+
+@compiled
+def add_final(replay: Replay, slot: int, obs: np.ndarray) -> None:
+    counts, ring = replay.counts, len(replay.steps) + replay.counts["stack"]
+    replay.steps[slot]["final"] = counts["next_final"]
+    write_frame(replay, ring + counts["next_final"], obs)
+    counts["next_final"] = (counts["next_final"] + 1) % (len(replay.floats) - ring)
+    counts["finals"] += 1
+
+
+@compiled
+def write_frame(replay: Replay, row: int, obs: np.ndarray) -> None:
+    """The newest frame of a stack is its last."""
+    for at in range(replay.floats.shape[1]):
+        replay.floats[row, at] = obs[at]
+    newest = obs[len(obs) - replay.pixels.shape[1] :]
+    for at in range(len(newest)):
+        replay.pixels[row, at] = newest[at]
+
+
+@compiled
+def fill_batch(replay: Replay, slots: np.ndarray, n_step: int, gamma: float, batch: BatchArrays) -> None:
+    capacity, stack = len(replay.steps), replay.counts.stack
+    for at in range(len(slots)):
+        slot = slots[at]
+        first = last = replay.steps[slot]
+        for column in range(batch.action.shape[1]):
+            batch.action[at, column] = replay.actions[slot, column]
+        reward, discount = first.reward, gamma
+        for _ in range(n_step - 1):
+            if last.done or last.number + 1 == replay.counts.written:
+                break
+            slot = slot + 1 if slot + 1 < capacity else 0
+            last = replay.steps[slot]
+            reward, discount = reward + discount * last.reward, discount * gamma
+        # A truncated episode still bootstraps: only the clock ran out.
+        batch.reward[at], batch.discount[at] = reward, 0.0 if last.terminated else discount
+        final = capacity + stack + last.final if last.done and not last.terminated else -1
+        _read_stack(replay, first.number, first.episode_step, -1, batch.obs[at])
+        _read_stack(replay, last.number + 1, last.episode_step + 1, final, batch.next_obs[at])
+
+
+@compiled
+def _read_stack(replay: Replay, number: int, episode_step: int, final: int, obs: np.ndarray) -> None:
+    """A stack repeats its episode's first frame rather than reach into the episode before."""
+    stack, size = replay.counts.stack, replay.pixels.shape[1]
+    for age in range(stack):
+        row = final if age == 0 and final >= 0 else (number - min(age, episode_step)) % (len(replay.steps) + stack)
+        for at in range(replay.floats.shape[1]):
+            obs[at] = replay.floats[row, at]
+        frame = obs[(stack - 1 - age) * size :]
+        for at in range(size):
+            frame[at] = replay.pixels[row, at]
+
+
+def lengthened(array: np.ndarray, length: int, kept: int | None = None) -> np.ndarray:
+    """A copy of its first `kept` rows, or of all, with zeros after them."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array[:kept])] = array[:kept]
     return longer
 
 
-def require_saved_steps(io: StateIO, rewards: np.ndarray, steps: int) -> None:
-    """Check that a file really holds as many steps as it claims, before memory is allocated for them."""
-    io.require(io.value("reward", rewards, free_axis=1).shape[1] >= steps, "reward is too short")
-
-
 class ReplayBuffer:
-    """A ring of each seed's latest `limit` transitions. It allocates slots as they are reserved or needed."""
+    """A ring of the latest `limit` transitions. It allocates slots as they are reserved or needed."""
 
-    def __init__(self, encoder: Encoder, limit: int, first_observations: np.ndarray, continuous: int = 0) -> None:
-        """`continuous` is the dimension of a continuous action, or 0 for discrete actions."""
-        n_seeds, frame_size = len(first_observations), prod(encoder.shape) // encoder.stack
-        self.limit, self.capacity, self._shape = limit, 0, encoder.shape
-        self.steps = np.zeros((n_seeds, 0), STEP)  # step number n is in slot n % capacity
-        self._actions: np.ndarray = np.zeros((n_seeds, 0, continuous or 1), "f4" if continuous else "i8")
-        self.written = np.zeros(n_seeds, np.int64)
-        # The extra frames are the oldest step's past and the newest step's future.
-        self._frames: np.ndarray = np.zeros((n_seeds, encoder.stack, frame_size), encoder.dtype)
-        self._newest = slice(-frame_size, None)  # of a flattened stack
-        self._frames[:, 0] = first_observations.reshape(n_seeds, -1)[:, self._newest]
-        # After a truncation the next frame belongs to a new episode, so the final frame to bootstrap from goes here.
-        self._final_frames: dict[tuple[int, int], np.ndarray] = {}
+    def __init__(self, interface: Interface, limit: int, first_obs: np.ndarray) -> None:
+        self.interface, self.limit, encoder = interface, limit, interface.encoder
+        self._has_bytes, size = encoder.dtype is np.uint8, interface.obs_size // encoder.stack
+        counts, rows = np.array([(0, limit, encoder.stack, 0, 0)], _COUNTS)[0], 1 + encoder.stack + _FIRST_FINALS
+        floats, pixels = (
+            np.zeros((rows, size * (not self._has_bytes)), np.float32),
+            np.zeros((rows, size * self._has_bytes), np.uint8),
+        )
+        self.arrays = Replay(
+            counts, np.zeros(1, STORED_STEP), np.zeros((1, interface.action_size), np.float32), floats, pixels
+        )
+        self.frames[0] = first_obs[-size:]
+
+    @property
+    def frames(self) -> np.ndarray:
+        return self.arrays.pixels if self._has_bytes else self.arrays.floats
+
+    @property
+    def capacity(self) -> int:
+        return len(self.arrays.steps)
+
+    @property
+    def written(self) -> int:
+        return int(self.arrays.counts["written"])
+
+    @property
+    def size(self) -> int:
+        return min(self.written, self.capacity)
 
     def reserve(self, steps: int) -> None:
-        """Allocate slots for this many steps. Below the limit no slot is reused, so nothing has to move."""
-        if (capacity := min(steps, self.limit)) <= self.capacity:
+        """Allocate slots for this many steps, and for the next. Below the limit no slot is reused, so none moves."""
+        old, stack = self.arrays, self.interface.encoder.stack
+        capacity = min(max(steps, self.capacity if self.written < self.capacity else 2 * self.written), self.limit)
+        if capacity == self.capacity and has_room(old):
             return
-        self.steps, self._actions = lengthened(self.steps, capacity), lengthened(self._actions, capacity)
-        self._frames = lengthened(self._frames, self._frames.shape[1] + capacity - self.capacity)
-        self.capacity = capacity
-        # One flat index into all the seeds' rings is several times faster than two indices.
-        seeds = np.arange(len(self.steps))[:, None]
-        self._first_steps, self._first_frames = seeds * capacity, seeds * self._frames.shape[1]
+        truncated = self._truncated()
+        finals = self.frames[self.capacity + stack + old.steps["final"][truncated]]
+        expected = capacity // (self.interface.environment.time_limit or capacity)
+        rows, kept = capacity + stack + max(expected, 2 * len(finals)) + _FIRST_FINALS, self._used_rows()
+        frames = (lengthened(each, rows, kept) for each in (old.floats, old.pixels))
+        self.arrays = Replay(old.counts, *(lengthened(each, capacity, self.size) for each in old[1:3]), *frames)
+        self._place_finals(truncated, finals)
 
-    def add(self, transition: Transition) -> int:
-        """Store a transition and return its slot."""
-        seed, action, reward, next_obs, following, terminated, done, episode_step, _ = transition
-        number = self.written.item(seed)
-        if number == self.capacity:
-            self.reserve(2 * number + 1)
-        slot = number % self.capacity
-        self.steps[seed, slot] = number, reward, episode_step, terminated, done
-        self._actions[seed, slot] = action
-        self._frames[seed, (number + 1) % self._frames.shape[1]] = following.ravel()[self._newest]
-        self._final_frames.pop((seed, slot), None)
-        if done and not terminated:
-            self._final_frames[seed, slot] = next_obs.ravel()[self._newest].copy()
-        self.written[seed] = number + 1
-        return slot
+    def truncate_episode(self, first_obs: np.ndarray) -> None:
+        """End the episode at its newest transition, as a time limit would, and start the next one here."""
+        self.reserve(0)
+        slot, row = (self.written - 1) % self.capacity, self.written % (self.capacity + self.interface.encoder.stack)
+        if self.written and not self.arrays.steps["done"][slot]:
+            self.arrays.steps["done"][slot] = True
+            add_final(self.arrays, slot, self.frames[row])
+        write_frame(self.arrays, row, first_obs)
 
-    def uniform_slots(self, draws: np.ndarray) -> np.ndarray:
-        """A filled slot for each uniform draw."""
-        return (draws * np.minimum(self.written, self.capacity)[:, None]).astype(np.int64)
-
-    def latest(self, count: int, n_step: int) -> np.ndarray:
-        """The slots of the newest transitions with complete n-step returns, for learning without replay."""
-        return np.maximum(self.written[:, None] - n_step - np.arange(count), 0) % self.capacity
-
-    def batch(self, slots: np.ndarray, n_step: int, gamma: float) -> Batch:
-        """`slots` has a row for each seed, or for the first few."""
-        places = slots + self._first_steps[: len(slots)]
-        first = last = self.steps.take(places)
-        reward = first["reward"]
-        discount: np.ndarray | float = gamma
-        if n_step > 1:
-            last, reward, discount = self._windows(slots, n_step, gamma)
-        terminated = last["terminated"]  # a truncated episode still bootstraps: only the clock ran out
-        return Batch(
-            self._observations(first, last),
-            self._actions.reshape(self.steps.size, -1).take(places, axis=0),
-            reward.astype(np.float32)[..., None],
-            np.multiply(discount, ~terminated, dtype=np.float32)[..., None],
-        )
-
-    def truncate_episode(self, seed: int, first_observation: np.ndarray) -> None:
-        """End a seed's episode at its newest transition, as a time limit would, and start the next one here."""
-        written = int(self.written[seed])
-        slot, frame = (written - 1) % self.capacity, self._frames[seed, written % self._frames.shape[1]]
-        if written and not self.steps["done"][seed, slot]:
-            self.steps["done"][seed, slot], self._final_frames[seed, slot] = True, frame.copy()
-        frame[:] = first_observation.ravel()[self._newest]
-
-    def declare_state(self, io: StateIO, interface: Interface) -> None:
+    def declare_state(self, io: SeedIO) -> None:
         """Only the slots that have been written."""
-        io.keep("written", self.written)
-        most = int(self.written.max())
+        interface, stack = self.interface, self.interface.encoder.stack
+        written = io.number("written", self.written)
+        size, steps = min(written, self.limit), self.arrays.steps
+        names = [name for name in STORED_STEP.names or () if name != "final"]
+        fields = {name: io.first_rows(SAVED_NAMES.get(name, name), steps[name], size) for name in names}
+        actions = self.arrays.actions[:size].astype(np.int64 if interface.n_actions else np.float32)
+        actions = io.first_rows("action", actions, size, interface.n_actions)
+        used = min(written + 1, self.limit + stack)
+        frames = io.first_rows(
+            "frames", self.frames[:used].astype(interface.encoder.dtype, copy=False), used, interface.n_states
+        )
         if io.restoring:
-            require_saved_steps(io, self.steps["reward"], min(most, self.limit))
-            self.reserve(most)
-        steps = self.steps[:, :most]
-        for name in ("number", "reward", "episode_step", "terminated", "done"):
-            io.keep(SAVED_NAMES.get(name, name), steps[name])
-        io.keep("action", self._actions[:, :most], interface.n_actions)
-        io.keep("frames", self._frames[:, : most + 1], interface.n_states)
-
-        truncated = [(seed, slot) for seed, slot in np.argwhere(steps["done"] & ~steps["terminated"]).tolist()]
-        finals = np.zeros((len(truncated), self._frames.shape[2]), self._frames.dtype)
-        if not io.restoring and truncated:
-            finals[:] = [self._final_frames[place] for place in truncated]
-        io.keep("final_frames", finals, interface.n_states)
+            self.reserve(size + 1)
+            self.arrays.counts["written"], self.arrays.actions[:size], self.frames[:used] = written, actions, frames
+            for name, values in fields.items():
+                self.arrays.steps[name][:size] = values
+        truncated = self._truncated()
+        finals = self.frames[self.capacity + stack + self.arrays.steps["final"][truncated]]
+        finals = io.rows.value("final_frames", finals.astype(interface.encoder.dtype), interface.n_states)
         if io.restoring:
-            self._final_frames = dict(zip(truncated, finals, strict=True))
+            rows = self.capacity + stack + 2 * len(finals) + _FIRST_FINALS
+            if rows > len(self.frames):
+                self.arrays = Replay(*self.arrays[:3], *(lengthened(each, rows, used) for each in self.arrays[3:]))
+            self._place_finals(truncated, finals)
 
-    def _windows(self, slots: np.ndarray, n_step: int, gamma: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For the k ≤ n steps from each slot: the last of them, their discounted sum of rewards, and γ^k."""
-        rows, ahead = len(slots), np.arange(n_step)[:, None, None]
-        steps = self.steps.take((slots + ahead) % self.capacity + self._first_steps[:rows])
-        stops = steps["done"] | (steps["number"] + 1 >= self.written[:rows, None])  # where k < n
-        stops[-1] = True
-        end = stops.argmax(axis=0)
-        reward = (gamma**ahead * steps["reward"] * (ahead <= end)).sum(axis=0)
-        return self.steps.take((slots + end) % self.capacity + self._first_steps[:rows]), reward, gamma ** (end + 1)
+    def _used_rows(self) -> int:
+        return min(self.written + 1, self.capacity + self.interface.encoder.stack)
 
-    def _observations(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        """Those before the `first` steps and after the `last`."""
-        _, ring, frame_size = self._frames.shape
-        numbers, starts = np.array([first["number"], last["number"] + 1]), self._first_frames[: len(first)]
-        if (stack := ring - self.capacity) > 1:
-            # A stack repeats its episode's first frame rather than reach into the episode before.
-            episode_steps = np.array([first["episode_step"], last["episode_step"] + 1])[..., None]
-            numbers, starts = numbers[..., None] - np.minimum(np.arange(stack)[::-1], episode_steps), starts[..., None]
-        obs = self._frames.reshape(-1, frame_size).take(numbers % ring + starts, axis=0)
-        for truncated in (last["done"] > last["terminated"]).ravel().nonzero()[0].tolist():
-            seed, at = divmod(truncated, last.shape[1])
-            slot = last["number"].item(truncated) % self.capacity
-            obs[1, seed, at].ravel()[self._newest] = self._final_frames[seed, slot]
-        return obs.reshape(2, *first.shape, *self._shape)
+    def _truncated(self) -> np.ndarray:
+        steps = self.arrays.steps[: self.size]
+        return np.flatnonzero(steps["done"] & ~steps["terminated"])
+
+    def _place_finals(self, slots: np.ndarray, finals: np.ndarray) -> None:
+        """At the start of their ring, oldest first."""
+        order, first = self.arrays.steps["number"][slots].argsort(), self.capacity + self.interface.encoder.stack
+        self.frames[first : first + len(slots)], self.arrays.steps["final"][slots[order]] = (
+            finals[order],
+            range(len(slots)),
+        )
+        self.arrays.counts["next_final"] = self.arrays.counts["finals"] = len(slots)

@@ -1,103 +1,107 @@
-"""The rollout buffer: the steps that each seed has taken since its last update."""
+"""The rollout buffer: the steps that a seed has taken since its last update."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcore.core.state_io import StateIO
-from rlcore.deep.buffers.replay_buffer import SAVED_NAMES, lengthened, require_saved_steps
-from rlcore.deep.loop.collection import Transition
-from rlcore.deep.policy import Interface
-from rlcore.envs.spaces.bounds import Bounds
+from rlcore.core.jit import compiled
+from rlcore.core.state_io import SeedIO
+from rlcore.deep.buffers.replay_buffer import lengthened
+from rlcore.deep.interface import Interface
+from rlcore.deep.learner import RollingOut
 
-_ALL = slice(None)
+_FIRST_ROWS = 256
 
 
 class Steps(NamedTuple):
-    """Each is shaped (seeds, steps, …), in the order played. So an environment's next step is `n_envs` further on."""
+    """The arrays of a `Rollout`, all of floats, and one more."""
 
-    observation: np.ndarray
-    outputs: np.ndarray  # the parameters of the action distribution, when the action was chosen
+    obs: np.ndarray
     action: np.ndarray
     reward: np.ndarray
-    next_observation: np.ndarray  # the final observation when done, not the next episode's first
+    next_obs: np.ndarray
     terminated: np.ndarray
     done: np.ndarray
+    continues: np.ndarray
     episode_step: np.ndarray
-    running_return: np.ndarray  # the discounted sum of the episode's rewards so far, for reward scaling
+    behaviour: np.ndarray
+    running_return: np.ndarray  # (steps, 1): the discounted sum of the episode's rewards so far, for reward scaling
+
+
+@compiled
+def plan_actions(steps: Steps, first: int, obs: np.ndarray, actions: np.ndarray, behaviour: np.ndarray) -> None:
+    """Store the next action of each environment."""
+    _copy_rows(steps.obs, first, obs, 0, len(obs))
+    _copy_rows(steps.action, first, actions, 0, len(obs))
+    _copy_rows(steps.behaviour, first, behaviour, 0, len(obs))
+
+
+@compiled
+def add_outcome(steps: Steps, at: int, step: Any, next_obs: np.ndarray, running_return: float) -> None:
+    """Store what came of a planned action."""
+    steps.reward[at], steps.terminated[at], steps.done[at] = step.reward, step.terminated, step.done
+    steps.episode_step[at], steps.running_return[at, 0] = step.episode_step, running_return
+    for column in range(len(next_obs)):
+        steps.next_obs[at, column] = next_obs[column]
+
+
+@compiled
+def keep_latest(steps: Steps, filled: int, count: int) -> None:
+    """Move the latest steps to the front."""
+    for matrix in (steps.obs, steps.action, steps.next_obs, steps.behaviour, steps.running_return):
+        _copy_rows(matrix, 0, matrix, filled - count, count)
+    for vector in (steps.reward, steps.terminated, steps.done, steps.episode_step):
+        for at in range(count):
+            vector[at] = vector[filled - count + at]
+
+
+@compiled
+def _copy_rows(target: np.ndarray, target_row: int, source: np.ndarray, source_row: int, count: int) -> None:
+    for row in range(count):
+        for column in range(target.shape[1]):
+            target[target_row + row, column] = source[source_row + row, column]
 
 
 class RolloutBuffer:
-    """Its arrays grow as they fill, since short episodes or a small budget may never need the full capacity."""
+    """If rollouts vary in length, its arrays grow as they fill: short episodes may never need the full capacity."""
 
-    def __init__(self, interface: Interface, n_seeds: int, n_envs: int, capacity: int) -> None:
-        def field(dtype: type, *shape: int) -> np.ndarray:
-            return np.zeros((n_seeds, min(n_envs, capacity), *shape), dtype)
+    def __init__(self, interface: Interface, n_envs: int, data: RollingOut) -> None:
+        self._interface, self._n_envs, self.capacity = interface, n_envs, data.steps + data.kept
+        self.varies = bool(data.episodes or data.kept)
+        obs, outputs = (interface.obs_size,), interface.n_actions or 2 * interface.action_size
+        widths = obs, (interface.action_size,), (), obs, (), (), (), (), (outputs * bool(data.kept),), (1,)
+        self.steps = Steps(*(np.zeros((0, *width), np.float32) for width in widths))
+        self.counts = np.zeros(1, [("filled", "i8"), ("learned_episodes", "i8")])[0]
+        self.running_returns = np.zeros(n_envs)
 
-        encoder, size, continuous = interface.encoder, interface.actions.size, isinstance(interface.actions, Bounds)
-        self.steps = Steps(
-            observation=field(encoder.dtype, *encoder.shape),
-            outputs=field(np.float32, 2 * size if continuous else size),
-            action=field(np.float32, size) if continuous else field(np.int64),
-            reward=field(float),
-            next_observation=field(encoder.dtype, *encoder.shape),
-            terminated=field(bool),
-            done=field(bool),
-            episode_step=field(np.int64),
-            running_return=field(float),
-        )
-        self.n_envs, self.capacity = n_envs, capacity
-        self.filled = [0] * n_seeds
-        self._running_returns = [[0.0] * n_envs for _ in range(n_seeds)]
-
-    def reserve(self, filled: int) -> None:
-        """Allocate room for this many steps, and for one planned action in each environment after them."""
-        length = self.steps.reward.shape[1]
-        if length < min(filled + self.n_envs, self.capacity):
-            length = min(max(filled + self.n_envs, 2 * length), self.capacity)
+    def reserve(self) -> None:
+        """Allocate room for the steps so far, and for a planned action in each environment after them."""
+        needed, length = int(self.counts["filled"]) + self._n_envs, len(self.steps.reward)
+        if length < min(needed, self.capacity):
+            length = min(max(2 * needed, _FIRST_ROWS), self.capacity) if self.varies else self.capacity
             self.steps = Steps(*(lengthened(field, length) for field in self.steps))
 
-    def plan(self, seeds: list[int], observations: np.ndarray, outputs: np.ndarray, actions: np.ndarray) -> None:
-        """Store the next action for each environment of these seeds. The arrays have a row for each of the seeds."""
-        steps, filled = self.steps, self.filled
-        aligned = len(seeds) == len(filled) == filled.count(filled[0])
-        for row, seed in enumerate(seeds[:1] if aligned else seeds):
-            source, target = (_ALL, _ALL) if aligned else (row, seed)
-            at = target, slice(filled[seed], filled[seed] + self.n_envs)
-            steps.observation[at], steps.outputs[at] = observations[source], outputs[source]
-            steps.action[at] = actions[source]
-
-    def add(self, transition: Transition, gamma: float) -> None:
-        """Store the outcome of the next planned action."""
-        seed, _, reward, next_obs, _, terminated, done, episode_step, _ = transition
-        steps, returns, at = self.steps, self._running_returns[seed], (seed, self.filled[seed])
-        steps.reward[at], steps.next_observation[at], steps.episode_step[at] = reward, next_obs, episode_step
-        steps.terminated[at], steps.done[at] = terminated, done
-        env_index = self.filled[seed] % self.n_envs
-        steps.running_return[at] = returns[env_index] = reward + (gamma * returns[env_index] if episode_step else 0.0)
-        self.filled[seed] += 1
-        if self.filled[seed] + self.n_envs > steps.reward.shape[1]:
-            self.reserve(self.filled[seed])
-
-    def take(self, seeds: list[int], keep: int = 0) -> tuple[Steps, np.ndarray]:
-        """Remove these seeds' steps, but for the latest `keep`. Returns them padded, and a mask of the valid ones."""
-        counts = np.array([self.filled[seed] for seed in seeds])
-        rows, length = np.array(seeds), counts.max()
-        taken = Steps(*(field[rows, :length] for field in self.steps))
-        for seed, count in zip(seeds, counts.tolist(), strict=True):
-            self.filled[seed] = kept = min(keep, count)
-            for field in self.steps if kept else ():
-                field[seed, :kept] = field[seed, count - kept : count]
-        return taken, np.arange(length) < counts[:, None]
-
-    def declare_state(self, io: StateIO, interface: Interface) -> None:
+    def declare_state(self, io: SeedIO) -> None:
         """The steps that wait for an update, and the planned actions after them."""
-        io.keep("filled", self.filled, below=self.capacity + 1)
-        io.keep("earned_so_far", self._running_returns)
+        interface, steps = self._interface, self.steps
+        filled = self.counts["filled"] = io.number("filled", self.counts["filled"], below=self.capacity)
+        io.keep("earned_so_far", self.running_returns)
+        used, n_states = filled + -filled % self._n_envs, interface.n_states
+        fields = {
+            "obs": ("observation", interface.as_encoded(steps.obs[:used]), n_states),
+            "action": ("action", interface.as_actions(steps.action[:used]), interface.n_actions),
+            "reward": ("reward", steps.reward[:used].astype(float), None),
+            "next_obs": ("next_observation", interface.as_encoded(steps.next_obs[:used]), n_states),
+            "terminated": ("terminated", steps.terminated[:used] > 0, None),
+            "done": ("over", steps.done[:used] > 0, None),
+            "episode_step": ("depth", steps.episode_step[:used].astype(np.int64), None),
+            "running_return": ("earned", steps.running_return[:used, 0].astype(float), None),
+        }
+        if steps.behaviour.shape[1]:
+            fields["behaviour"] = "outputs", steps.behaviour[:used], None
+        stored = {field: io.first_rows(name, now, used, below) for field, (name, now, below) in fields.items()}
         if io.restoring:
-            require_saved_steps(io, self.steps.reward, max(self.filled))
-            self.reserve(max(self.filled))
-        used, n_states = max(self.filled) + self.n_envs, interface.n_states
-        limits = {"observation": n_states, "next_observation": n_states, "action": interface.n_actions}
-        for name, field in self.steps._asdict().items():
-            io.keep(SAVED_NAMES.get(name, name), field[:, :used], limits.get(name))
+            self.reserve()
+            for field, values in stored.items():
+                rows = getattr(self.steps, field)[:used]
+                rows[:] = values.reshape(rows.shape)

@@ -1,10 +1,8 @@
 """Torch's device and thread count."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-import numpy as np
 import torch
 
 
@@ -13,10 +11,6 @@ def find_device(name: str) -> torch.device:
     if name not in ("cpu", "auto") and (found is None or found.type != name):
         raise ValueError(f"device = {name!r}, but torch finds no such GPU here. Use 'auto' or 'cpu'.")
     return found or torch.device("cpu")
-
-
-def tensor_maker(device: torch.device) -> Callable[[np.ndarray], torch.Tensor]:
-    return torch.from_numpy if device.type == "cpu" else partial(torch.as_tensor, device=device)
 
 
 @contextmanager

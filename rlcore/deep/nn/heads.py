@@ -6,10 +6,11 @@ from math import log
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
+from rlcore.deep.interface import Interface
 from rlcore.deep.nn.layers import Dense, Layer, Parameter, layers_for
 from rlcore.deep.on_policy.spec import Actor
-from rlcore.deep.policy import Interface
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import States
 
@@ -26,7 +27,7 @@ class Table(Dense):
         return super().parameters[:1]
 
     def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
-        return parameters[0].gather(1, x[..., None].expand(-1, -1, self.outputs))
+        return embedding(x, parameters[0])
 
 
 @dataclass(frozen=True)

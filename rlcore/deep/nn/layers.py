@@ -1,4 +1,4 @@
-"""Layers that run for many seeds at once. A layer declares its parameters and applies them; a `Network` holds them."""
+"""Layers. A layer declares its parameters and applies them to a batch; a `Network` holds them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d
-
-from rlcore.deep.nn.cpu_ops import affine
+from torch.nn.functional import conv2d, embedding
 
 # Channels, kernel, stride and padding.
 _NATURE_CNN = ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0))  # Mnih et al., 2015
@@ -19,7 +17,7 @@ _SMALLEST_NATURE_INPUT = 36
 
 
 class Parameter(NamedTuple):
-    """One seed's array of weights, initialised uniformly between `low` and `high`."""
+    """An array of weights, initialised uniformly between `low` and `high`."""
 
     shape: tuple[int, ...]
     low: float
@@ -47,11 +45,11 @@ class Dense:
         weight, bias, *sigmas = parameters
         if noise:
             noise_in, noise_out = noise
-            weight = torch.addcmul(weight, sigmas[0], noise_in * noise_out)
+            weight = torch.addcmul(weight, sigmas[0] * noise_in[:, None], noise_out)
             bias = torch.addcmul(bias, sigmas[1], noise_out)
         if self.one_hot:  # multiplying by a one-hot vector picks a row
-            return weight.gather(1, x[..., None].expand(-1, -1, self.outputs)) + bias
-        return affine(x, weight, bias)
+            return embedding(x, weight) + bias
+        return torch.addmm(bias, x.flatten(1), weight)
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,20 @@ class Readout(Dense):
 
 
 @dataclass(frozen=True)
+class Constant(Dense):
+    """A single weight, which no input multiplies."""
+
+    inputs: int = 1
+    outputs: int = 1
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return super().parameters[:1]
+
+
+@dataclass(frozen=True)
 class Convolution:
-    """It takes and returns flat vectors, as `Dense` does."""
+    """It takes images, or flat vectors of them."""
 
     picture: tuple[int, ...]  # channels, height, width
     channels: int
@@ -75,16 +85,18 @@ class Convolution:
         return self.channels, *sides
 
     @property
+    def outputs(self) -> int:
+        return prod(self.output_shape)
+
+    @property
     def parameters(self) -> list[Parameter]:
         shape = (self.channels, self.picture[0], self.kernel, self.kernel)
         bound = prod(shape[1:]) ** -0.5
         return [Parameter(shape, -bound, bound), Parameter(shape[:1], 0.0, 0.0)]
 
     def __call__(self, x: Tensor, parameters: Sequence[Tensor], noise: Sequence[Tensor] = ()) -> Tensor:
-        by_seed = zip(x.reshape(*x.shape[:2], *self.picture), *parameters, strict=True)
-        return torch.stack(
-            [conv2d(pictures, weight, bias, self.stride, self.padding).flatten(1) for pictures, weight, bias in by_seed]
-        )
+        weight, bias = parameters
+        return conv2d(x.view(len(x), *self.picture), weight, bias, self.stride, self.padding)
 
 
 Layer = Dense | Convolution

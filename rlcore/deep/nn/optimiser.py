@@ -1,82 +1,88 @@
-"""Optimisers with a separate learning rate, step count and gradient clipping for each seed."""
+"""Optimisers. The learning rate is a tensor, which the training loop moves along its schedule."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from rlcore.core.state_io import StateIO
-from rlcore.deep.nn.hardware import tensor_maker
+from rlcore.core.state_io import SeedIO
 from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.primitives import primitive, require_finite
 
-_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
-_EPSILON = 1e-8
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
 
-class Optimiser(ABC):
-    """`gradient` holds a sum over `batch_size` samples, and the step taken is that of their mean."""
+class Optimiser(nn.Module, ABC):
+    def __init__(self, network: Network, rate: Any, max_norm: float | None, factor: Any = 1.0) -> None:
+        """Its step size is `rate` times `factor`."""
+        super().__init__()
+        self.network, self.rate, self.factor, self.max_norm = network, rate, factor, max_norm
+        self.weights = network.weights  # that it changes
+        self.steps = torch.zeros(())
 
-    def __init__(self, parameters: Tensor, gradient: Tensor, batch_size: int, max_norm: float | None) -> None:
-        self.updates = [0] * len(parameters)
-        self._parameters, self._gradient, self._batch_size = parameters, gradient, batch_size
-        self._max_norm = (max_norm or math.inf) * batch_size
-        self._tensor = tensor_maker(parameters.device)
+    def minimise(self, loss: Tensor) -> None:
+        """One step down the loss's gradient."""
+        self.descend(self.network.gradient(loss))
 
-    def step(self, rates: Mapping[int, float]) -> list[int]:
-        """Update the seeds that have a learning rate and a finite gradient, and return those seeds."""
-        norms = torch.linalg.vector_norm(self._gradient, dim=1).tolist()
-        updated, limit = [seed for seed in rates if math.isfinite(norms[seed])], self._max_norm
-        for seed in updated:
-            self.updates[seed] += 1
-        if any(norms[seed] > limit for seed in updated):
-            scales = [[limit / norm if norm > limit else 1.0] for norm in norms]
-            self._gradient.mul_(self._tensor(np.array(scales, np.float32)))
-
-        if len(updated) == len(norms) and len(set(rates.values())) == len(set(self.updates)) == 1:
-            self._apply(None, rates[0], self.updates[0])
-        else:
-            for seed in updated:
-                self._apply(seed, rates[seed], self.updates[seed])
-        return updated
-
-    def declare_state(self, io: StateIO, network: Network) -> None:
-        """The weights of the network that it trains, and its own state."""
-        network.declare_state(io)
-        io.keep("updates", self.updates)
+    def descend(self, gradient: Tensor) -> None:
+        """One step down this gradient, clipped to the largest norm. One that is not finite stops the seed."""
+        norm = gradient.dot(gradient).sqrt()
+        require_finite(norm)
+        self.steps += 1
+        self._step(gradient, (self.max_norm / norm).clamp(max=1) if self.max_norm else 1.0, self.rate * self.factor)
 
     @abstractmethod
-    def _apply(self, seed: int | None, rate: float, count: int) -> None:
-        """Take the `count`th step of one seed, or of all."""
+    def _step(self, gradient: Tensor, scale: Tensor | float, rate: Tensor) -> None: ...
+
+    def declare_state(self, io: SeedIO) -> None:
+        """The weights of the network that it trains, and its own state."""
+        self.network.declare_state(io)
+        io.converted("updates", self.steps.numpy(), np.int64)
 
 
 class SGD(Optimiser):
     """Plain gradient descent, as in the textbook."""
 
-    def _apply(self, seed: int | None, rate: float, count: int) -> None:
-        self._parameters[seed].sub_(self._gradient[seed], alpha=rate / self._batch_size)
+    def _step(self, gradient: Tensor, scale: Tensor | float, rate: Tensor) -> None:
+        self.weights.addcmul_(gradient, (-rate * scale).to(gradient.device))
 
 
 class Adam(Optimiser):
-    """Kingma & Ba, 2015, by the kernel of `torch.optim.Adam(fused=True)`, whose wrapper costs more than it does."""
+    """Kingma & Ba, 2015, with the bias corrections folded into the step size as at the end of their section 2."""
 
-    def __init__(self, parameters: Tensor, gradient: Tensor, batch_size: int, max_norm: float | None) -> None:
-        super().__init__(parameters, gradient, batch_size, max_norm)
-        self.mean, self.square = torch.zeros_like(parameters), torch.zeros_like(parameters)
-        # Adam's step does not depend on the gradient's scale, so scaling ε gives the step of the mean gradient.
-        self._count, self._epsilon = parameters.new_zeros(()), _EPSILON * batch_size
-        self._state = [parameters], [gradient], [self.mean], [self.square]
+    def __init__(self, network: Network, rate: Any, max_norm: float | None, factor: Any = 1.0) -> None:
+        super().__init__(network, rate, max_norm, factor)
+        self.mean, self.square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
 
-    def _apply(self, seed: int | None, rate: float, count: int) -> None:
-        state = self._state if seed is None else tuple([tensor[seed]] for (tensor,) in self._state)
-        parameters, gradient, mean, square = state
-        counts = [self._count.fill_(count)]
-        torch._fused_adam_(parameters, gradient, mean, square, [], counts, lr=rate, eps=self._epsilon, **_ADAM)
+    def _step(self, gradient: Tensor, scale: Tensor | float, rate: Tensor) -> None:
+        first, second = -(self.steps * _LOG_BETAS).expm1()  # 1 − βᵗ
+        root = second.sqrt()
+        adam_step(self.weights, self.mean, self.square, gradient, scale, rate * root / first, _EPSILON * root)
 
-    def declare_state(self, io: StateIO, network: Network) -> None:
-        super().declare_state(io, network)
-        network.declare_state(io / "adam_mean", self.mean)
-        network.declare_state(io / "adam_square", self.square)
+    def declare_state(self, io: SeedIO) -> None:
+        super().declare_state(io)
+        self.network.declare_state(io / "adam_mean", self.mean)
+        self.network.declare_state(io / "adam_square", self.square)
+
+
+_LOG_BETAS = torch.tensor([math.log(beta) for beta in _BETAS])
+OPTIMISERS: dict[str, type[SGD | Adam]] = {"adam": Adam, "sgd": SGD}
+
+
+def actor_and_critic_optimisers(policy: Any, settings: Any) -> tuple[Optimiser, Optimiser]:
+    """Of the kind, with the rates and with the limit that a policy-gradient method's settings give."""
+    kind, rate, limit = OPTIMISERS[settings.optimiser], settings.learning_rate, settings.max_gradient_norm
+    return kind(policy.actor, rate, limit), kind(policy.critic, rate, limit, settings.critic_rate_factor)
+
+
+@primitive
+def adam_step(
+    weights: Tensor, mean: Tensor, square: Tensor, gradient: Tensor, scale: Any, step_size: Tensor, epsilon: Tensor
+) -> None:
+    gradient = gradient * scale
+    mean.lerp_(gradient, 1 - _BETAS[0])
+    square.lerp_(gradient.square(), 1 - _BETAS[1])
+    weights -= step_size * mean / (square.sqrt() + epsilon)

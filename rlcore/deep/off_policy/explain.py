@@ -1,41 +1,62 @@
-"""The inspector's lines for a critic's update: the first transition of the first seed's latest batch."""
+"""The inspector's lines for a critic's update: the first transition of the latest batch."""
 
-from typing import Any
+import numpy as np
 
-from rlcore.core.update import Line, Update, line
-from rlcore.deep.loop.explainer import Explainer, first
-from rlcore.deep.off_policy.critics import CriticTerms
+from rlcore.core.update import Experience, Line, Update, line
+from rlcore.deep.explainer import Explainer, Record
+from rlcore.deep.learner import Batch, Terms
 
 
 class CriticExplainer(Explainer):
-    def next_value_lines(self, terms: CriticTerms, has_targets: bool) -> list[Line]:
-        """How the value of s′ came about. The last line is that value, and its symbols start with its name."""
-        return [line("Next value", "Q′(s′, μ′(s′))" if has_targets else "Q(s′, μ(s′))", first(terms.next_value))]
+    """The update's terms include `next_action`, `next_value`, `target`, and each critic's `q` and `value_loss`."""
 
-    def other_next_values(self, terms: CriticTerms) -> list[Line]:
+    measures: tuple[str, ...] = ("policy_loss", "value_loss", "td_error")
+    paced_by = ("learning_starts", "train_every")
+    if_diverged = "Lower learning_rate, or make the rewards smaller"
+
+    def measure(self, batch: Batch, terms: Terms) -> Terms:
+        return {"td_error": (terms["q"].detach() - terms["target"]).abs()}
+
+    def next_value_lines(self, record: Record) -> list[Line]:
+        """How the value of s′ came about. The last line is that value, and its symbols start with its name."""
+        symbols = "Q′(s′, μ′(s′))" if self.learner.data.samples else "Q(s′, μ(s′))"
+        return [line("Next value", symbols, record("next_value"))]
+
+    def other_next_values(self, record: Record) -> list[Line]:
         """What other rules would bootstrap from."""
         return []
 
-    def explain(self, learner: Any) -> Update:
-        batch, terms, gamma = learner.record
-        n_step, replays = learner.settings.n_step, learner.made_of.has_replay
-        reward, discount, target, q = map(first, (batch.reward, batch.discount, terms.target, terms.q))
+    def explain(self, record: Record) -> Update:
+        n_step, (reward, discount, target, q) = (
+            record.settings.n_step,
+            map(record, ("reward", "discount", "target", "q")),
+        )
 
         def target_line(name: str, next_value: Line, value: float) -> Line:
             symbols = f"{'r + γ' if n_step == 1 else 'R + γᵏ'} {next_value.symbols.partition(' = ')[0]}"
             return line(name, symbols, value, "{} + {} × {}", reward, discount, next_value.value)
 
-        lines, name = self.next_value_lines(terms, replays), "Q(s, a)" if terms.q.shape[2] == 1 else "Q₁(s, a)"
+        lines, name = (
+            self.next_value_lines(record),
+            "Q(s, a)" if self.learner.policy.critics.copies == 1 else "Q₁(s, a)",
+        )
         lines += [
             target_line("Target y", lines[-1], target),
             line("Prediction", name, q),
-            line("Loss", f"({name} − y)²", first(terms.loss), "({} − {})²", q, target),
+            line("Loss", f"({name} − y)²", record("value_loss"), "({} − {})²", q, target),
         ]
-        values = self.other_next_values(terms)
+        values = self.other_next_values(record)
         others = tuple(target_line(each.name, each, reward + discount * each.value) for each in values)
-
-        actions = map(learner.interface.actions.scale, (batch.action[0, 0], terms.next_action[0, 0].cpu().numpy()))
-        note = f"One of the {batch.reward.shape[1]:,} transitions sampled from the replay buffer"
-        note = note if replays else "The latest transition, which is used once"
+        note = f"One of the {np.size(record.terms['reward']):,} transitions sampled from the replay buffer"
+        note = note if self.learner.data.samples else "The latest transition, which is used once"
         note += "." if n_step == 1 else f"; R sums k ≤ {n_step} discounted rewards, and s′ is k steps later."
-        return Update(batch.experience(0, *actions, gamma), tuple(lines), note, alternatives=others)
+        return Update(sampled_step(record, 0), tuple(lines), note, alternatives=others)
+
+
+def sampled_step(record: Record, at: int) -> Experience:
+    """A terminal transition has no s′: the buffer holds the next episode there."""
+    terminated = bool(record.terms["discount"][at] == 0 < record.settings.gamma)
+    step = Experience(record.observation("obs", at), record.action("action", at), float(record.terms["reward"][at]))
+    if terminated:
+        return step._replace(terminated=True)
+    return step._replace(next_state=record.observation("next_obs", at), next_action=record.action("next_action", at))

@@ -7,6 +7,7 @@ from rlcore.core.algorithm import Algorithm
 from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import lookahead, setting
 from rlcore.deep.spec import (
+    SEED_SET,
     Neural,
     batch_size,
     buffer_size,
@@ -70,10 +71,13 @@ class Deterministic(OffPolicy):
     )
 
 
+off_policy_memory = partial(estimator, "rlcore.deep.off_policy.memory:needs")
 continuous_method = partial(
     Algorithm,
     family="continuous",
+    trained_by=SEED_SET,
+    explainer="rlcore.deep.off_policy.explain:CriticExplainer",
     learns_from="off-policy",
     actions="continuous",
-    memory=estimator("rlcore.deep.off_policy.memory:needs"),
+    memory=off_policy_memory(),
 )

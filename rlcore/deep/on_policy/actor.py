@@ -1,129 +1,82 @@
-"""A stochastic policy π(a|s) for each seed, with its state-value function V(s) if it has a critic."""
+"""A stochastic policy π(a|s), with its state-value function V(s) if it has a critic."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from math import log
-from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.deep.nn.cpu_ops import tanh_
-from rlcore.deep.nn.distributions import Distribution, Gaussian, Softmax, sample
-from rlcore.deep.nn.hardware import find_device, torch_threads
+from rlcore.deep.interface import Interface
+from rlcore.deep.nn.distributions import Gaussian, Softmax
 from rlcore.deep.nn.heads import LOG_STD_RANGE, actor_layers, critic_layers
-from rlcore.deep.nn.moments import Moments
 from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.random import Purpose, Random, generator
 from rlcore.deep.on_policy.spec import Actor
-from rlcore.deep.policy import LEVELS, ActorPolicy, Interface
-from rlcore.deep.streams import Purpose, Streams
-from rlcore.envs.spaces.bounds import Bounds
+from rlcore.deep.policy import LEVELS, ActorPolicy
+from rlcore.envs.spaces.encoding import Vectors
 
-Rows = list[int] | None  # the seeds along an array's first axis; None for all
-_ACTIVATIONS = {"tanh": tanh_, "relu": torch.relu_}
-_OBS_CLIP = np.float32(5)  # a normalised observation is clipped to this many standard deviations
+_ACTIVATIONS = {"tanh": torch.tanh_, "relu": torch.relu_}
 _MASKED_LOGIT = -1e9  # for an illegal action: finite, so that 0 × log 0 comes out as 0
 
 
-@dataclass(eq=False)
 class StochasticPolicy(ActorPolicy):
-    interface: Interface
-    threads: int | None
-    actor: Network
-    critic: Network | None  # its outputs are in units of `returns.rms`
-    returns: Moments
-    observations: Moments | None
-
-    def __post_init__(self) -> None:
-        self.n_seeds, self.tensor = len(self.actor.flat), self.actor.tensor
-        self.distribution: Distribution = Gaussian if isinstance(self.interface.actions, Bounds) else Softmax
-
-    @classmethod
-    def initial(
-        cls, interface: Interface, settings: Actor, seeds: tuple[int, ...], *, has_critic: bool, normalises: bool
-    ) -> Self:
-        device, activation = find_device(settings.device), _ACTIVATIONS[settings.activation]
-        actor = Network.initial(actor_layers(interface, settings), Streams(seeds, Purpose.WEIGHTS), device, activation)
-        critic = None
+    def __init__(
+        self, interface: Interface, settings: Actor, seed: int, device: torch.device, has_critic: bool = True
+    ) -> None:
+        standardises = getattr(settings, "normalise_observations", False) and isinstance(interface.encoder, Vectors)
+        super().__init__(interface, device, settings.threads, standardises)
+        self.has_critic, activation = has_critic, _ACTIVATIONS[settings.activation]
+        self.distribution: type[Softmax | Gaussian] = Softmax if interface.n_actions else Gaussian
+        self.reward_scale = torch.ones(())  # the size of a typical return, which is the critic's unit
+        layers = actor_layers(interface, settings)
+        self.actor = Network.initial(layers, generator(seed, Purpose.WEIGHTS), device, activation)
         if has_critic:
-            streams = Streams(seeds, Purpose.CRITIC_WEIGHTS)
-            critic = Network.initial(critic_layers(interface, settings), streams, device, activation)
+            layers = critic_layers(interface, settings)
+            self.critic = Network.initial(layers, generator(seed, Purpose.CRITIC_WEIGHTS), device, activation)
         if (probability := settings.initial_chance) is not None:
-            if isinstance(interface.actions, Bounds) or interface.actions.size == 1:
+            if (interface.n_actions or 0) < 2:
                 raise ValueError("initial_chance needs two or more discrete actions: leave it empty.")
-            actor.views[-1][-1][..., -1] = log(probability / (1 - probability) * (interface.actions.size - 1))
-        observations = Moments.empty(len(seeds), *interface.encoder.shape) if normalises else None
-        return cls(interface, settings.threads, actor, critic, Moments.empty(len(seeds), 1), observations)
+            self.actor.arrays[-1].detach()[:, -1] = log(probability / (1 - probability) * (interface.actions.size - 1))
 
-    def inputs(self, encoded: np.ndarray, rows: Rows = None) -> Tensor:
-        return self.tensor(self.scaled(encoded, rows))
-
-    def scaled(self, encoded: np.ndarray, rows: Rows = None) -> np.ndarray:
-        """Observations as the networks read them, normalised by their running mean and std if that is on."""
-        if (moments := self.observations) is None:
-            return self.interface.encoder.inputs(encoded)
-        mean, std = (moments.mean, moments.std) if rows is None else (moments.mean[rows], moments.std[rows])
-        return np.maximum(np.minimum((encoded - mean) / std, _OBS_CLIP), -_OBS_CLIP)
-
-    def action_mask(self, encoded: np.ndarray) -> Tensor | None:
-        action_mask = self.interface.action_mask
-        return None if action_mask is None else self.tensor(np.maximum(action_mask[encoded], _MASKED_LOGIT))
-
-    def outputs(self, inputs: Tensor, action_mask: Tensor | None, tracked: bool = False, rows: Rows = None) -> Tensor:
-        """The parameters of the action distribution."""
-        return self.outputs_from(self.actor(inputs, tracked=tracked, rows=rows), action_mask)
-
-    def outputs_from(self, raw: Tensor, action_mask: Tensor | None) -> Tensor:
-        """The parameters of the action distribution, from an actor's last layer."""
+    def forward(self, obs: Tensor, actor: Network | None = None) -> Softmax | Gaussian:
+        """The distribution of actions in each state, by its own actor or by another like it."""
+        outputs = (self.actor if actor is None else actor)(obs)
         if self.distribution is Gaussian:
-            return raw
-        return (raw if action_mask is None else raw + action_mask).log_softmax(-1)
+            return Gaussian(outputs)
+        if self.action_mask is not None:
+            outputs = outputs + self.action_mask[obs].clamp(min=_MASKED_LOGIT)
+        return Softmax(outputs.log_softmax(-1))
+
+    def value(self, obs: Tensor) -> Tensor:
+        """V(s), in units of `reward_scale`. Without a critic it is 0."""
+        return self.critic(obs).squeeze(1) if self.has_critic else torch.zeros(len(obs), device=self.device)
 
     def clamp_log_std(self) -> None:
         """Put a Gaussian's log std back in its range. Outside, it has no gradient and would stay stuck."""
         if self.distribution is Gaussian:
-            self.actor.views[-1][-1].clamp_(*LOG_STD_RANGE)
+            self.actor.arrays[-1].detach().clamp_(*LOG_STD_RANGE)
 
-    def outputs_for(self, encoded: np.ndarray) -> np.ndarray:
-        """The parameters of the action distribution, for encoded observations of every seed."""
-        return self.outputs(self.inputs(encoded), self.action_mask(encoded)).numpy(force=True)
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self(obs).mode()
 
-    def values(self, inputs: Tensor, rows: Rows = None) -> np.ndarray:
-        """V(s) in the environment's reward units, shaped (seeds, batch). Without a critic it is 0."""
-        if self.critic is None:
-            return np.zeros(inputs.shape[:2])
-        scale = self.returns.rms if rows is None else self.returns.rms[rows]
-        return (self.critic(inputs, rows=rows).numpy(force=True) * scale)[..., 0]
+    def greedy_and_value(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        return self.greedy(obs), self.value(obs) * (self.reward_scale if self.has_critic else torch.nan)
 
-    def decide(self, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        with torch_threads(self.threads):
-            values = self.values(self.inputs(encoded)) if self.critic else np.full(encoded.shape[:2], np.nan)
-            return self.distribution.mode(self.outputs_for(encoded)), values
-
-    def sample(self, encoded: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        with torch_threads(self.threads):
-            return sample(self.distribution, self.outputs_for(encoded), random)
+    def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:
+        with self.reading(encoded) as obs:
+            return self(obs).sample(random).numpy(force=True)
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        with torch_threads(self.threads):
-            parts = {"chances": np.exp(self.outputs_for(encoded))} if self.distribution is Softmax else {}
-            return parts | ({"state_value": self.values(self.inputs(encoded))} if self.critic else {})
+        with self.reading(encoded) as obs:
+            parts = {"chances": self(obs).outputs.exp()} if self.distribution is Softmax else {}
+            parts |= {"state_value": self.value(obs) * self.reward_scale} if self.has_critic else {}
+        return {name: part.numpy(force=True) for name, part in parts.items()}
 
     def curves(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         if self.distribution is Softmax:
             return {}
-        with torch_threads(self.threads):
-            outputs = self.tensor(self.outputs_for(encoded))
-            per_action = torch.stack(outputs.chunk(2, -1), -1)[..., None, :]  # a mean and a log std for each action
-            density = Gaussian.log_prob(per_action, self.tensor(LEVELS[:, None])).exp().numpy(force=True)[..., 0]
+        with self.reading(encoded) as obs:
+            per_action = torch.stack(self(obs).outputs.chunk(2, -1), -1)[..., None, :].cpu()  # a mean and a log std
+            density = Gaussian(per_action).log_prob(torch.from_numpy(LEVELS[:, None])).exp().numpy()
         reach = self.interface.actions.reach[:, None]
         return {"density": density / np.where(reach > 0, reach, 1)}
-
-    def frozen(self, positions: Sequence[int]) -> Self:
-        rows = list(positions)
-        with torch_threads(self.threads):
-            actor, critic = self.actor.copy(rows), self.critic and self.critic.copy(rows)
-        observations = self.observations and Moments(self.observations.totals[rows])
-        returns = Moments(self.returns.totals[rows])
-        return replace(self, actor=actor, critic=critic, returns=returns, observations=observations)

@@ -5,9 +5,9 @@ from typing import Any
 
 from rlcore.core.memory_needs import Needs, Workload
 from rlcore.deep import network_memory as size
+from rlcore.deep.interface import Interface
 from rlcore.deep.memory import SeedNeeds, run_needs
 from rlcore.deep.nn.heads import actor_layers
-from rlcore.deep.policy import Interface
 
 
 def needs(work: Workload, passes: int = 1) -> Needs:

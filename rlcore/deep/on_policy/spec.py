@@ -6,7 +6,7 @@ from typing import Any, Literal
 from rlcore.core.algorithm import Algorithm
 from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import setting
-from rlcore.deep.spec import Networked, Neural
+from rlcore.deep.spec import SEED_SET, Networked, Neural
 
 When = dict[str, list[Any]] | None
 
@@ -102,4 +102,6 @@ class Epochs(Rollouts):
 
 
 on_policy_memory = partial(estimator, "rlcore.deep.on_policy.memory:needs")
-policy_method = partial(Algorithm, family="policy", learns_from="on-policy", memory=on_policy_memory())
+policy_method = partial(
+    Algorithm, family="policy", trained_by=SEED_SET, learns_from="on-policy", memory=on_policy_memory()
+)

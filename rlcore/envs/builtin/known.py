@@ -146,11 +146,9 @@ def true_state(env: gym.Env[Any, Any], observed: int) -> int:
 
 def known_table(env: gym.Env[Any, Any]) -> Table | None:
     """The environment's table, or None if anything (a wrapper, a subclass, an option) could make it untrue."""
-    *wrappers, core = layers(env)
-    if any(type(wrapper) not in (TimeLimit, OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
+    core = layers(env)[-1]
+    if not is_unaltered(env):
         return None
-    if any(callable(attribute) for layer in layers(env) for attribute in vars(layer).values()):
-        return None  # a method was replaced on the instance
     if type(core) is TableEnv:
         return core.table
     if type(core) is BlackjackEnv and core.sab:
@@ -158,6 +156,13 @@ def known_table(env: gym.Env[Any, Any]) -> Table | None:
     if type(core) in (CliffWalkingEnv, FrozenLakeEnv) or (type(core) is TaxiEnv and not core.fickle_passenger):
         return _toy_text_table(core)
     return None
+
+
+def is_unaltered(env: gym.Env[Any, Any]) -> bool:
+    """Whether its wrappers only check it or limit its time, and no method was replaced on an instance."""
+    if any(type(wrapper) not in (TimeLimit, OrderEnforcing, PassiveEnvChecker) for wrapper in layers(env)[:-1]):
+        return False
+    return not any(callable(attribute) for layer in layers(env) for attribute in vars(layer).values())
 
 
 def _observes_as_made(env: gym.Env[Any, Any]) -> bool:

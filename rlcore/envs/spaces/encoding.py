@@ -33,15 +33,12 @@ class Encoder(ABC):
     shape: tuple[int, ...]  # of one encoded observation
     dtype: type
     input_shape: tuple[int, ...]  # (features,), or (channels, height, width)
+    centre, scale = np.zeros((), np.float32), np.ones((), np.float32)  # a network reads (encoded − centre) × scale
     stack = 1  # above 1, an observation's first axis is its latest frames
 
     @abstractmethod
     def encode(self, observation: Any) -> np.ndarray:
         """A copy, since an environment may reuse its array."""
-
-    @abstractmethod
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        """What a network reads, for encoded observations with any leading axes."""
 
     def encode_many(self, observations: Iterable[Any]) -> np.ndarray:
         return np.array([self.encode(observation) for observation in observations], self.dtype)
@@ -58,22 +55,14 @@ class States(Encoder):
     def encode(self, observation: Any) -> np.ndarray:
         return np.array(self.numbering.encode(observation), self.dtype)
 
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        return encoded
-
 
 class DrawnStates(States):
     """A grid's states as images of its map, one pixel per cell, with the agent in white."""
 
     def __init__(self, numbering: Numbering, rows: tuple[str, ...]) -> None:
         super().__init__(numbering)
-        self._map = np.array([_COLOURS[letter] for letter in "".join(rows)], np.float32).T
+        self.map = np.array([_COLOURS[letter] for letter in "".join(rows)], np.float32).T.copy()  # (3, cells)
         self.input_shape = (3, len(rows), len(rows[0]))
-
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        pictures = np.tile(self._map, (encoded.size, 1, 1))
-        pictures[np.arange(encoded.size), :, encoded.ravel()] = 1
-        return pictures.reshape(*encoded.shape, *self.input_shape)
 
 
 class Vectors(Encoder):
@@ -92,7 +81,7 @@ class Vectors(Encoder):
         flags = (low == 0) & (high == 1)  # these, and one-hot entries, are best left as they are
         scaled = (np.maximum(-low, high) < WIDEST_BOUND) & (low < high) & ~flags
         low, high = np.where(scaled, low, -2), np.where(scaled, high, 2)
-        self._centre, self._scale = ((low + high) / 2).astype(np.float32), (4 / (high - low)).astype(np.float32)
+        self.centre, self.scale = ((low + high) / 2).astype(np.float32), (4 / (high - low)).astype(np.float32)
         self.dtype = np.uint8 if flags.all() and flat.low.dtype.kind != "f" else np.float32
         self.widths = np.where(flags, 1.0, 4.0)  # of the inputs' ranges
 
@@ -105,9 +94,6 @@ class Vectors(Encoder):
             return _shaped(rows, (len(rows), *self.shape))
         return super().encode_many(observations)
 
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        return (encoded - self._centre) * self._scale
-
 
 class Pictures(Encoder):
     """Images as bytes, channels first. A network reads them scaled to 0 … 1."""
@@ -115,15 +101,12 @@ class Pictures(Encoder):
     dtype = np.uint8
 
     def __init__(self, space: spaces.Box, stack: int) -> None:
-        self._given_shape, self._scale = space.shape, np.float32(1 / max(space.high.max(), 1))
+        self._given_shape, self.scale = space.shape, np.array(1 / max(space.high.max(), 1), np.float32)
         self.shape = self.input_shape = channels_first(space.low).shape
         self.stack = stack if stack == space.shape[0] == self.shape[0] else 1
 
     def encode(self, observation: Any) -> np.ndarray:
         return channels_first(_shaped(np.array(observation, self.dtype), self._given_shape))
-
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        return encoded * self._scale
 
 
 def shows_pictures(space: spaces.Space[Any]) -> bool:

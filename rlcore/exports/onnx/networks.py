@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from rlcore.algorithms.linear_sarsa.tiles import HASH_BITS, HASH_SHIFT
+from rlcore.deep.nn.inputs import STANDARDISED_LIMIT
 from rlcore.deep.nn.layers import Convolution
 from rlcore.deep.nn.networks import Network
 from rlcore.envs.spaces.bounds import Bounds
@@ -13,18 +15,31 @@ from rlcore.exports.onnx.graph import Value
 
 def network_choice(policy: Any, encoded: Value) -> Value:
     """The index of the greedy action, or continuous actions in −1 … 1."""
-    actions = policy.interface.actions
+    actions, inputs = policy.interface.actions, policy.inputs
+    obs = (encoded - inputs.centre.numpy()) * inputs.scale.numpy()
+    if inputs.standardises:
+        obs = np.maximum(np.minimum(obs, np.float32(STANDARDISED_LIMIT)), np.float32(-STANDARDISED_LIMIT))
+    if hasattr(policy, "features"):  # tile coding
+        return _tiles(policy, obs).rows_of(policy.weights.numpy()).sum(1).argmax(1)
     if hasattr(policy, "actor"):  # a stochastic policy: the most probable action, or the Gaussian's mean
-        outputs = _forward(policy.actor, policy.scaled(encoded))
+        outputs = _forward(policy.actor, obs)
         return outputs if isinstance(actions, Bounds) else outputs.argmax(1)
-    outputs = _forward(policy.network, policy.interface.encoder.inputs(encoded))
+    outputs = _forward(policy.network, obs)
     if isinstance(actions, Bounds):  # a tanh-squashed actor, whose first outputs are its means
         return outputs.slice(0, actions.size, 1).apply("Tanh")
     return _q_values(outputs, policy).argmax(1)
 
 
+def _tiles(policy: Any, obs: Any) -> Any:
+    """As `TileValues.features`."""
+    density, shifts = (each.numpy().astype(float) for each in (policy.density, policy.shifts))
+    coordinates = np.floor(obs[..., None, :] * density + shifts).astype(np.int64)
+    hashed = (coordinates @ policy.multipliers.numpy().astype(np.int64)) >> HASH_SHIFT
+    return (np.arange(len(shifts)) << HASH_BITS) + (hashed & ((1 << HASH_BITS) - 1))
+
+
 def _q_values(outputs: Value, policy: Any) -> Value:
-    n_actions, dueling = policy.interface.actions.size, policy.settings.dueling
+    n_actions, dueling = policy.interface.actions.size, policy.is_dueling
     atoms = None if policy.atoms is None else policy.atoms.numpy().ravel()
     heads = outputs.reshape(-1, dueling + n_actions, 1 if atoms is None else len(atoms))
     if dueling:
@@ -36,8 +51,8 @@ def _q_values(outputs: Value, policy: Any) -> Value:
 def _forward(network: Network, x: Value) -> Value:
     """Parameters after a layer's weight and bias are for exploration (noise scales, log std), and are left out."""
     x = x.astype(np.float32)
-    for depth, (layer, parameters) in enumerate(zip(network.layers, network.views, strict=True)):
-        weight, bias = (each[0].numpy() for each in parameters[:2])
+    for depth, (layer, parameters) in enumerate(zip(network.layers, network.by_layer(), strict=True)):
+        weight, bias = (each.numpy(force=True) for each in parameters[:2])
         if depth:
             x = x.apply("Relu" if network.activation is torch.relu_ else "Tanh")
         if isinstance(layer, Convolution):

@@ -54,8 +54,6 @@ def _choose(policy: Any, encoded: Value) -> Any:
     """The index of the greedy action, or continuous actions in −1 … 1."""
     from rlcore.exports.onnx.networks import network_choice  # it loads torch, which a table does not need
 
-    if hasattr(policy, "features"):  # tile coding
-        return policy.features(encoded).rows_of(policy.weights[0]).sum(1).argmax(1)
     return network_choice(policy, encoded)
 
 

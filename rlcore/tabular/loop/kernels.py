@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.tabular.compiling import compiled, kernel, of_seed
+from rlcore.core.jit import compiled
+from rlcore.core.streams import AGENT, ENVIRONMENT, EVALUATION, restart
+from rlcore.envs.simulation import Dynamics, draw_outcome, draw_start
+from rlcore.tabular.compiling import kernel, of_seed
 from rlcore.tabular.curves import ends_a_point
 from rlcore.tabular.exploration import commit_to_action, compute_probabilities
 from rlcore.tabular.loop.records import TERMINATED, Records, log_episode, log_errors, log_move
-from rlcore.tabular.loop.simulation import Dynamics, draw_outcome, draw_start, play, play_many
+from rlcore.tabular.loop.simulation import play, play_many
 from rlcore.tabular.state import UNDECIDED, Agent, Step, agent_of
-from rlcore.tabular.streams import AGENT, ENVIRONMENT, EVALUATION, restart
 
 # One step of a real environment. `next_start` is the first state of the next episode, if this one is over.
 TRANSITION = np.dtype(

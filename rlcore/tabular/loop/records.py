@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 from rlcore.tabular.curves import add_episode
 from rlcore.tabular.state import Agent
 

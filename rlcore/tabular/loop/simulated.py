@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from rlcore.core.learner import Retrain
+from rlcore.envs.simulation import dynamics_of
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.loop import kernels
-from rlcore.tabular.loop.simulation import dynamics_of
 
 _CORES = os.cpu_count() or 1
 _STEPS_PER_THREAD = 250_000  # less than this, such as a chunk of a live run, is not worth starting a thread for

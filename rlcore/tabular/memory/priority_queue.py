@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
-from rlcore.tabular.compiling import compiled
 from rlcore.tabular.memory import lists_each_once
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from rlcore.tabular.compiling import compiled
+from rlcore.core.jit import compiled
 
 AGENT, ENVIRONMENT, EVALUATION = PURPOSES = range(3)
 
@@ -25,9 +25,14 @@ def restart(streams: np.ndarray, purpose: int, seed: int, episode: int) -> None:
 
 
 @compiled
-def uniform(streams: np.ndarray, purpose: int) -> float:
+def random_bits(streams: np.ndarray, purpose: int) -> np.uint64:
     streams[purpose] += np.uint64(0x9E3779B97F4A7C15)
-    return float(np.int64(_mix(streams[purpose]) >> np.uint64(11))) * 2.0**-53
+    return _mix(streams[purpose])
+
+
+@compiled
+def uniform(streams: np.ndarray, purpose: int) -> float:
+    return float(np.int64(random_bits(streams, purpose) >> np.uint64(11))) * 2.0**-53
 
 
 @compiled

@@ -1,0 +1,1 @@
+"""One seed's environments, as the compiled loops step them: in Python, as twins, or by sampling from a table."""

@@ -1,0 +1,135 @@
+"""From a recording to the interpreter's words: unused work is dropped, and temporaries are given their places."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from rlcore.deep.native.instructions import Address, Buffer, Instruction, Unsupported
+from rlcore.deep.native.interpreter import OPERATORS
+from rlcore.deep.native.recording import Recording
+
+
+class Code(NamedTuple):
+    """Words and sizes have two rows: their value at a length of 0, and what each unit of length adds."""
+
+    words: np.ndarray
+    relative_to: np.ndarray  # for each word, the base address that must be added to it, by its position; 0 for none
+    slot_sizes: np.ndarray  # in floats. The bases are: none, slots, constants, what is given, callbacks
+    constants: list[np.ndarray]
+    results: dict[int, dict[str, tuple[int, torch.dtype]]]  # by the position of a return
+
+
+def assemble(recordings: Sequence[Recording], lengths: Sequence[int], n_given: int) -> Code:
+    """One recording, or two of the same function at different lengths, from which all other lengths follow."""
+    versions = [_needed(recording.instructions) for recording in recordings]
+    outlines = [[(each.operator, len(each.words)) for each in version] for version in versions]
+    if outlines[0] != outlines[-1]:
+        raise Unsupported("operators that depend on the length")
+    instructions = versions[0]
+    buffers = [[buffer for each in version for buffer in _buffers(each)] for version in versions]
+    sizes = {same[0]: tuple(each.size for each in same) for same in zip(*buffers, strict=True)}
+    slots, slot_sizes = _share_slots(instructions, sizes)
+    constants = {each: at for at, each in enumerate(each for each in sizes if each.kind == "constant")}
+    firsts = list(accumulate([1, len(slot_sizes), len(constants), n_given]))
+
+    def base(buffer: Buffer) -> int:
+        if buffer.kind in ("temporary", "constant"):
+            return firsts[0] + slots[buffer] if buffer.kind == "temporary" else firsts[1] + constants[buffer]
+        return int(firsts[2 if buffer.kind == "given" else 3] + buffer.source)
+
+    words = [list(_words(version)) for version in versions]
+    values = [[each.offset if isinstance(each, Address) else each for each in version] for version in words]
+    positions = _positions(instructions)
+    return Code(
+        _affine(values, lengths),
+        np.array([base(each.buffer) if isinstance(each, Address) else 0 for each in words[0]]),
+        _affine(np.reshape(slot_sizes, (-1, len(lengths))).T, lengths),
+        [_floats(each.source) for each in constants],
+        {positions[end]: results for end, results in recordings[0].results.items()},
+    )
+
+
+def _buffers(instruction: Instruction) -> list[Buffer]:
+    return [word.buffer for word in instruction.words if isinstance(word, Address)]
+
+
+def _needed(instructions: list[Instruction]) -> list[Instruction]:
+    """Those that change what outlasts the call, and those that they depend on. Jumps move on past the others."""
+    used: set[Buffer] = set()
+    needed: set[Instruction] = set()
+    count = -1
+    while count != len(needed):  # a loop can make an instruction depend on a later one
+        count = len(needed)
+        for each in reversed(instructions):
+            if not each.written or any(buffer.kind == "given" or buffer in used for buffer in each.written):
+                needed.add(each)
+                used.update(_buffers(each))
+    following, next_needed = {}, instructions[-1]
+    for each in reversed(instructions):
+        following[each] = next_needed = each if each in needed else next_needed
+    for each in needed:
+        each.target = each.target and following[each.target]
+    return [each for each in instructions if each in needed]
+
+
+def _share_slots(
+    instructions: list[Instruction], sizes: dict[Buffer, tuple[int, ...]]
+) -> tuple[dict[Buffer, int], list[tuple[int, ...]]]:
+    """Each temporary takes the slot of the latest one of its size that is no longer needed, which is still cached."""
+    first: dict[Buffer, int] = {}
+    last: dict[Buffer, int] = {}
+    numbers = {each: at for at, each in enumerate(instructions)}
+    for at, each in enumerate(instructions):
+        for buffer in _buffers(each):
+            if buffer.kind == "temporary":
+                first.setdefault(buffer, at)
+                last[buffer] = at
+        if each.target and (start := numbers[each.target]) <= at:  # what a loop reads is needed until its end
+            last |= {buffer: at for buffer in last if first[buffer] < start <= last[buffer]}
+    starting, ending = defaultdict(list), defaultdict(list)
+    for buffer in first:
+        starting[first[buffer]].append(buffer)
+        ending[last[buffer]].append(buffer)
+    slots: dict[Buffer, int] = {}
+    slot_sizes: list[tuple[int, ...]] = []
+    free: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for at in range(len(instructions)):
+        for buffer in starting[at]:
+            if not free[sizes[buffer]]:
+                free[sizes[buffer]].append(len(slot_sizes))
+                slot_sizes.append(sizes[buffer])
+            slots[buffer] = free[sizes[buffer]].pop()
+        for buffer in ending[at]:
+            free[sizes[buffer]].append(slots[buffer])
+    return slots, slot_sizes
+
+
+def _positions(instructions: list[Instruction]) -> dict[Instruction, int]:
+    return dict(zip(instructions, accumulate((2 + len(each.words) for each in instructions), initial=0), strict=False))
+
+
+def _words(instructions: list[Instruction]) -> Iterator[int | Address]:
+    positions = _positions(instructions)
+    for each in instructions:
+        yield from (OPERATORS[each.operator], 8 * (2 + len(each.words)), *each.words[:-1])
+        yield 8 * (positions[each.target] - positions[each]) if each.target else each.words[-1]
+
+
+def _affine(values: Any, lengths: Sequence[int]) -> np.ndarray:
+    """The intercept and the slope of each column of values, which has a row for each length."""
+    values = np.array(values, np.int64)
+    slopes, rest = np.divmod(values[-1] - values[0], max(lengths[-1] - lengths[0], 1))
+    if rest.any():
+        raise Unsupported("sizes that are not proportional to the length")
+    return np.array([values[0] - slopes * lengths[0], slopes])
+
+
+def _floats(constant: Any) -> np.ndarray:
+    """All of a tensor's storage, since views refer to that."""
+    if isinstance(constant, np.ndarray):
+        return constant
+    return torch.empty(0, dtype=constant.dtype).set_(constant.untyped_storage()).float().numpy()

@@ -1,0 +1,107 @@
+"""A function of a module and some arrays, recorded once and then bound to any number of modules like it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rlcore.core.pausing import pause_point
+from rlcore.core.settings import Settings
+from rlcore.deep.binding import Function, address_of, bind, from_python
+from rlcore.deep.native.assembly import Code, assemble
+from rlcore.deep.native.interpreter import PROGRESS, interpret
+from rlcore.deep.native.matmul import PANEL_COLUMNS, PANEL_ROWS
+from rlcore.deep.native.recording import record
+
+Results = dict[str, np.ndarray]
+_TRIAL_LENGTHS = (251, 257)  # primes, so that no other size is likely to be a multiple
+_LINE = 16  # floats in a line of the cache
+
+
+def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
+    """The tensors that a module holds, and its modules. Their order is the same for modules that were made alike."""
+    tensors, modules, seen, waiting = [], [], set(), list[Any]([module])
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, Tensor):
+            tensors.append(each)
+        elif isinstance(each, list | tuple):
+            waiting += each
+        elif isinstance(each, nn.Module | Settings) and id(each) not in seen:
+            seen.add(id(each))
+            waiting += vars(each).values()
+            if isinstance(each, nn.Module):
+                modules.append(each)
+                waiting += *each.parameters(recurse=False), *each.buffers(recurse=False), *each.children()
+    return tensors, modules
+
+
+class Program:
+    """`function(module, *tensors)`, where the tensors are float32 arrays that it may read and write.
+
+    The function must give the same operators at every call. So whatever changes is a tensor that belongs to the
+    module and is changed in place, and loops are those of `rlcore.deep.nn.primitives`. It may branch on a tensor.
+    The first `growing` arrays have `unit` rows for each unit of a length that is given at each call.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], module: nn.Module, arrays: Sequence[np.ndarray], growing: int, unit: int
+    ) -> None:
+        """It raises `Unsupported` if the function is one for eager torch."""
+        (own, modules), recordings = contents(module), []
+        lengths = _TRIAL_LENGTHS if growing else (0,)
+        for length in lengths:
+            shapes = [
+                (unit * length, *each.shape[1:]) if at < growing else each.shape for at, each in enumerate(arrays)
+            ]
+            tensors = [torch.empty(max(int(np.prod(shape)), 1)).resize_(shape) for shape in shapes]
+            recordings.append(record(partial(function, module, *tensors), own + tensors, modules, growing > 0))
+        self._code, self._callbacks = assemble(recordings, lengths, len(own) + len(arrays)), recordings[0].callbacks
+        self._growing, self._unit = growing, unit
+        positions = np.flatnonzero(self._code.words[1])
+        self._patched = positions, self._code.words[1, positions]
+
+    def bind(self, module: nn.Module, arrays: Sequence[np.ndarray]) -> tuple[Function, Callable[[], Results]]:
+        """The function for this module and these arrays, and one that copies the results of its latest call."""
+        code, (own, modules) = self._code, contents(module)
+        sizes = code.slot_sizes[0] + code.slot_sizes[1] * (len(arrays[0]) // self._unit if self._growing else 0)
+        # An odd number of lines each, or large slots would all start at the same place in the cache.
+        starts = np.cumsum([0, *(-(-np.maximum(sizes, 0) // _LINE) | 1)]) * 4 * _LINE
+        scratch = np.empty(starts[-1] // 4 + PANEL_ROWS * PANEL_COLUMNS + _LINE, np.float32)
+        starts += address_of(scratch) + -address_of(scratch) % (4 * _LINE)
+        callbacks = [from_python(partial(_call_method, method, modules[at])) for at, method in self._callbacks]
+        given = [*(tensor.untyped_storage().data_ptr() for tensor in own), *map(address_of, arrays)]
+        bases = [0, *starts[:-1], *map(address_of, code.constants), *given, *(each.pair[0] for each in callbacks)]
+        words = code.words[0] + np.array(bases, np.int64)[code.relative_to]
+        patches = np.column_stack([self._patched[0], words[self._patched[0]], self._patched[1]])
+        progress, pause = np.zeros(1, PROGRESS)[0], from_python(lambda _: pause_point())
+        function = bind(interpret, words, np.ascontiguousarray(patches), progress, int(starts[-1]), pause)
+        function.keep(scratch, own, arrays, callbacks, code)
+        return function, lambda: dict(_results(code, words, progress, function))
+
+
+def _call_method(method: Callable[[Any], None], module: nn.Module, _: int) -> None:
+    with torch.no_grad():
+        method(module)
+
+
+def _results(code: Code, words: np.ndarray, progress: Any, alive: Function) -> Iterator[tuple[str, np.ndarray]]:
+    if not progress["returned_at"]:
+        return
+    position = (int(progress["returned_at"]) - address_of(words)) // 8
+    rest = iter(words[position + 4 : position + words[position + 1] // 8].tolist())
+    for name, (rank, dtype) in code.results[position].items():
+        address, shape, strides = next(rest), [next(rest) for _ in range(rank)], [4 * next(rest) for _ in range(rank)]
+        values = np.array(_Memory(address, shape, strides))
+        yield name, values if dtype == torch.float32 else values.astype(bool if dtype == torch.bool else np.int64)
+
+
+class _Memory:
+    """Floats at an address, for NumPy to read."""
+
+    def __init__(self, address: int, shape: list[int], strides: list[int]) -> None:
+        layout = {"data": (address, True), "shape": tuple(shape), "strides": tuple(strides)}
+        self.__array_interface__ = layout | {"typestr": np.dtype(np.float32).str, "version": 3}
