@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import psutil
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
 from rlcore.core.model import TrainingError
-from rlcore.deep.distributed.worker import Report
+from rlcore.deep.distributed.worker import EPISODE, Report
 
 
 def on_loopback() -> dict[str, str]:
@@ -32,12 +33,11 @@ def _connection_errors() -> Iterator[None]:
         raise TrainingError(f"Rank {dist.get_rank()} lost contact with another, which may have died: {error}") from None
 
 
-def average(values: Tensor) -> Tensor:
-    """All-reduce: the mean over all workers. Each gets exactly the same numbers."""
-    total = values.to("cpu", copy=True)
+def average(values: Tensor) -> None:
+    """All-reduce: replace the values by their mean over all workers. Each gets exactly the same numbers."""
     with _connection_errors():
-        dist.all_reduce(total)
-    return total.to(values.device) / dist.get_world_size()
+        dist.all_reduce(values)
+    values /= dist.get_world_size()
 
 
 def gather(values: Tensor) -> Tensor:
@@ -46,6 +46,10 @@ def gather(values: Tensor) -> Tensor:
     with _connection_errors():
         dist.all_gather(gathered, values.contiguous())
     return torch.stack(gathered)
+
+
+def _report(episodes: list[Any], stops: list[Any]) -> Report:
+    return Report(np.array([tuple(each) for each in episodes], EPISODE), [tuple(each) for each in stops])
 
 
 class TorchrunWorkers:
@@ -66,10 +70,10 @@ class TorchrunWorkers:
         answer = getattr(self.worker, method)(*arguments)
         if method != "play":
             return {dist.get_rank(): answer}
-        text = json.dumps([answer.endings, answer.stops, answer.episode_step]).encode()
+        text = json.dumps([answer.episodes.tolist(), answer.stops]).encode()
         longest = int(gather(torch.tensor([len(text)])).max())
         texts = gather(torch.frombuffer(bytearray(text.ljust(longest)), dtype=torch.uint8)).numpy()
-        reports = {rank: Report(*json.loads(each.tobytes())) for rank, each in enumerate(texts)}
+        reports = {rank: _report(*json.loads(each.tobytes())) for rank, each in enumerate(texts)}
         return reports | {dist.get_rank(): answer}
 
     def close(self) -> None:

@@ -61,8 +61,7 @@ class PPOLearner(DeepLearner):
             ratio = (distribution.log_prob(rollout.action[rows]) - old_log_prob[rows]).exp()
             # The entropy bonus keeps the policy from becoming deterministic before it has explored.
             loss = clipped_loss(ratio, weight[rows], settings.clip) - settings.entropy_bonus * distribution.entropy()
-            self.actor_optimiser.minimise(loss.mean())
-            self.critic_optimiser.minimise(critic_loss(policy.value(obs), target[rows]).mean())
+            self.minimise(loss.mean(), critic_loss(policy.value(obs), target[rows]).mean())
         policy.clamp_log_std()
 
         estimates = {"value": value, "next_value": next_value, "td_error": td_error, "target": target}
@@ -73,6 +72,10 @@ class PPOLearner(DeepLearner):
             "weight": weight,
             "old_log_prob": old_log_prob,
         }
+
+    def minimise(self, actor_loss: Tensor, critic_loss: Tensor) -> None:
+        self.actor_optimiser.minimise(actor_loss)
+        self.critic_optimiser.minimise(critic_loss)
 
     def mean_and_std(self, advantage: Tensor) -> tuple[Tensor, Tensor]:
         """Over the whole rollout, so that minibatches of any size work."""

@@ -65,6 +65,8 @@ def _copy_rows(target: np.ndarray, target_row: int, source: np.ndarray, source_r
 class RolloutBuffer:
     """If rollouts vary in length, its arrays grow as they fill: short episodes may never need the full capacity."""
 
+    may_wait_full = False  # for other workers, between calls of `advance`
+
     def __init__(self, interface: Interface, n_envs: int, data: RollingOut) -> None:
         self._interface, self._n_envs, self.capacity = interface, n_envs, data.steps + data.kept
         self.varies = bool(data.episodes or data.kept)
@@ -84,7 +86,8 @@ class RolloutBuffer:
     def declare_state(self, io: SeedIO) -> None:
         """The steps that wait for an update, and the planned actions after them."""
         interface, steps = self._interface, self.steps
-        filled = self.counts["filled"] = io.number("filled", self.counts["filled"], below=self.capacity)
+        below = self.capacity + self.may_wait_full
+        filled = self.counts["filled"] = io.number("filled", self.counts["filled"], below)
         io.keep("earned_so_far", self.running_returns)
         used, n_states = filled + -filled % self._n_envs, interface.n_states
         fields = {

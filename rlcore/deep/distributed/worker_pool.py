@@ -64,7 +64,8 @@ class WorkerPool:
         self.close = weakref.finalize(self, _terminate, self.processes)
 
         path = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
-        variables = {**os.environ, **variables, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", _IN_WORKER: "1"}
+        one_core = {"OPENBLAS_NUM_THREADS": "1", "RLCORE_CORES": "1"}
+        variables = {**os.environ, **variables, **one_core, "PYTHONPATH": path, _IN_WORKER: "1"}
         command = [sys.executable, "-P", "-m", "rlcore.deep.distributed.process"]
         for rank in range(len(builders)):
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)

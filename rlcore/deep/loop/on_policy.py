@@ -66,7 +66,6 @@ def run(
         add_outcome(steps, counts.filled, step, stepping.next_obs, running_returns[index])
         counts.filled += 1
         if counts.filled % plan.steps == 0 or 0 < plan.episodes <= clock.episodes - counts.learned_episodes:
-            follow_schedules(stepping)
             if clock.defers:
                 clock.is_due = 1
                 break
@@ -77,7 +76,7 @@ def run(
 @compiled
 def learn(
     _: int,
-    clock: Any,
+    stepping: Stepping,
     plan: Any,
     counts: Any,
     steps: Steps,
@@ -86,7 +85,9 @@ def learn(
     update: Function,
     n_envs: int,
 ) -> int:
-    filled, clock.is_due = counts.filled, 0
+    clock, filled = stepping.clock, counts.filled
+    clock.is_due = 0
+    follow_schedules(stepping)
     add_samples(statistics.observations, steps.obs, filled)
     add_samples(statistics.returns, steps.running_return, filled)
     status = call(share_statistics, 0)
@@ -144,9 +145,10 @@ class OnPolicyLoop(SeedLoop):
         update = programs.bind(
             _watched if is_watched else _update, self.explainer, *arrays, growing=growing, unit=self.n_envs
         )
+        stepping = self._stepping()
         self.learn = bind(
             learn,
-            self.clock,
+            stepping,
             plan,
             buffer.counts,
             steps,
@@ -156,7 +158,7 @@ class OnPolicyLoop(SeedLoop):
             self.n_envs,
         )
         self.run = bind(
-            run, self._stepping(), plan, buffer.counts, steps, buffer.running_returns, acting, behaviour, self.learn
+            run, stepping, plan, buffer.counts, steps, buffer.running_returns, acting, behaviour, self.learn
         )
         self.results = update.results
 

@@ -195,6 +195,14 @@ class SteppedSeeds(Learner):
         """Each seed in turn. If updates are long, each runs only until one is due, and those are made together."""
         seconds = len(seeds) * self._update_seconds * self._programs.are_native
         self.clocks["defers"] = len(seeds) > 1 and core_count() > 1 and not 0 < seconds < 2 * WORTH_A_THREAD
+        self._run_each(seeds)
+        if len(due := np.flatnonzero(self.clocks["is_due"])):
+            began, updates = perf_counter(), self.clocks["updates"].sum()
+            self._stop_diverged(due[call_each([self.loops[seed].learn for seed in due], seconds)])
+            if self.clocks["updates"].sum() > updates and not self._update_seconds:
+                self._update_seconds = (perf_counter() - began) / len(due)
+
+    def _run_each(self, seeds: np.ndarray) -> None:
         for seed in seeds:
             try:
                 self.loops[seed].run()
@@ -202,11 +210,6 @@ class SteppedSeeds(Learner):
                 self._stop_diverged([seed])
             except NotFinite as error:
                 self._stop(seed, f"its environment returned {error.what}. {error.fix}")
-        if len(due := np.flatnonzero(self.clocks["is_due"])):
-            began, updates = perf_counter(), self.clocks["updates"].sum()
-            self._stop_diverged(due[call_each([self.loops[seed].learn for seed in due], seconds)])
-            if self.clocks["updates"].sum() > updates and not self._update_seconds:
-                self._update_seconds = (perf_counter() - began) / len(due)
 
     def _make_room(self, seed: int) -> None:
         self.loops[seed].make_room(0)

@@ -25,7 +25,7 @@ class Optimiser(nn.Module, ABC):
 
     def minimise(self, loss: Tensor) -> None:
         """One step down the loss's gradient."""
-        self.descend(self.network.gradient(loss))
+        self.descend(self.network.gradient(loss).to(self.weights.device))
 
     def descend(self, gradient: Tensor) -> None:
         """One step down this gradient, clipped to the largest norm. One that is not finite stops the seed."""

@@ -51,10 +51,10 @@ class StochasticPolicy(ActorPolicy):
         """V(s), in units of `reward_scale`. Without a critic it is 0."""
         return self.critic(obs).squeeze(1) if self.has_critic else torch.zeros(len(obs), device=self.device)
 
-    def clamp_log_std(self) -> None:
+    def clamp_log_std(self, actor: Network | None = None) -> None:
         """Put a Gaussian's log std back in its range. Outside, it has no gradient and would stay stuck."""
         if self.distribution is Gaussian:
-            self.actor.arrays[-1].detach().clamp_(*LOG_STD_RANGE)
+            (self.actor if actor is None else actor).arrays[-1].detach().clamp_(*LOG_STD_RANGE)
 
     def greedy(self, obs: Tensor) -> Tensor:
         return self(obs).mode()
