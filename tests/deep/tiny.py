@@ -4,10 +4,12 @@ import gymnasium as gym
 import numpy as np
 
 from rlcore.algorithms.presets import preset_settings
+from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm, Budget, Experiment
 from rlcore.envs.environment import identify
 from rlcore.training.lockstep import Lockstep
 
+DEEP = [name for name, each in ALGORITHMS.items() if each.explainer and not (each.has_workers or each.plugin)]
 QUICK = {"hidden": (16,), "learning_starts": 20, "batch_size": 8, "train_every": 2, "target_every": 10}
 
 
@@ -23,9 +25,14 @@ def learner(*arguments, **options):
     return lockstep(*arguments, **options).learners[0]
 
 
+def learners(subject):
+    """The `DeepLearner` of each seed."""
+    return [loop.learner for loop in subject.loops]
+
+
 def weights(learner):
-    values = learner.policy
-    return (values.network.flat.numpy() if hasattr(values, "network") else values.weights).copy()
+    """Of its Q-network or its tiles, with a row for each seed."""
+    return np.array([getattr(each.policy, "network", each.policy).weights.numpy() for each in learners(learner)])
 
 
 class Fork(gym.Env):
