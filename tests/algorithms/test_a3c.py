@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from rlcore.algorithms.a3c import a3c
+from rlcore.algorithms.a3c import run as a3c
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.experiment import Budget, Change
+from rlcore.deep.distributed.parameters import load_parameters, parameters_of
 from rlcore.deep.distributed.worker_returns import WorkerReturns
+from rlcore.deep.nn.heads import LOG_STD_RANGE
 from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.deep.tiny import Fork, Treadmill, learner, lockstep
 from tests.deep.tiny_distributed import SMALL, InlineWorkerPool, Spoiled, learned
@@ -19,23 +21,47 @@ def inline(monkeypatch):
 
 
 def played(subject):
-    return np.sum([worker.collector.steps for worker in subject.worker_pool.workers], axis=0).tolist()
+    return np.sum([worker.clocks["steps"] for worker in subject.worker_pool.workers], axis=0).tolist()
 
 
 def test_a_stale_gradient_is_that_of_the_old_copy_and_is_applied_to_the_shared_weights():
-    plain = {"optimiser": "sgd", "max_gradient_norm": None, "critic_rate_factor": 1.0}
-    subject = learner("a3c", "CartPole-v1", steps=99, **SMALL | plain)
+    plain = {"optimiser": "sgd", "max_gradient_norm": None, "critic_rate_factor": 1.0, "learning_rate_end": None}
+    subject = learner("a3c", "CartPole-v1", steps=99, **SMALL | plain, normalise_observations=False)
     subject.watch({})
-    start = subject.policy.actor.flat.clone()
+    start = subject.loops[0].learner.policy.actor.weights.clone()
+    subject.warm_up()
+    changes, workers = [], subject.worker_pool.workers
+    for worker in workers:  # the same steps by A2C alone, from the same weights
+        settings = {name: value for name, value in worker.settings if name not in ("workers", "entropy_spread")}
+        alone = learner("a2c", "CartPole-v1", worker.seeds, steps=99, **settings)
+        load_parameters(alone.loops[0], parameters_of(subject.loops[0]))
+        if changes:  # its rewards are scaled by the first worker's returns too
+            alone.loops[0].statistics.returns[:] = changes[0][1]
+        alone.advance(10)
+        changes.append((alone.loops[0].learner.policy.actor.weights - start, alone.loops[0].statistics.returns))
     subject.advance(20)
-    first, second = (worker.policy.actor for worker in subject.worker_pool.workers)
-    assert first.gradient.any()
-    torch.testing.assert_close(first.flat, start - 0.01 * first.gradient)
-    torch.testing.assert_close(subject.policy.actor.flat, start - 0.01 * (first.gradient + second.gradient))
-    assert torch.equal(second.flat, subject.policy.actor.flat)
+    first, second, shared = (each.loops[0].learner.policy.actor.weights for each in (*workers, subject))
+    assert all(change.abs().max() > 1e-4 for change, _ in changes)
+    torch.testing.assert_close(first, start + changes[0][0], atol=1e-7, rtol=1e-6)
+    torch.testing.assert_close(shared, start + changes[0][0] + changes[1][0], atol=1e-7, rtol=1e-6)
+    assert torch.equal(second, shared)
     assert [worker["staleness"] for worker in subject.look()["workers"]] == [0, 1]
-    assert (subject.updates, subject.policy.returns.totals[0, 0, 0]) == ([2], 20)
+    assert (subject.updates, subject.loops[0].statistics.returns[0, 0]) == ([2], 20)
     assert subject.last_update().lines[-1].name == "Policy loss"
+    assert [each.__qualname__ for each in subject.update_code[:3:2]] == ["A3CLearner.update", "A2CLearner.update"]
+
+
+def test_workers_that_take_turns_miss_one_update_of_each_other():
+    subject = learner("a3c", "CartPole-v1", steps=300, **SMALL | {"workers": 3})
+    subject.watch({})
+    subject.advance(300)
+    assert subject.points()["staleness"][0, -1] == 2
+
+
+def test_a_shared_log_std_stays_in_its_range():
+    subject = learner("a3c", "Pendulum-v1", steps=400, **SMALL | {"learning_rate": 1.0}, entropy_bonus=100.0)
+    subject.advance(400)
+    assert subject.loops[0].learner.policy.actor.arrays[-1].item() == pytest.approx(LOG_STD_RANGE[1])
 
 
 def test_each_worker_explores_differently_and_follows_live_settings():
@@ -45,7 +71,7 @@ def test_each_worker_explores_differently_and_follows_live_settings():
     assert subject.worker_pool is None
     run.advance(3)
     workers = subject.worker_pool.workers
-    assert len({worker.collector.observations.tobytes() for worker in workers}) == 3
+    assert len({worker.loops[0].envs.arrays.obs.tobytes() for worker in workers}) == 3
     run.change(Change(step=3, arms=(arm.but(settings=arm.settings.but(entropy_bonus=1.0)),)))
     assert [worker.settings.entropy_bonus for worker in workers] == [0.5, 1, 2]
 
@@ -58,8 +84,8 @@ def test_a_budget_is_kept_exactly_and_can_be_extended(budget):
         run.change(Change(step=run.clock, budget=Budget(**{unit: times * size})))
         run.advance(10**4)
         assert subject.finished
-        assert getattr(subject.collector, unit) == [times * size] * 2
-        assert played(subject) == subject.collector.steps
+        assert subject.clocks[unit].tolist() == [times * size] * 2
+        assert played(subject) == subject.clocks["steps"].tolist()
     rows = subject.history.columns((0, 1))
     theirs = [worker.history.columns((0, 1)) for worker in subject.worker_pool.workers]
     assert sorted(rows["length"]) == sorted(np.concatenate([each["length"] for each in theirs]))
@@ -108,8 +134,8 @@ def test_a_seed_whose_environment_returns_nan_stops_with_a_notice():
 
 def test_a_workers_returns_stay_bounded():
     returns = WorkerReturns()
-    for step in range(5000):
-        returns.add(step, 2.0 * step)
+    for steps in np.split(np.arange(5000), [1, 150, 200, 3000]):
+        returns.add(steps, 2.0 * steps)
     shown = returns.look()
     assert 100 <= len(shown["x"]) <= 200
     assert shown["x"][-1] > 4950

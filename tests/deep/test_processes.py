@@ -74,8 +74,9 @@ def test_a_worker_shares_its_weights_rests_between_orders_and_ends_when_its_run_
     subject.advance(25)
     (process,) = subject.worker_pool.processes
     assert (learned(subject) != before).any(axis=1).all()
+    shared = subject.shared.tobytes()
     time.sleep(0.2)
-    assert subject.shared.updates.tolist() == [[2, 2, 2]]
+    assert (subject.updates, subject.shared.tobytes()) == ([2, 2, 2], shared)
     agent = subject.agent(0)
     del subject
     gc.collect()

@@ -68,7 +68,7 @@ def test_workers_stay_through_a_pause_on_ones_own_machine_and_go_when_the_page_i
         {name: each.copy() for name, each in capture(runner.session.run).arrays.items()},
     )
     runner.send(Press(kind="play"))
-    wait_until(lambda: runner.session.run.mid_step and runner.session.run.learners[0].collector.steps == [300, 300])
+    wait_until(lambda: runner.session.run.mid_step and (runner.session.run.learners[0].clocks["steps"] == 300).all())
     assert tell(runner, "pause").snapshot.status["waiting"] == "Paused in the middle of a step."
     assert process.poll() is None
     tell(runner, Keep())

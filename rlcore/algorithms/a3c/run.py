@@ -2,6 +2,7 @@
 
 from math import inf
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,10 +82,12 @@ class A3CRun(ParallelRun):
         super().__init__(environment, arm, seeds, budget)
         self._staleness: dict[int, float] = {}  # by worker, a moving average over the first seed's updates
 
-    def _start_workers(self, folder: Path) -> WorkerPool:
-        path = folder / "shared.npy"
-        self.shared = create_shared(path, list(map(parameters_of, self.loops)), self.settings.workers)
-        return WorkerPool(self._builders(A3CWorker, path), {})
+    def _start_workers(self) -> WorkerPool:
+        """The file is deleted once they have all mapped it into their memory."""
+        with TemporaryDirectory(prefix="rlcore-", ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "shared.npy")
+            self.shared = create_shared(path, list(map(parameters_of, self.loops)), self.settings.workers)
+            return WorkerPool(self._builders(A3CWorker, path))
 
     def _settings_of(self, rank: int) -> Any:
         return self.settings.of_worker(rank)

@@ -1,80 +1,85 @@
-"""Workers that talk to each other through `torch.distributed`. Only numbers and JSON cross the network."""
+"""How workers exchange arrays with each other. All must make the same exchanges, in the same order."""
 
-import atexit
-import json
 import socket
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from secrets import compare_digest, token_bytes
+from typing import Protocol
 
 import numpy as np
-import psutil
-import torch
-import torch.distributed as dist
-from torch import Tensor
 
 from rlcore.core.model import TrainingError
-from rlcore.deep.distributed.worker import EPISODE, Report
+
+_KEY_BYTES, _RANK_BYTES = 16, 2
 
 
-def on_loopback() -> dict[str, str]:
-    """The environment variable that keeps gloo off every other network interface."""
-    for name, addresses in psutil.net_if_addrs().items():
-        if any(each.family == socket.AF_INET and each.address == "127.0.0.1" for each in addresses):
-            return {"GLOO_SOCKET_IFNAME": name}
-    raise TrainingError("Workers connect on 127.0.0.1, and this machine has no such interface. Enable it, or use ppo.")
+class Ranks(Protocol):
+    rank: int
+
+    def add_up(self, values: np.ndarray) -> None:
+        """All-reduce: replace the values by their sum over all workers. Each gets exactly the same numbers."""
 
 
 @contextmanager
-def _connection_errors() -> Iterator[None]:
+def connection_errors(rank: int, kind: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except RuntimeError as error:
-        raise TrainingError(f"Rank {dist.get_rank()} lost contact with another, which may have died: {error}") from None
+    except kind as error:
+        raise TrainingError(f"Rank {rank} lost contact with another, which may have died: {error}") from None
 
 
-def average(values: Tensor) -> None:
-    """All-reduce: replace the values by their mean over all workers. Each gets exactly the same numbers."""
-    with _connection_errors():
-        dist.all_reduce(values)
-    values /= dist.get_world_size()
+class LocalRanks:
+    """Workers on one machine. The first adds up what the others send it, which is far quicker than gloo for them."""
 
+    def __init__(self, rank: int, workers: int) -> None:
+        self.rank, self._workers = rank, workers
+        self._peers: list[socket.socket] = []
 
-def gather(values: Tensor) -> Tensor:
-    """Every worker's values, along a new first axis."""
-    gathered = [torch.empty_like(values) for _ in range(dist.get_world_size())]
-    with _connection_errors():
-        dist.all_gather(gathered, values.contiguous())
-    return torch.stack(gathered)
+    def listen(self) -> tuple[int, bytes]:
+        """In the first worker. Returns the port, and the key by which it knows the others."""
+        self._server, key = socket.create_server(("127.0.0.1", 0), backlog=self._workers), token_bytes(_KEY_BYTES)
+        return self._server.getsockname()[1], key
 
+    def connect(self, port: int, key: bytes) -> None:
+        if self.rank:
+            self._peers = [socket.create_connection(("127.0.0.1", port))]
+            self._peers[0].sendall(key + self.rank.to_bytes(_RANK_BYTES))
+        else:
+            with self._server:
+                by_rank = dict(self._accept(key) for _ in range(1, self._workers))
+            self._peers = [by_rank[rank] for rank in sorted(by_rank)]
+        for peer in self._peers:
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
 
-def _report(episodes: list[Any], stops: list[Any]) -> Report:
-    return Report(np.array([tuple(each) for each in episodes], EPISODE), [tuple(each) for each in stops])
+    def _accept(self, key: bytes) -> tuple[int, socket.socket]:
+        peer, greeting = self._server.accept()[0], np.zeros(_KEY_BYTES + _RANK_BYTES, np.uint8)
+        _receive(peer, greeting)
+        if not compare_digest(greeting[:_KEY_BYTES].tobytes(), key):
+            raise TrainingError("Another program connected to the workers' port. Start the run again.")
+        return int.from_bytes(greeting[_KEY_BYTES:].tobytes()), peer
 
-
-class TorchrunWorkers:
-    """The workers under `torchrun`. Every rank runs the same program, and has one worker in its own process."""
-
-    def __init__(self, build: Callable[[int], Any]) -> None:
-        if not dist.is_initialized():
-            dist.init_process_group("gloo")
-            atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
-        self.worker = build(dist.get_rank())
-
-    def agree(self, steps: int) -> int:
-        """Ranks size their chunks by their own timing, but must all make the same requests."""
-        return int(gather(torch.tensor([steps])).min())
-
-    def ask(self, method: str, *arguments: Any, ranks: Iterable[int] | None = None) -> dict[int, Any]:
-        """A worker that is not among `ranks` has nothing to do, so it can be asked as well."""
-        answer = getattr(self.worker, method)(*arguments)
-        if method != "play":
-            return {dist.get_rank(): answer}
-        text = json.dumps([answer.episodes.tolist(), answer.stops]).encode()
-        longest = int(gather(torch.tensor([len(text)])).max())
-        texts = gather(torch.frombuffer(bytearray(text.ljust(longest)), dtype=torch.uint8)).numpy()
-        reports = {rank: _report(*json.loads(each.tobytes())) for rank, each in enumerate(texts)}
-        return reports | {dist.get_rank(): answer}
+    def add_up(self, values: np.ndarray) -> None:
+        with connection_errors(self.rank, OSError):
+            if self.rank:
+                self._peers[0].sendall(values.data)
+                _receive(self._peers[0], values)
+                return
+            received = np.empty_like(values)
+            for peer in self._peers:
+                _receive(peer, received)
+                with np.errstate(over="ignore", invalid="ignore"):  # the optimiser reports a divergence
+                    values += received
+            for peer in self._peers:
+                peer.sendall(values.data)
 
     def close(self) -> None:
-        self.worker.close()
+        for peer in self._peers:
+            peer.close()
+
+
+def _receive(peer: socket.socket, values: np.ndarray) -> None:
+    rest = values.data.cast("B")
+    while rest:
+        if not (count := peer.recv_into(rest)):
+            raise ConnectionError("it closed the connection")
+        rest = rest[count:]

@@ -1,14 +1,11 @@
 """Distributed PPO's run and its workers. Only the run knows when all rollouts are full, so it asks for each update."""
 
-from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-import torch.distributed as dist
 
-from rlcore.algorithms.dppo.ranks import TorchrunWorkers, gather, on_loopback
+from rlcore.algorithms.dppo.ranks import LocalRanks, Ranks
+from rlcore.algorithms.dppo.torchrun import TorchrunWorkers
 from rlcore.core.experiment import Arm, Budget
 from rlcore.deep.binding import Diverged, from_python
 from rlcore.deep.distributed.parameters import load_parameters, parameters_of
@@ -18,22 +15,23 @@ from rlcore.deep.distributed.worker import Report, Request, Worker, WorkerConfig
 from rlcore.deep.distributed.worker_pool import WorkerPool, Workers
 from rlcore.envs.environment import Environment
 
-_LONGEST_PAUSE = timedelta(days=20)  # how long a worker waits for the others in the middle of an update
-
 
 class DPPOWorker(Worker):
-    def __init__(self, config: WorkerConfig, parameters: list[Any], rendezvous_file: Path | None = None) -> None:
+    def __init__(self, config: WorkerConfig, parameters: list[Any], ranks: Ranks | None = None) -> None:
         super().__init__(config)
+        self.ranks: Any = ranks or LocalRanks(config.rank, self.settings.workers)
         self.clocks["defers"] = True
         self._known: list[tuple[np.ndarray, np.ndarray]] = []  # a seed's totals, and their values before its rollout
         for loop, of_seed in zip(self.loops, parameters, strict=True):
             load_parameters(loop, of_seed)
-            loop.buffer.may_wait_full = True
+            loop.learner.ranks, loop.buffer.may_wait_full = self.ranks, True
             loop.share_statistics = from_python(self._share_statistics)
-        if rendezvous_file:
-            workers = self.settings.workers
-            store = dist.FileStore(str(rendezvous_file), workers)
-            dist.init_process_group("gloo", store=store, rank=config.rank, world_size=workers, timeout=_LONGEST_PAUSE)
+
+    def listen(self) -> Any:
+        return self.ranks.listen()
+
+    def connect(self, port: int, key: bytes) -> None:
+        self.ranks.connect(port, key)
 
     def update(self, request: Request) -> Report:
         """One seed after the other, on this thread: every worker must make the same exchanges in the same order."""
@@ -50,10 +48,17 @@ class DPPOWorker(Worker):
 
     def _share_statistics(self, _: int) -> None:
         for totals, known in self._known:
-            totals[:] = known + gather(torch.from_numpy(totals - known)).numpy().sum(axis=0)
+            totals -= known
+            self.ranks.add_up(totals)
+            totals += known
 
     def _run_in_python(self, seeds: np.ndarray) -> None:
         self._run_each(seeds)
+
+    def close(self) -> None:
+        if isinstance(self.ranks, LocalRanks):
+            self.ranks.close()
+        super().close()
 
     def _matches_run(self, seeds: np.ndarray, steps: np.ndarray) -> bool:
         filled = [self.loops[seed].buffer.counts["filled"] for seed in seeds]
@@ -72,11 +77,13 @@ class DPPORun(ParallelRun):
     def steps_to_updates(self) -> float:
         return self._longest_request(self.running)
 
-    def _start_workers(self, folder: Path) -> Workers:
+    def _start_workers(self) -> Workers:
         parameters = list(map(parameters_of, self.loops))
         if torchrun_ranks():
-            return TorchrunWorkers(lambda rank: DPPOWorker(self._config(rank, is_main=True), parameters))
-        return WorkerPool(self._builders(DPPOWorker, parameters, folder / "rendezvous"), on_loopback())
+            return TorchrunWorkers(lambda ranks: DPPOWorker(self._config(ranks.rank, is_main=True), parameters, ranks))
+        pool = WorkerPool(self._builders(DPPOWorker, parameters))
+        pool.ask("connect", *pool.ask("listen", ranks={0})[0])
+        return pool
 
     def _longest_request(self, seeds: np.ndarray) -> int:
         return int(self._joined_size - (self.clocks["steps"][seeds] % self._joined_size).max(initial=0))

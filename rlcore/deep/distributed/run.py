@@ -7,8 +7,6 @@ settings reaches them at exactly its step.
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,8 +43,7 @@ class ParallelRun(SeedSet):
         self._visit_counts: dict[int, dict[str, Any]] = {}  # by worker
 
     @abstractmethod
-    def _start_workers(self, folder: Path) -> Workers:
-        """They may share files in this private folder, which is deleted once they have started."""
+    def _start_workers(self) -> Workers: ...
 
     @abstractmethod
     def _longest_request(self, seeds: np.ndarray) -> int:
@@ -78,8 +75,7 @@ class ParallelRun(SeedSet):
             raise TrainingError(self._ended)
         if self.is_warm:
             return
-        with TemporaryDirectory(prefix="rlcore-", ignore_cleanup_errors=True) as folder:
-            self.worker_pool = self._start_workers(Path(folder))
+        self.worker_pool = self._start_workers()
         try:
             restarted = self._restore_workers(self._saved_workers) if self._saved_workers else 0
             self._ask("prepare", self._is_watched, ranks={0})  # alone, so that the others find its compiled code cached

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -44,8 +44,8 @@ class Workers(Protocol):
 class WorkerPool:
     """Its workers end when it is closed or garbage-collected, when one of them fails, and when this process ends."""
 
-    def __init__(self, builders: Sequence[Callable[[], Any]], variables: Mapping[str, str]) -> None:
-        """Each builder is called in a process of its own, which has these environment variables too."""
+    def __init__(self, builders: Sequence[Callable[[], Any]]) -> None:
+        """Each builder is called in a process of its own."""
         if _IN_WORKER in os.environ:
             raise TrainingError(
                 "A worker imported a module that starts a parallel run. Move that module's call of train() under "
@@ -65,7 +65,7 @@ class WorkerPool:
 
         path = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
         one_core = {"OPENBLAS_NUM_THREADS": "1", "RLCORE_CORES": "1"}
-        variables = {**os.environ, **variables, **one_core, "PYTHONPATH": path, _IN_WORKER: "1"}
+        variables = {**os.environ, **one_core, "PYTHONPATH": path, _IN_WORKER: "1"}
         command = [sys.executable, "-P", "-m", "rlcore.deep.distributed.process"]
         for rank in range(len(builders)):
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
