@@ -10,6 +10,7 @@ import numpy as np
 Arrays = Mapping[str, np.ndarray]
 Number = TypeVar("Number", int, float)
 MAX_COUNT = 10**15
+FORMAT = 2  # of saved runs
 
 
 class Damaged(ValueError):
@@ -24,7 +25,7 @@ class StateIO:
     `below` is given, must also lie in `least` ≤ x < `below`: compiled code uses them as indices, unchecked.
     """
 
-    format = 2  # of the file, where a section's owner has found it to be older
+    format = FORMAT  # a section's owner lowers it if the file is older
 
     def __init__(self, stored: Arrays | None = None) -> None:
         self.restoring = stored is not None
@@ -132,7 +133,7 @@ class SeedIO(StateIO):
 
     @property
     def rows(self) -> Self:
-        """For arrays whose first axis is already one of rows, such as a seed's environments. They get no further one."""
+        """For arrays whose first axis is already one of rows, such as a seed's environments. They get no other."""
         section = copy(self)
         section._has_rows = True
         return section
@@ -167,7 +168,7 @@ class SeedIO(StateIO):
             live[...] = stored
 
     def first_rows(self, name: str, now: np.ndarray, count: int | None, below: float | None = None) -> np.ndarray:
-        """The first `count` rows of an array, or all. When restoring, `now` need only have the type and the shape of a row."""
+        """The first `count` rows of an array, or all. When restoring, `now` gives only the type and a row's shape."""
         stored = self.value(name, now[:count], below, free_axis=0)
         self.require(len(stored) >= (count or 0), f"{name} is too short")
         return stored[:count]

@@ -15,12 +15,12 @@ from rlcore.analysis.titles import arm_titles
 from rlcore.core.experiment import MAX_ARMS, Experiment
 from rlcore.core.history import History
 from rlcore.core.model import Model
-from rlcore.core.state_io import Damaged
+from rlcore.core.state_io import FORMAT, Damaged
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.playing import complete
 from rlcore.training.lockstep import Lockstep
 
-FORMAT, SCORING = 1, 2
+SCORING = 2
 MAX_NAME, MAX_NOTE = 120, 4000
 _THUMBNAIL_POINTS = 30
 

@@ -1,6 +1,7 @@
 """Splitting a sweep into jobs, and running one. The split depends only on the sweep, never on the workers."""
 
 import math
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
@@ -95,6 +96,7 @@ def run_job(
 
 def run_job_elsewhere(add_own_code: Callable[[], None], experiment: Experiment, score: str) -> Outcome:
     """In another process, which knows a user's environments and algorithms only through `registrations()`."""
+    os.environ["RLCORE_CORES"] = "1"  # the other cores have jobs of their own
     add_own_code()
     return run_job(experiment, score)
 

@@ -5,11 +5,12 @@ from itertools import count
 import gymnasium as gym
 import numpy as np
 import pytest
+from numba import njit
 from pytest import approx  # noqa: PT013
 
 import rlcore
 from rlcore.core import history
-from rlcore.core.jit import cached_jit
+from rlcore.core.jit import cached
 from tests.helpers import TABLE_LEARNERS, Script, same_numbers
 
 
@@ -165,7 +166,7 @@ def test_a_function_may_build_on_the_environment_of_another():
 
 def test_a_kernel_compiles_where_no_cache_can_be_written():
     exec(compile("def double(x): return 2 * x", "<no file>", "exec"), names := {})
-    assert cached_jit(names["double"])(21) == 42
+    assert cached(njit)(names["double"])(21) == 42
 
 
 def test_a_grid_that_is_built_in_python_is_refused_in_plain_words():

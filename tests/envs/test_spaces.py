@@ -13,6 +13,7 @@ from rlcore.algorithms.presets import preset_settings
 from rlcore.cli import main
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm
+from rlcore.deep.nn.inputs import Inputs
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import open_environment
 from rlcore.envs.spaces.encoding import encoder_for, number_actions
@@ -69,7 +70,7 @@ def test_continuous_actions_are_cut_into_levels_that_reach_both_bounds():
 def test_actions_that_a_state_lacks_are_never_chosen():
     subject = learner("dqn", "maximisation-bias", steps=200, **QUICK)
     subject.advance(200)
-    assert subject.collector.visit_counts.visits[0, 0, 2:].sum() == 0
+    assert subject.loops[0].envs.visits[0, 2:].sum() == 0
     assert np.array_equal(np.isinf(subject.look()["q"]), np.isinf(rlcore.solve("maximisation-bias").q))
 
 
@@ -78,8 +79,8 @@ def test_gymnasiums_cliff_is_drawn_like_ours():
         encoder_for(open_environment(name, ENVIRONMENTS[name].grid), pixels=True)
         for name in ("cliff", "CliffWalking-v1")
     )
-    picture = ours.inputs(np.array(13))
-    assert np.array_equal(picture, theirs.inputs(np.array(13)))
+    picture, other = (Inputs(each)(torch.tensor([[13.0]])).numpy().reshape(each.input_shape) for each in (ours, theirs))
+    assert np.array_equal(picture, other)
     assert np.argwhere((picture == 1).all(axis=0)).tolist() == [[1, 1]]
 
 
@@ -102,9 +103,9 @@ def test_environments_draw_their_own_frames(name):
 
 
 def test_atari_keeps_each_frame_once_as_bytes():
-    replay = learner("dqn", "ALE/Pong-v5", steps=1, buffer_size=100).replay
+    replay = learner("dqn", "ALE/Pong-v5", steps=1, buffer_size=100).loops[0].buffer
     replay.reserve(1000)
-    assert replay._frames.nbytes == (100 + 4) * 84 * 84
+    assert replay.frames.nbytes == (100 + 4 + 4) * 84 * 84  # with room for four final frames
 
 
 @pytest.mark.parametrize(("name", "extra"), [("BipedalWalker-v3", "box2d"), ("ALE/Breakout-v5", "atari")])
@@ -134,7 +135,7 @@ def test_bad_input_names_the_way_out(algorithm, env, settings, message):
 
 def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_refused(monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
-    assert learner("dqn", "cliff", steps=1, device="auto").policy.network.flat.device.type == "cpu"
+    assert learner("dqn", "cliff", steps=1, device="auto").loops[0].learner.online.weights.device.type == "cpu"
     with pytest.raises(ValueError, match="no such GPU"):
         rlcore.train("dqn", "cliff", device="cuda")
 

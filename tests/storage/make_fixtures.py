@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from rlcore.api.train import Run
+from rlcore.core.state_io import FORMAT
 from rlcore.storage import saved_run
-from rlcore.storage.about import FORMAT, Label
+from rlcore.storage.about import Label
 from rlcore.storage.documents import from_document
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep

@@ -4,6 +4,7 @@ import io
 import pickle
 import zipfile
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from rlcore.core.state_io import Damaged
 from rlcore.storage import archive, run_state, saved_run, store
 from rlcore.storage.about import Label
 from rlcore.training.live_run import LiveRun
+from rlcore.training.lockstep import Lockstep
 from tests.storage.cases import as_npy, edited, members, small, zipped
 
 
@@ -79,12 +81,50 @@ def test_every_array_is_checked_for_its_shape_and_every_integer_for_its_range(al
         ("rainbow", "replay/written", lambda written: written + 5),
         ("rainbow", "replay/frames", lambda frames: frames + 48),
         ("rainbow", "priorities/priority", lambda priority: priority * np.nan),
+        ("rainbow", "replay/action", lambda actions: actions + 4),
+        ("rainbow", "replay/number", lambda numbers: numbers[:, ::-1]),
+        ("rainbow", "replay/over", lambda done: done | True),
+        ("rainbow", "exploration/held", lambda actions: actions * 0 + 4),
+        ("rainbow", "episode/state", lambda states: states * 0 + 48),
+        ("rainbow", "episode/observation", lambda states: states * 0 + 48),
+        ("rainbow", "footprints/trail", lambda trail: trail + 48),
+        ("rainbow", "format", lambda version: version + 1),
         ("ppo", "rollout/filled", lambda filled: filled + 16),
+        ("ppo", "rollout/action", lambda actions: actions + 4),
+        ("ppo", "rollout/observation", lambda states: states + 48),
     ],
 )
 def test_what_compiled_code_relies_on_is_checked(algorithm, name, edit, parts):
     with pytest.raises(Damaged):
         restore(with_array(parts(algorithm), name, edit))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env", "settings"),
+    [("rainbow", "cliff", {"priority": "rank"}), ("ppo", "Taxi-v4", {}), ("linear-sarsa", "MountainCar-v0", {})],
+)
+def test_no_float_in_a_file_leads_to_an_action_that_does_not_exist(algorithm, env, settings):
+    (run := Lockstep(small(algorithm, env, changes=[], seeds=[3], **settings))).advance(70)
+    experiment, arrays = run_state.capture(run)
+    floats = [name for name, array in arrays.items() if array.dtype.kind == "f" and "/history/" not in name]
+    groups = {name.split("/")[2] for name in floats}
+    for group, value in product(sorted(groups), (np.nan, -1e30)):
+        damage = {name: np.full_like(arrays[name], value) for name in floats if name.split("/")[2] == group}
+        with suppress(Damaged), np.errstate(all="ignore"):
+            restored = run_state.restore(run_state.State(experiment, arrays | damage))
+            (learner,) = restored.learners
+            for _ in range(20):
+                restored.advance(1)
+                assert np.isin(learner.loops[0].envs.arrays.action, range(learner.interface.n_actions)).all()
+            assert learner.clocks["steps"] == 90 or "diverged" in learner.notices[0]
+
+
+def test_an_episode_that_is_said_to_be_past_its_time_limit_ends():
+    (run := Lockstep(small("dqn", "MountainCar-v0", changes=[], seeds=[3]))).advance(5)
+    experiment, arrays = run_state.capture(run)
+    restored = run_state.restore(run_state.State(experiment, arrays | {"arms/0/episode/length": np.array([500])}))
+    restored.advance(1)
+    assert restored.learners[0].history.episodes == [1]
 
 
 @given(st.data())
@@ -146,15 +186,17 @@ def test_sizes_are_refused_before_anything_is_unpacked_or_built(parts):
 
 
 def test_a_later_format_is_refused_in_words(parts):
-    with pytest.raises(ValueError, match=r"format 2, by a later release.*Upgrade"):
-        restore(edited(parts("sarsa"), "run.json", format=2, novelty=True))
+    with pytest.raises(ValueError, match=r"format 3, by a later release.*Upgrade"):
+        restore(edited(parts("sarsa"), "run.json", format=3, novelty=True))
 
 
 def test_a_run_from_a_gpu_opens_without_one(parts, monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
     from_a_gpu = parts("ppo") | {"experiment.json": parts("ppo")["experiment.json"].replace(b'"cpu"', b'"cuda"')}
     assert from_a_gpu != parts("ppo")
-    assert torch.equal(*(restore(each).learners[0].policy.actor.flat for each in (from_a_gpu, parts("ppo"))))
+    assert torch.equal(
+        *(restore(each).learners[0].loops[0].learner.policy.actor.weights for each in (from_a_gpu, parts("ppo")))
+    )
 
 
 def test_other_files_and_other_environments_are_named_as_such(tmp_path):

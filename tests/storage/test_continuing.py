@@ -13,7 +13,7 @@ import rlcore
 from rlcore.api.train import run_experiment
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Change
-from rlcore.deep.loop import collection
+from rlcore.deep.envs import python
 from rlcore.live.reopening import preview, reopen
 from rlcore.live.views.rewind import Rewind
 from rlcore.storage import saved_run
@@ -27,23 +27,25 @@ from tests.storage.cases import arm, small, through_a_file, to_the_end
 # All else that a learner holds must come back from a file. Add new state to its `declare_state`, or name it here.
 NOT_KEPT = {
     "working space, written before it is read": {
-        "Agent.probabilities", "now.due", "Network.gradient", "Network._tracked", "Network._gradient_route",
-        "Optimiser._gradient", "Adam._count", "Adam._state", "Critic._action_depth", "Interface.every_state",
-        "Interface.action_mask", "PenalisedPPOLearner._applied_penalties", "Learner._tapes",
+        "Agent.probabilities", "now.due", "Interface.every_state", "Interface.action_mask",
+        "EnvArrays.action", "EnvArrays.outcome", "SeedLoop.episode_steps", "OffPolicyLoop.batch",
+        "SteppedSeeds._endings", "Shared.endings", "DeepLearner.live_values", "DeepLearner.settings",
+        "Shared.clock", "SeedLoop.clock", "clocks.until_step", "clocks.until_episode", "clocks.longest_episode",
+        "clocks.defers", "Curves._clocks", "_Twins.streams",
+    },
+    "recorded and timed again": {
+        "SteppedSeeds._programs", "SteppedSeeds._is_bound", "SteppedSeeds._has_been_bound", "SeedLoop.run",
+        "SeedLoop.learn", "SteppedSeeds._is_training", "SteppedSeeds._step_seconds", "SteppedSeeds._update_seconds",
     },
     "the live part is kept, and beyond it lie leftovers": {
         "Window.steps", "Traces.active", "PriorityQueue.slot", "RolloutBuffer.steps", "History.rows",
     },
-    "the weights are kept, and the padding after them is noise": {
-        "Network.flat", "Optimiser._parameters", "GeneticLearner.populations", "ParameterNoise._normal",
-    },
     "shown only, and back with the next update": {
-        "Learner._latest", "SteppingLearner.record", "ReplayView._draws", "ReplayView._batch",
-        "TRPOLearner.latest_search", "RatioExplainer._earlier", "UpdateMetrics._measured", "UpdateMetrics._gradients",
+        "Learner._latest", "SteppingLearner.record", "WatchedSeeds._record", "OffPolicyLoop._draws",
     },
     "chosen by the page or program that opens the run": {"History._most_shared_rows"},
     "a greedy episode for the curves": {
-        "Curves._play", "Curves._played_for", "Curves._scoring", "Curves._envs", "Curves._environment",
+        "Curves._evaluations", "Curves._played_for", "Curves._states", "Curves._allowed_steps",
     },
 }  # fmt: skip
 _EXCUSED = set().union(*NOT_KEPT.values())
@@ -60,7 +62,7 @@ def differences(first, second, where="", seen=None):
         first, second = (
             each.getstate() if isinstance(each, Random) else each.bit_generator.state for each in (first, second)
         )
-    if isinstance(first, np.ndarray) and first.dtype.names:
+    if isinstance(first, np.ndarray | np.void) and first.dtype.names:
         parts = {name: (first[name], second[name]) for name in first.dtype.names}
         owners = [where.rpartition(".")[2]]
     elif isinstance(first, np.ndarray | np.generic | float):
@@ -90,8 +92,8 @@ def assert_same_training(whole, continued):
     for position in range(len(whole.seeds)):
         one, other = whole.agent(position), continued.agent(position)
         learned = (
-            [whole.policy, continued.policy]
-            if hasattr(whole, "collector")
+            [one.frozen_policy, other.frozen_policy]
+            if hasattr(one, "frozen_policy")
             else [(one.v, one.policy), (other.v, other.policy)]
         )
         assert list(differences(*learned)) == []
@@ -296,12 +298,12 @@ def test_an_arm_saved_alone_leaves_behind_the_changes_that_were_for_the_others(t
 
 @pytest.mark.parametrize("env", ["cliff", "MountainCar-v0"])
 def test_an_episode_too_long_to_keep_is_given_up(env, tmp_path, monkeypatch):
-    monkeypatch.setattr(collection, "MOST_PLAYED", 10)
-    run = Lockstep(small("dqn", env, seeds=(3,)))
+    monkeypatch.setattr(python, "MOST_PLAYED", 10)
+    run = Lockstep(small("dqn", seeds=(3,)).but(env=lambda: gym.Wrapper(rlcore.make(env))))
     run.advance(10)
     assert not through_a_file(run, tmp_path / "run").learners[0].interruptions
     run.advance(1)
-    assert len(run.learners[0].collector.played[0]) == 10
+    assert len(run.learners[0].loops[0].envs.played[0]) == 10
     restored = through_a_file(run, tmp_path / "run")
     assert "went on with 1 new episode" in restored.learners[0].interruptions[0]
     assert to_the_end(restored).clock == 260

@@ -6,9 +6,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from rlcore.core.state_io import FORMAT
 from rlcore.live.reopening import preview, reopen
 from rlcore.storage import store
-from rlcore.storage.about import FORMAT, SCORING
+from rlcore.storage.about import SCORING
 from tests.storage.make_fixtures import BUDGET, FIXTURES, SAVED_AT, all_facts, kinds
 
 

@@ -96,13 +96,15 @@ def _set_leaves(nodes: np.ndarray, priorities: np.ndarray) -> None:
     count = len(nodes) // 2
     nodes[count : count + len(priorities)] = priorities
     while count > 1:
-        nodes[count // 2 : count], count = nodes[count : 2 * count : 2] + nodes[count + 1 : 2 * count : 2], count // 2
+        nodes[count // 2 : count] = nodes[count : 2 * count : 2] + nodes[count + 1 : 2 * count : 2]
+        count //= 2
 
 
 def _sort(state: Any, nodes: np.ndarray, errors: np.ndarray, sorted_errors: np.ndarray, _: int) -> None:
     state["sorted"] = size = np.count_nonzero(nodes[len(nodes) // 2 :])
     sorted_errors[:size] = np.sort(errors[:size])
-    _set_leaves(nodes, (1.0 + size - sorted_errors[:size].searchsorted(errors[:size], side="right")) ** -state["alpha"])
+    ranks = 1.0 + size - sorted_errors[:size].searchsorted(errors[:size], side="right")
+    _set_leaves(nodes, ranks ** -state["alpha"])
 
 
 class Priorities:
@@ -126,9 +128,8 @@ class Priorities:
             if leaves.any():
                 _set_leaves(self._nodes, leaves)
             if self.kind == "rank":
-                self._errors, self._sorted = (
-                    lengthened(each, len(self.leaves)) for each in (self._errors, self._sorted)
-                )
+                self._errors = lengthened(self._errors, len(self.leaves))
+                self._sorted = lengthened(self._sorted, len(self.leaves))
 
     def declare_state(self, io: SeedIO, size: int) -> None:
         """Of the first `size` slots."""

@@ -12,7 +12,9 @@ STORED_STEP = np.dtype(
     [("number", "i8"), ("reward", "f8"), ("episode_step", "i8"), ("final", "i4"), ("terminated", "?"), ("done", "?")],
     align=True,
 )
-SAVED_NAMES = {"episode_step": "depth", "done": "over"}  # the file format's, for fields
+_SAVED_NAMES = {  # the file format's, for fields
+    "number": "number", "reward": "reward", "episode_step": "depth", "terminated": "terminated", "done": "over",
+}  # fmt: skip
 _COUNTS = np.dtype([("written", "i8"), ("limit", "i8"), ("stack", "i8"), ("next_final", "i8"), ("finals", "i8")])
 _FIRST_FINALS = 4
 
@@ -44,8 +46,10 @@ class BatchArrays(NamedTuple):
 
     @classmethod
     def empty(cls, interface: Interface, size: int) -> Self:
-        widths = (interface.obs_size,), (interface.action_size,), (), (), (interface.obs_size,), (), ()
-        return cls(*(np.full((size, *width), not width, np.float32) for width in widths))
+        obs, next_obs = (np.zeros((size, interface.obs_size), np.float32) for _ in range(2))
+        reward, discount, weight, priority = (np.ones(size, np.float32) for _ in range(4))
+        action = np.zeros((size, interface.action_size), np.float32)
+        return cls(obs, action, reward, discount, next_obs, weight, priority)
 
 
 @compiled
@@ -127,10 +131,10 @@ def _read_stack(replay: Replay, number: int, episode_step: int, final: int, obs:
             frame[at] = replay.pixels[row, at]
 
 
-def lengthened(array: np.ndarray, length: int, kept: int | None = None) -> np.ndarray:
-    """A copy of its first `kept` rows, or of all, with zeros after them."""
+def lengthened(array: np.ndarray, length: int) -> np.ndarray:
+    """A copy, with rows of zeros after it."""
     longer = np.zeros((length, *array.shape[1:]), array.dtype)
-    longer[: len(array[:kept])] = array[:kept]
+    longer[: len(array)] = array
     return longer
 
 
@@ -138,17 +142,17 @@ class ReplayBuffer:
     """A ring of the latest `limit` transitions. It allocates slots as they are reserved or needed."""
 
     def __init__(self, interface: Interface, limit: int, first_obs: np.ndarray) -> None:
-        self.interface, self.limit, encoder = interface, limit, interface.encoder
-        self._has_bytes, size = encoder.dtype is np.uint8, interface.obs_size // encoder.stack
-        counts, rows = np.array([(0, limit, encoder.stack, 0, 0)], _COUNTS)[0], 1 + encoder.stack + _FIRST_FINALS
-        floats, pixels = (
-            np.zeros((rows, size * (not self._has_bytes)), np.float32),
-            np.zeros((rows, size * self._has_bytes), np.uint8),
-        )
+        self.interface, self.limit, self._stack = interface, limit, interface.encoder.stack
+        self._has_bytes = interface.encoder.dtype is np.uint8
+        rows, frame_size = 1 + self._stack + _FIRST_FINALS, interface.obs_size // self._stack
         self.arrays = Replay(
-            counts, np.zeros(1, STORED_STEP), np.zeros((1, interface.action_size), np.float32), floats, pixels
+            counts=np.array([(0, limit, self._stack, 0, 0)], _COUNTS)[0],
+            steps=np.zeros(1, STORED_STEP),
+            actions=np.zeros((1, interface.action_size), np.float32),
+            floats=np.zeros((rows, 0 if self._has_bytes else frame_size), np.float32),
+            pixels=np.zeros((rows, frame_size if self._has_bytes else 0), np.uint8),
         )
-        self.frames[0] = first_obs[-size:]
+        self.frames[0] = first_obs[-frame_size:]
 
     @property
     def frames(self) -> np.ndarray:
@@ -168,22 +172,15 @@ class ReplayBuffer:
 
     def reserve(self, steps: int) -> None:
         """Allocate slots for this many steps, and for the next. Below the limit no slot is reused, so none moves."""
-        old, stack = self.arrays, self.interface.encoder.stack
-        capacity = min(max(steps, self.capacity if self.written < self.capacity else 2 * self.written), self.limit)
-        if capacity == self.capacity and has_room(old):
-            return
-        truncated = self._truncated()
-        finals = self.frames[self.capacity + stack + old.steps["final"][truncated]]
-        expected = capacity // (self.interface.environment.time_limit or capacity)
-        rows, kept = capacity + stack + max(expected, 2 * len(finals)) + _FIRST_FINALS, self._used_rows()
-        frames = (lengthened(each, rows, kept) for each in (old.floats, old.pixels))
-        self.arrays = Replay(old.counts, *(lengthened(each, capacity, self.size) for each in old[1:3]), *frames)
-        self._place_finals(truncated, finals)
+        needed = self.capacity if self.written < self.capacity else 2 * self.written
+        capacity = min(max(steps, needed), self.limit)
+        if capacity != self.capacity or not has_room(self.arrays):
+            self._reallocate(capacity, self._final_frames())
 
     def truncate_episode(self, first_obs: np.ndarray) -> None:
         """End the episode at its newest transition, as a time limit would, and start the next one here."""
         self.reserve(0)
-        slot, row = (self.written - 1) % self.capacity, self.written % (self.capacity + self.interface.encoder.stack)
+        slot, row = (self.written - 1) % self.capacity, self.written % self._ring
         if self.written and not self.arrays.steps["done"][slot]:
             self.arrays.steps["done"][slot] = True
             add_final(self.arrays, slot, self.frames[row])
@@ -191,43 +188,51 @@ class ReplayBuffer:
 
     def declare_state(self, io: SeedIO) -> None:
         """Only the slots that have been written."""
-        interface, stack = self.interface, self.interface.encoder.stack
+        interface, dtype = self.interface, self.interface.encoder.dtype
         written = io.number("written", self.written)
-        size, steps = min(written, self.limit), self.arrays.steps
-        names = [name for name in STORED_STEP.names or () if name != "final"]
-        fields = {name: io.first_rows(SAVED_NAMES.get(name, name), steps[name], size) for name in names}
+        size, rows = min(written, self.limit), min(written + 1, self.limit + self._stack)
+        fields = {field: io.first_rows(name, self.arrays.steps[field], size) for field, name in _SAVED_NAMES.items()}
         actions = self.arrays.actions[:size].astype(np.int64 if interface.n_actions else np.float32)
         actions = io.first_rows("action", actions, size, interface.n_actions)
-        used = min(written + 1, self.limit + stack)
-        frames = io.first_rows(
-            "frames", self.frames[:used].astype(interface.encoder.dtype, copy=False), used, interface.n_states
-        )
+        frames = io.first_rows("frames", self.frames[:rows].astype(dtype, copy=False), rows, interface.n_states)
         if io.restoring:
+            in_order = np.roll(fields["number"], -written)
+            io.require(np.array_equal(in_order, np.arange(written - size, written)), "number does not match written")
             self.reserve(size + 1)
-            self.arrays.counts["written"], self.arrays.actions[:size], self.frames[:used] = written, actions, frames
-            for name, values in fields.items():
-                self.arrays.steps[name][:size] = values
-        truncated = self._truncated()
-        finals = self.frames[self.capacity + stack + self.arrays.steps["final"][truncated]]
-        finals = io.rows.value("final_frames", finals.astype(interface.encoder.dtype), interface.n_states)
+            self.arrays.counts["written"], self.arrays.actions[:size], self.frames[:rows] = written, actions, frames
+            for field, values in fields.items():
+                self.arrays.steps[field][:size] = values
+        finals = io.rows.value("final_frames", self._final_frames().astype(dtype), interface.n_states)
         if io.restoring:
-            rows = self.capacity + stack + 2 * len(finals) + _FIRST_FINALS
-            if rows > len(self.frames):
-                self.arrays = Replay(*self.arrays[:3], *(lengthened(each, rows, used) for each in self.arrays[3:]))
-            self._place_finals(truncated, finals)
+            self._reallocate(self.capacity, finals)
 
-    def _used_rows(self) -> int:
-        return min(self.written + 1, self.capacity + self.interface.encoder.stack)
+    @property
+    def _ring(self) -> int:
+        """The rows of the frames' first ring."""
+        return self.capacity + self._stack
 
     def _truncated(self) -> np.ndarray:
+        """The slots whose episodes were cut off there."""
         steps = self.arrays.steps[: self.size]
         return np.flatnonzero(steps["done"] & ~steps["terminated"])
 
-    def _place_finals(self, slots: np.ndarray, finals: np.ndarray) -> None:
-        """At the start of their ring, oldest first."""
-        order, first = self.arrays.steps["number"][slots].argsort(), self.capacity + self.interface.encoder.stack
-        self.frames[first : first + len(slots)], self.arrays.steps["final"][slots[order]] = (
-            finals[order],
-            range(len(slots)),
+    def _final_frames(self) -> np.ndarray:
+        return self.frames[self._ring + self.arrays.steps["final"][self._truncated()]]
+
+    def _reallocate(self, capacity: int, finals: np.ndarray) -> None:
+        """New arrays, with the truncated slots' final frames at the start of their ring, oldest first."""
+        old, size, used_rows = self.arrays, self.size, min(self.written + 1, self._ring)
+        expected = capacity // (self.interface.environment.time_limit or capacity)
+        rows = capacity + self._stack + max(expected, 2 * len(finals)) + _FIRST_FINALS
+        self.arrays = Replay(
+            old.counts,
+            lengthened(old.steps[:size], capacity),
+            lengthened(old.actions[:size], capacity),
+            lengthened(old.floats[:used_rows], rows),
+            lengthened(old.pixels[:used_rows], rows),
         )
-        self.arrays.counts["next_final"] = self.arrays.counts["finals"] = len(slots)
+        slots = self._truncated()
+        order = self.arrays.steps["number"][slots].argsort()
+        self.frames[self._ring : self._ring + len(slots)] = finals[order]
+        self.arrays.steps["final"][slots[order]] = range(len(slots))
+        old.counts["next_final"] = old.counts["finals"] = len(slots)

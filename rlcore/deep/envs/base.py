@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO, StateIO
 from rlcore.deep.binding import Function
 from rlcore.deep.interface import Interface
@@ -31,6 +32,12 @@ class EnvCalls(NamedTuple):
     reset: Function  # it starts the episode of that number
 
 
+@compiled
+def is_out_of_time(length: int, time_limit: int) -> bool:
+    """Whether the step that follows this many is its episode's last. A limit of 0 is none."""
+    return 0 < time_limit <= length + 1
+
+
 class Envs(ABC):
     """An episode depends only on the seed, its number, and whether it is for training or for the curves."""
 
@@ -40,7 +47,8 @@ class Envs(ABC):
         """`time_limit` is the learner's own, or 0."""
         self.interface, self.seed, self.is_training = interface, seed, is_training
         self.time_limit = min(filter(None, (time_limit, interface.environment.time_limit)), default=0)
-        obs, action = (np.zeros((count, size), np.float32) for size in (interface.obs_size, interface.action_size))
+        obs = np.zeros((count, interface.obs_size), np.float32)
+        action = np.zeros((count, interface.action_size), np.float32)
         self.arrays = EnvArrays(obs, action, np.zeros(count, EPISODE), np.zeros(3))
         self.arrays.episodes["number"] = range(count)
         self.played: list[list[Any]] = [[] for _ in range(count)]  # the episodes' actions, if only those restore them

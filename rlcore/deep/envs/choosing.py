@@ -9,4 +9,6 @@ from rlcore.envs.environment import Environment
 
 
 def envs_for(environment: Environment) -> type[Envs]:
-    return TableEnvs if environment.table else PythonEnvs if twin_of(environment) is None else TwinEnvs
+    if environment.table:
+        return TableEnvs
+    return PythonEnvs if twin_of(environment) is None else TwinEnvs

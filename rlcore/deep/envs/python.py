@@ -8,7 +8,7 @@ import numpy as np
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable, pause_point
 from rlcore.deep.binding import from_python
-from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvCalls, Envs
+from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.user.mistakes import NotFinite
@@ -41,7 +41,7 @@ class PythonEnvs(Envs):
             raise NotFinite(f"a reward of {reward}")
         self._observe(index, observation)
         outcome[REWARD], outcome[TERMINATED] = float(reward), bool(terminated)  # type: ignore[call-overload]
-        outcome[TRUNCATED] = bool(truncated) or length + 1 == self.time_limit
+        outcome[TRUNCATED] = bool(truncated) or is_out_of_time(length, self.time_limit)
 
     def reset(self, index: int) -> None:
         number, purpose = self.arrays.episodes["number"].item(index), "training" if self.is_training else "curve"

@@ -10,7 +10,7 @@ from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO, StateIO
 from rlcore.core.streams import ENVIRONMENT, EVALUATION, PURPOSES, restart
 from rlcore.deep.binding import DONE, bind
-from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs
+from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
 from rlcore.envs.simulation import Dynamics, draw_outcome, draw_start, dynamics_of
 from rlcore.envs.visit_counts import TRAIL_LENGTH
@@ -36,9 +36,7 @@ class _Tables(NamedTuple):
 @lru_cache(maxsize=4)
 def _model_of(interface: Interface) -> _Model:
     table = interface.environment.require_table("Sampling")
-    dynamics = (
-        np.ascontiguousarray(each) if isinstance(each, np.ndarray) else each for each in dynamics_of(table, None)
-    )
+    dynamics = [np.ascontiguousarray(each) if np.ndim(each) else each for each in dynamics_of(table, None)]
     encoded = interface.every_state.reshape(len(table.legal), -1).astype(np.float32)
     return _Model(Dynamics(*dynamics), table.reachable, encoded)
 
@@ -83,7 +81,7 @@ class TableEnvs(Envs):
         io.keep("footprints/visits", self.visits)
         if io.format > 1 or self.interface.environment.grid:
             io.rows.keep("episode/state", own.states, below=len(observation))
-        else:
+        else:  # it has only what was observed
             observed = io.rows.value("footprints/observed", own.states, below=len(self.visits))
             own.states[:] = (observation == observed[:, None]).argmax(axis=1)
         if io.format > 1:
@@ -92,6 +90,9 @@ class TableEnvs(Envs):
     def declare_shown(self, io: StateIO) -> None:
         trail = io.value("footprints/trail", self._trail(), free_axis=0)[-TRAIL_LENGTH:]
         if io.restoring:
+            states, (n_states, n_actions) = trail[:, [0, 3]], self._model.dynamics.outcomes.shape[:2]
+            fits = ((states >= 0) & (states < n_states)).all() and np.isin(trail[:, 1], range(n_actions)).all()
+            io.require(fits, "footprints/trail is out of range")
             self._own.trail[: len(trail)], self._own.moves[0] = trail, len(trail)
 
     def _trail(self) -> np.ndarray:
@@ -106,7 +107,7 @@ def _step(index: int, envs: EnvArrays, model: _Model, own: _Tables) -> int:
     is_stranded = not model.reachable[state]  # the map was edited under the agent
     if is_stranded and not math.isnan(dynamics.stranded_reward[state]):
         reward = dynamics.stranded_reward[state]
-    truncated = is_stranded or envs.episodes[index]["length"] + 1 == own.time_limit
+    truncated = is_stranded or is_out_of_time(envs.episodes[index]["length"], own.time_limit)
     envs.outcome[REWARD], envs.outcome[TERMINATED], envs.outcome[TRUNCATED] = reward, terminated, truncated
     if len(own.visits):
         own.visits[dynamics.observation[state], action] += 1

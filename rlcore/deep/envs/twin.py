@@ -9,10 +9,9 @@ from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO
 from rlcore.core.streams import ENVIRONMENT, EVALUATION, PURPOSES, restart, uniform
 from rlcore.deep.binding import DONE, bind
-from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs
+from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
-from rlcore.envs.builtin import twins
-from rlcore.envs.builtin.twins import START_RANGES, observe, step
+from rlcore.envs.builtin.twins import START_RANGES, observe, state_of, step, twin_of
 
 
 class _Twins(NamedTuple):
@@ -29,7 +28,7 @@ class _Twins(NamedTuple):
 class TwinEnvs(Envs):
     def __init__(self, interface: Interface, seed: int, count: int, time_limit: int, is_training: bool) -> None:
         super().__init__(interface, seed, count, time_limit, is_training)
-        twin, actions = twins.twin_of(interface.environment), interface.actions
+        twin, actions = twin_of(interface.environment), interface.actions
         assert twin is not None
         levels = [actions.decode(each) for each in (range(actions.size) if interface.n_actions else [[1.0]])]
         self._twins = _Twins(
@@ -64,7 +63,7 @@ class TwinEnvs(Envs):
             return True
         with closing(self.interface.environment.make()) as env:
             is_there = self._replay(index, env)
-            self._twins.states[index], self.played[index] = twins.state_of(env), []
+            self._twins.states[index], self.played[index] = state_of(env), []
         self._has_states = index == len(self.played) - 1
         return is_there
 
@@ -76,7 +75,7 @@ def _step(index: int, envs: EnvArrays, own: _Twins) -> int:
     reward, terminated = step(own.twin, own.states[index], action)
     observe(own.twin, own.states[index], envs.obs[index])
     envs.outcome[REWARD], envs.outcome[TERMINATED] = reward, terminated
-    envs.outcome[TRUNCATED] = envs.episodes[index]["length"] + 1 == own.time_limit
+    envs.outcome[TRUNCATED] = is_out_of_time(envs.episodes[index]["length"], own.time_limit)
     return DONE
 
 

@@ -98,11 +98,8 @@ def take_step(stepping: Stepping, index: int) -> int:
     if status:
         return status
     copy_row(stepping.next_obs, envs.obs[index])
-    latest.reward, latest.episode_step, latest.terminated = (
-        envs.outcome[REWARD],
-        episode.length,
-        envs.outcome[TERMINATED] > 0,
-    )
+    latest.reward, latest.episode_step = envs.outcome[REWARD], episode.length
+    latest.terminated = envs.outcome[TERMINATED] > 0
     latest.done = latest.terminated or envs.outcome[TRUNCATED] > 0
     clock.steps += 1
     episode.length += 1
@@ -117,7 +114,8 @@ def take_step(stepping: Stepping, index: int) -> int:
         clock.noted_length += episode.length
         episode.number, episode.length, episode.total = clock.episodes + len(envs.episodes) - 1, 0, 0.0
         status = call(stepping.calls.reset, index)
-    stepping.episode_steps[index], clock.is_endless = episode.length, episode.length > clock.longest_episode
+    stepping.episode_steps[index] = episode.length
+    clock.is_endless = episode.length > clock.longest_episode
     return status
 
 

@@ -1,5 +1,7 @@
 """The off-policy loop: act, store the transition, and at intervals update on batches from the replay buffer."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,20 +123,12 @@ class OffPolicyLoop(SeedLoop):
 
     def bind(self, programs: Programs, is_watched: bool) -> None:
         settings, data, learner, shared = self.settings, self.data, self.learner, self.shared
-        every = (
-            settings.learning_starts,
-            settings.train_every,
-            data.gradient_steps,
-            data.target_every or settings.train_every,
-        )
-        returns = getattr(settings, "clip_rewards", False), settings.n_step, settings.gamma
-        plan = np.array([(*every, data.samples, *returns, getattr(settings, "priority_beta", 1.0))], _PLAN)[0]
-        update = programs.bind(
-            _watched if is_watched else _update, self.explainer, shared.totals, shared.to_measure, *self.batch
-        )
+        plan, replay, priorities = self._plan(), self.buffer.arrays, self.priorities.arrays()
+        updating = _watched if is_watched else _update
+        update = programs.bind(updating, self.explainer, shared.totals, shared.to_measure, *self.batch)
         update_target = programs.bind(_update_target, learner).function if data.target_every else NOTHING
-        replay, priorities, observed = self.buffer.arrays, self.priorities.arrays(), np.zeros(3, np.float32)
         learning = _Learning(update.function, update_target, self.batch, self._stream, self._draws)
+        observed = np.zeros(3, np.float32)
         acting = _Acting(
             self._acting(programs, _act_at_random) if settings.learning_starts else NOTHING,
             self._acting(programs, act),
@@ -143,10 +137,17 @@ class OffPolicyLoop(SeedLoop):
         )
         self.learn = bind(learn, self.clock, plan, replay, priorities, learning)
         self.run = bind(run, self._stepping(), plan, replay, priorities, acting, self.learn)
-        batch = self.batch._asdict()
-        self.results = lambda: (
-            (terms := update.results()) and {name: batch[name].copy() for name in Batch._fields} | terms
-        )
+        self.results = partial(_with_batch, update.results, self.batch)
+
+    def _plan(self) -> Any:
+        settings, data, plan = self.settings, self.data, np.zeros(1, _PLAN)[0]
+        for name in ("learning_starts", "train_every", "n_step", "gamma"):
+            plan[name] = getattr(settings, name)
+        plan["gradient_steps"], plan["samples"] = data.gradient_steps, data.samples
+        plan["target_every"] = data.target_every or settings.train_every
+        plan["clips_rewards"] = getattr(settings, "clip_rewards", False)
+        plan["beta"] = getattr(settings, "priority_beta", 1.0)
+        return plan
 
     def make_room(self, steps: int) -> None:
         self.buffer.reserve(steps)
@@ -159,9 +160,8 @@ class OffPolicyLoop(SeedLoop):
         view = {}
         if self.data.samples:
             draws = self._draws[self._draws[:, 0] > 0]
-            view["replay"] = ReplayView(
-                self.buffer, self.priorities, draws, self.batch.obs[: len(draws) and None]
-            ).look()
+            latest = self.batch.obs if len(draws) else self.batch.obs[:0]
+            view["replay"] = ReplayView(self.buffer, self.priorities, draws, latest).look()
         if self.envs.interface.n_actions:
             every, steps = self.data.target_every, self.clock["steps"]
             first = max(self.settings.learning_starts, 1, steps - every * _TARGET_UPDATES_SHOWN + 1)
@@ -181,6 +181,12 @@ class OffPolicyLoop(SeedLoop):
                 if isinstance(each, Adam):
                     each.mean /= self.batch_size
                     each.square /= self.batch_size**2
+
+
+def _with_batch(results: Callable[[], dict[str, np.ndarray]], batch: BatchArrays) -> dict[str, np.ndarray]:
+    """The latest update's terms and its data. It is empty before the first update."""
+    terms = results()
+    return {name: getattr(batch, name).copy() for name in Batch._fields} | terms if terms else {}
 
 
 def _act_at_random(learner: DeepLearner, obs: Tensor, episode_step: Tensor, action: Tensor) -> None:

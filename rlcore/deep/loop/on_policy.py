@@ -142,24 +142,12 @@ class OnPolicyLoop(SeedLoop):
         acting = self._acting(programs, _act_and_remember, behaviour) if data.kept else self._acting(programs, act)
         arrays = *steps[:-1], self.statistics.reward_scale, shared.totals, shared.to_measure
         growing = len(steps[:-1]) * buffer.varies
-        update = programs.bind(
-            _watched if is_watched else _update, self.explainer, *arrays, growing=growing, unit=self.n_envs
-        )
-        stepping = self._stepping()
-        self.learn = bind(
-            learn,
-            stepping,
-            plan,
-            buffer.counts,
-            steps,
-            self.statistics,
-            self.share_statistics,
-            update.function,
-            self.n_envs,
-        )
-        self.run = bind(
-            run, stepping, plan, buffer.counts, steps, buffer.running_returns, acting, behaviour, self.learn
-        )
+        updating = _watched if is_watched else _update
+        update = programs.bind(updating, self.explainer, *arrays, growing=growing, unit=self.n_envs)
+        common = self._stepping(), plan, buffer.counts, steps
+        learning = self.statistics, self.share_statistics, update.function, self.n_envs
+        self.learn = bind(learn, *common, *learning)
+        self.run = bind(run, *common, buffer.running_returns, acting, behaviour, self.learn)
         self.results = update.results
 
     def make_room(self, steps: int) -> None:
@@ -174,22 +162,22 @@ class OnPolicyLoop(SeedLoop):
             steps.obs[following], row = self.envs.arrays.obs[index], slice(following, following + 1)
             arrays = steps.obs[row], np.zeros(1, np.float32), steps.action[row], steps.behaviour[row]
             tensors = list(map(torch.from_numpy, arrays))
-            _act_and_remember(self.learner, *tensors) if self.data.kept else act(self.learner, *tensors[:3])
+            if self.data.kept:
+                _act_and_remember(self.learner, *tensors)
+            else:
+                act(self.learner, *tensors[:3])
 
     def declare_state(self, io: SeedIO) -> None:
         super().declare_state(io)
         if self.data.steps + self.data.kept > 1 or self._scales_rewards:
             self.buffer.declare_state(io / "rollout")
         if self.data.episodes:
-            self.buffer.counts["learned_episodes"] = io.number(
-                "learned_episodes", self.buffer.counts["learned_episodes"]
-            )
-        for name, totals in (
-            ("observation_moments", self.statistics.observations),
-            ("return_moments", self.statistics.returns),
-        ):
-            if totals.size:
-                io.keep(name, totals)
+            counts = self.buffer.counts
+            counts["learned_episodes"] = io.number("learned_episodes", counts["learned_episodes"])
+        if self.statistics.observations.size:
+            io.keep("observation_moments", self.statistics.observations)
+        if self.statistics.returns.size:
+            io.keep("return_moments", self.statistics.returns)
         if io.restoring:
             derive(self.statistics)
 
@@ -214,6 +202,5 @@ def _watched(explainer: Explainer, *arrays: Tensor) -> Terms:
     """The inspector also gets the rollout's first step, of which the buffer will soon hold a later one."""
     *data, totals, to_measure = arrays
     terms = measured_update(explainer, _rollout(explainer.learner, *data), totals, to_measure)
-    return {
-        name: each[:1].clone() for name, each in zip(Rollout._fields, data, strict=True) if name != "behaviour"
-    } | terms
+    fields = zip(Rollout._fields, data, strict=True)
+    return {name: each[:1].clone() for name, each in fields if name != "behaviour"} | terms

@@ -48,12 +48,9 @@ class Programs:
             except Unsupported as reason:
                 _log.info("%s runs in eager torch, because of %s.", name, reason)
                 self._recorded[name] = None
-        program = self._recorded[name]
-        return (
-            Bound(*program.bind(module, arrays))
-            if program
-            else _eager(function, module, arrays, growing, unit, self._threads)
-        )
+        if program := self._recorded[name]:
+            return Bound(*program.bind(module, arrays))
+        return _eager(function, module, arrays, growing, unit, self._threads)
 
 
 def _eager(

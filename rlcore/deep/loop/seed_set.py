@@ -1,8 +1,10 @@
 """The `Learner` of every deep method, and the state with which its seeds are saved and restored."""
 
+from itertools import compress
+
 import numpy as np
 
-from rlcore.core.state_io import StateIO
+from rlcore.core.state_io import FORMAT, StateIO
 from rlcore.deep.loop.watched_seeds import WatchedSeeds
 
 
@@ -15,18 +17,18 @@ class SeedSet(WatchedSeeds):
 
     def declare_seeds(self, io: StateIO) -> None:
         """All but the clock."""
-        io.format = io.number("format", io.format, below=io.format + 1) if not io.restoring or io.has("format") else 1
+        is_numbered = not io.restoring or io.has("format")
+        io.format = io.number("format", FORMAT, below=FORMAT + 1, least=2) if is_numbered else 1
         io.keep("steps", self.clocks["steps"])
         io.keep("updates", self.clocks["updates"])
         self.history.declare_state(io / "history")
         notices = [list(self._stopped.get(seed, "").encode(errors="replace")) for seed in range(len(self.seeds))]
-        stored = io.lists("stopped", notices, np.uint8)
+        stored = [each.tobytes().decode(errors="replace") for each in io.lists("stopped", notices, np.uint8)]
         if io.restoring:
             self._unbind()
-            self.clocks["episodes"], self._is_stopped[:] = self.history.episodes, [len(text) > 0 for text in stored]
-            self._stopped = {
-                seed: text.tobytes().decode(errors="replace") for seed, text in enumerate(stored) if len(text)
-            }
+            self.clocks["episodes"] = self.history.episodes
+            self._is_stopped[:] = [bool(text) for text in stored]
+            self._stopped = {seed: text for seed, text in enumerate(stored) if text}
         io.of_seeds(loop.declare_state for loop in self.loops)
         self.loops[0].envs.declare_shown(io)
 
@@ -37,7 +39,7 @@ class SeedSet(WatchedSeeds):
         """Returns the number of episodes that had to be restarted."""
         self._unbind()
         restarted = 0
-        for loop in (loop for loop, is_stopped in zip(self.loops, self._is_stopped, strict=True) if not is_stopped):
+        for loop in compress(self.loops, ~self._is_stopped):
             for index in range(len(loop.envs.played)):
                 if not loop.envs.resume(index):
                     loop.envs.restart(index)

@@ -4,16 +4,17 @@ A twin's state is four floats, as the original's `state` has them. A discrete ac
 """
 
 import math
-from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
+from inspect import isfunction
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.envs import classic_control as original
 
 from rlcore.core.jit import compiled
-from rlcore.envs.builtin.known import is_unaltered
+from rlcore.envs.builtin.known import is_unaltered, time_limit
 from rlcore.envs.environment import Environment
 
 CARTPOLE, MOUNTAIN_CAR, CONTINUOUS_CAR, PENDULUM, ACROBOT = range(5)
@@ -139,35 +140,54 @@ def _half_turn(angle: float) -> float:
 
 def twin_of(environment: Environment) -> int | None:
     """None unless it is certain to be the same. So a user's function or subclass never has one."""
-    methods = tuple(getattr(kind, name) for kind in _ORIGINALS for name in ("step", "reset"))
-    return None if environment.is_users else _checked_twin(environment.make, methods)
+    if environment.is_users:
+        return None
+    return _checked_twin(environment, repr(gym.registry.get(environment.gym_id or "")), _definitions())
 
 
 @lru_cache(maxsize=32)
-def _checked_twin(make: Callable[[], Any], methods: tuple[Any, ...]) -> int | None:
-    """A few real steps guard against another version of Gymnasium, or an id that was registered anew."""
-    with closing(make()) as env:
-        is_original = all(method.__module__.startswith("gymnasium.") for method in methods)
-        if (
-            type(env.unwrapped) not in _ORIGINALS
-            or env.unwrapped.spec.kwargs
-            or not (is_original and is_unaltered(env))
-        ):
+def _checked_twin(environment: Environment, registration: str, definitions: tuple[str, ...]) -> int | None:
+    """It is checked again whenever its id is registered anew, or one of the classes is patched."""
+    with closing(environment.make()) as env:
+        kind = type(env.unwrapped)
+        if kind not in _ORIGINALS or not is_unaltered(env) or time_limit(env) != environment.time_limit:
             return None
-        twin, (expected, _) = _ORIGINALS.index(type(env.unwrapped)), env.reset(seed=0)
-        state, obs, (low, high) = state_of(env), np.zeros_like(expected), START_RANGES[twin]
-        if not np.allclose(state, low + (high - low) * np.random.default_rng(0).random(4), atol=1e-6):
-            return None
-        env.action_space.seed(0)
-        for _ in range(_TRIAL_STEPS):
-            expected, reward, terminated, *_ = env.step(action := env.action_space.sample())
-            outcome = step(twin, state, action.item())
-            observe(twin, state, obs)
-            if not np.allclose([*obs, *outcome], [*expected, reward, terminated], atol=1e-5):
-                return None
-            if terminated:
-                break
-    return twin
+        twin, spec = _ORIGINALS.index(kind), env.unwrapped.spec
+        is_as_shipped = definitions[twin] == _AS_IMPORTED[twin] and _has_own_methods(kind) and spec and not spec.kwargs
+        return twin if is_as_shipped and _agrees(twin, env) else None
+
+
+def _definitions() -> tuple[str, ...]:
+    """For each original class, a text that changes when any of its methods or constants does."""
+    members = (vars(kind).items() for kind in _ORIGINALS)
+    return tuple(repr([each for name, each in items if callable(each) or name[:2] != "__"]) for items in members)
+
+
+_AS_IMPORTED = _definitions()
+
+
+def _has_own_methods(kind: type) -> bool:
+    """False if one was replaced, even before this module was imported."""
+    methods = filter(callable, vars(kind).values())
+    return all(isfunction(each) and each.__globals__["__name__"] == kind.__module__ for each in methods)
+
+
+def _agrees(twin: int, env: Any) -> bool:
+    """A few real steps guard against another version of Gymnasium."""
+    expected, _ = env.reset(seed=0)
+    state, obs, (low, high) = state_of(env), np.zeros_like(expected), START_RANGES[twin]
+    if not np.allclose(state, low + (high - low) * np.random.default_rng(0).random(4), atol=1e-6):
+        return False
+    env.action_space.seed(0)
+    for _ in range(_TRIAL_STEPS):
+        expected, reward, terminated, *_ = env.step(action := env.action_space.sample())
+        outcome = step(twin, state, action.item())
+        observe(twin, state, obs)
+        if not np.allclose([*obs, *outcome], [*expected, reward, terminated], atol=1e-5):
+            return False
+        if terminated:
+            break
+    return True
 
 
 def state_of(env: Any) -> np.ndarray:

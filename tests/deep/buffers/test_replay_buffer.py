@@ -1,5 +1,7 @@
 """The replay, its n-step windows and its priorities."""
 
+from unittest.mock import patch
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -8,17 +10,34 @@ from hypothesis import strategies as st
 
 import rlcore
 from rlcore.core.experiment import Budget, Change
-from rlcore.deep.buffers.priorities import Priorities, RankedPriorities, SumTree
+from rlcore.core.jit import compiled
+from rlcore.deep.binding import bind
+from rlcore.deep.buffers import priorities as prioritized
+from rlcore.deep.buffers.priorities import Priorities, add_priority, sample_by_priority, set_priorities
+from rlcore.deep.buffers.replay_buffer import BatchArrays, fill_batch
 from rlcore.storage.run_state import capture
 from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
+
+
+@compiled
+def _fill(n_step, replay, slots, batch):
+    fill_batch(replay, slots, n_step, 0.5, batch)
+    return 0
+
+
+def batch_of(subject, slots, n_step):
+    """With γ = 0.5."""
+    batch = BatchArrays.empty(subject.interface, len(slots))
+    bind(_fill, subject.loops[0].buffer.arrays, slots, batch)(n_step)
+    return batch
 
 
 def windows(env, steps, n_step, **settings):
     """Each slot's (observation, reward, discount, next observation), with γ = 0.5."""
     subject = learner("dqn", env, steps=steps, **settings)
     subject.advance(steps)
-    batch = subject.replay.batch(np.arange(min(steps, subject.replay.capacity))[None], n_step, 0.5)
-    columns = batch.observations[0], batch.reward, batch.discount, batch.observations[1]
+    batch = batch_of(subject, np.arange(subject.loops[0].buffer.size), n_step)
+    columns = batch.obs, batch.reward, batch.discount, batch.next_obs
     return list(zip(*(column.ravel().tolist() for column in columns), strict=True))
 
 
@@ -51,13 +70,12 @@ def test_clipping_changes_what_is_learned_but_not_what_is_reported():
     assert run.episodes["return"].tolist() == [6]
 
 
-def test_without_replay_each_step_is_learned_from_once(monkeypatch):
-    subject, seen = learner("dqn", Counter, steps=12, replay=False, train_every=3, learning_starts=0), []
-    original = subject.compute_gradient
-    monkeypatch.setattr(
-        subject, "compute_gradient", lambda batch, *rest: seen.extend(batch.reward.ravel()) or original(batch, *rest)
-    )
-    subject.advance(12)
+def test_without_replay_each_step_is_learned_from_once():
+    subject, seen = learner("dqn", Counter, steps=12, replay=False, train_every=3, learning_starts=0, n_step=1), []
+    for updates in range(1, 5):
+        subject.advance(3)
+        assert subject.updates == [updates]
+        seen += subject.loops[0].batch.reward.tolist()
     assert sorted(seen) == list(range(1, 13))
 
 
@@ -83,67 +101,94 @@ def test_stacks_are_rebuilt_from_single_frames_exactly_as_gymnasium_made_them(li
         return gym.wrappers.FrameStackObservation(gym.wrappers.TimeLimit(flat, limit), 4)
 
     subject, log = learner("dqn", stacked, steps=50, buffer_size=20), []
-    subject.collector.envs[0] = Log(subject.collector.envs[0], log)
-    subject.collector.envs[0].seen = subject.collector.observations[0].copy()
+    envs = subject.loops[0].envs
+    envs.envs[0] = Log(envs.envs[0], log)
+    envs.reset(0)
     subject.advance(50)
-    before, after = subject.replay.batch(np.arange(30, 50)[None] % 20, 1, 0.5).observations[:, 0]
+    batch = batch_of(subject, np.arange(30, 50) % 20, 1)
+    before, after = batch.obs.reshape(20, 4, 10, 10), batch.next_obs.reshape(20, 4, 10, 10)
     assert np.array_equal(before, [step[0] for step in log[30:]])
     assert all(np.array_equal(ours, true) for ours, (_, true, ended) in zip(after, log[30:], strict=True) if not ended)
-    assert subject.replay._frames.nbytes == (20 + 4) * 100
+    assert subject.loops[0].buffer.frames.nbytes < 2 * 20 * 100, "whole stacks would take four times that of frames"
+
+
+@compiled
+def _add(slot, priorities):
+    add_priority(priorities, slot)
+    return 0
+
+
+@compiled
+def _set(_, priorities, slots, errors):
+    return set_priorities(priorities, slots, errors)
+
+
+def set_errors(priorities, slots, errors):
+    bind(_set, priorities.arrays(), np.array(slots), np.array(errors, np.float32))()
+
+
+def filled(kind, errors, alpha, capacity=10):
+    priorities = Priorities(kind, alpha)
+    priorities.reserve(capacity)
+    for slot in range(len(errors)):
+        bind(_add, priorities.arrays())(slot)
+    set_errors(priorities, range(len(errors)), errors)
+    return priorities
+
+
+def sample(priorities, count, draw, beta=1.0):
+    """The slots and their weights, if every random number is `draw`."""
+    slots, weights = np.zeros(count, int), np.zeros(count)
+    with patch.object(prioritized, "uniform", lambda *_: draw):
+        sample_by_priority(priorities.arrays(), None, beta, slots, weights)
+    return slots, weights
 
 
 @given(st.lists(st.tuples(st.integers(0, 10), st.integers(1, 1000)), min_size=1), st.integers(0, 1023))
 def test_sum_tree_agrees_with_a_running_sum(changes, share):
-    tree, naive = SumTree(2, 11), np.zeros(11)
+    priorities, naive = Priorities("proportional", 1.0), np.zeros(11)
+    priorities.reserve(11)
     for slot, priority in changes:
-        tree.set_one(1, slot, float(priority))
+        set_errors(priorities, [slot], [priority * 2.0**40])  # so large that adding the floor changes nothing
         naive[slot] = priority
     expected = naive.cumsum().searchsorted(share / 1024 * naive.sum(), side="right")
-    assert tree.find(np.full((2, 1), share / 1024))[1, 0] == expected
+    assert sample(priorities, 1, share / 1024)[0] == [expected]
 
 
 def test_sum_tree_never_drifts_onto_an_empty_slot():
-    tree, random = SumTree(1, 100), np.random.default_rng(0)
-    tree.set(0, random.integers(37, size=200_000), 10 ** random.uniform(-8, 12, 200_000))
-    tree.set(0, np.arange(37), np.full(37, 1e-8))
-    assert tree.find(np.array([[0, 0.5, 1 - 1e-16, 1]])).tolist() == [[0, 18, 36, 36]]
-
-
-def filled(kind, errors, alpha):
-    priorities = kind(1, 10, alpha)
-    for slot in range(len(errors)):
-        priorities.add(0, slot)
-    priorities.update(0, np.arange(len(errors)), np.array(errors))
-    return priorities
+    priorities, random = filled("proportional", [1.0], 1.0, capacity=100), np.random.default_rng(0)
+    set_errors(priorities, random.integers(37, size=200_000), 10 ** random.uniform(-8, 12, 200_000))
+    set_errors(priorities, range(37), np.full(37, 1e-8))
+    assert [sample(priorities, 1, draw)[0].item() for draw in (0, 0.5, 1 - 1e-16, 1)] == [0, 18, 36, 36]
 
 
 def test_proportional_chances_and_importance_weights():
-    slots, weighed = filled(Priorities, [1.0, -9, 36], 0.5).sample(np.full((1, 1000), 0.5), beta=[0.5])
-    assert np.bincount(slots[0]).tolist() == [100, 300, 600]
+    slots, weighed = sample(filled("proportional", [1.0, -9, 36], 0.5), 1000, 0.5, beta=0.5)
+    assert np.bincount(slots).tolist() == [100, 300, 600]
     unscaled = (3 * np.array([0.1, 0.3, 0.6])) ** -0.5
-    assert weighed.ravel() == pytest.approx((unscaled / unscaled.max())[slots[0]], rel=1e-5)
+    assert weighed == pytest.approx((unscaled / unscaled.max())[slots], rel=1e-5)
 
 
 def test_a_new_step_gets_the_highest_priority():
-    priorities = filled(Priorities, [1.0, 9, 36], 0.5)
-    priorities.add(0, 3)
-    assert priorities.tree.priorities[0, 3] == pytest.approx(6)
+    priorities = filled("proportional", [1.0, 9, 36], 0.5)
+    bind(_add, priorities.arrays())(3)
+    assert priorities.leaves[3] == pytest.approx(6)
 
 
 def test_ranked_priorities_depend_on_order_alone():
-    priorities = filled(RankedPriorities, [5.0, -1e9, 0.1], 1.0)
-    assert priorities.tree.priorities[0, :4] == pytest.approx([1 / 2, 1, 1 / 3, 0])
-    priorities.update(0, np.array([2]), np.array([7.0]))
-    assert priorities.tree.priorities[0, 2] == 1 / 2
+    priorities = filled("rank", [5.0, -1e9, 0.1], 1.0)
+    assert priorities.leaves[:4] == pytest.approx([1 / 2, 1, 1 / 3, 0])
+    set_errors(priorities, [2], [7.0])
+    assert priorities.leaves[2] == 1 / 2
 
 
 def test_priorities_come_from_unweighted_errors():
     """With γ = 0 and a network that stays at 0, a step's error is its reward."""
     still = {"gamma": 0, "learning_rate": 1e-20, "priority_alpha": 1, "priority_beta": 1, "batch_size": 2000}
     subject = learner("prioritized-dqn", Counter, steps=30, **QUICK | still)
-    subject.policy.network.flat.zero_()
+    subject.loops[0].learner.online.weights.detach().zero_()
     subject.advance(30)
-    assert subject.priorities.tree.priorities[0, :30] == pytest.approx(np.arange(1, 31), rel=1e-4)
+    assert subject.loops[0].priorities.leaves[:30] == pytest.approx(np.arange(1, 31), rel=1e-4)
 
 
 def test_even_priorities_weigh_nothing_and_uneven_ones_do():
@@ -172,24 +217,26 @@ def test_a_replay_that_cannot_fit_is_refused():
 def test_a_buffer_has_the_slots_that_its_budget_can_fill_and_grows_without_changing_a_number(algorithm, env, settings):
     settings |= {"hidden": (8,), "learning_starts": 10, "batch_size": 4, "buffer_size": 100}
     growing, whole = (lockstep(algorithm, env, (0, 1), steps=30, **settings) for _ in range(2))
-    whole.learners[0].replay.reserve(100)
+    for loop in whole.learners[0].loops:
+        loop.make_room(100)
     for budget, slots in ((30, 30), (70, 70), (160, 100)):
         for run in (growing, whole):
             run.change(Change(step=run.clock, budget=Budget(steps=budget)))
             run.advance(budget - run.clock)
-        assert growing.learners[0].replay.steps.shape == (2, slots)
+        assert [loop.buffer.capacity for loop in growing.learners[0].loops] == [slots, slots]
         assert growing.learners[0].look()["replay"]["capacity"] == 100
         np.testing.assert_equal(capture(growing).arrays, capture(whole).arrays)
 
 
 def test_a_buffer_grows_when_episodes_that_were_given_up_outlast_its_budget():
     subject = learner("dqn", lambda: Counter(), steps=20, **QUICK)
+    subject.warm_up()
     subject.budget = Budget(steps=50)
     subject.advance(50)
-    assert subject.replay.steps["reward"][0, :50].tolist() == list(range(1, 51))
+    assert subject.loops[0].buffer.arrays.steps["reward"][:50].tolist() == list(range(1, 51))
 
 
 def test_a_rollout_takes_memory_only_as_it_fills():
-    subject = learner("reinforce", "CartPole-v1", steps=100, batch_episodes=1000, max_wait=10**6)
-    subject.advance(100)
-    assert 100 < subject.rollout.steps.reward.shape[1] <= 200
+    subject = learner("reinforce", "CartPole-v1", steps=1000, batch_episodes=1000, max_wait=10**6)
+    subject.advance(1000)
+    assert 1000 <= len(subject.loops[0].buffer.steps.reward) <= 2000
