@@ -82,7 +82,8 @@ def from_python(function: Callable[[int], object]) -> Function:
     """An error in it ends the compiled code that called it, and is raised again where that was called."""
     next(calls := _serve(function))
     callback = _CALLBACK(calls.send)
-    return Function(ctypes.cast(callback, ctypes.c_void_p).value or 0, (), callback)
+    # `ctypes.cast` would make the callback refer to itself, and so outlive its run.
+    return Function(ctypes.c_void_p.from_buffer(callback).value or 0, (), callback)
 
 
 def _serve(function: Callable[[int], object]) -> Generator[int, int, None]:
