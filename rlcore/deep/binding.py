@@ -4,7 +4,9 @@ A `Function` takes one integer and returns a status. Its other arguments are arr
 by their addresses. So a call costs nanoseconds, and a loop is compiled once, whatever it is later given to call.
 """
 
+import ast
 import ctypes
+import inspect
 import logging
 import re
 import sys
@@ -14,7 +16,6 @@ from hashlib import blake2b
 from itertools import accumulate, count
 from pathlib import Path
 from threading import RLock, local
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,9 @@ from rlcore.core.jit import OPTIONS, cached
 
 DONE, FAILED, DIVERGED = range(3)  # statuses. With FAILED, a Python function has raised an error
 
+REST = "rest"  # in place of a key: the address of the rest of the table
 WORD = ir.IntType(64)
+_ADDRESS = types.uintp
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)  # calling one releases the GIL
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)  # as an entry, it ignores the table
 _IMPORT = re.compile(rb"^from (rlcore[\w.]*) import", re.MULTILINE)
@@ -139,6 +142,8 @@ def _describe(argument: Any, table: list[int]) -> Any:
 
 
 def _type_of(key: Any) -> Any:
+    if key is REST:
+        return _ADDRESS
     if isinstance(key, np.dtype):
         return from_dtype(key)
     if not isinstance(key, tuple):
@@ -155,6 +160,8 @@ def _unpack(typing: Any, table: Any, kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = builder.inttoptr(values[0], WORD.as_pointer())
         words = (builder.load(builder.gep(start, [WORD(at)])) for at in count())
+        if kind.instance_type == types.UniTuple(_ADDRESS, 1):
+            return context.make_tuple(builder, kind.instance_type, values[:1])
         return _read(context, builder, kind.instance_type, words)
 
     return kind.instance_type(table, kind), generate
@@ -174,17 +181,27 @@ def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
     return array._getvalue()
 
 
-def _entry(index: int, table: int) -> int:
-    """Each entry is a copy of this function, with its own `body` and `ARGUMENTS`."""
-    return body(index, *_unpack(table, ARGUMENTS))  # type: ignore[name-defined]  # noqa: F821
+def _entry(function: Any, arguments: Any) -> Any:
+    """A copy of the function that takes its index and a table, and begins by unpacking that.
+
+    Calling it from such a function would be plainer, but Numba would then compile it twice.
+    """
+    lines, first_line = inspect.getsourcelines(function)
+    tree: Any = ast.increment_lineno(ast.parse("".join(lines)), first_line - 1)
+    definition = tree.body[0]
+    index, *names = (each.arg for each in definition.args.args)
+    header: Any = ast.parse(f"def _({index}, _table): {', '.join(names)}, = _unpack(_table, _ARGUMENTS)").body[0]
+    definition.args, definition.body, definition.decorator_list = header.args, header.body + definition.body, []
+    namespace = function.__globals__ | {"_unpack": _unpack, "_ARGUMENTS": arguments}
+    exec(compile(tree, function.__code__.co_filename, "exec"), namespace)
+    return namespace[function.__name__]
 
 
 def entry_of(function: Callable[..., int], keys: tuple[Any, ...]) -> int:
     """The address of a function, compiled for arguments of these types."""
     if (function, keys) not in _entries:
         with _COMPILING, event.install_listener("numba:compile", _Notice()):
-            arguments = _type_of((tuple, *keys))
-            entry = FunctionType(_entry.__code__, globals() | {"body": function, "ARGUMENTS": arguments})
+            entry = _entry(function, _type_of((tuple, *keys)))
             # Numba's cache goes by name and notices edits to one file only, so the name says what was compiled.
             sources = _sources(function.__module__) + repr(keys).encode()
             entry.__qualname__ = f"{function.__name__}_{blake2b(sources, digest_size=6).hexdigest()}"

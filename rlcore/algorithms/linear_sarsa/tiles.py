@@ -6,10 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.core.jit import compiled
 from rlcore.deep.binding import DONE
 from rlcore.deep.interface import Interface
-from rlcore.deep.nn.primitives import compute
+from rlcore.deep.nn.primitives import FLOAT_ROWS, FLOATS, STREAM, compute, kernel
 from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States, Vectors
 
@@ -47,7 +46,7 @@ class TileValues(ActionValues):
         return self.legal(self.weights[self.features(obs)].sum(1), obs)
 
 
-@compiled
+@kernel(FLOAT_ROWS, FLOAT_ROWS, FLOATS, FLOAT_ROWS, STREAM)
 def _hash_tiles(
     _: int, features: np.ndarray, obs: np.ndarray, density: np.ndarray, shifts: np.ndarray, multipliers: np.ndarray
 ) -> int:

@@ -1,4 +1,4 @@
-"""From a recording to the interpreter's words: unused work is dropped, and temporaries are given their places."""
+"""From a recording to the interpreter's words, with a place in memory for each temporary."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,12 @@ import numpy as np
 import torch
 
 from rlcore.deep.native.instructions import Address, Buffer, Instruction, Unsupported
-from rlcore.deep.native.interpreter import OPERATORS
+from rlcore.deep.native.interpreter import HEADER_WORDS
+from rlcore.deep.native.kernels import operators
 from rlcore.deep.native.recording import Recording
+from rlcore.deep.native.simplifying import simplified
+
+_WORK_OF_A_CALL = 400
 
 
 class Code(NamedTuple):
@@ -25,12 +29,12 @@ class Code(NamedTuple):
 
 def assemble(recordings: Sequence[Recording], lengths: Sequence[int], n_given: int) -> Code:
     """One recording, or two of the same function at different lengths, from which all other lengths follow."""
-    versions = [_needed(recording.instructions) for recording in recordings]
+    versions = [simplified(recording.instructions) for recording in recordings]
     outlines = [[(each.operator, len(each.words)) for each in version] for version in versions]
     if outlines[0] != outlines[-1]:
         raise Unsupported("operators that depend on the length")
     instructions = versions[0]
-    buffers = [[buffer for each in version for buffer in _buffers(each)] for version in versions]
+    buffers = [[buffer for each in version for buffer in each.buffers] for version in versions]
     sizes = {same[0]: tuple(each.size for each in same) for same in zip(*buffers, strict=True)}
     slots, slot_sizes = _share_slots(instructions, sizes)
     constants = {each: at for at, each in enumerate(each for each in sizes if each.kind == "constant")}
@@ -53,29 +57,6 @@ def assemble(recordings: Sequence[Recording], lengths: Sequence[int], n_given: i
     )
 
 
-def _buffers(instruction: Instruction) -> list[Buffer]:
-    return [word.buffer for word in instruction.words if isinstance(word, Address)]
-
-
-def _needed(instructions: list[Instruction]) -> list[Instruction]:
-    """Those that change what outlasts the call, and those that they depend on. Jumps move on past the others."""
-    used: set[Buffer] = set()
-    needed: set[Instruction] = set()
-    count = -1
-    while count != len(needed):  # a loop can make an instruction depend on a later one
-        count = len(needed)
-        for each in reversed(instructions):
-            if not each.written or any(buffer.kind == "given" or buffer in used for buffer in each.written):
-                needed.add(each)
-                used.update(_buffers(each))
-    following, next_needed = {}, instructions[-1]
-    for each in reversed(instructions):
-        following[each] = next_needed = each if each in needed else next_needed
-    for each in needed:
-        each.target = each.target and following[each.target]
-    return [each for each in instructions if each in needed]
-
-
 def _share_slots(
     instructions: list[Instruction], sizes: dict[Buffer, tuple[int, ...]]
 ) -> tuple[dict[Buffer, int], list[tuple[int, ...]]]:
@@ -84,7 +65,7 @@ def _share_slots(
     last: dict[Buffer, int] = {}
     numbers = {each: at for at, each in enumerate(instructions)}
     for at, each in enumerate(instructions):
-        for buffer in _buffers(each):
+        for buffer in each.buffers:
             if buffer.kind == "temporary":
                 first.setdefault(buffer, at)
                 last[buffer] = at
@@ -109,14 +90,20 @@ def _share_slots(
 
 
 def _positions(instructions: list[Instruction]) -> dict[Instruction, int]:
-    return dict(zip(instructions, accumulate((2 + len(each.words) for each in instructions), initial=0), strict=False))
+    return dict(
+        zip(
+            instructions, accumulate((HEADER_WORDS + len(each.words) for each in instructions), initial=0), strict=False
+        )
+    )
 
 
 def _words(instructions: list[Instruction]) -> Iterator[int | Address]:
     positions = _positions(instructions)
     for each in instructions:
-        yield from (OPERATORS[each.operator], 8 * (2 + len(each.words)), *each.words[:-1])
-        yield 8 * (positions[each.target] - positions[each]) if each.target else each.words[-1]
+        entry, integer = operators()[each.operator] if each.entry is None else (each.entry, 0)
+        if each.target:
+            integer = 8 * (positions[each.target] - positions[each])
+        yield from (entry, integer, 8 * (HEADER_WORDS + len(each.words)), _WORK_OF_A_CALL + each.work, *each.words)
 
 
 def _affine(values: Any, lengths: Sequence[int]) -> np.ndarray:

@@ -58,12 +58,23 @@ def _map(name: str, builder: Builder, rows: Word, columns: Word, operands: Itera
             results = formula(*(load(builder, address, mask) for address in addresses))
             for result, output in zip(results if len(outputs) > 1 else [results], outputs, strict=True):
                 start = at(builder, output.address, row, output.row_stride)
-                result.as_floats().store(at(builder, start, column, 4), mask)
+                _store(result.as_floats(), at(builder, start, column, 4), mask, columns)
 
         with counting(builder, 0, whole, WIDTH) as column:
             compute(column, None)
         with builder.if_then(builder.icmp_signed("<", whole, columns)):
             compute(whole, first_lanes(builder, builder.sub(columns, whole)))
+
+
+def _store(result: Vector, address: Word, mask: Vector | None, columns: Word) -> None:
+    if mask is None:
+        return result.store(address)
+    with result.builder.if_else(result.builder.icmp_signed("==", columns, WORD(1))) as (single, several):
+        with single:  # many operands are single numbers, and on some processors a masked store is slow
+            result.shuffled(result, [0]).store(address)
+        with several:
+            result.store(address, mask)
+    return None
 
 
 def _reduce(name: str, builder: Builder, rows: Word, columns: Word, operands: Iterator[_Operand]) -> None:
@@ -92,14 +103,14 @@ def _reduce(name: str, builder: Builder, rows: Word, columns: Word, operands: It
         result.shuffled(result, [0]).store(address)
 
 
-def _dispatch(builder: Builder, operator: Word, instruction: Word) -> None:
+def _dispatch(builder: Builder, operator: Word, operands: Word) -> None:
     """Each operator gets a function of its own, which compiles much faster than one that holds them all."""
     end = builder.append_basic_block()
     switch = builder.switch(operator, end)
     for number, name in enumerate(VECTOR_OPERATORS):
         switch.add_case(WORD(number), block := builder.append_basic_block())
         builder.position_at_end(block)
-        builder.call(_function(builder.module, name), [instruction])
+        builder.call(_function(builder.module, name), [operands])
         builder.branch(end)
     builder.position_at_end(end)
 
@@ -111,10 +122,11 @@ def _function(module: ir.Module, name: str) -> ir.Function:
     function.attributes.add("optsize")  # unrolling gains nothing here, and is slow to compile
     builder = ir.IRBuilder(function.append_basic_block())
     start = builder.inttoptr(function.args[0], WORD.as_pointer())
-    words = (builder.load(builder.gep(start, [WORD(index)])) for index in count(2))
+    words = (builder.load(builder.gep(start, [WORD(index)])) for index in count())
     rows, columns = next(words), next(words)
     generate = partial(_map if name in FORMULAS else _reduce, name)
-    generate(builder, rows, columns, map(_Operand, words, words, words))
+    with builder.if_then(builder.icmp_signed(">", columns, WORD(0)), likely=True):
+        generate(builder, rows, columns, map(_Operand, words, words, words))
     builder.ret_void()
     return function
 

@@ -95,9 +95,7 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "mul": lambda a, b: a * b,
     "div": lambda a, b: a / b,
     "add_product": lambda x, a, b: a.times_plus(b, x),
-    "lerp": lambda start, end, share: (share < 0.5).where(
-        start + share * (end - start), end - (1 - share) * (end - start)
-    ),
+    "lerp": lambda start, end, share: end.times_plus(share, (-start).times_plus(share, start)),
     "maximum": maximum,
     "minimum": minimum,
     "clamp": clamp,

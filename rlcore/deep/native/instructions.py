@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+WORK_OF_AN_ELEMENT = 8
+
 
 class Unsupported(Exception):
     """The engine cannot run this function, or would be no faster than torch."""
@@ -46,9 +48,27 @@ class Address(NamedTuple):
 @dataclass(eq=False)
 class Instruction:
     operator: str
-    words: list[int | Address]  # from its rows and columns on
+    words: list[Any]  # integers and addresses: the arguments of its kernel
     written: list[Buffer] = field(default_factory=list)  # none if it matters for another reason
     target: "Instruction | None" = None  # of a jump
+    entry: int | Address | None = None  # of a function that is no operator of the engine's own
+    work: int = 0  # roughly, in the multiplications of a matrix product that take as long
+    only_places: bool = False  # it copies its input to a part of a new tensor that nothing else writes
+
+    @property
+    def addresses(self) -> list[Address]:
+        return [word for word in self.words if type(word) is Address]
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [word.buffer for word in (self.entry, *self.words) if type(word) is Address]
+
+    def move(self, buffer: Buffer, place: Address) -> None:
+        """Use this place for that buffer."""
+        for at, word in enumerate(self.words):
+            if type(word) is Address and word.buffer is buffer:
+                self.words[at] = Address(place.buffer, place.offset + word.offset)
+        self.written = [place.buffer if each is buffer else each for each in self.written]
 
 
 class Axis(NamedTuple):
@@ -78,4 +98,5 @@ def over_axes(
         for at, view in enumerate(views):
             offset = view.offset + sum(index * axis.strides[at] for index, axis in zip(indices, outer, strict=True))
             words += Address(view.buffer, 4 * offset), 4 * rows.strides[at], 4 * columns.strides[at]
-        yield Instruction(operator, [*words, *more], [view.buffer for view in views[:outputs]])
+        written = [view.buffer for view in views[:outputs]]
+        yield Instruction(operator, [*words, *more], written, work=WORK_OF_AN_ELEMENT * rows.size * columns.size)

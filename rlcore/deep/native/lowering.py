@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 
 from rlcore.deep.native.formulas import REDUCTIONS
-from rlcore.deep.native.instructions import Address, Axis, Instruction, Unsupported, View, axes_of, over_axes
+from rlcore.deep.native.instructions import Address, Axis, Buffer, Instruction, Unsupported, View, axes_of, over_axes
+from rlcore.deep.native.matmul import PANEL_COLUMNS, PANEL_ROWS, PLAIN
 
 _WIDE = 8  # elements along an axis that make it worth vectors. It is not the host's width, so layouts are the same
 _LARGEST = 2**22  # elements in a matrix; torch's libraries are made for larger ones
@@ -33,6 +34,10 @@ class Lowering(ABC):
 
     @abstractmethod
     def emit(self, instructions: Iterable[Instruction]) -> None: ...
+
+    @property
+    @abstractmethod
+    def latest(self) -> Instruction | None: ...
 
     def new(self, shape: Sequence[int], dtype: torch.dtype = torch.float32, order: Sequence[int] = ()) -> Tensor:
         """`order` lists its axes from the slowest to the fastest."""
@@ -61,6 +66,12 @@ class Lowering(ABC):
             out = self.like(views, np.broadcast_shapes(*shapes) if len(shapes) != 1 else shapes.pop(), dtype)
         self.map_views(name, [self.view(out)], views)
         return out
+
+    def place(self, part: Tensor, out: Tensor) -> None:
+        """Copy into a part of a new tensor."""
+        self.map("copy", part, out=out)
+        if (latest := self.latest) and latest.operator == "copy":
+            latest.only_places = True
 
     def map_views(self, name: str, outputs: list[View], inputs: list[View]) -> None:
         out = outputs[0]
@@ -131,7 +142,9 @@ class Lowering(ABC):
             return self.dots(left, right, start)
         a, b = self.view(left), self.view(right)
         if out is None:
-            has_batch_rows = a.buffer.kind != "given" and (b.buffer.kind == "given" or a.strides[0] == 1)
+            # The left is a batch if the right is weights, or else if it is laid out as batches are and is the longer.
+            is_long = a.strides[0] == 1 and (rows >= columns or b.strides[1] != 1)
+            has_batch_rows = a.buffer.kind != "given" and (b.buffer.kind == "given" or is_long)
             out = self.new((rows, columns), order=(1, 0) if rows >= _WIDE and has_batch_rows else (0, 1))
         c, first = self.view(out), self.view(start).expanded((rows, columns))
         if rows > 1 and c.strides[0] == 1:
@@ -142,9 +155,10 @@ class Lowering(ABC):
         if c.shape[1] > 1 and first.strides[1] > 1:
             first = self._copied(first, by_rows)
         words: list[Any] = list(c.shape)
-        for view in (c, first, a, b):
+        for view in (c, first, a, b, c):  # the last is a gate, which only `simplifying` gives a use
             words += Address(view.buffer, 4 * view.offset), 4 * view.strides[0], 4 * view.strides[1]
-        self.emit([Instruction("matmul", [*words, depth, 0], [c.buffer])])
+        words += Address(Buffer("temporary", PANEL_ROWS * PANEL_COLUMNS), 0), depth, PLAIN
+        self.emit([Instruction("matmul", words, [c.buffer], work=rows * columns * depth)])
         return out
 
     def dots(self, left: Tensor, right: Tensor, start: Operand = 0.0) -> Tensor:

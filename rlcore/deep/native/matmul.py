@@ -1,9 +1,10 @@
 """Matrix products and transposes. For a 64 × 64 product, calling a BLAS library costs as much as the arithmetic."""
 
-import math
 from functools import partial
 
 from rlcore.core.jit import compiled
+from rlcore.deep.binding import DONE
+from rlcore.deep.native.formulas import FORMULAS
 from rlcore.deep.native.vectors import (
     WIDTH,
     WORD,
@@ -24,13 +25,16 @@ _TILE_VECTORS = 4 if WIDTH == 16 else 2
 PANEL_COLUMNS, PANEL_ROWS = _TILE_VECTORS * WIDTH, 256  # of the right matrix, which then fits in the first cache
 _ROW_COLUMNS = 64  # in the tile of a single row
 _NEAR = 512  # bytes; rows that are further apart compete for the same places in the cache, unless they are copied
+PLAIN, RECTIFIED = range(2)  # what follows a product: nothing, a ReLU, or one of these formulas with the gate
+GATED = {"relu_backward": 2, "tanh_backward": 3}
+GATE = 4  # its position among the operands
 BLOCK = 8  # the side of a block that is transposed in registers
 
 
 def _tile(rows: int, vectors: int, builder: Builder, *words: Word) -> None:
-    """out = max(start + left @ right, floor), for a few rows and columns. One vector alone may be partly filled."""
+    """`matmul` for a few rows and columns. One vector alone may be partly filled."""
     out, out_row, start, start_row, start_column, left, left_row, left_column = words[:8]
-    right, right_row, depth, columns, is_rectified = words[8:]
+    right, right_row, depth, columns, gate, ending = words[8:]
     mask = first_lanes(builder, columns) if vectors == 1 else None
     sums = [[Variable(constant(builder, 0)) for _ in range(vectors)] for _ in range(rows)]
     with builder.if_else(builder.icmp_signed("==", start_column, WORD(0))) as (repeated, whole):
@@ -49,14 +53,20 @@ def _tile(rows: int, vectors: int, builder: Builder, *words: Word) -> None:
             factor = broadcast(builder, at(builder, address, k, left_column))
             for total, other in zip(of_row, rights, strict=True):
                 total.set(factor.times_plus(other, total.get()))
-    floors = (constant(builder, each) for each in (0, -math.inf))
-    floor = constant(builder, 0)
-    floor.value = builder.select(builder.icmp_signed("!=", is_rectified, WORD(0)), *(each.value for each in floors))
-    for row, of_row in enumerate(sums):
-        for vector, total in enumerate(of_row):
-            result = total.get()
-            address = at(builder, at(builder, out, row, out_row), vector, 4 * WIDTH)
-            (result < floor).where(floor, result).store(address, mask)
+    places = [
+        (total, at(builder, builder.mul(WORD(row), out_row), vector, 4 * WIDTH))
+        for row, of_row in enumerate(sums)
+        for vector, total in enumerate(of_row)
+    ]
+    with builder.if_then(builder.icmp_signed("==", ending, WORD(RECTIFIED))):
+        for total, _ in places:
+            total.set((total.get() < 0).where(0, total.get()))
+    for name, number in GATED.items():
+        with builder.if_then(builder.icmp_signed("==", ending, WORD(number))):
+            for total, offset in places:
+                total.set(FORMULAS[name](total.get(), load(builder, builder.add(gate, offset), mask)))
+    for total, offset in places:
+        total.get().store(builder.add(out, offset), mask)
 
 
 def _copy_panel(builder: Builder, panel: Word, source: Word, stride: Word, rows: Word) -> None:
@@ -87,13 +97,22 @@ Matrix = tuple[int, int, int]  # its address, and the bytes to the next row and 
 
 @compiled
 def matmul(
-    out: Matrix, start: Matrix, left: Matrix, right: Matrix, sizes: tuple[int, int, int], relu: int, panel: int
-) -> None:
-    """out = start + left @ right, and then a ReLU if asked for. The rows of `out` and `right` must be contiguous."""
-    rows, columns, depth = sizes
+    _: int,
+    rows: int,
+    columns: int,
+    out: Matrix,
+    start: Matrix,
+    left: Matrix,
+    right: Matrix,
+    gate: Matrix,
+    panel: int,
+    depth: int,
+    ending: int,
+) -> int:
+    """out = start + left @ right. The rows of `out` and `right` are contiguous, and `gate` is laid out as `out` is."""
     tiled_rows = rows - rows % 2 if rows >= 4 else 0  # a sum of sixes and fours
     for k in range(0, depth, PANEL_ROWS):
-        part, rectifies = min(depth - k, PANEL_ROWS), relu * (k + PANEL_ROWS >= depth)
+        part, last = min(depth - k, PANEL_ROWS), ending if k + PANEL_ROWS >= depth else PLAIN
         row = 0
         while row < rows:  # the rows that fill tiles all together, and then each of the others
             end = tiled_rows if row < tiled_rows else row + 1
@@ -111,7 +130,7 @@ def matmul(
                         out[0] + top * out[1] + 4 * column, out[1],
                         start[0] + top * start[1] + column * start[2], start[1], start[2],
                         left[0] + top * left[1] + k * left[2], left[1], left[2],
-                        source, stride, part, width, rectifies,
+                        source, stride, part, width, gate[0] + top * out[1] + 4 * column, last,
                     )  # fmt: skip
                     if height == 6:
                         _six_rows(tile) if width > WIDTH else _six_narrow_rows(tile)
@@ -123,3 +142,4 @@ def matmul(
                 column += width
             row = end
         start = out
+    return DONE

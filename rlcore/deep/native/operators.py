@@ -246,7 +246,7 @@ def _cat(m: Lowering, parts: Sequence[Tensor], dim: int = 0) -> Tensor:
     shape[dim] = sum(sizes)
     out = m.new(shape, parts[0].dtype)
     for part, place in zip(parts, out.split_with_sizes(sizes, dim), strict=True):
-        m.map("copy", part, out=place)
+        m.place(part, place)
     return out
 
 

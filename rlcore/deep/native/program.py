@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from rlcore.core.pausing import pause_point
 from rlcore.core.settings import Settings
-from rlcore.deep.binding import Function, address_of, bind, from_python
+from rlcore.deep.binding import Function, address_of, bind, entry_of, from_python
 from rlcore.deep.native.assembly import Code, assemble
-from rlcore.deep.native.interpreter import PROGRESS, interpret
-from rlcore.deep.native.matmul import PANEL_COLUMNS, PANEL_ROWS
+from rlcore.deep.native.interpreter import HEADER_WORDS, PROGRESS, interpret
 from rlcore.deep.native.recording import record
+from rlcore.deep.nn.primitives import KERNELS
 
 Results = dict[str, np.ndarray]
 _TRIAL_LENGTHS = (251, 257)  # primes, so that no other size is likely to be a multiple
@@ -52,6 +52,8 @@ class Program:
     ) -> None:
         """It raises `Unsupported` if the function is one for eager torch."""
         (own, modules), recordings = contents(module), []
+        for declared in KERNELS.items():  # all of them, so that other settings need no compiling
+            entry_of(*declared)
         lengths = _TRIAL_LENGTHS if growing else (0,)
         for length in lengths:
             shapes = [
@@ -70,7 +72,7 @@ class Program:
         sizes = code.slot_sizes[0] + code.slot_sizes[1] * (len(arrays[0]) // self._unit if self._growing else 0)
         # An odd number of lines each, or large slots would all start at the same place in the cache.
         starts = np.cumsum([0, *(-(-np.maximum(sizes, 0) // _LINE) | 1)]) * 4 * _LINE
-        scratch = np.empty(starts[-1] // 4 + PANEL_ROWS * PANEL_COLUMNS + _LINE, np.float32)
+        scratch = np.empty(starts[-1] // 4 + _LINE, np.float32)
         starts += address_of(scratch) + -address_of(scratch) % (4 * _LINE)
         callbacks = [from_python(partial(_call_method, method, modules[at])) for at, method in self._callbacks]
         given = [*(tensor.untyped_storage().data_ptr() for tensor in own), *map(address_of, arrays)]
@@ -78,7 +80,7 @@ class Program:
         words = code.words[0] + np.array(bases, np.int64)[code.relative_to]
         patches = np.column_stack([self._patched[0], words[self._patched[0]], self._patched[1]])
         progress, pause = np.zeros(1, PROGRESS)[0], from_python(lambda _: pause_point())
-        function = bind(interpret, words, np.ascontiguousarray(patches), progress, int(starts[-1]), pause)
+        function = bind(interpret, words, np.ascontiguousarray(patches), progress, pause)
         function.keep(scratch, own, arrays, callbacks, code)
         return function, lambda: dict(_results(code, words, progress, function))
 
@@ -92,7 +94,7 @@ def _results(code: Code, words: np.ndarray, progress: Any, alive: Function) -> I
     if not progress["returned_at"]:
         return
     position = (int(progress["returned_at"]) - address_of(words)) // 8
-    rest = iter(words[position + 4 : position + words[position + 1] // 8].tolist())
+    rest = iter(words[position + HEADER_WORDS : position + words[position + 2] // 8].tolist())
     for name, (rank, dtype) in code.results[position].items():
         address, shape, strides = next(rest), [next(rest) for _ in range(rank)], [4 * next(rest) for _ in range(rank)]
         values = np.array(_Memory(address, shape, strides))

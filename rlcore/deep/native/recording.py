@@ -15,8 +15,9 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from rlcore.deep.binding import entry_of
-from rlcore.deep.native.instructions import Address, Buffer, Instruction, Unsupported, View, axes_of, over_axes
+from rlcore.deep.native.instructions import WORK_OF_AN_ELEMENT, Address, Buffer, Instruction, Unsupported, View
 from rlcore.deep.native.lowering import Lowering, Operand
+from rlcore.deep.native.matmul import RECTIFIED
 from rlcore.deep.native.operators import BOOLEAN, COMPOSITE, ELEMENTWISE, KEEP_INTEGERS
 from rlcore.deep.nn.primitives import RECORDER
 
@@ -119,7 +120,7 @@ class _Path(TorchDispatchMode, Lowering):
 
     def _rectify_product(self, x: Tensor) -> bool:
         """A ReLU costs nothing while a product is still in registers."""
-        view, latest = self.view(x), self._instructions[-1] if self._instructions else None
+        view, latest = self.view(x), self.latest
         if (
             not latest
             or latest.operator != "matmul"
@@ -127,7 +128,7 @@ class _Path(TorchDispatchMode, Lowering):
             or x.numel() != view.buffer.size
         ):
             return False
-        latest.words[-1] = 1
+        latest.words[-1] = RECTIFIED
         return True
 
     def view(self, operand: Operand) -> View:
@@ -165,15 +166,19 @@ class _Path(TorchDispatchMode, Lowering):
                     shared[-1].target = instruction
             self._instructions.append(instruction)
 
-    def _on_one_number(self, operator: str, x: Tensor, *more: int) -> Instruction:
-        views = [self.view(x)]
-        self.emit(over_axes(operator, views, axes_of(views), outputs=0, more=more))
+    @property
+    def latest(self) -> Instruction | None:
+        return self._instructions[-1] if self._instructions else None
+
+    def _on_one_number(self, operator: str, x: Tensor) -> Instruction:
+        view = self.view(x)
+        self.emit([Instruction(operator, [Address(view.buffer, 4 * view.offset)])])
         return self._instructions[-1]
 
     def _branch(self, condition: Tensor) -> bool:
         if condition.dtype != torch.bool:
             raise Unsupported("reading a number into Python")
-        self._on_one_number("jump_if", condition, 0)
+        self._on_one_number("jump_if", condition)
         if len(self._outcomes) < len(self._fork.outcomes):
             self._outcomes.append(self._fork.outcomes[len(self._outcomes)])
         else:
@@ -183,7 +188,7 @@ class _Path(TorchDispatchMode, Lowering):
 
     def finish(self, results: dict[str, Tensor]) -> None:
         """A return is followed by the place, the shape and the strides of each result."""
-        words: list[int | Address] = [1, 1]
+        words: list[int | Address] = []
         for view in map(self.view, results.values()):
             words += Address(view.buffer, 4 * view.offset), *view.shape, *view.strides
         self.emit([end := Instruction("return", words)])
@@ -208,7 +213,7 @@ class _Path(TorchDispatchMode, Lowering):
         index += 1
         more = index < count
         with self._lowering():
-            self._on_one_number("jump_if", more, 0).target = self._instructions[first]
+            self._on_one_number("jump_if", more).target = self._instructions[first]
 
     def require_finite(self, number: Tensor) -> None:
         with self._lowering():
@@ -218,7 +223,7 @@ class _Path(TorchDispatchMode, Lowering):
         callbacks = self._recording.callbacks
         if (callback := (self._modules.index(module), method)) not in callbacks:
             callbacks.append(callback)
-        self.emit([Instruction("call", [1, 1, Address(Buffer("callback", source=callbacks.index(callback)), 0)])])
+        self.emit([Instruction("call", [], entry=Address(Buffer("callback", source=callbacks.index(callback)), 0))])
 
     def compute(self, kernel: Callable[..., int], shape: Sequence[int], *arguments: Tensor | int) -> Tensor:
         words: list[int | Address] = []
@@ -236,7 +241,9 @@ class _Path(TorchDispatchMode, Lowering):
                 size, sizes = 8 if is_stream else 4, each.shape or (1,)
                 words += Address(self._buffer(each), size * int(each.storage_offset())), *sizes
                 keys.append((np.dtype(np.uint64) if is_stream else _FLOAT, len(sizes)))
-        self.emit([Instruction("call", [1, 1, entry_of(kernel, tuple(keys)), *words])])
+        self.emit(
+            [Instruction("call", words, entry=entry_of(kernel, tuple(keys)), work=WORK_OF_AN_ELEMENT * result.numel())]
+        )
         return result
 
     def adam_step(self, *operands: Operand) -> None:

@@ -168,3 +168,10 @@ def emitted(generate: Callable[..., Any], returns: Any = types.void) -> Any:
         return returns(types.UniTuple(types.int64, len(words))), lower
 
     return function
+
+
+def _read_float(builder: Builder, address: Word) -> Any:
+    return builder.load(builder.inttoptr(address, FLOAT.as_pointer()))
+
+
+read_float = emitted(_read_float, types.float32)

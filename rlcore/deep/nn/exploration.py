@@ -11,7 +11,7 @@ from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO
 from rlcore.core.streams import uniform
 from rlcore.deep.binding import DONE
-from rlcore.deep.nn.primitives import compute
+from rlcore.deep.nn.primitives import FLOATS, STREAM, compute, kernel
 from rlcore.deep.nn.random import Purpose, Random
 from rlcore.deep.nn.saving import keep_tensor
 
@@ -34,7 +34,7 @@ class EpsilonGreedy(nn.Module):
         io.converted("steps_left", self._held[1].numpy(), np.int64)
 
 
-@compiled
+@kernel(FLOATS, FLOATS, FLOATS, int, FLOATS, STREAM)
 def _epsilon_greedy(
     _: int, action: np.ndarray, q: np.ndarray, epsilon: np.ndarray, hold: int, held: np.ndarray, stream: np.ndarray
 ) -> int:

@@ -18,6 +18,19 @@ from rlcore.deep.binding import Diverged, bind
 Primitive = TypeVar("Primitive", bound=Callable[..., Any])
 RECORDER: ContextVar[Any] = ContextVar("recorder", default=None)
 
+FLOATS, FLOAT_ROWS, STREAM = (np.dtype(np.float32), 1), (np.dtype(np.float32), 2), (np.dtype(np.uint64), 1)
+KERNELS: dict[Callable[..., int], tuple[Any, ...]] = {}
+
+
+def kernel(*arguments: Any) -> Callable[[Primitive], Primitive]:
+    """Declare a function for `compute`, with the types of its arguments, so that it is compiled with the engine."""
+
+    def declare(function: Primitive) -> Primitive:
+        KERNELS[function] = arguments
+        return function
+
+    return declare
+
 
 def primitive(function: Primitive) -> Primitive:
     @wraps(function)

@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rlcore.core.jit import compiled
 from rlcore.core.streams import random_bits, uniform
 from rlcore.deep.binding import DONE
-from rlcore.deep.nn.primitives import compute
+from rlcore.deep.nn.primitives import FLOATS, STREAM, compute, kernel
 
 
 class Purpose(IntEnum):
@@ -52,7 +51,7 @@ class Random(nn.Module):
         return compute(_permutation, [count], self.stream).long().to(self._device)
 
 
-@compiled
+@kernel(FLOATS, STREAM)
 def _uniform(_: int, result: np.ndarray, stream: np.ndarray) -> int:
     for at in range(len(result)):
         result[at] = (np.float32(np.int32(random_bits(stream, 0) >> np.uint64(41))) + np.float32(0.5)) * np.float32(
@@ -61,7 +60,7 @@ def _uniform(_: int, result: np.ndarray, stream: np.ndarray) -> int:
     return DONE
 
 
-@compiled
+@kernel(FLOATS, STREAM)
 def _permutation(_: int, result: np.ndarray, stream: np.ndarray) -> int:
     """The Fisher–Yates shuffle."""
     for at in range(len(result)):

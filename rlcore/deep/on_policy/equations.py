@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlcore.core.jit import compiled
 from rlcore.deep.binding import DONE
 from rlcore.deep.learner import Rollout
-from rlcore.deep.nn.primitives import compute, repeat
+from rlcore.deep.nn.primitives import FLOATS, compute, kernel, repeat
 from rlcore.deep.nn.random import Random
 
 
@@ -28,7 +27,7 @@ def discounted_sums(terms: Tensor, decays: Tensor, n_envs: int = 1) -> Tensor:
     return compute(sum_backwards, terms.shape, terms, decays, n_envs)
 
 
-@compiled
+@kernel(FLOATS, FLOATS, FLOATS, int)
 def sum_backwards(_: int, sums: np.ndarray, terms: np.ndarray, decays: np.ndarray, n_envs: int) -> int:
     for step in range(len(terms) - 1, -1, -1):
         following = step + n_envs  # the same environment's next step
