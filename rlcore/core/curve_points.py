@@ -28,7 +28,8 @@ class CurvePoints(ABC):
         for name in repeated if self.array.size else ():
             point[name] = self.array[name][:, -1]
         point["x"] = x
-        self.array = np.concatenate([self.array, point[:, None]], axis=1)
+        whole = f"V{point.itemsize}"  # NumPy would copy records one field at a time
+        self.array = np.concatenate([self.array.view(whole), point[:, None].view(whole)], axis=1).view(point.dtype)
         return self.array[:, -1]
 
     def _between(self, edges: np.ndarray, history: History, unit: str) -> np.ndarray:

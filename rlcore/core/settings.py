@@ -79,7 +79,7 @@ class Settings(Model):
 
     def matters(self, name: str) -> bool:
         """Whether a setting has any effect, given the others."""
-        hints, values = self.hints(name), dict(self)
+        hints, values = self.hints(name), vars(self)
         needs = [values[other] in needed for other, needed in hints["when"].items() if other in values]
         return all(needs) or bool(values.get(hints["unless"]))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm
+from rlcore.envs.builtin.twins import twin_of
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import Encoder, States, encoder_for, number_actions, policy_actions
@@ -54,6 +55,11 @@ class Interface:
     def as_actions(self, rows: np.ndarray) -> np.ndarray:
         """Indices, or continuous actions, from rows of floats."""
         return rows[:, 0].astype(np.int64) if self.n_actions else rows
+
+    @cached_property
+    def twin(self) -> int | None:
+        """The environment's compiled twin, if it has one."""
+        return twin_of(self.environment)
 
     @cached_property
     def every_state(self) -> np.ndarray:

@@ -4,11 +4,10 @@ from rlcore.deep.envs.base import Envs
 from rlcore.deep.envs.python import PythonEnvs
 from rlcore.deep.envs.table import TableEnvs
 from rlcore.deep.envs.twin import TwinEnvs
-from rlcore.envs.builtin.twins import twin_of
-from rlcore.envs.environment import Environment
+from rlcore.deep.interface import Interface
 
 
-def envs_for(environment: Environment) -> type[Envs]:
-    if environment.table:
+def envs_for(interface: Interface) -> type[Envs]:
+    if interface.environment.table:
         return TableEnvs
-    return PythonEnvs if twin_of(environment) is None else TwinEnvs
+    return PythonEnvs if interface.twin is None else TwinEnvs

@@ -11,7 +11,7 @@ from rlcore.core.streams import ENVIRONMENT, EVALUATION, PURPOSES, restart, unif
 from rlcore.deep.binding import DONE, bind
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
-from rlcore.envs.builtin.twins import START_RANGES, observe, state_of, step, twin_of
+from rlcore.envs.builtin.twins import START_RANGES, observe, state_of, step
 
 
 class _Twins(NamedTuple):
@@ -28,7 +28,7 @@ class _Twins(NamedTuple):
 class TwinEnvs(Envs):
     def __init__(self, interface: Interface, seed: int, count: int, time_limit: int, is_training: bool) -> None:
         super().__init__(interface, seed, count, time_limit, is_training)
-        twin, actions = twin_of(interface.environment), interface.actions
+        twin, actions = interface.twin, interface.actions
         assert twin is not None
         levels = [actions.decode(each) for each in (range(actions.size) if interface.n_actions else [[1.0]])]
         self._twins = _Twins(

@@ -84,7 +84,7 @@ class Curves(CurvePoints):
         interface, settings, states = loops[0].envs.interface, loops[0].settings, self._states
         if not self._evaluations or self._evaluations[0].envs.interface is not interface:
             self.close()
-            kind, count = envs_for(interface.environment), episodes_for(interface)
+            kind, count = envs_for(interface), episodes_for(interface)
             for loop, state in pausable(zip(loops, states, strict=True)):
                 envs = kind(interface, loop.envs.seed, count, 0, is_training=False)
                 self._evaluations.append(Evaluation(loop.learner.policy, envs, state, programs))
@@ -150,4 +150,4 @@ class Curves(CurvePoints):
 
 def episodes_for(interface: Interface) -> int:
     table = interface.environment.table
-    return _COMPILED_EPISODES if envs_for(interface.environment).is_compiled and not (table and table.certain) else 1
+    return _COMPILED_EPISODES if envs_for(interface).is_compiled and not (table and table.certain) else 1

@@ -69,9 +69,7 @@ class SteppedSeeds(Learner):
     def _new_loop(self, seed: int) -> SeedLoop:
         learner, n_envs = self._new_learner(seed), getattr(self.settings, "n_envs", 1)
         time_limit = getattr(learner.data, "time_limit", 0)
-        envs = envs_for(self.interface.environment)(
-            self.interface, self.seeds[seed], n_envs, time_limit, is_training=True
-        )
+        envs = envs_for(self.interface)(self.interface, self.seeds[seed], n_envs, time_limit, is_training=True)
         for index in pausable(range(n_envs)):
             envs.reset(index)
         shared = Shared(self.clocks[seed], self._endings[seed], self._totals[seed], self._to_measure[seed])

@@ -1,7 +1,7 @@
 """A function of a module and some arrays, recorded once and then bound to any number of modules like it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,18 +25,24 @@ def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
     """The tensors that a module holds, and its modules. Their order is the same for modules that were made alike."""
     tensors, modules, seen, waiting = [], [], set(), list[Any]([module])
     while waiting:
-        each = waiting.pop()
-        if isinstance(each, Tensor):
+        kind = _kind_of(type(each := waiting.pop()))
+        if kind is Tensor:
             tensors.append(each)
-        elif isinstance(each, list | tuple):
+        elif kind is list:
             waiting += each
-        elif isinstance(each, nn.Module | Settings) and id(each) not in seen:
+        elif kind and id(each) not in seen:
             seen.add(id(each))
-            waiting += vars(each).values()
-            if isinstance(each, nn.Module):
+            waiting += [value for value in vars(each).values() if _kind_of(type(value))]
+            if kind is nn.Module:
                 modules.append(each)
-                waiting += *each.parameters(recurse=False), *each.buffers(recurse=False), *each.children()
+                waiting += *each._parameters.values(), *each._buffers.values(), *each._modules.values()
     return tensors, modules
+
+
+@cache
+def _kind_of(kind: type) -> type | None:
+    """Cached, since `isinstance` on abstract classes would take most of the time that a seed needs to start."""
+    return next((each for each in (Tensor, nn.Module, Settings, list) if issubclass(kind, each)), None)
 
 
 class Program:
@@ -63,6 +69,7 @@ class Program:
             recordings.append(record(partial(function, module, *tensors), own + tensors, modules, growing > 0))
         self._code, self._callbacks = assemble(recordings, lengths, len(own) + len(arrays)), recordings[0].callbacks
         self._growing, self._unit = growing, unit
+        self._constants = list(map(address_of, self._code.constants))
         positions = np.flatnonzero(self._code.words[1])
         self._patched = positions, self._code.words[1, positions]
 
@@ -73,10 +80,10 @@ class Program:
         # An odd number of lines each, or large slots would all start at the same place in the cache.
         starts = np.cumsum([0, *(-(-np.maximum(sizes, 0) // _LINE) | 1)]) * 4 * _LINE
         scratch = np.empty(starts[-1] // 4 + _LINE, np.float32)
-        starts += address_of(scratch) + -address_of(scratch) % (4 * _LINE)
+        starts += -(-address_of(scratch) // (4 * _LINE)) * 4 * _LINE
         callbacks = [from_python(partial(_call_method, method, modules[at])) for at, method in self._callbacks]
         given = [*(tensor.untyped_storage().data_ptr() for tensor in own), *map(address_of, arrays)]
-        bases = [0, *starts[:-1], *map(address_of, code.constants), *given, *(each.pair[0] for each in callbacks)]
+        bases = [0, *starts[:-1].tolist(), *self._constants, *given, *(each.pair[0] for each in callbacks)]
         words = code.words[0] + np.array(bases, np.int64)[code.relative_to]
         patches = np.column_stack([self._patched[0], words[self._patched[0]], self._patched[1]])
         progress, pause = np.zeros(1, PROGRESS)[0], from_python(lambda _: pause_point())
