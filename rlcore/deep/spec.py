@@ -85,7 +85,7 @@ class Networked(Settings):
     threads: int | None = setting(
         1,
         "Threads",
-        "CPU threads for torch. More help with large images, but slow small networks down. Empty lets torch choose.",
+        "CPU threads for torch, which trains only large networks, such as those for Atari. Empty lets torch choose.",
         ge=1,
         le=256,
     )
