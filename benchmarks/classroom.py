@@ -1,4 +1,7 @@
-"""A class on one server, over its real sockets on loopback: 30 compare table learners while 3 train DQN."""
+"""A class on one server, over its real sockets on loopback: 30 compare table learners while 3 train DQN.
+
+With `--default-pace`, visitors only press Play on the DQN page as it opens, and watch the run to its end.
+"""
 
 import argparse
 import asyncio
@@ -14,12 +17,13 @@ from time import perf_counter
 import numpy as np
 import psutil
 
-from tests.browser.driving import LAUNCHER, Server, serve, wait_until
+from tests.browser.driving import LAUNCHER, Server, cpu_seconds, serve, wait_until
 from tests.browser.visiting import Visitor, visiting
 
 BUDGET = 10_000_000  # more than anyone gets through
 BUTTON_SECONDS, SLIDER_SECONDS = 5.0, 20.0  # between one visitor's pauses, and their changes of a setting, on average
 PAGES = {"compare": "Episodes", "dqn": "Steps"}
+_LONGEST_SECONDS = 600  # that a visitor waits for a run to end
 
 
 @dataclass
@@ -85,6 +89,32 @@ async def lesson(server: Server, pages: list[str], seconds: float) -> None:
     for control, times in tally.answers.items():
         quantiles = " / ".join(f"{1000 * each:,.0f}" for each in np.quantile(times, [0.5, 0.95, 1]))
         print(f"| {control} | {len(times)} | {quantiles} |")
+    report_errors(server, visitors, memory)
+
+
+async def watch_to_the_end(visitor: Visitor) -> tuple[float, float]:
+    """Returns the seconds that the run took, and its updates a second."""
+    began = perf_counter()
+    await visitor.send("play")
+    await visitor.seeing(lambda: visitor.status["state"] in ("finished", "error"), _LONGEST_SECONDS)
+    return perf_counter() - began, visitor.updates / (perf_counter() - began)
+
+
+async def default_pace(server: Server, count: int) -> None:
+    async with AsyncExitStack() as visits:
+        visitors = [await visits.enter_async_context(visiting(server.port, "dqn")) for _ in range(count)]
+        used = cpu_seconds(server)
+        seconds, rates = zip(*await asyncio.gather(*map(watch_to_the_end, visitors)), strict=True)
+        used, memory = cpu_seconds(server) - used, psutil.Process(server.pid).memory_info().rss
+    print("| Visitors | Updates/s: least / median | The run, s: shortest / longest | Processor time, s |")
+    print("| --- | --- | --- | --- |")
+    print(
+        f"| {count} | {min(rates):.1f} / {median(rates):.1f} | {min(seconds):.0f} / {max(seconds):.0f} | {used:.1f} |"
+    )
+    report_errors(server, visitors, memory)
+
+
+def report_errors(server: Server, visitors: list[Visitor], memory: int) -> None:
     errors = [error for visitor in visitors for error in visitor.errors] + server.log.read_text().split("Traceback")[1:]
     print(f"\nErrors: {len(errors)}. The server holds {memory / 1e6:,.0f} MB.", *errors[:3], sep="\n")
 
@@ -94,11 +124,13 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=30, help="visitors on the Compare page")
     parser.add_argument("--networks", type=int, default=3, help="visitors on the DQN page")
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--default-pace", type=int, metavar="VISITORS", help="in place of the options above")
     options = parser.parse_args()
     pages = ["compare"] * options.tables + ["dqn"] * options.networks
     with tempfile.TemporaryDirectory() as runs, serve([*LAUNCHER, "--classroom"], RLCORE_RUNS=runs) as server:
         wait_until(lambda: "Ready for the class" in server.log.read_text())
-        asyncio.run(lesson(server, pages, options.seconds))
+        count = options.default_pace
+        asyncio.run(default_pace(server, count) if count else lesson(server, pages, options.seconds))
 
 
 if __name__ == "__main__":

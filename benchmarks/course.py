@@ -1,4 +1,7 @@
-"""A class goes through lessons on one classroom server, over its real sockets on loopback, each part to its verdict."""
+"""A class goes through lessons on one classroom server, over its real sockets on loopback, each part to its verdict.
+
+`python -m benchmarks.course 8` has 30 visitors start lesson 8 at once.
+"""
 
 import argparse
 import asyncio
@@ -15,7 +18,7 @@ import psutil
 from rlcore.lessons.course import COURSE_FOLDER, read_folder
 from rlcore.lessons.lesson import Lesson
 from rlui.text import plain
-from tests.browser.driving import LAUNCHER, Server, serve, wait_until
+from tests.browser.driving import Server, classroom_command, cpu_seconds, serve, wait_until
 from tests.browser.visiting import arriving
 
 _LONGEST_SECONDS = 7200  # that a visitor waits for a verdict
@@ -65,18 +68,19 @@ async def monitor(server: Server, tally: Tally) -> None:
 
 
 async def teach(server: Server, lessons: list[Lesson], visitors: int) -> None:
-    tally, began = Tally(), perf_counter()
+    tally, began, used = Tally(), perf_counter(), cpu_seconds(server)
     async with asyncio.TaskGroup() as tasks:
         monitoring = tasks.create_task(monitor(server, tally))
         await asyncio.gather(*(study(server, lessons, tally) for _ in range(visitors)))
         monitoring.cancel()
-    print("| Part | Verdicts | Claims | The last verdict, minute |\n| --- | ---: | --- | ---: |")
+    print("| Part | Verdicts | Claims | The last verdict, s |\n| --- | ---: | --- | ---: |")
     for name, outcomes in tally.outcomes.items():
         verdicts, claims = outcomes.pop("verdicts", 0), ", ".join(f"{n} {outcome}" for outcome, n in outcomes.items())
-        print(f"| {name} | {verdicts} | {claims} | {(tally.last_verdict[name] - began) / 60:.0f} |")
+        print(f"| {name} | {verdicts} | {claims} | {tally.last_verdict[name] - began:,.0f} |")
     errors = tally.errors + server.log.read_text().split("Traceback")[1:]
     print(
-        f"\nErrors: {len(errors)}. At its peak the server held {tally.server_bytes / 1e6:,.0f} MB, and "
+        f"\nErrors: {len(errors)}. The server used {cpu_seconds(server) - used:,.1f} s of processor time. "
+        f"At its peak it held {tally.server_bytes / 1e6:,.0f} MB, and "
         f"{tally.all_bytes / 1e6:,.0f} MB with its workers, of which there were at most {tally.workers}.",
         *errors[:3],
         sep="\n",
@@ -90,11 +94,10 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=16, help="of the machine whose limits the server takes")
     options = parser.parse_args()
     lessons = list(map(read_folder(COURSE_FOLDER).find, options.lessons))
-    limits = f"quotas.CLASSROOM = replace(quotas.CLASSROOM, memory={options.gigabytes * 1e9 / 2})"
-    program = f"from dataclasses import replace; from rlcore.live.resources import quotas; {limits}; {LAUNCHER[1]}"
+    command = classroom_command(memory=options.gigabytes * 1e9 / 2)
     with (
         tempfile.TemporaryDirectory() as runs,
-        serve(["-c", program, "--classroom"], RLCORE_RUNS=runs, RLCORE_CHECKPOINT_SECONDS="60") as server,
+        serve(command, RLCORE_RUNS=runs, RLCORE_CHECKPOINT_SECONDS="60") as server,
     ):
         try:
             wait_until(lambda: server.process.poll() is not None or "Ready for the class" in server.log.read_text())

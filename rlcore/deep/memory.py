@@ -6,16 +6,23 @@ from math import prod
 from typing import Any, NamedTuple
 
 from rlcore.core.memory_needs import SEEDS, Needs, Sizes, Workload
+from rlcore.deep.envs.choosing import envs_for
 from rlcore.deep.envs.python import MOST_PLAYED
 from rlcore.deep.interface import Interface
 from rlcore.deep.loop.clock import most_steps
+from rlcore.deep.loop.curves import episodes_for
+from rlcore.deep.native.lowering import _LARGEST as _LARGEST_NATIVE_TENSOR
 from rlcore.deep.policy import MOST_AT_ONCE
+from rlcore.envs.playing import step_cap
 from rlcore.envs.spaces.bounds import Bounds
 
 FLOAT_BYTES = 4
 _PROCESS_BYTES = 270_000_000  # of a worker that has loaded torch
-_SEED_BYTES = 12_000  # its random generators and lists
+_SEED_BYTES = 200_000  # its modules, its programs' words, and the used part of their panels for matrix products
+_ALGORITHM_BYTES = 3_000_000  # its recordings, and its log of episodes
+_COMPILED_ENV_BYTES = 200
 _CURVE_BYTES = 150 * 200  # of one seed: its points, and the numbers in each
+_GREEDY_STEP_BYTES = 16
 _SNAPSHOT_BYTES = 40_000  # of the timeline, beside the weights: the records of torch's views, a sample of the buffer
 _MAP_POINTS = 1024  # at which a page's state map evaluates the agent
 
@@ -25,48 +32,63 @@ class SeedNeeds(NamedTuple):
 
     state: Sizes
     persistent: Sizes
-    temporary: Sizes
+    update: Sizes  # the intermediate results of one
     weights: int  # of an agent
     forward: int  # for a forward pass on one observation
-    sized_by: str = "hidden"  # the setting that decides these two
+    largest: int = 0  # the elements in an update's largest tensor
+    sized_by: str = "hidden"  # the setting that decides the last three
 
 
 def run_needs(work: Workload, of_seed: Callable[[Any, Interface, int], SeedNeeds], value_based: bool = False) -> Needs:
-    """`of_seed` takes the settings, the interface, and the most steps that one seed takes in one process."""
+    """`of_seed` takes the settings, the interface, and the most steps that one seed takes in one process.
+
+    In the native engine every seed keeps room for its update. Eager torch frees that, and takes the seeds in turn.
+    """
     settings, environment, n_seeds = work.arm.settings, work.environment, work.n_seeds
     interface = Interface.of(environment, work.arm)
     workers, n_envs = getattr(settings, "workers", 0), getattr(settings, "n_envs", 1)
-    steps = most_steps(environment, work.budget)
+    steps, is_compiled = most_steps(environment, work.budget), envs_for(environment).is_compiled
     seed = of_seed(settings, interface, -(-steps // max(workers, 1)))
 
     table = environment.table.legal.size if environment.table else 0
-    state = Counter(seed.state) + Counter({SEEDS: 8 * table + _bytes_of_episodes(interface, n_envs, steps)})
-    persistent = Counter(seed.persistent)
-    persistent["n_envs" if n_envs > 1 else SEEDS] += n_envs * work.env_bytes + _SEED_BYTES
-    in_worker = n_seeds * (3 * state.total() + persistent.total() + sum(seed.temporary.values()))  # it sends its state
+    played = 0 if is_compiled else _bytes_of_episodes(interface, n_envs, steps)
+    state, persistent = Counter(seed.state) + Counter({SEEDS: 8 * table + played}), Counter(seed.persistent)
+    env_bytes = FLOAT_BYTES * interface.obs_size + (_COMPILED_ENV_BYTES if is_compiled else work.env_bytes)
+    persistent.update({"n_envs" if n_envs > 1 else SEEDS: n_envs * (env_bytes + seed.forward)})
+    persistent.update({SEEDS: _SEED_BYTES})
+    temporary = Counter(seed.update)
+    if seed.largest <= _LARGEST_NATIVE_TENSOR:
+        persistent, temporary = persistent + temporary, Counter()
+    in_worker = n_seeds * (3 * state.total() + persistent.total()) + temporary.total()  # it sends its state
     state = _times(1 + workers, state)  # the main process keeps a copy of each worker's
-    temporary: Sizes = _times(n_seeds, seed.temporary)
-    if work.watched:  # the curves play greedy episodes with a copy of the weights
+    if work.watched:
         state[SEEDS] += _CURVE_BYTES
-        persistent.update({seed.sized_by: 2 * seed.weights, SEEDS: work.env_bytes})
-        measuring = _measuring(interface, seed, n_seeds if value_based else 1)
-        temporary = max(temporary, measuring, key=lambda each: sum(each.values()))
+        persistent += _evaluating(interface, seed, env_bytes, is_compiled)
+        if value_based and table:  # its error is measured over all states
+            persistent.update({seed.sized_by: _states_at_once(interface) * seed.forward, SEEDS: 40 * table})
+        shown = _states_at_once(interface) if table else _MAP_POINTS * bool(environment.quantities)
+        temporary = max(temporary, Counter({seed.sized_by: 2 * seed.weights + shown * seed.forward}), key=Counter.total)
     snapshot, of_workers = _SNAPSHOT_BYTES + seed.weights + 40 * table, workers * (_PROCESS_BYTES + in_worker)
-    return Needs(_times(n_seeds, state), _times(n_seeds, persistent), temporary, snapshot, of_workers)
+    persistent = _times(n_seeds, persistent) + Counter({SEEDS: _ALGORITHM_BYTES})
+    return Needs(_times(n_seeds, state), persistent, temporary, snapshot, of_workers)
 
 
 def _times(factor: int, sizes: Sizes) -> Counter[str]:
     return Counter({name: factor * size for name, size in sizes.items()})
 
 
-def _measuring(interface: Interface, seed: SeedNeeds, seeds: int) -> Sizes:
-    """For the curves, every state of a table goes through the networks of this many seeds."""
-    if (table := interface.environment.table) is None:
-        return {seed.sized_by: _MAP_POINTS * seed.forward * bool(interface.environment.quantities)}
-    at_once, shape = seeds * len(table.legal), interface.encoder.input_shape
-    if len(shape) == 3:
-        at_once = min(at_once, max(MOST_AT_ONCE // prod(shape), seeds))
-    return {seed.sized_by: at_once * seed.forward, SEEDS: 40 * seeds * table.legal.size}
+def _evaluating(interface: Interface, seed: SeedNeeds, env_bytes: int, is_compiled: bool) -> Counter[str]:
+    """The curves' greedy episodes are logged step by step. In Python, a copy of the weights plays them."""
+    episodes = episodes_for(interface)
+    log = 2 * step_cap(interface.environment, 0) * _GREEDY_STEP_BYTES  # it grows by doubling
+    networks = episodes * seed.forward + seed.weights * (not is_compiled)
+    return Counter({SEEDS: episodes * (env_bytes + log), seed.sized_by: networks})
+
+
+def _states_at_once(interface: Interface) -> int:
+    """Of a table, in one pass through a network."""
+    states, shape = len(interface.environment.require_table("").legal), interface.encoder.input_shape
+    return min(states, max(MOST_AT_ONCE // prod(shape), 1)) if len(shape) == 3 else states
 
 
 def _bytes_of_episodes(interface: Interface, n_envs: int, steps: int) -> int:

@@ -3,17 +3,18 @@
 The factors here and in each `memory.py` count the arrays of a size that are alive at once.
 """
 
+import sys
 from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 
 from rlcore.deep.buffers.replay_buffer import STORED_STEP
+from rlcore.deep.buffers.replay_view import RECENT_BATCHES
 from rlcore.deep.interface import Interface
 from rlcore.deep.memory import FLOAT_BYTES
 from rlcore.deep.nn.layers import Convolution, Layer
 from rlcore.deep.nn.networks import count_parameters
-from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import States
 
 
@@ -26,16 +27,9 @@ def input_bytes(interface: Interface) -> int:
     return 8 if type(interface.encoder) is States else FLOAT_BYTES * prod(interface.encoder.input_shape)
 
 
-def stored_bytes(interface: Interface) -> int:
-    return prod(interface.encoder.shape) * np.dtype(interface.encoder.dtype).itemsize
-
-
 def output_bytes(layers: Sequence[Layer]) -> list[int]:
     """The bytes of each layer's outputs. A convolution's are made twice, in two layouts."""
-    return [
-        FLOAT_BYTES * (2 * prod(each.output_shape) if isinstance(each, Convolution) else each.outputs)
-        for each in layers
-    ]
+    return [FLOAT_BYTES * (1 + isinstance(each, Convolution)) * _outputs(each) for each in layers]
 
 
 def forward_bytes(interface: Interface, layers: Sequence[Layer]) -> int:
@@ -47,12 +41,27 @@ def backward_bytes(interface: Interface, layers: Sequence[Layer]) -> int:
     return forward_bytes(interface, layers) + sum(output_bytes(layers))
 
 
+def largest_tensor(interface: Interface, layers: Sequence[Layer], rows: int) -> int:
+    """Its elements, when this many observations pass through a network. Only torch trains two convolutions."""
+    convolutions = [each for each in layers if isinstance(each, Convolution)]
+    if len(convolutions) > 1:
+        return sys.maxsize
+    widths = [input_bytes(interface) // FLOAT_BYTES, *map(_outputs, layers)]
+    return max(rows * max(widths), *(count_parameters([each]) - _outputs(each) for each in layers))
+
+
+def _outputs(layer: Layer) -> int:
+    return prod(layer.output_shape) if isinstance(layer, Convolution) else layer.outputs
+
+
 def replay_bytes(interface: Interface, slots: int, priorities: int = 0) -> dict[str, int]:
-    action = FLOAT_BYTES * interface.actions.size if isinstance(interface.actions, Bounds) else 8
-    frame = stored_bytes(interface) // interface.encoder.stack
-    return {"buffer_size": slots * (STORED_STEP.itemsize + action + frame + priorities)}
+    """A truncated episode also keeps its final frame, in a ring that grows by doubling."""
+    frame = interface.obs_size // interface.encoder.stack * (1 if interface.encoder.dtype is np.uint8 else FLOAT_BYTES)
+    finals = 2 * slots // (interface.environment.time_limit or slots)
+    step = STORED_STEP.itemsize + FLOAT_BYTES * interface.action_size + frame + priorities
+    return {"buffer_size": slots * step + finals * frame}
 
 
-def sample_bytes(interface: Interface, n_step: int) -> int:
-    """One step of a batch as it is drawn. The batch before is still held, to be shown."""
-    return 4 * stored_bytes(interface) + 2 * input_bytes(interface) + 400 + (n_step > 1) * n_step * 64
+def batch_bytes(interface: Interface) -> int:
+    """Of one transition in a batch: its floats, the inspector's copy of them, and the slots of recent batches."""
+    return 2 * FLOAT_BYTES * (2 * interface.obs_size + interface.action_size + 12) + 8 * RECENT_BATCHES

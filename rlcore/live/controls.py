@@ -81,7 +81,7 @@ class Controls:
         run = self.session.run
         if (self.stop_condition(seconds) if self.stop_condition else run.advance_for(seconds, at_most)) or run.finished:
             self.pause()
-        self.session.rewind.keep(full_speed=self.playing and at_most == float("inf"))
+        self.session.rewind.keep(full_speed=self.playing and at_most == float("inf"), crowd=self.session.crowd)
 
     def configure(self, wanted: Experiment) -> bool:
         if fresh := self.session.configure(wanted):
@@ -111,10 +111,8 @@ class Controls:
                 view.nudge(forwards=True)
             case Press(kind="step") if session.run.mid_step:
                 self.finish_step()
-            case Press(kind="step") if not all(learner.is_warm for learner in session.run.learners):
-                self._play(
-                    partial(self._approach, session.run.clock + 1)
-                )  # its workers must first start, which needs a slot
+            case Press(kind="step") if session.must_start_workers:  # which needs a slot
+                self._play(partial(self._approach, session.run.clock + 1))
             case Press(kind="step"):
                 self.pause()
                 view.end_human_play()

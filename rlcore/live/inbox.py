@@ -14,6 +14,7 @@ from rlcore.training.scene import Part
 GRACE_SECONDS = 0.3  # that a command waits for the work under way, which is usually about to end
 _ALARM_SECONDS = 5.0  # after which a call of a user's code looks stuck, and no longer just slow
 _COMPUTING = "Finishing a long computation first…"
+_COMPILING = "Compiling for this processor. That takes some seconds, and only the first time."
 
 
 class Question:
@@ -89,13 +90,15 @@ class Inbox:
                 question.settle(error=ValueError(reason))
         self.deferred = [each for each in self.deferred if not isinstance(each, Question)]
 
-    def interim_status(self, status: Part, stall: Stall | None) -> Part:
+    def interim_status(self, status: Part, stall: Stall | None, awaits_compiler: bool = False) -> Part:
         """Corrections to this status, for as long as the runner's thread is too busy to publish its own."""
         interim: Part = {}
         if self.overdue:
             interim |= {"state": "paused"} if self._pausing and status["state"] == "playing" else {}
             interim |= {"busy": True} if self._resetting else {}
             interim |= {} if status.get("busy") or status.get("replayed") is not None else {"waiting": _COMPUTING}
+        if awaits_compiler:
+            interim["waiting"] = _COMPILING
         if stall and stall.seconds < _ALARM_SECONDS:
             interim["waiting"] = f"Waiting for {stall.call}…"
         elif stall:

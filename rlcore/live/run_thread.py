@@ -16,9 +16,10 @@ from time import perf_counter
 
 from rlcore.core.model import TrainingError, explain
 from rlcore.core.pausing import Cancelled, Stall, at_pause_points
-from rlcore.live.inbox import Inbox, Message
+from rlcore.live.inbox import GRACE_SECONDS, Inbox, Message
+from rlcore.live.resources.compiling import COMPILER
 from rlcore.live.resources.quotas import UNASKED_SECONDS, Allocation
-from rlcore.live.resources.scheduler import SCHEDULER, Ticket
+from rlcore.live.resources.scheduler import Ticket
 from rlcore.live.resources.watchdog import WATCHDOG, given_up
 from rlcore.live.session import Session
 from rlcore.training.lockstep import LONG_STEP_SECONDS
@@ -62,6 +63,7 @@ class RunThread(ABC):
         self._wake = Condition()
         self._thread: Thread | None = None
         self._parked = False  # the thread waits at a pause point
+        self._awaits_compiler = False  # or did so since its latest snapshot
         self._work_began = 0.0
         self._worker_stall: tuple[float, Stall | None] = (0.0, None)  # with the time of the report
         self._failure: str | None = None  # why training stopped
@@ -155,7 +157,7 @@ class RunThread(ABC):
 
     def _attend(self, when_idle: Callable[[], None]) -> bool:
         """Do the next thing, unless that is training. Gives whether it is."""
-        SCHEDULER.end_turn(self._ticket)
+        self._ticket.end_turn()
         self._ticket.renew()
         if not self._playing:
             self._rest()
@@ -179,6 +181,7 @@ class RunThread(ABC):
         self._parked = True
         self._wake.notify_all()
         self._wake.wait_for(lambda: not self._parked)
+        self._ticket.renew()
 
     def _idle(self, seconds: float) -> None:
         with self._wake:
@@ -225,7 +228,7 @@ class RunThread(ABC):
         """Work that has outlasted its turn queues for another, unless `hurry` says that a message waits for its end."""
         if self._ticket.overdue:
             self._require_progress(stall)
-            SCHEDULER.next_turn(self._ticket, give_up=hurry)
+            self._ticket.next_turn(give_up=hurry)
 
     def _require_own_thread(self) -> None:
         if self._thread is not current_thread():
@@ -267,13 +270,17 @@ class RunThread(ABC):
             if stall and (
                 stall.seconds >= self.allocation.quotas.limits.stall or self._inbox.holds(self._ends_the_run)
             ):
-                SCHEDULER.end_turn(self._ticket)
+                self._ticket.end_turn()
                 self._ticket = Ticket()
                 self._inbox.put_first(partial(self._recover, given_up(stall)))
                 self._start_thread()
                 return True
+            if COMPILER.is_busy and not stall and not self._parked and self._ticket.overrun >= GRACE_SECONDS:
+                self._ticket.end_turn()  # or a few runs that wait for the compiler would hold up all the others
+                self._awaits_compiler = True
             stall = stall or self._stall_in_worker
-            if (interim := self._inbox.interim_status(self._published.status, stall)) != self._interim:
+            interim = self._inbox.interim_status(self._published.status, stall, self._awaits_compiler)
+            if interim != self._interim:
                 self._interim = interim
                 self._announce(self._published)
             return False
@@ -288,6 +295,7 @@ class RunThread(ABC):
         with self._wake:
             if answers and not self._inbox:
                 self._inbox.answered()
+                self._awaits_compiler = False
                 self._interim = self._inbox.interim_status(snapshot.status, self._stall_in_worker)
             self._published = snapshot
             self.snapshot = replace(snapshot, status=snapshot.status | self._interim) if self._interim else snapshot

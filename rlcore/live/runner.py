@@ -10,7 +10,7 @@ from threading import current_thread
 from time import monotonic, perf_counter, thread_time
 from typing import TypeVar
 
-from rlcore.core.experiment import Experiment
+from rlcore.core.experiment import MAX_BUDGET, Experiment
 from rlcore.core.model import explain
 from rlcore.core.pausing import Cancelled, StepUnderWay
 from rlcore.live.commands import (
@@ -34,21 +34,24 @@ from rlcore.live.recent import RecentWriter
 from rlcore.live.resources import freed_memory
 from rlcore.live.resources.pacing import Pacer
 from rlcore.live.resources.quotas import Allocation
-from rlcore.live.resources.scheduler import CHUNK_SECONDS, SCHEDULER
+from rlcore.live.resources.scheduler import CHUNK_SECONDS, COMPILED_SCHEDULER, SCHEDULER
 from rlcore.live.run_thread import FAULTS, RunThread
 from rlcore.live.run_thread import Snapshot as Snapshot
 from rlcore.live.session import Session
 from rlcore.storage.run_state import stop_workers
 from rlcore.storage.sharing import to_link
+from rlcore.training.live_run import LiveRun
 from rlcore.training.scene import Part
 
 FRAME_SECONDS = 1 / 36
-CLIP_FRAME_SECONDS = 1 / 10  # the browser plays clips smoothly by itself
-CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 7, 0.005  # frames come less often, the more runs there are
+CLIP_FRAME_SECONDS = 1 / 12  # the browser plays clips smoothly by itself
+CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 12, 0.005  # frames come less often, the more runs there are
+_VIEWING_SHARE = 0.25  # of the time goes to snapshots: of one run's, or of all runs' if they are short of time,
+_LONGEST_FRAME_SECONDS = 2.0  # but a crowd does not put them further apart than this
 _LINE_SECONDS = 0.1  # how often a waiting run asks for a slot
 _CROWD = 10  # with more runs than this, one with long updates skips turns for a second or more
 _SITTING_OUT = "Waiting for a turn: this run's updates are long, so others catch up."
-_WARMING_UP = "Starting the worker processes…"
+_STARTING_WORKERS = "Starting the worker processes…"
 _UNFINISHED_STEP = "The run is in the middle of a step. Let that end, and try again."
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
 _RESET = Press(kind="reset")
@@ -208,31 +211,47 @@ class Runner(RunThread):
         clock = run.clock
         if due and not all(learner.is_warm for learner in run.learners):
             self._warm_up()
-        if due or self._frame_is_due:
-            # A control does not queue: it is answered, and the run then joins the back of the queue again.
+        # A control does not queue: it is answered, and the run then joins the back of the queue again.
+        if is_compiled := self._is_compiled_work(run, due):
+            with COMPILED_SCHEDULER.turn(self._ticket, give_up=lambda: self._inbox) as granted:
+                if granted:
+                    self._take_steps(controls, due)
+        if (due and not is_compiled) or self._frame_is_due:
             with SCHEDULER.turn(self._ticket, give_up=lambda: self._inbox) as granted:
-                self._work_began = perf_counter()
-                if granted and due:
-                    self._ticket.spend(partial(self._advance, controls, due))
+                if granted and due and not is_compiled:
+                    self._take_steps(controls, due)
                 if granted and self._frame_is_due:
                     self._publish()
         freed_memory.trim()
-        if run.clock - clock >= due:
-            self._idle(self._frame_seconds / 4)
+        if run.clock - clock >= due:  # further steps would not be seen before the next frame
+            self._idle(max(self._next_frame - perf_counter(), 0) or self._frame_seconds / 4)
+
+    @staticmethod
+    def _is_compiled_work(run: LiveRun, due: float) -> bool:
+        """Whether every arm takes these steps without the GIL, and they are enough to be worth a core."""
+        seconds = [each.seconds_without_gil(int(min(due, MAX_BUDGET))) for each in run.learners if not each.finished]
+        return all(seconds) and sum(seconds) > CHUNK_SECONDS
+
+    def _take_steps(self, controls: Controls, due: float) -> None:
+        self._work_began = perf_counter()
+        self._ticket.spend(partial(self._advance, controls, due))
 
     def _warm_up(self) -> None:
-        """Start the workers. The time that they take does not count towards the run's time slice."""
+        """The time that workers take to start does not count towards the run's time slice."""
 
         def keep_place() -> None:
             if self.allocation.kind == "workers":
                 self.allocation.since = monotonic()
 
         assert self.session
-        self._announce(replace(self._published, status=self._status() | {"waiting": _WARMING_UP}))
+        if starts_workers := self.session.must_start_workers:
+            self._announce(replace(self._published, status=self._status() | {"waiting": _STARTING_WORKERS}))
+        self._ticket.expire()
         with self._cancelled_by(lambda message: message in _INTERRUPTIONS or self._ends_the_run(message), keep_place):
             for learner in self.session.run.learners:
                 learner.warm_up()
-        self._publish()
+        if starts_workers:
+            self._publish()
 
     def _measure(self) -> None:
         """Play some more of the greedy episodes that a paused run's figures are measured from."""
@@ -245,10 +264,11 @@ class Runner(RunThread):
                     card_figures.work(CHUNK_SECONDS)
             if card_figures.renewals != renewals:
                 self._publish()
+        self._idle(COMPILED_SCHEDULER.queueing * CHUNK_SECONDS / _VIEWING_SHARE)  # runs that wait for a core come first
 
     def _advance(self, controls: Controls, due: float, seconds: float) -> None:
         run, clock = controls.session.run, controls.session.run.clock
-        controls.train(seconds, due)
+        controls.train(min(seconds, self._frame_seconds), due)
         self._pacer.took(run.clock - clock)
         self._recent_writer.checkpoint(run, resting=not controls.playing)
         self._unpublished = True
@@ -260,6 +280,10 @@ class Runner(RunThread):
     @property
     def _frame_seconds(self) -> float:
         return max(FRAME_SECONDS, min(FRAME_SECONDS_PER_RUN * self.allocation.quotas.training, CROWDED_FRAME_SECONDS))
+
+    @property
+    def _rate(self) -> float:
+        return inf if self._controls and self._controls.stop_condition else self._pacer.rate
 
     def _obey(self, command: Command) -> None:
         if isinstance(command, Configure):
@@ -352,7 +376,8 @@ class Runner(RunThread):
         def cancels(message: Message) -> bool:
             return message == Close() or (self._ends_the_run(message) and not command.opening)
 
-        self._building, self._ticket.ends = command, 0.0  # it queues at its first pause point
+        self._building = command
+        self._ticket.expire()
         try:
             with self._cancelled_by(cancels, self._wait_for_a_viewer):
                 yield
@@ -396,7 +421,7 @@ class Runner(RunThread):
             "warnings": [*told, *self._recent_writer.problems],
             "revision": self.form.revision,
             "speed": self._pacer.speed,
-            "rate": float("inf") if self._controls and self._controls.stop_condition else self._pacer.rate,
+            "rate": self._rate,
             "clock": run.clock if run else 0,
             "progress": run.progress if run else 0.0,
             **(self._controls.status() if self._controls else {}),
@@ -425,7 +450,7 @@ class Runner(RunThread):
             if (experiment := controls.session.run.experiment) is not self._addressed:
                 self._addressed = experiment
                 snapshot = self._published = replace(snapshot, address={"link": to_link(experiment)})
-            readable = not controls.playing or (not controls.stop_condition and self._pacer.rate <= READABLE_RATE)
+            readable = not controls.playing or self._rate <= READABLE_RATE
             if not self._failure:
                 with suppress(Cancelled), self._cancelled_by(self._ends_the_run, self._require_a_viewer):
                     snapshot = replace(
@@ -435,7 +460,9 @@ class Runner(RunThread):
             interval = max(interval, CLIP_FRAME_SECONDS * controls.session.run.agent_views.plays_alone)
         self._announce(replace(snapshot, status=self._status()), answers=True)
         # Costly snapshots come less often, so that most of the time still goes to training.
-        self._next_frame = began + max(interval, 4 * (thread_time() - used))
+        cost = (thread_time() - used) / _VIEWING_SHARE
+        crowd = self.allocation.quotas.training if self._rate == inf or self._pacer.is_behind else 1
+        self._next_frame = began + max(interval, cost, min(crowd * cost, _LONGEST_FRAME_SECONDS))
         self._unpublished = False
 
     def _follow(self, session: Session) -> None:

@@ -49,6 +49,15 @@ class Session:
         return first if first != self.run.current.arms else self._previous_arms
 
     @property
+    def crowd(self) -> int:
+        """The runs that share the server's time, counting this one."""
+        return max(self._allocation.quotas.training, 1)
+
+    @property
+    def must_start_workers(self) -> bool:
+        return self._allocation.kind == "workers" and not all(learner.is_warm for learner in self.run.learners)
+
+    @property
     def _at_start(self) -> bool:
         return self.run.clock == self.run.applied == 0
 

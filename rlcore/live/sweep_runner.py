@@ -110,7 +110,7 @@ class _Turns:
             with suppress(Stopped, Cancelled), at_pause_points(self._at_pause_point):
                 yield
         finally:
-            SCHEDULER.end_turn(self._ticket)
+            self._ticket.end_turn()
             self._leave()
 
     def build(self, experiment: Experiment) -> Lockstep:
@@ -154,7 +154,7 @@ class _Turns:
             raise Mistake(given_up(stall))
         if self._run and self._run.mid_step and perf_counter() - self._turn_began >= UNASKED_SECONDS:
             self._wait_for_a_place()
-        SCHEDULER.next_turn(self._ticket)
+        self._ticket.next_turn()
 
     def _check(self, on_stall: Callable[[Outcome], None], stall: Stall | None) -> bool:
         if stall and not self.stopped.is_set():

@@ -5,7 +5,8 @@ import gc
 import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from itertools import product
 from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,6 +27,8 @@ from rlcore.core.algorithm import ALGORITHMS
 from rlcore.live.registry import REGISTRY
 from rlcore.live.resources.quotas import CLASSROOM, QUOTAS
 from rlcore.storage import store
+from rlcore.storage.documents import from_document
+from rlcore.training.live_run import LiveRun
 from rlui.locations import ASSETS, ASSETS_URL, SOCKET_URL
 from rlui.server.live_socket import live_socket
 from rlui.server.visitors import VisitorCookies, in_classroom
@@ -103,7 +106,10 @@ def _compile_opening_demonstration() -> None:
 def _prepare_classroom() -> None:
     """Load torch and compile every kernel before the class arrives, since doing so blocks all visitors."""
     _compile_opening_demonstration()
-    rlcore.train("rainbow", "CartPole-v1", steps=20, learning_starts=10, train_every=1)
+    for name, env in product(("rainbow", "ppo"), ("CartPole-v1", "corner-grid", "catch")):  # each loop, each `Envs`
+        experiment = from_document({"world": env, "steps": 1, "arms": [{"algorithm": name}]})
+        with closing(LiveRun(experiment, draws=False)) as run:
+            run.advance(1)
     for name, algorithm in ALGORITHMS.items():
         if algorithm.tabular:
             rlcore.train(name, "corner-grid", steps=1).agent(0)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -57,6 +58,17 @@ def serve(command=("-m", "streamlit", "run", "app.py"), cwd=ROOT, **environment)
         finally:
             process.terminate()
             process.wait(30)
+
+
+def classroom_command(**limits):
+    """For `serve`: a classroom with these limits in place of the usual ones."""
+    change = f"quotas.CLASSROOM = replace(quotas.CLASSROOM, **{limits})"
+    program = f"from dataclasses import replace; from rlcore.live.resources import quotas; {change}; {LAUNCHER[1]}"
+    return ["-c", program, "--classroom"]
+
+
+def cpu_seconds(server):
+    return sum(psutil.Process(server.pid).cpu_times()[:2])
 
 
 def status(port, path, host):

@@ -8,16 +8,17 @@ import pytest
 from playwright.sync_api import expect
 
 import rlcore
-from rlcore.live.resources.quotas import CLASSROOM
-from tests.browser.driving import LAUNCHER, serve
+from tests.browser.driving import classroom_command, serve
 from tests.browser.visiting import new_cookie, visiting
+
+NETWORKS = 2  # that may train at once
 
 
 @pytest.fixture(scope="module")
 def classroom(tmp_path_factory):
     runs = tmp_path_factory.mktemp("runs")
     rlcore.train("sarsa", "cliff", episodes=5).save(runs / "teachers.rlrun", name="The teacher's")
-    with serve([*LAUNCHER, "--classroom"], RLCORE_RUNS=str(runs)) as server:
+    with serve(classroom_command(networks=NETWORKS), RLCORE_RUNS=str(runs)) as server:
         yield server
         assert "Traceback" not in server.log.read_text()
 
@@ -49,7 +50,7 @@ def test_networks_past_the_limit_wait_and_then_get_their_turn(classroom):
     async def crowd():
         async with AsyncExitStack() as visits:
             visitors = []
-            for _ in range(CLASSROOM.networks + 1):
+            for _ in range(NETWORKS + 1):
                 visitors.append(visitor := await visits.enter_async_context(visiting(classroom.port, "dqn")))
                 await visitor.send("speed", speed=1)
             for visitor in visitors:

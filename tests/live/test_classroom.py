@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
+import gymnasium
 import numpy as np
 import pytest
 from pydantic_core import from_json
@@ -52,11 +53,40 @@ def test_turns_come_in_the_order_of_asking(monkeypatch):
         for name in range(5):
             threads.append(threading.Thread(target=take, args=(name,)))
             threads[-1].start()
-            wait_until(lambda: len(turns._queue) == len(threads))
+            wait_until(lambda: turns.queueing == len(threads))
         with turns.turn(Ticket(), give_up=lambda: True) as granted:
             assert not granted
     take("again")
     assert order == [0, 1, 2, 3, 4, "again"]
+
+
+def test_compiled_work_gets_a_turn_on_each_core_and_leaves_the_turn_for_python_free(monkeypatch):
+    monkeypatch.setattr(scheduler, "_LONGEST_TURN", 1000)
+    python, cores, first = Scheduler(), Scheduler(at_once=3), Ticket()
+    with ExitStack() as held:
+
+        def comes_at_once(turns, ticket=None):
+            return held.enter_context(turns.turn(ticket or Ticket(), give_up=lambda: True))
+
+        assert [comes_at_once(cores, ticket) for ticket in (first, None, None, None)] == [True, True, True, False]
+        assert [comes_at_once(python), comes_at_once(python)] == [True, False]
+        first.end_turn()
+        assert [comes_at_once(cores), comes_at_once(cores)] == [True, False]
+
+
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_a_network_trains_beside_python_work_only_if_its_environment_is_compiled(is_compiled, monkeypatch):
+    env = "CartPole-v1" if is_compiled else lambda: gymnasium.make("CartPole-v1")
+    plan = experiment("dqn", env="CartPole-v1", learning_starts=50).but(env=env, budget=Budget(steps=600))
+    runner, queues, advance = started(plan, SetSpeed(speed="max")), set(), LiveRun.advance_for
+    monkeypatch.setattr(LiveRun, "advance_for", lambda *given: queues.add(runner._ticket.scheduler) or advance(*given))
+    assert tell(runner, "play").snapshot.status["state"] == "finished"
+    assert queues - {scheduler.SCHEDULER} == ({scheduler.COMPILED_SCHEDULER} if is_compiled else set())
+
+
+def test_thirty_visitors_train_networks_at_once():
+    visitors = allocations(Quotas(CLASSROOM), *map(str, range(30)), networked=True)
+    assert [each.waiting() for each in visitors] == [None] * 30
 
 
 def test_a_run_that_is_stuck_in_its_turn_does_not_stop_the_others():

@@ -57,18 +57,22 @@ def _all_work_is_long(monkeypatch, empty_store):
 
 @pytest.fixture
 def at_update(monkeypatch):
-    """Maps the number of an update, among those of all runs, to what happens during it. `made` counts them."""
+    """Maps the number of an update, among those of all runs, to what happens during it. `made` counts them.
+
+    The updates run in eager torch, where Python sees each one, and a pause point comes before each.
+    """
 
     class Plan(dict):
         made = 0
 
-    def step(optimiser, rates, real=Optimiser.step):
+    def descend(optimiser, gradient, real=Optimiser.descend):
         plan.made += 1
         plan.pop(plan.made, bool)()
-        return real(optimiser, rates)
+        return real(optimiser, gradient)
 
     plan = Plan()
-    monkeypatch.setattr(Optimiser, "step", step)
+    monkeypatch.setenv("RLCORE_EAGER", "1")
+    monkeypatch.setattr(Optimiser, "descend", descend)
     return plan
 
 
@@ -149,6 +153,23 @@ def test_a_pause_stops_between_two_updates_and_the_run_can_be_saved_and_goes_on(
         assert np.array_equal(again._learner.history.rows, runner.session.run.learners[arm].history.rows)
     learned = {name: each for name, each in numbers(again._lockstep).items() if "/curves/" not in name}
     np.testing.assert_equal(learned, {name: numbers(runner.session.run)[name] for name in learned})
+
+
+def test_a_pause_stops_native_updates_too_and_the_run_goes_on_to_the_same_numbers(monkeypatch):
+    runner = page(small("dqn", steps=20, changes=[], gradient_steps=1000, hidden=(128, 128), batch_size=64))
+    learner, real, sent = runner.session.run.learners[0], Runner._at_pause_point, []
+
+    def at_pause_point(self, stall):
+        if sum(learner.updates) and not sent:
+            sent.append(runner.send(Press(kind="pause")))
+        real(self, stall)
+
+    monkeypatch.setattr(Runner, "_at_pause_point", at_pause_point)
+    assert tell(runner, "play").snapshot.status["waiting"] == "Paused in the middle of a step."
+    assert learner.seconds_without_gil(1) > 0
+    assert 0 < min(filter(None, learner.updates)) < 1000
+    assert tell(runner, "play").snapshot.status["state"] == "finished"
+    assert_as_if_never_stopped(runner.session.run)
 
 
 def test_edits_in_the_middle_of_a_step_join_the_run_when_it_ends_and_replay(at_update):

@@ -3,8 +3,10 @@
 import threading
 import time
 
+import numba
 import numpy as np
 import pytest
+from numba.extending import overload
 from pytest import approx  # noqa: PT013
 
 import rlcore
@@ -17,6 +19,7 @@ from rlcore.live.registry import Registry
 from rlcore.live.runner import Runner
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep
+from tests.browser.driving import wait_until
 from tests.helpers import Script, by_episode, experiment, started, tell
 
 
@@ -62,9 +65,53 @@ def test_the_page_is_told_while_workers_start(monkeypatch):
     kind = type(runner.session.run.learners[0])
     monkeypatch.setattr(kind, "is_warm", property(lambda _: bool(told)))
     monkeypatch.setattr(kind, "warm_up", lambda _: told.append(runner.snapshot.status["waiting"]))
+    runner.allocation.kind = "workers"
     status = tell(runner, "play").snapshot.status
     assert told == ["Starting the worker processes…"]
     assert (status["state"], status["waiting"]) == ("finished", None)
+
+
+def waiting_notes(runner):
+    """Every note that its page is shown from now on."""
+    notes = set()
+    runner.listeners.add(lambda: notes.add(runner.snapshot.status.get("waiting")))
+    return notes
+
+
+def test_the_page_is_told_while_code_compiles_and_others_go_on(monkeypatch):
+    slow, other = (started(experiment("sarsa", episodes=5), SetSpeed(speed="max")) for _ in range(2))
+    learner, notes, may_end = slow.session.run.learners[0], waiting_notes(other), threading.Event()
+    advance = learner.advance
+
+    def compile_and_advance(steps):
+        if not may_end.is_set():
+            numba.njit("void()")(lambda: wait_while_compiling())
+        advance(steps)
+
+    def wait_while_compiling():
+        pass
+
+    overload(wait_while_compiling)(lambda: may_end.wait(120) and (lambda: None))
+    monkeypatch.setattr(learner, "advance", compile_and_advance)
+    slow.send(Press(kind="play"))
+    try:
+        wait_until(lambda: "Compiling" in (slow.snapshot.status["waiting"] or ""))
+        assert (tell(other, "play").snapshot.status["state"], notes) == ("finished", {None})
+    finally:
+        may_end.set()
+    assert slow.join(120)
+    assert (slow.snapshot.status["state"], slow.snapshot.status["waiting"]) == ("finished", None)
+
+
+@pytest.mark.parametrize("press", ["step", "play"])
+def test_a_network_starts_without_a_note_once_its_loop_is_compiled(press, monkeypatch):
+    plan = experiment("dqn", env="CartPole-v1").but(budget=Budget(steps=20))
+    started(plan, SetSpeed(speed="max"), "play")
+    monkeypatch.setattr("rlcore.live.inbox.GRACE_SECONDS", 1000)  # a busy machine may be slow to answer
+    monkeypatch.setattr("rlcore.live.resources.compiling._GAP_SECONDS", 0)
+    notes = waiting_notes(runner := started(plan, SetSpeed(speed="max")))
+    assert tell(runner, press).snapshot.status["clock"] == (1 if press == "step" else 20)
+    assert notes == {None}
 
 
 def test_changes_join_the_experiment_and_replay():

@@ -12,6 +12,7 @@ import torch
 
 import rlcore
 from rlcore.core.experiment import Budget, Change
+from rlcore.deep.native.program import contents
 from rlcore.live.registry import Registry
 from rlcore.live.resources import freed_memory
 from rlcore.live.views import rewind
@@ -89,8 +90,38 @@ def test_a_run_that_nobody_watches_needs_no_room_for_a_timeline():
     assert estimate(plan, watched=True).total - estimate(plan).total > filled_timeline(LiveRun(plan), 10).bytes
 
 
+def held_by_warm_learner(plan):
+    """Python traces NumPy's arrays, which the native engine works in, but not torch's."""
+    tracemalloc.start()
+    (learner,) = LiveRun(plan, draws=False).learners
+    learner.warm_up()
+    traced = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    storages = [tensor.untyped_storage() for loop in learner.loops for tensor in contents(loop.explainer)[0]]
+    return traced + sum({each.data_ptr(): each.nbytes() for each in storages}.values())
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env", "settings"),
+    [
+        ("dqn", "CartPole-v1", {"hidden": (1024, 1024)}),
+        ("dqn", "cliff", {"pixels": True, "batch_size": 1024}),
+        ("c51", "CartPole-v1", {"atoms": 501, "batch_size": 1024}),
+        ("sac", "Pendulum-v1", {"hidden": (256, 256), "batch_size": 2048}),
+        ("ppo", "CartPole-v1", {"hidden": (256, 256), "rollout_steps": 512, "n_envs": 8}),
+    ],
+)
+def test_the_estimate_covers_what_each_seed_keeps_in_the_native_engine(algorithm, env, settings):
+    plan = experiment(algorithm, env=env, **settings).but(budget=Budget(steps=20_000))
+    LiveRun(plan, draws=False).learners[0].warm_up()  # loads its loops
+    one, two = plan.but(seeds=[0]), plan.but(seeds=[0, 1])
+    measured = held_by_warm_learner(two) - held_by_warm_learner(one)
+    assert 10e6 < measured < estimate(two).total - estimate(one).total < 2 * measured
+
+
 def peak_of_tensors(run, steps):
     """The most that torch has held at once, beyond what it held before."""
+    run.learners[0].warm_up()
     with torch.profiler.profile(profile_memory=True) as profile:
         run.advance(steps)
     events = [each for each in profile.profiler.kineto_results.events() if each.name() == "[memory]"]
@@ -100,12 +131,12 @@ def peak_of_tensors(run, steps):
 @pytest.mark.parametrize(
     ("algorithm", "env", "settings"),
     [
-        ("dqn", "cliff", {"pixels": True, "batch_size": 2048}),
-        ("c51", "CartPole-v1", {"atoms": 501, "batch_size": 1024}),
-        ("sac", "Pendulum-v1", {"hidden": (256, 256), "batch_size": 2048}),
+        ("dqn", "four-rooms", {"pixels": True, "batch_size": 4096}),
+        ("c51", "Acrobot-v1", {"atoms": 501, "batch_size": 4096}),
+        ("sac", "Pendulum-v1", {"hidden": (1100,), "batch_size": 4096}),
     ],
 )
-def test_the_estimate_covers_the_tensors_of_an_update(algorithm, env, settings):
+def test_the_estimate_covers_the_tensors_of_an_update_that_is_left_to_torch(algorithm, env, settings):
     plan = experiment(algorithm, env=env, seeds=(0, 1), learning_starts=2, train_every=2, **settings)
     plan = plan.but(budget=Budget(steps=2))
     peak = peak_of_tensors(Lockstep(plan), 2)
@@ -122,7 +153,7 @@ def test_python_refuses_a_batch_or_a_further_budget_that_the_free_memory_cannot_
     run = Lockstep(experiment("dqn", env="CartPole-v1", buffer_size=10**9).but(budget=Budget(steps=100)))
     with pytest.raises(ValueError, match=r"GB of memory more.*Lower buffer_size \(“[^”]+”\)\.$"):
         run.change(Change(step=0, budget=Budget(steps=10**9)))
-    assert (run.experiment.changes, run.learners[0].replay.capacity) == ((), 100)
+    assert (run.experiment.changes, run.learners[0].budget.steps) == ((), 100)
 
 
 @pytest.mark.parametrize("zeros", [np.zeros, torch.zeros])

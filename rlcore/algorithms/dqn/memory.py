@@ -14,18 +14,17 @@ def _of_seed(settings: DQN, interface: Interface, steps: int) -> SeedNeeds:
     weights, heads = size.weight_bytes(layers), size.output_bytes(layers)[-1]
     slots = min(settings.buffer_size if settings.replay else settings.train_every + settings.n_step, steps)
     priorities = (settings.replay and settings.prioritized) * (56 if settings.priority == "rank" else 32)
-    batch = (settings.batch_size if settings.replay else settings.train_every) * (steps >= settings.learning_starts)
-    sample = size.sample_bytes(interface, settings.n_step) + size.backward_bytes(interface, layers) + 5 * heads
+    batch, name = (settings.batch_size, "batch_size") if settings.replay else (settings.train_every, "train_every")
+    learned_from = batch * (steps >= settings.learning_starts)
+    sample = size.backward_bytes(interface, layers) + 5 * heads
     sample += settings.categorical * 12 * FLOAT_BYTES * settings.atoms
     return SeedNeeds(
         state={"hidden": (3 + settings.target_network) * weights} | size.replay_bytes(interface, slots, priorities),
-        persistent={"hidden": weights},
-        temporary={
-            "batch_size" if settings.replay else "train_every": batch * sample,
-            "hidden": (2 + settings.noisy) * weights,
-        },
+        persistent={name: batch * size.batch_bytes(interface)},
+        update={name: learned_from * sample, "hidden": (3 + 2 * settings.noisy) * weights},
         weights=weights,
         forward=size.forward_bytes(interface, layers) + 2 * heads,
+        largest=size.largest_tensor(interface, layers, batch),
     )
 
 

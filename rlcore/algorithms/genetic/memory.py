@@ -1,5 +1,6 @@
 """The memory that genetic search needs."""
 
+import sys
 from functools import partial
 
 from rlcore.algorithms.genetic.spec import Genetic
@@ -11,8 +12,10 @@ from rlcore.deep.nn.heads import actor_layers
 
 def _of_seed(settings: Genetic, interface: Interface, steps: int) -> SeedNeeds:
     layers = actor_layers(interface, settings)
-    population = {"population or hidden": (settings.population + 2) * size.weight_bytes(layers)}
-    return SeedNeeds(population, {}, population, size.weight_bytes(layers), size.forward_bytes(interface, layers))
+    weights, forward = size.weight_bytes(layers), size.forward_bytes(interface, layers)
+    population = {"population or hidden": (settings.population + 2) * weights}
+    breeding = {"population or hidden": 3 * settings.population * weights}  # in torch, whatever its size
+    return SeedNeeds(population, {"hidden": weights}, breeding, weights, forward, largest=sys.maxsize)
 
 
 needs = partial(run_needs, of_seed=_of_seed)

@@ -20,16 +20,14 @@ def _of_seed(twins: int, outputs_per_action: int, settings: Any, interface: Inte
     critic, has_replay = critic_layers(interface, settings.hidden), hasattr(settings, "buffer_size")
     weights = size.weight_bytes(actor) + twins * size.weight_bytes(critic)
     slots = min(settings.buffer_size if has_replay else settings.train_every + settings.n_step, steps)
-    batch = (settings.batch_size if has_replay else settings.train_every) * (steps >= settings.learning_starts)
-    sample = (
-        size.sample_bytes(interface, settings.n_step)
-        + sum(size.output_bytes(actor))
-        + twins * size.backward_bytes(interface, critic)
-    )
+    batch, name = (settings.batch_size, "batch_size") if has_replay else (settings.train_every, "train_every")
+    learned_from = batch * (steps >= settings.learning_starts)
+    sample = sum(size.output_bytes(actor)) + twins * size.backward_bytes(interface, critic)
     return SeedNeeds(
         state={"hidden": (3 + has_replay) * weights} | size.replay_bytes(interface, slots),
-        persistent={"hidden": weights},
-        temporary={"batch_size" if has_replay else "train_every": batch * sample, "hidden": 3 * weights},
+        persistent={name: batch * size.batch_bytes(interface)},
+        update={name: learned_from * sample, "hidden": 3 * weights},
         weights=weights,
         forward=twins * size.forward_bytes(interface, critic),
+        largest=size.largest_tensor(interface, critic, batch),
     )

@@ -6,7 +6,7 @@ from typing import Any
 from rlcore.core.memory_needs import Needs, Workload
 from rlcore.deep import network_memory as size
 from rlcore.deep.interface import Interface
-from rlcore.deep.memory import SeedNeeds, run_needs
+from rlcore.deep.memory import FLOAT_BYTES, SeedNeeds, run_needs
 from rlcore.deep.nn.heads import actor_layers
 
 
@@ -24,19 +24,17 @@ def _of_seed(passes: int, settings: Any, interface: Interface, steps: int) -> Se
     else:
         name, longest = "batch_episodes or max_wait", interface.environment.time_limit or steps
         length = getattr(settings, "batch_episodes", 1) * min(getattr(settings, "max_wait", 1), longest)
-    step = 2 * size.stored_bytes(interface) + 12 * interface.actions.size + 34
-    prepared = (
-        step + size.input_bytes(interface) + 8 * interface.actions.size + 70
-    )  # with its estimates. The latest are kept
-    update = prepared + 80 + 3 * size.input_bytes(interface) + passes * size.backward_bytes(interface, layers)
-    # Where episodes end only at random, and no batch is cut off, few seeds learn from a long one at the same step.
-    seldom_together = length > steps and interface.environment.table and not interface.environment.time_limit
+    step = FLOAT_BYTES * (2 * interface.obs_size + 2 * interface.actions.size + 8)
+    update = 2 * step + 160 + 3 * size.input_bytes(interface) + passes * size.backward_bytes(interface, layers)
+    # A buffer of whole episodes grows as they need it. Where they end only at random, few seeds have a long one.
+    is_seldom_long = length > steps and interface.environment.table and not interface.environment.time_limit
     stored = min(length, steps)
-    learned_from = stored // 4 if seldom_together else stored
+    learned_from = stored // 4 if is_seldom_long else stored
     return SeedNeeds(
         state={"hidden": 6 * actor, name: stored * step},
-        persistent={"hidden": 4 * actor, name: learned_from * prepared},
-        temporary={name: learned_from * update, "hidden": (1 + 2 * passes) * actor},
+        persistent={"hidden": 2 * actor},  # the explainer's old actor and gradient
+        update={name: learned_from * update, "hidden": (5 + 2 * passes) * actor},
         weights=2 * actor,
         forward=forward,
+        largest=size.largest_tensor(interface, layers, length if hasattr(settings, "rollout_steps") else 1),
     )

@@ -102,5 +102,10 @@ class Pacer:
         self._at = now
         return math.floor(self._owed)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the run is short of the processor time that its rate needs."""
+        return self._owed > 1 + self.rate * _MAX_DEBT_SECONDS / 2
+
     def took(self, steps: int) -> None:
         self._owed = max(self._owed - steps, 0.0)

@@ -42,7 +42,7 @@ class Limits:
 
 CLASSROOM = Limits(
     tables=40,
-    networks=4,
+    networks=40,
     workers=2,
     runs_per_visitor=2,
     time_slice=5,

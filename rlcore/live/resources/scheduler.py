@@ -1,4 +1,7 @@
-"""Round-robin scheduling of runs. If all their threads computed at once, the server could not respond."""
+"""Round-robin scheduling of runs. If all their threads computed at once, the server could not respond.
+
+Work in Python gets one turn at a time, since it holds the GIL. Compiled work has a queue of its own, for every core.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -6,8 +9,11 @@ from contextlib import contextmanager
 from threading import Event, Lock
 from time import perf_counter, thread_time
 
+from rlcore.core.cores import core_count
+
 CHUNK_SECONDS = 0.004
-_ROUND_SECONDS = 0.04  # of training, shared among all who are queueing, so that a long queue still moves
+_COMPILED_CHUNK_SECONDS = 0.04  # longer, since each also costs some work in Python for every seed
+_CHUNKS_IN_A_ROUND = 10  # their time is shared among all who are queueing, so that a long queue still moves
 _LONGEST_TURN = 0.03  # after this the next begins anyway: a large update or a stuck environment cannot be interrupted
 _MOST_AT_ONCE = 8  # turns that have overrun, or the server would have no time to answer
 _FORFEIT_SECONDS = 1.0  # after which such a turn no longer counts among them, since it may never end
@@ -22,15 +28,36 @@ class Ticket:
         self.chunk = CHUNK_SECONDS
         self.credit = 0.0  # processor time
         self.ends = 0.0  # when the next in the queue stops waiting for its turn
+        self.scheduler = SCHEDULER  # of the turn under way
+        self.is_queueing = False
         self._paid_until: float | None = None  # set while its time is being counted
 
     @property
     def overdue(self) -> bool:
         return perf_counter() >= self.ends
 
+    @property
+    def overrun(self) -> float:
+        """The seconds for which it has gone on working since its turn should have ended."""
+        return 0.0 if self.is_queueing else perf_counter() - self.ends
+
+    def end_turn(self) -> None:
+        self.scheduler.end_turn(self)
+
+    def next_turn(self, give_up: Callable[[], object] = bool) -> None:
+        """In the middle of long work: let the others have their turns, and skip those that it has overspent."""
+        spending = self.pay()
+        self.end_turn()
+        while self.scheduler.queue_up(self, give_up) and spending and not self.earn():
+            self.end_turn()
+
     def renew(self) -> None:
         """Work that did not queue, such as answering a control, may go on for as long as a turn."""
-        self.ends = perf_counter() + _LONGEST_TURN
+        self.ends = perf_counter() + _LONGEST_TURN + 2 * (self.scheduler.chunk - CHUNK_SECONDS)
+
+    def expire(self) -> None:
+        """Work that did not queue does so at its next pause point."""
+        self.ends = perf_counter()
 
     def spend(self, work: Callable[[float], object]) -> None:
         """Each turn earns a chunk of processor time. A run that uses more skips later turns."""
@@ -44,7 +71,7 @@ class Ticket:
 
     def earn(self) -> bool:
         """Add one turn's credit. Returns whether the balance is then positive."""
-        self.credit = min(self.credit + self.chunk, 2 * CHUNK_SECONDS)
+        self.credit = min(self.credit + self.chunk, 2 * self.scheduler.chunk)
         return self.credit > 0
 
     def pay(self) -> bool:
@@ -64,19 +91,26 @@ class Ticket:
 class Scheduler:
     """First come, first served. A plain lock would let a busy thread take it again at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, chunk: float = CHUNK_SECONDS, at_once: int = 1) -> None:
+        self.chunk, self._at_once = chunk, at_once
         self._lock = Lock()
         self._queue: deque[Ticket] = deque()
         self._turns: set[Ticket] = set()  # that are under way
 
+    @property
+    def queueing(self) -> int:
+        return len(self._queue)
+
     @contextmanager
     def turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> Iterator[bool]:
         """Yields whether the turn came before `give_up` said to stop waiting."""
-        granted = self._queue_up(ticket, give_up)
+        ticket.end_turn()
+        before, ticket.scheduler = ticket.scheduler, self
         try:
-            yield granted
+            yield self.queue_up(ticket, give_up)
         finally:
             self.end_turn(ticket)
+            ticket.scheduler = before
 
     def end_turn(self, ticket: Ticket) -> None:
         with self._lock:
@@ -84,17 +118,11 @@ class Scheduler:
                 self._turns.remove(ticket)
                 self._call_next()
 
-    def next_turn(self, ticket: Ticket, give_up: Callable[[], object] = bool) -> None:
-        """In the middle of long work: let the others have their turns, and skip those that it has overspent."""
-        spending = ticket.pay()
-        self.end_turn(ticket)
-        while self._queue_up(ticket, give_up) and spending and not ticket.earn():
-            self.end_turn(ticket)
-        ticket.renew()
-
-    def _queue_up(self, ticket: Ticket, give_up: Callable[[], object]) -> bool:
+    def queue_up(self, ticket: Ticket, give_up: Callable[[], object]) -> bool:
+        """Wait for a turn. Returns whether it came."""
         with self._lock:
             self._queue.append(ticket)
+            ticket.is_queueing = True
         while True:
             ticket.called.clear()
             with self._lock:
@@ -103,23 +131,26 @@ class Scheduler:
                     self._begin(ticket)
                     return True
                 if give_up():
-                    self._queue.remove(ticket)
-                    self._call_next()
+                    self._leave_queue(ticket)
                     return False
             ticket.called.wait(wait if is_next else None)
 
     def _next_start(self) -> float:
         ends = sorted((ticket.ends for ticket in self._turns), reverse=True)
         crowding = ends[_MOST_AT_ONCE - 1] + _FORFEIT_SECONDS if len(ends) >= _MOST_AT_ONCE else 0
-        return max([crowding, *ends[:1]])
+        return max([crowding, *ends[self._at_once - 1 : self._at_once]])
 
     def _begin(self, ticket: Ticket) -> None:
-        ticket.chunk = min(CHUNK_SECONDS, _ROUND_SECONDS / len(self._queue))
-        self._queue.popleft()
-        ticket.renew()
+        ticket.chunk = self.chunk * min(_CHUNKS_IN_A_ROUND * self._at_once / len(self._queue), 1)
+        self._leave_queue(ticket)
         self._turns.add(ticket)
-        if not self._queue and len(self._turns) == 1:
+        if not self._queue and len(self._turns) <= self._at_once:
             ticket.credit = 0.0  # with nobody waiting, it need not skip turns
+
+    def _leave_queue(self, ticket: Ticket) -> None:
+        self._queue.remove(ticket)
+        ticket.renew()
+        ticket.is_queueing = False
         self._call_next()
 
     def _call_next(self) -> None:
@@ -128,3 +159,5 @@ class Scheduler:
 
 
 SCHEDULER = Scheduler()
+# Compiled work needs the GIL now and then, so even with many cores only a few runs do it at once.
+COMPILED_SCHEDULER = Scheduler(_COMPILED_CHUNK_SECONDS, min(core_count(), _MOST_AT_ONCE))

@@ -16,7 +16,8 @@ from rlcore.training.memory import TIMELINE_BYTES, TIMELINE_CHECKPOINTS
 MAX_CHECKPOINTS, MAX_BYTES = TIMELINE_CHECKPOINTS, TIMELINE_BYTES  # but the first and the latest are always kept
 _MOST_STEPS_REPLAYED, _MOST_SWEEPS_REPLAYED = 2_000_000, 2000
 _TIME_SHARE = 0.02  # of the time goes to keeping them,
-_WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget
+_WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget,
+_WIDEST_GAP_IN_A_CROWD, _CROWD = 0.1, 10  # or than this one, while more runs than these train
 
 
 class LearnerSnapshot:
@@ -79,8 +80,8 @@ class Rewind:
     def bytes(self) -> int:
         return sum(self._sizes)
 
-    def keep(self, full_speed: bool = False) -> None:
-        """Keep the present, unless the last checkpoint was too recent for what one costs."""
+    def keep(self, full_speed: bool = False, crowd: int = 1) -> None:
+        """Keep the present, unless the last checkpoint was too recent for what one costs. A `crowd` shares the time."""
         run, began = self._run, thread_time()
         # A table's steps are replayed, so it needs a checkpoint only once they, or a change, have been worth one.
         # At full speed the same holds for a network, which on a busy server trains for little of the time.
@@ -90,8 +91,8 @@ class Rewind:
         if due and run.clock > self.clocks[-1]:
             self._add()
             wait = (thread_time() - began) / _TIME_SHARE
-            self._due, self._due_training = perf_counter() + wait, run.seconds + wait
-            self._due_progress = run.progress + _WIDEST_GAP
+            self._due, self._due_training = perf_counter() + wait * crowd, run.seconds + wait
+            self._due_progress = run.progress + (_WIDEST_GAP_IN_A_CROWD if crowd > _CROWD else _WIDEST_GAP)
 
     def at(self, clock: int, on_the_way: Replica | None = None, slack: float = 0) -> Replica:
         """That moment, or with networks alone the nearest kept. One kept within `slack` steps before it will do."""
