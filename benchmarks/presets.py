@@ -27,8 +27,7 @@ HEADER = [
 ]
 EPISODES = 100
 FIRST_SEED = 1000  # presets are tuned on lower ones
-TEN_SEEDS = ("CartPole-v1", "Pendulum-v1:ddpg", "Pendulum-v1:td3", "Pendulum-v1:sac", "Pendulum-v1:ppo")
-TEN_SEEDS += ("Pendulum-v1:trpo", "Pendulum-v1:dpg", "puck:dpg", "Acrobot-v1:dqn")
+SEEDS = 10
 
 
 def processor_time() -> float:
@@ -37,20 +36,19 @@ def processor_time() -> float:
 
 
 def measure(env: str, algorithm: str) -> str:
-    seeds = 10 if env in TEN_SEEDS or f"{env}:{algorithm}" in TEN_SEEDS else 3
     with warnings.catch_warnings(action="ignore"):  # that it ended before its first update
         rlcore.train(algorithm, env, steps=600)
     began = processor_time()  # with imports and compiling done
-    run = rlcore.train(algorithm, env, seeds=range(FIRST_SEED, FIRST_SEED + seeds))
-    seconds = (processor_time() - began) / seeds
+    run = rlcore.train(algorithm, env, seeds=range(FIRST_SEED, FIRST_SEED + SEEDS))
+    seconds = (processor_time() - began) / SEEDS
     scores = run.evaluate(EPISODES).mean(axis=1)
     goal = goal_of(env)
-    reached, budget = f"{(scores >= goal - 1e-9).sum()} of {seeds}", run.experiment.budget
+    reached, budget = f"{(scores >= goal - 1e-9).sum()} of {SEEDS}", run.experiment.budget
     cells = [
         f"{budget.steps:,}" if budget.steps else f"{budget.episodes:,} episodes",
         *(f"{value:.4g}".replace("-", "−") for value in (np.median(scores), scores.min(), goal)),
     ]
-    return f"| {' | '.join([env, algorithm, *cells, reached, f'{seconds:.1f}'])} |"
+    return f"| {' | '.join([env, algorithm, *cells, reached, f'{seconds:.2f}'])} |"
 
 
 def goal_of(env: str) -> float:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, Values, lookahead, setting
 from rlcore.deep.on_policy.presets import (
+    CLIFFS,
     DEFAULT,
     GRADIENT_PRESETS,
 )
@@ -51,10 +52,11 @@ _TABLE: Values = {"n_envs": 4, "rollout_steps": 16, "lam": 0.8, "learning_rate":
 PRESETS: Presets = {
     DEFAULT: _NETWORK,
     NUMBERED: _TABLE,
+    CLIFFS: _TABLE | {"steps": 200_000, "lam": 0.5, "learning_rate": 0.05},
     # The states look alike, so a critic cannot tell a good step from a bad one: only real returns can (λ = 1).
     "short-corridor": _TABLE | {"lam": 1.0, "n_envs": 1, "rollout_steps": 256},
     "CartPole-v1": _NETWORK | {
-        "steps": 30_000, "learning_rate": 4e-3, "critic_rate_factor": 10, "normalise_observations": True,
+        "steps": 100_000, "critic_rate_factor": 10, "normalise_observations": True,
     },
     "Acrobot-v1": _NETWORK | {"steps": 40_000, "lam": 0.9},
     "Pendulum-v1": _NETWORK | {"steps": 300_000, "lam": 0.9},

@@ -5,6 +5,7 @@ from typing import Any, Self
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, Values, setting, trace_decay
 from rlcore.deep.on_policy.presets import (
+    CLIFFS,
     COSTLY_STEPS,
     DEFAULT,
     GRADIENT_PRESETS,
@@ -46,6 +47,7 @@ PRESETS: Presets = {
     DEFAULT: _NETWORK,
     NUMBERED: _TABLE,
     TINY: _TABLE | {"steps": 5000},
+    CLIFFS: _UNSCALED | {"steps": 150_000, "lam": 0.0, "learning_rate": 0.01, "entropy_bonus": 3.0},
     COSTLY_STEPS: _UNSCALED | {"steps": 20_000},
     "jump-grid": _UNSCALED | {"average_reward": True, "learning_rate": 0.05, "critic_rate_factor": 3},
     # The states look alike, so a critic cannot tell a good step from a bad one: only real returns can (λ = 1).

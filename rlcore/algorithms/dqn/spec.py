@@ -197,39 +197,43 @@ _NUMBERED: Values = {
     "epsilon_end": 0.1,
     "noisy_epsilon": True,
 }
+# With a γ nearer 1, a step more or less changes the values by less than their errors, and greedy policies loop.
+_GRID = _NUMBERED | {"steps": 40_000, "hidden": (64,), "gamma": 0.95, "noise_scale": 0.1, "atoms": 21}
+# One row serves every variant, so that they differ by their switches alone.
 PRESETS: Presets = {
     ANY: {"steps": 50_000, "random_hold": 4},
     CONTINUOUS: {"steps": 50_000, "random_hold": 20, "action_bins": 3},
     NUMBERED: _NUMBERED | {"steps": 30_000, "random_hold": 2},
     # Where falls are frequent, returns while exploring are far below any that matter, so C51 is told its range.
-    ("cliff", "CliffWalking-v1"): _NUMBERED | {
-        "loss": "huber", "target_every": 50, "random_hold": 2, "learning_rate": 1e-2, "v_min": -120.0, "v_max": 0.0,
+    ("cliff", "CliffWalking-v1"): _GRID | {
+        "loss": "huber", "target_every": 50, "random_hold": 2, "learning_rate": 1e-2, "v_min": -40.0, "v_max": 0.0,
     },
-    "maze": _NUMBERED | {"random_hold": 2},
-    ("windy", "four-rooms"): _NUMBERED | {"v_min": -50.0, "v_max": 0.0},
+    "maze": _GRID | {"learning_starts": 5000, "decay_share": 0.8, "v_min": -2.0, "v_max": 10.0},
+    "windy": _GRID | {"steps": 50_000, "v_min": -20.0, "v_max": 0.0},
+    "four-rooms": _NUMBERED | {"v_min": -50.0, "v_max": 0.0},
     "dyna-maze": _NUMBERED | {"steps": 15_000},
     "FrozenLake-v1": _NUMBERED | {"steps": 40_000, "v_min": 0.0, "v_max": 1.0},
     "Taxi-v4": _NUMBERED | {
-        "steps": 150_000, "gamma": 0.95, "loss": "huber", "learning_rate": 1e-2, "train_every": 8, "batch_size": 128,
+        "steps": 200_000, "gamma": 0.95, "loss": "huber", "learning_rate": 1e-2, "train_every": 8, "batch_size": 128,
         "target_every": 250, "v_min": -30.0, "v_max": 20.0,
     },
-    # With an n_step of 1, about half of the seeds end up drifting off the track.
+    # Repeated random actions take the cart to the track's ends. Without them, half of the seeds end up drifting off.
     "CartPole-v1": {
-        "steps": 20_000, "hidden": (256,), "gamma": 0.995, "n_step": 3, "learning_rate": 1.5e-2, "train_every": 8,
-        "batch_size": 128, "target_every": 32, "epsilon_end": 0.2, "priority_alpha": 0.3, "noise_scale": 0.3,
-        "atoms": 21, "v_min": 0.0, "v_max": 200.0,
+        "steps": 70_000, "hidden": (64,), "gamma": 0.99, "random_hold": 3, "learning_rate": 1.8e-2, "train_every": 8,
+        "batch_size": 128, "target_every": 64, "epsilon_end": 0.15, "priority_alpha": 0.2, "atoms": 11, "v_min": 0.0,
+        "v_max": 100.0,
     },
     "Acrobot-v1": {
-        "steps": 80_000, "n_step": 3, "random_hold": 4, "decay_share": 0.2, "epsilon_end": 0.02, "gamma": 0.98,
-        "learning_rate": 4e-3, "target_every": 100, "learning_starts": 2000, "atoms": 21, "v_min": -100.0, "v_max": 0.0,
+        "steps": 120_000, "random_hold": 4, "decay_share": 0.2, "epsilon_end": 0.02, "gamma": 0.99,
+        "learning_rate": 2e-3, "target_every": 200, "learning_starts": 2000, "atoms": 21, "v_min": -100.0, "v_max": 0.0,
     },
     "MountainCar-v0": {
-        "steps": 50_000, "random_hold": 20, "learning_starts": 3000, "decay_share": 0.5, "epsilon_end": 0.02,
-        "learning_rate": 5e-3, "train_every": 8, "batch_size": 128, "n_step": 4, "v_min": -100.0, "v_max": 0.0,
+        "steps": 100_000, "random_hold": 20, "learning_starts": 3000, "decay_share": 0.5, "epsilon_end": 0.02,
+        "learning_rate": 5e-3, "train_every": 8, "batch_size": 128, "target_every": 100, "v_min": -100.0, "v_max": 0.0,
     },
     "Pendulum-v1": {"steps": 20_000, "action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100},
     "LunarLander-v3": {
-        "steps": 150_000, "hidden": (128, 128), "gamma": 0.995, "n_step": 5, "loss": "huber", "train_every": 8,
+        "steps": 150_000, "hidden": (128, 128), "gamma": 0.995, "loss": "huber", "train_every": 8,
         "batch_size": 128, "target_every": 250, "learning_starts": 2000, "random_hold": 4, "epsilon": 0.5,
         "epsilon_end": 0.1, "decay_share": 0.5, "v_min": -200.0, "v_max": 200.0,
     },
@@ -241,7 +245,6 @@ PRESETS: Presets = {
         "fit_range": False, "device": "auto", "threads": None,
     },
 }  # fmt: skip
-_CATEGORICAL_CARTPOLE = {"gamma": 0.99, "v_max": 100.0, "learning_rate": 8e-3}
 
 dqn_variant = partial(
     Algorithm,
@@ -284,7 +287,6 @@ DUELING_DQN_SPEC = dqn_variant(
     title="Dueling DQN",
     summary="Learns the state value and each action's advantage separately.",
     switches={"dueling": True},
-    presets=(PRESETS, {"LunarLander-v3": {"double": True}}),
     card=Card(
         update=r"Q(s,a) = V(s) + A(s,a) - \operatorname{mean}_b A(s,b)",
         fails="It gains little where there are few actions and the choice matters in every state.",
@@ -309,8 +311,6 @@ NOISY_DQN_SPEC = dqn_variant(
     title="Noisy DQN",
     summary="Explores by noise in its weights, and learns how much noise it needs.",
     switches={"noisy": True},
-    # With a large replay buffer, one seed in four drifts off the track.
-    presets=(PRESETS, {"CartPole-v1": {"learning_starts": 2000, "buffer_size": 3000, "n_step": 5}}),
     card=Card(
         update=r"W = \mu + \sigma \odot \varepsilon \qquad \varepsilon \text{ is drawn afresh; } \mu \text{ and } "
         r"\sigma \text{ are learned}",
@@ -324,7 +324,6 @@ C51_SPEC = dqn_variant(
     title="C51",
     summary="Learns the whole distribution of the return, not just its mean.",
     switches={"categorical": True},
-    presets=(PRESETS, {"CartPole-v1": _CATEGORICAL_CARTPOLE}),
     card=Card(
         update=r"m = \text{project}\big(r + \gamma\, Z^{-}(s^\prime,a^*)\big) \qquad L = \mathrm{KL}\big(m \,\|\, "
         r"Z(s,a)\big)",
@@ -338,13 +337,6 @@ RAINBOW_SPEC = dqn_variant(
     title="Rainbow",
     summary="Double, dueling, prioritized, noisy, categorical and n-step DQN in one.",
     switches=dict.fromkeys(_EXTENSIONS, True) | {"n_step": 3},
-    presets=(
-        PRESETS,
-        {
-            "CartPole-v1": _CATEGORICAL_CARTPOLE | {"priority_alpha": 0.5, "noise_scale": 0.5},
-            "Acrobot-v1": {"gamma": 0.99, "learning_rate": 2e-3, "train_every": 8, "target_every": 200},
-        },
-    ),
     card=Card(
         update=r"m = \text{project}\big(\textstyle\sum_{i<n}\gamma^i r_i + \gamma^n Z^{-}(s_n,a^*)\big) \qquad L = "
         r"w\,\mathrm{KL}\big(m \,\|\, Z(s,a)\big)",

@@ -47,14 +47,18 @@ PRESETS: Presets = {
     ANY: {"steps": 100_000},
     NUMBERED: {"steps": 60_000},
     CONTINUOUS: {"steps": 100_000, "action_bins": 3},
-    ("cliff", "CliffWalking-v1", "maze", "windy", "four-rooms"): {"steps": 40_000},
+    ("cliff", "CliffWalking-v1", "maze"): {"steps": 40_000},
+    "windy": {"steps": 400_000, "decay_share": 0.8, "alpha_end": 0.1},
+    "four-rooms": {"steps": 100_000},
     "dyna-maze": {"steps": 30_000},
     "FrozenLake-v1": {
-        "steps": 80_000, "epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.2, "alpha_end": 0.01,
+        "steps": 400_000, "epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.1, "alpha_end": 0.003,
     },
-    "Taxi-v4": {"steps": 120_000},
-    "CartPole-v1": {"steps": 50_000},
-    "Acrobot-v1": {"steps": 100_000, "tiles": 3},  # in six dimensions, finer tiles are hardly ever met twice
+    "Taxi-v4": {"steps": 1_500_000, "epsilon": 0.2, "decay_share": 0.7},
+    "CartPole-v1": {"steps": 400_000, "epsilon": 0.6, "epsilon_end": 0.15, "alpha": 0.1, "alpha_end": 0.01},
+    "MountainCar-v0": {"steps": 1_000_000, "alpha": 0.3, "alpha_end": 0.01},
+    "Pendulum-v1": {"steps": 300_000, "action_bins": 3},
+    "Acrobot-v1": {"steps": 1_000_000, "tiles": 3},  # in six dimensions, finer tiles are hardly ever met twice
 }  # fmt: skip
 
 LINEAR_SARSA_SPEC = Algorithm(

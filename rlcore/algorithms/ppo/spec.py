@@ -40,8 +40,8 @@ PRESETS: Presets = {
     DEFAULT: {"epochs": 8, "critic_rate_factor": 2},
     (NUMBERED, ATARI, "catch", "LunarLanderContinuous-v3"): {"critic_rate_factor": 1},
     "CartPole-v1": {"steps": 20_000, "n_envs": 4, "epochs": 8, "learning_rate": 0.015, "critic_rate_factor": 3},
-    "Acrobot-v1": {"epochs": 6, "learning_rate": 4e-3, "critic_rate_factor": 1},
-    "Pendulum-v1": {"steps": 80_000, "learning_rate": 3e-3, "critic_rate_factor": 3},
+    "Acrobot-v1": {"steps": 80_000, "epochs": 6, "learning_rate": 4e-3, "critic_rate_factor": 1},
+    "Pendulum-v1": {"steps": 160_000, "learning_rate": 3e-3, "critic_rate_factor": 3},
     "LunarLander-v3": {"entropy_bonus": 0.01, "critic_rate_factor": 1},
 }
 CLIP_PRESETS: Presets = {

@@ -5,6 +5,7 @@ from typing import Literal
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, Values, setting
 from rlcore.deep.on_policy.presets import (
+    CLIFFS,
     COSTLY_STEPS,
     DEFAULT,
     GRADIENT_PRESETS,
@@ -49,6 +50,7 @@ _TABLE: Values = {"learning_rate": 0.1, "critic_rate_factor": 0.5, "max_wait": 1
 PRESETS: Presets = {
     DEFAULT: _NETWORK,
     NUMBERED: _TABLE,
+    CLIFFS: _TABLE | {"steps": 600_000, "entropy_bonus": 4.0, "critic_rate_factor": 10},
     COSTLY_STEPS: _TABLE | {"steps": 60_000},
     "short-corridor": {"optimiser": "sgd", "scale_rewards": False, "learning_rate": 2**-9, "critic_rate_factor": 4},
     "Blackjack-v1": _NETWORK | {"batch_episodes": 50},

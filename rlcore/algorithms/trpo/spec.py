@@ -3,6 +3,7 @@
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, Values, setting
 from rlcore.deep.on_policy.presets import (
+    CLIFFS,
     COSTLY_STEPS,
     DEFAULT,
     EPOCH_PRESETS,
@@ -57,6 +58,7 @@ _TABLE: Values = {"max_kl": 0.02, "damping": 0.01}
 PRESETS: Presets = {
     DEFAULT: {"rollout_steps": 128, "epochs": 5},
     NUMBERED: _TABLE,
+    CLIFFS: _TABLE | {"steps": 200_000, "lam": 0.5, "max_kl": 0.01},
     COSTLY_STEPS: _TABLE | {"steps": 60_000},
     "short-corridor": _TABLE | {"max_kl": 0.01, "max_kl_end": 1e-5},
     "CartPole-v1": {

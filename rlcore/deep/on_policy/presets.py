@@ -5,7 +5,8 @@ from rlcore.envs.catalogue import OWN_MDP
 from rlcore.envs.presets import ANY, ATARI, NUMBERED
 
 DEFAULT = (ANY, "Blackjack-v1", OWN_MDP)  # these two have numbered states, but get a network with hidden layers
-COSTLY_STEPS = ("cliff", "CliffWalking-v1", "windy", "four-rooms")
+CLIFFS = ("cliff", "CliffWalking-v1")
+COSTLY_STEPS = ("windy", "four-rooms")
 TINY = ("three-routes", "corner-grid", "random-walk", "maximisation-bias", "bandit")
 LANDERS = ("LunarLander-v3", "LunarLanderContinuous-v3")
 
@@ -20,6 +21,8 @@ GRADIENT_PRESETS: Presets = {
     DEFAULT: {"steps": 100_000},
     NUMBERED: _TABLE,
     COSTLY_STEPS: _TABLE | {"gamma": 0.99},
+    # A policy finds the safe path first. Only a large entropy bonus keeps it trying the edge until it stops falling.
+    CLIFFS: _TABLE | {"steps": 300_000, "gamma": 0.99, "entropy_bonus": 0.4, "scale_rewards": False},
     TINY: _TABLE | {"steps": 5000},
     "random-walk": _TABLE | {"steps": 5000, "gamma": 0.9},
     "short-corridor": _TABLE | {"steps": 20_000, "initial_chance": 0.05, "entropy_bonus": 0.0},
@@ -39,6 +42,7 @@ _TABLE_EPOCHS: Values = {"n_envs": 4, "lam": 0.8, "rollout_steps": 64, "epochs":
 EPOCH_PRESETS: Presets = {
     DEFAULT: {},
     NUMBERED: _TABLE_EPOCHS,
+    CLIFFS: _TABLE_EPOCHS | {"lam": 0.2},
     TINY: _TABLE_EPOCHS | {"rollout_steps": 32},
     # The states look alike, so a critic cannot tell a good step from a bad one: only real returns can (λ = 1).
     "short-corridor": _TABLE_EPOCHS | {"lam": 1.0, "n_envs": 1, "rollout_steps": 256},
