@@ -52,7 +52,7 @@ if hasattr(os, "register_at_fork"):  # a forked process has none of its parent's
 def in_parallel(tasks: Iterable[Task], here: Iterable[Task] = ()) -> None:
     """Run the tasks on this thread and on any idle cores. Those in `here` run on this thread, first.
 
-    The other threads pause at their pause points while this one is paused, and stop there if any task fails.
+    The other threads pause at their pause points while this one is paused. All stop there if any task fails.
     """
     own, waiting = deque(here), deque(tasks)
     if len(waiting) <= (not own):  # nothing could be shared
@@ -65,6 +65,8 @@ def in_parallel(tasks: Iterable[Task], here: Iterable[Task] = ()) -> None:
         if handler:
             with pausing:
                 handler(stall)
+        if errors:
+            raise Cancelled
 
     def follow(_: object) -> None:
         with pausing:

@@ -194,9 +194,8 @@ def test_a_run_from_a_gpu_opens_without_one(parts, monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: None)
     from_a_gpu = parts("ppo") | {"experiment.json": parts("ppo")["experiment.json"].replace(b'"cpu"', b'"cuda"')}
     assert from_a_gpu != parts("ppo")
-    assert torch.equal(
-        *(restore(each).learners[0].loops[0].learner.policy.actor.weights for each in (from_a_gpu, parts("ppo")))
-    )
+    first, second = (restore(each).learners[0].agent(0).frozen_policy for each in (from_a_gpu, parts("ppo")))
+    assert torch.equal(first.actor.weights, second.actor.weights)
 
 
 def test_other_files_and_other_environments_are_named_as_such(tmp_path):

@@ -31,7 +31,7 @@ NOT_KEPT = {
         "EnvArrays.action", "EnvArrays.outcome", "SeedLoop.episode_steps", "OffPolicyLoop.batch",
         "SteppedSeeds._endings", "Shared.endings", "DeepLearner.live_values", "DeepLearner.settings",
         "Shared.clock", "SeedLoop.clock", "clocks.until_step", "clocks.until_episode", "clocks.longest_episode",
-        "clocks.defers", "Curves._clocks", "_Twins.streams",
+        "clocks.defers", "Curves._clocks", "_Twins.streams", "Optimiser.rate", "WatchedSeeds._error_of_values",
     },
     "recorded and timed again": {
         "SteppedSeeds._programs", "SteppedSeeds._is_bound", "SteppedSeeds._has_been_bound", "SeedLoop.run",
@@ -42,6 +42,11 @@ NOT_KEPT = {
     },
     "shown only, and back with the next update": {
         "Learner._latest", "SteppingLearner.record", "WatchedSeeds._record", "OffPolicyLoop._draws",
+        "SeedLoop.explainer", "SteppedSeeds._explainer", "SteppedSeeds._to_measure", "Shared.to_measure",
+    },
+    "kept only where it is used, which going on exactly tests": {
+        "counts.learned_episodes", "RolloutBuffer.running_returns", "EpsilonGreedy._held", "_Tables.trail",
+        "_Tables.moves",
     },
     "chosen by the page or program that opens the run": {"History._most_shared_rows"},
     "a greedy episode for the curves": {
@@ -123,6 +128,8 @@ def test_all_state_comes_back_and_training_goes_on_exactly(algorithm, env, setti
     whole.advance(13 if ALGORITHMS[algorithm].family == "planning" else 109)
     restored = through_a_file(whole, tmp_path / "run")
     assert list(differences(whole.learners[0], restored.learners[0])) == []
+    if not ALGORITHMS[algorithm].tabular:
+        np.testing.assert_equal(*(run.learners[0].look().get("trail") for run in (whole, restored)))
     assert restored.scene["marks"] == whole.scene["marks"] != []
 
     (one,), (other,) = to_the_end(whole).learners, to_the_end(restored).learners

@@ -13,6 +13,7 @@ import pytest
 
 import rlcore
 from rlcore.cli import main
+from rlcore.core.cores import core_count
 from rlcore.sweeps.running import sweep
 from tests.browser.driving import ROOT, wait_until
 
@@ -94,3 +95,14 @@ def test_a_crash_costs_one_job_and_a_networks_numbers_are_those_of_train(tmp_pat
     episodes = rlcore.train("dqn", "CartPole-v1", gamma=0.9, seeds=[4, 5], **options).episodes
     assert table["score"][:4].isna().all()
     assert table["score"][4:].tolist() == episodes.groupby("seed")["return"].mean().tolist()
+
+
+def test_a_worker_keeps_to_one_core(monkeypatch):
+    monkeypatch.delenv("RLCORE_CORES", raising=False)
+
+    def pays_its_cores():
+        return gym.wrappers.TransformReward(gym.make("CartPole-v1", max_episode_steps=1), lambda _: core_count())
+
+    table = sweep("sarsa", pays_its_cores, vary={"gamma": [0.9]}, seeds=2, episodes=3, cores=1, by_seed=True)
+    assert table["score"].tolist() == [1, 1]
+    assert "RLCORE_CORES" not in os.environ

@@ -56,8 +56,9 @@ def test_ppos_curves_and_ratios_come_from_the_policy_before_and_after():
     subject.watch({})
     subject.advance(16)
     before = subject.agent(0)
-    after, record, point = finished(subject).agent(0), subject.record, subject.points()[0, -1]
-    states, actions, target = record.steps.observation[0], record.steps.action[0], record.estimates.target[0]
+    after, record, point = finished(subject).agent(0), subject.record().terms, subject.points()[0, -1]
+    states, actions = subject.loops[0].buffer.steps.obs[:, 0].astype(int), subject.loops[0].buffer.steps.action[:, 0]
+    actions, target = actions.astype(int), record["target"] * record["reward_scale"]
     old, new = before.policy[states], after.policy[states]
     ratio, shown = (new / old)[np.arange(16), actions], subject.look()["ratios"]
     assert (shown["ratio"], shown["clip"]) == (pytest.approx(ratio, rel=1e-4), 0.1)
@@ -70,7 +71,7 @@ def test_ppos_curves_and_ratios_come_from_the_policy_before_and_after():
         "policy_loss": -np.minimum(ratio * shown["advantage"], ratio.clip(0.9, 1.1) * shown["advantage"]).mean(),
     }
     assert {name: point[name] for name in expected} == pytest.approx(expected, rel=1e-3)
-    misses = record.estimates.advantage[0]
+    misses = record["advantage"] * record["reward_scale"]
     assert point["value_loss"] == pytest.approx(np.mean(misses**2) / 2)
     assert point["explained_variance"] == pytest.approx(1 - misses.var() / target.var())
 

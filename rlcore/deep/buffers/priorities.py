@@ -70,7 +70,7 @@ def set_priorities(priorities: PriorityArrays, slots: np.ndarray, errors: np.nda
             priority = (error + _FLOOR) ** state.alpha
             state.highest = max(state.highest, priority)
         _set_leaf(priorities.nodes, slots[at], priority)
-    state.updates += 1
+    state.updates += is_ranked
     return call(priorities.sort, 0) if state.updates % _SORT_EVERY == 1 else DONE
 
 

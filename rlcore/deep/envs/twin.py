@@ -41,7 +41,6 @@ class TwinEnvs(Envs):
             START_RANGES[twin],
             np.array(levels, float).ravel(),
         )
-        self._has_states = True
 
     def calls(self) -> EnvCalls:
         return EnvCalls(*(bind(function, self.arrays, self._twins) for function in (_step, _reset)))
@@ -53,18 +52,17 @@ class TwinEnvs(Envs):
     def declare_state(self, io: SeedIO) -> None:
         """A file without states has the episodes' actions, as if they had been taken in Python."""
         super().declare_state(io)
-        if io.restoring:
-            self._has_states = io.has("episode/physics")
-        if self._has_states:
+        if io.restoring and not io.has("episode/physics"):
+            self._twins.states[:] = np.nan  # until they are replayed
+        else:
             io.rows.keep("episode/physics", self._twins.states)
 
     def resume(self, index: int) -> bool:
-        if self._has_states:
+        if np.isfinite(self._twins.states[index]).all():
             return True
         with closing(self.interface.environment.make()) as env:
             is_there = self._replay(index, env)
             self._twins.states[index], self.played[index] = state_of(env), []
-        self._has_states = index == len(self.played) - 1
         return is_there
 
 

@@ -40,7 +40,7 @@ class Curves(CurvePoints):
     def __init__(
         self, clocks: np.ndarray, totals: np.ndarray, measures: tuple[str, ...], budget: Budget, clock: int
     ) -> None:
-        """`measures` start with those in `totals`, which is shaped (seeds, measures, 2). The rest are given to `add`."""
+        """`measures` start with those in `totals`, which is shaped (seeds, measures, 2). `add` is given the rest."""
         self._clocks, self._totals, self._averaged = clocks, totals, measures[: totals.shape[1]]
         steps = budget.steps or (budget.episodes or 1) * _GUESSED_EPISODE_LENGTH
         super().__init__(len(clocks), point_type(measures), -(-steps // _POINTS_PER_BUDGET))
@@ -115,8 +115,10 @@ class Curves(CurvePoints):
         self.array = io.points("by_step", self.array)
         self.next_x = io.number("next_step", self.next_x)
         self._greedy_steps = io.number("greedy_steps", self._greedy_steps)
-        if not io.restoring or io.has("noted/totals"):
-            io.keep("noted/totals", self._totals)
+        if not io.restoring or io.has("noted/episodes"):
+            for name, totals in zip(self._averaged, self._totals.swapaxes(0, 1), strict=True):
+                if not io.restoring or io.has(f"noted/{name}"):
+                    io.keep(f"noted/{name}", totals)
             for field in ("noted_episodes", *_EPISODE_SUMS.values()):
                 io.keep(field.replace("_", "/"), self._clocks[field])
             return
