@@ -16,7 +16,7 @@ from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, mean_a
 def n_step_advantages(td_error: Tensor, decays: Tensor, n_step: int, n_envs: int = 1) -> Tensor:
     """δₜ + γ δₜ₊₁ + … over n steps, or as many as there are. The sum telescopes to Gₜ:ₜ₊ₙ − V(sₜ)."""
     advantage = td_error.clone()
-    for _ in range(n_step - 1):
+    for _ in range(min(n_step, len(td_error) // n_envs) - 1):
         advantage[:-n_envs] = td_error[:-n_envs] + decays[:-n_envs] * advantage[n_envs:]
     return advantage
 
@@ -51,9 +51,8 @@ class A2CLearner(DeepLearner):
             td_error = td_errors(rollout, value, next_value, settings.gamma)
             importance = torch.ones_like(td_error)
             if self.uses_importance:  # earlier rollouts came from earlier policies
-                importance = importance_weights(
-                    log_prob, policy.distribution(rollout.behaviour).log_prob(rollout.action)
-                )
+                behaviour = policy.distribution(rollout.behaviour)
+                importance = importance_weights(log_prob, behaviour.log_prob(rollout.action))
             decays = settings.gamma * importance * rollout.continues
             if settings.estimator == "gae":
                 advantage = discounted_sums(importance * td_error, settings.lam * decays, settings.n_envs)
@@ -66,18 +65,13 @@ class A2CLearner(DeepLearner):
             weight = (advantage - mean) / std
 
         # The entropy bonus keeps the policy from becoming deterministic before it has explored.
-        self.actor_optimiser.minimise((-weight * log_prob - settings.entropy_bonus * distribution.entropy()).mean())
+        loss = -weight * log_prob - settings.entropy_bonus * distribution.entropy()
+        self.actor_optimiser.minimise(loss.mean())
         self.critic_optimiser.minimise(critic_loss(value, target).mean())
         policy.clamp_log_std()
 
-        terms = {
-            "value": value,
-            "next_value": next_value,
-            "td_error": td_error,
-            "target": target,
-            "advantage": advantage,
-        }
-        return terms | {"mean": mean, "std": std, "weight": weight, "old_log_prob": log_prob, "importance": importance}
+        estimates = Terms(value=value, next_value=next_value, td_error=td_error, advantage=advantage, target=target)
+        return Terms(estimates, mean=mean, std=std, weight=weight, old_log_prob=log_prob, importance=importance)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

@@ -24,21 +24,20 @@ class ActorCriticLearner(DeepLearner):
         self.policy = StochasticPolicy(interface, settings, seed, self.device)
         self.actor_optimiser, self.critic_optimiser = actor_and_critic_optimisers(self.policy, self.settings)
         self.acting = Random(seed, Purpose.ACTIONS, self.device)
-        self.actor_trace, self.critic_trace = (
-            torch.zeros_like(each.weights) for each in (self.policy.actor, self.policy.critic)
-        )
+        self.actor_trace = torch.zeros_like(self.policy.actor.weights)
+        self.critic_trace = torch.zeros_like(self.policy.critic.weights)
         self.average_reward = torch.zeros((), device=self.device)  # r̄, which stays 0 in the discounted form
 
     def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
         return self.policy(obs).sample(self.acting)
 
     def update(self, step: Rollout) -> Terms:
-        settings, policy, average = self.settings, self.policy, self.average_reward / step.reward_scale
+        settings, policy = self.settings, self.policy
         gamma = 1.0 if settings.average_reward else settings.gamma
         distribution, value = policy(step.obs), policy.value(step.obs)
         log_prob = distribution.log_prob(step.action)
         with torch.no_grad():
-            next_value = policy.value(step.next_obs)
+            next_value, average = policy.value(step.next_obs), self.average_reward / step.reward_scale
             td_error = td_errors(step, value, next_value, gamma) - average
             target = value + td_error
             if settings.average_reward:
@@ -53,8 +52,8 @@ class ActorCriticLearner(DeepLearner):
         self.actor_optimiser.descend(-td_error * self.actor_trace - bonus)
         policy.clamp_log_std()
 
-        terms = {"value": value, "next_value": next_value, "average": average, "td_error": td_error, "target": target}
-        return terms | {"advantage": td_error, "weight": td_error, "old_log_prob": log_prob}
+        estimates = Terms(value=value, next_value=next_value, td_error=td_error, advantage=td_error, target=target)
+        return Terms(estimates, average=average, weight=td_error, old_log_prob=log_prob)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

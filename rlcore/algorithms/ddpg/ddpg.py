@@ -51,8 +51,8 @@ class DDPGLearner(DeepLearner):
         self.target_actor.move_towards(actor.network, self.settings.tau)
         self.target_critic.move_towards(actor.critics, self.settings.tau)
 
-        terms = {"next_action": next_action, "next_value": next_value, "target": target, "q": q}
-        return terms | {"value_loss": value_loss, "policy_loss": policy_loss}
+        of_target = Terms(next_action=next_action, next_value=next_value, target=target)
+        return Terms(of_target, q=q, value_loss=value_loss, policy_loss=policy_loss)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

@@ -18,9 +18,10 @@ class DPGLearner(DeepLearner):
 
     def __init__(self, interface: Interface, settings: DPG, seed: int) -> None:
         super().__init__(interface, settings, seed)
-        self.data, rate, limit = Replaying(samples=False), self.settings.learning_rate, settings.max_gradient_norm
+        self.data = Replaying(samples=False)
         self.policy = DeterministicActor(interface, self.settings, seed, self.device)
         self.exploration = noise_for(self.policy, settings, seed)
+        rate, limit = self.settings.learning_rate, settings.max_gradient_norm
         self.actor_optimiser = Adam(self.policy.network, rate, limit, self.settings.actor_rate)
         self.critic_optimiser = Adam(self.policy.critics, rate, limit)
 
@@ -45,8 +46,8 @@ class DPGLearner(DeepLearner):
         self.actor_optimiser.minimise(policy_loss.mean())
         self.exploration.adapt(batch.obs)
 
-        terms = {"next_action": next_action, "next_value": next_value, "target": target, "q": q}
-        return terms | {"value_loss": value_loss, "policy_loss": policy_loss}
+        of_target = Terms(next_action=next_action, next_value=next_value, target=target)
+        return Terms(of_target, q=q, value_loss=value_loss, policy_loss=policy_loss)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

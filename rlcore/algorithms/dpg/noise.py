@@ -68,9 +68,8 @@ class ParameterNoise(Noise):
         """Grow or shrink the noise, so that in these states it moves the actions by about `noise_scale`."""
         actor: Any = self.actor
         distance = (actor.perturbed(obs, self._normal) - actor(obs)).square().mean().sqrt()
-        actor.weight_noise.mul_(torch.where(distance < actor.noise_scale, _ADAPTATION, 1 / _ADAPTATION)).clamp_(
-            1e-6, 10
-        )
+        factor = torch.where(distance < actor.noise_scale, _ADAPTATION, 1 / _ADAPTATION)
+        actor.weight_noise.mul_(factor).clamp_(1e-6, 10)
 
     def declare_state(self, io: SeedIO) -> None:
         super().declare_state(io)

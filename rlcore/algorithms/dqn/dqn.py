@@ -65,19 +65,16 @@ class DQNLearner(DeepLearner):
         self.online = self.policy.network
         self.target = self.online.copy() if settings.target_network else self.online
         self.optimiser = Adam(self.online, self.settings.learning_rate, settings.max_gradient_norm)
-        self.epsilon_greedy, self.noise = (
-            EpsilonGreedy(seed, settings.random_hold),
-            Random(seed, Purpose.NOISE, self.device),
-        )
+        self.epsilon_greedy = EpsilonGreedy(seed, settings.random_hold)
+        self.noise = Random(seed, Purpose.NOISE, self.device)
 
     def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
         q = self.policy.legal_means(self.policy(obs, self.online, self.noise), obs)
         return self.epsilon_greedy(q, self.settings.epsilon if self.settings.matters("epsilon") else 0.0)
 
     def act_at_random(self, obs: Tensor, episode_step: Tensor) -> Tensor:
-        return self.epsilon_greedy(
-            self.policy.legal(torch.zeros(1, self.policy.n_actions, device=self.device), obs), 1.0
-        )
+        ties = torch.zeros(1, self.policy.n_actions, device=self.device)
+        return self.epsilon_greedy(self.policy.legal(ties, obs), 1.0)
 
     def update(self, batch: Batch) -> Terms:
         settings, q_network = self.settings, self.policy  # a noisy network gets fresh noise for each pass
@@ -100,8 +97,8 @@ class DQNLearner(DeepLearner):
 
         if settings.target_network and settings.target_update == "soft":
             self.target.move_towards(self.online, settings.tau)
-        terms = {"next_action": next_action, "next_output": next_output, "output": output, "target": target}
-        return terms | {"loss": loss, "priority": priority}
+        of_target = Terms(next_action=next_action, next_output=next_output, target=target)
+        return Terms(of_target, output=output, loss=loss, priority=priority)
 
     def update_target(self) -> None:
         self.target.weights.copy_(self.online.weights)

@@ -37,11 +37,7 @@ class DQNExplainer(Explainer):
         settings, terms = record.settings, record.terms
         at = int(terms["loss"].argmax())
         reward, discount, q, next_q = (float(terms[name][at]) for name in ("reward", "discount", "q", "next_q"))
-        name, y = (
-            ("Target's mean", reward + discount * next_q)
-            if settings.categorical
-            else ("Target y", float(terms["target"][at]))
-        )
+        name, y = "Target's mean" if settings.categorical else "Target y", reward + discount * next_q
         network = "Q⁻" if settings.target_network else "Q"
         next_value = f"{network}(s′, argmax Q(s′, ·))" if settings.double else f"max {network}(s′, ·)"
         rewards, gamma = ("r", "γ") if settings.n_step == 1 else ("Σ γⁱ rᵢ", "γᵏ")

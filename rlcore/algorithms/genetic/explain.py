@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 
 from rlcore.algorithms.genetic.genetic import GeneticLearner, breed, select
@@ -16,7 +17,7 @@ class GeneticExplainer(Explainer):
     paced_by = ("population", "trials")
 
     def measure(self, step: Rollout, terms: Terms) -> Terms:
-        return {"best_score": torch.where(self.learner.generations > 0, terms["scores"].amax(), torch.nan)}
+        return {"best_score": terms["scores"].amax()}
 
     def count_updates(self, calls: int) -> int:
         return int(self.learner.generations)
@@ -28,9 +29,9 @@ class GeneticExplainer(Explainer):
         return GeneticLearner.next_generation, select, breed
 
     def explain(self, record: Record) -> Update | None:
-        if record("best_score") != record("best_score"):  # no generation has ended yet
-            return None
         scores = record.terms["scores"].astype(float)
+        if not np.isfinite(scores).all():  # no generation has ended yet
+            return None
         best = scores[select(torch.from_numpy(scores), record.settings.survivors).numpy()]
         everyone, survivors = scores.mean(), best.mean()
         lines = (

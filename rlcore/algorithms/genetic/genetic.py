@@ -1,5 +1,7 @@
 """A genetic algorithm over a policy's weights (Such et al., 2017). It uses no gradient, only each policy's score."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,10 +16,10 @@ from rlcore.deep.nn.saving import keep_tensor
 from rlcore.deep.on_policy.actor import StochasticPolicy
 
 
-def select(scores: Tensor, share: float) -> Tensor:
+def select(scores: Tensor, share: Any) -> Tensor:
     """Truncation selection: the best members, best first. A tie goes to the earlier, which has survived longer."""
-    count = min(max(round(share * len(scores)), 1), len(scores) - 1)
-    return scores.argsort(descending=True, stable=True)[:count]
+    count = (torch.as_tensor(share) * len(scores)).round().clamp(1, len(scores) - 1)
+    return scores.argsort(descending=True, stable=True)[: int(count)]
 
 
 def breed(parents: Tensor, count: int, mutation: float, random: Random) -> Tensor:
@@ -39,8 +41,11 @@ class GeneticLearner(DeepLearner):
         self.acting, self.mutating = (Random(seed, each, self.device) for each in (Purpose.ACTIONS, Purpose.NOISE))
         self.on_trial = self.policy.actor.copy()
         self.population = breed(self.on_trial.weights[None], settings.population, settings.mutation, self.mutating)
-        self.scores, self.last_scores = torch.zeros(2, settings.population, device=self.device)
-        self.episodes, self.generations = torch.zeros(2, device=self.device)  # the former of this generation
+        self.scores = torch.zeros(settings.population, device=self.device)
+        self.last_scores = torch.full_like(self.scores, torch.nan)  # of the latest whole generation
+        self.episode_return = torch.zeros(1, device=self.device)
+        self.episodes = torch.zeros(1, device=self.device)  # of this generation
+        self.generations = torch.zeros(())
 
     def act(self, obs: Tensor, episode_step: Tensor) -> Tensor:
         distribution = self.policy(obs, self.on_trial)
@@ -50,21 +55,23 @@ class GeneticLearner(DeepLearner):
     def update(self, step: Rollout) -> Terms:
         """A member's score is its mean discounted return."""
         settings = self.settings
-        self.scores.index_add_(0, self.member(), settings.gamma**step.episode_step * step.reward / settings.trials)
+        self.episode_return *= step.episode_step > 0
+        self.episode_return += settings.gamma**step.episode_step * step.reward
         if step.done > 0:
+            self.scores.index_add_(0, self.member(), self.episode_return / settings.trials)
             self.episodes += 1
             if self.episodes == settings.population * settings.trials:
                 in_python(self, GeneticLearner.next_generation)
             self.on_trial.weights.copy_(self.population[self.member()][0])
-        return {"scores": self.last_scores}
+        return Terms(scores=self.last_scores)
 
     def member(self) -> Tensor:
         """The one whose turn it is."""
-        return (self.episodes[None] / self.settings.trials).long()
+        return (self.episodes / self.settings.trials).long()
 
     def next_generation(self) -> None:
         settings = self.settings
-        parents = self.population[select(self.scores, float(settings.survivors))]
+        parents = self.population[select(self.scores, settings.survivors)]
         self.population.copy_(breed(parents, settings.population, settings.mutation, self.mutating))
         self.policy.actor.weights.copy_(parents[0])
         self.last_scores.copy_(self.scores)
@@ -77,13 +84,15 @@ class GeneticLearner(DeepLearner):
         self.on_trial.declare_state(io / "on_trial")
         self.on_trial.declare_state(io / "population", self.population)
         keep_tensor(io, "scores", self.scores, float)
+        per_generation = self.settings.population * self.settings.trials
         if io.format > 1:
             keep_tensor(io, "last_scores", self.last_scores)
             keep_tensor(io, "generations", self.generations, np.int64)
-            keep_tensor(io, "trials", self.episodes, np.int64, below=self.settings.population * self.settings.trials)
+            keep_tensor(io, "trials", self.episodes[0], np.int64, below=per_generation)
+            keep_tensor(io, "episode_return", self.episode_return[0])
             return
+        # Format 1 had only the count of all episodes, and the best of the last scores.
         episodes = io.first_rows("history/episodes", np.zeros(0, np.int64), None).sum()
-        generations, trials = divmod(int(episodes), self.settings.population * self.settings.trials)
-        self.generations.fill_(generations)
-        self.episodes.fill_(trials)
-        self.last_scores.fill_(io.number("best_score", 0.0))
+        self.generations[...], self.episodes[0] = divmod(int(episodes), per_generation)
+        self.last_scores.fill_(-torch.inf)
+        self.last_scores[0] = io.number("best_score", 0.0)

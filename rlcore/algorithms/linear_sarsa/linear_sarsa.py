@@ -35,17 +35,20 @@ class LinearSarsaLearner(DeepLearner):
 
     def update(self, step: Rollout) -> Terms:
         settings, weights = self.settings, self.policy.weights
-        active, next_q_values = self.policy.features(step.obs)[0], self.policy.q_values(step.next_obs)
+        active = self.policy.features(step.obs)[0]
+        q = weights[active].sum(0)[step.action]
+        next_q_values = self.policy.q_values(step.next_obs)
         next_action = self.epsilon_greedy(next_q_values, settings.epsilon)
-        q, next_q = weights[active].sum(0)[step.action], next_q_values[0][next_action]
+        next_q = next_q_values[0][next_action]
         error = td_errors(step, q, next_q, settings.gamma)
         require_finite(_HEADROOM * error)
 
         # The gradient of Q(s, a) is 1 on each active tile of the action taken, and 0 elsewhere.
         is_taken = torch.arange(weights.shape[1]) == step.action
-        weights.index_add_(0, active, (settings.alpha / len(active) * error * is_taken).expand(len(active), -1))
+        change = settings.alpha / len(active) * error * is_taken  # the active tiles share it
+        weights.index_add_(0, active, change.expand(len(active), -1))
         self.next_action.copy_(next_action)
-        return {"active": active, "q": q, "next_q": next_q, "next_action": next_action, "error": error}
+        return Terms(active=active, q=q, next_q=next_q, next_action=next_action, error=error)
 
     def declare_state(self, io: SeedIO) -> None:
         keep_tensor(io, "weights", self.policy.weights)

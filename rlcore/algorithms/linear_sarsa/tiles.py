@@ -30,9 +30,8 @@ class TileValues(ActionValues):
         # Shifts of 1, 3, 5 … units along the axes keep the tilings from lining up on a diagonal.
         shifts = np.outer(np.arange(tilings), 2 * np.arange(len(widths)) + 1) % tilings / tilings
         self.shifts = torch.tensor(shifts, dtype=torch.float32)
-        self.multipliers = torch.from_numpy(
-            np.random.default_rng(0).integers(2**62, size=len(widths)).astype(np.uint64)
-        )
+        multipliers = np.random.default_rng(0).integers(2**62, size=len(widths))
+        self.multipliers = torch.from_numpy(multipliers.astype(np.uint64))
 
     def features(self, obs: Tensor) -> Tensor:
         """The active feature of each tiling, shaped (batch, tilings)."""

@@ -88,17 +88,8 @@ def _ratios(record: Record) -> dict[str, Any]:
     terms, size = record.terms, len(record.terms["ratio"])
     shown = np.linspace(0, size - 1, min(size, _RATIOS_SHOWN)).astype(int)
     ratio = terms["ratio"][shown]
-    view = {
-        "ratio": ratio,
-        "advantage": terms["weight"][shown],
-        "std": ratio.std(),
-        "update": record.number,
-        "clip": None,
-    }
-    if "clipped" in terms:
-        view |= {
-            "clip": record.settings.clip,
-            "clipped": terms["clipped"][shown],
-            "clip_fraction": terms["clipped"].mean(),
-        }
-    return view
+    view = {"ratio": ratio, "advantage": terms["weight"][shown], "std": ratio.std(), "update": record.number}
+    if "clipped" not in terms:
+        return view | {"clip": None}
+    clipped = terms["clipped"]
+    return view | {"clip": record.settings.clip, "clipped": clipped[shown], "clip_fraction": clipped.mean()}

@@ -21,6 +21,7 @@ from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, mean_a
 
 def clipped_ratio(ratio: Tensor, clip: Any) -> Tensor:
     """ρ, limited to 1 ± ε. Outside that range it is constant, so it has no gradient."""
+    clip = torch.as_tensor(clip, device=ratio.device)
     return ratio.clamp(1 - clip, 1 + clip)
 
 
@@ -64,14 +65,8 @@ class PPOLearner(DeepLearner):
             self.minimise(loss.mean(), critic_loss(policy.value(obs), target[rows]).mean())
         policy.clamp_log_std()
 
-        estimates = {"value": value, "next_value": next_value, "td_error": td_error, "target": target}
-        return estimates | {
-            "advantage": advantage,
-            "mean": mean,
-            "std": std,
-            "weight": weight,
-            "old_log_prob": old_log_prob,
-        }
+        estimates = Terms(value=value, next_value=next_value, td_error=td_error, advantage=advantage, target=target)
+        return Terms(estimates, mean=mean, std=std, weight=weight, old_log_prob=old_log_prob)
 
     def minimise(self, actor_loss: Tensor, critic_loss: Tensor) -> None:
         self.actor_optimiser.minimise(actor_loss)

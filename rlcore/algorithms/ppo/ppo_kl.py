@@ -59,8 +59,9 @@ class PenalisedPPOLearner(DeepLearner):
             obs = rollout.obs[rows]
             distribution = policy(obs)
             ratio = (distribution.log_prob(rollout.action[rows]) - old_log_prob[rows]).exp()
-            loss = penalised_loss(ratio, weight[rows], policy.distribution(old.outputs[rows]).kl(distribution), penalty)
-            self.actor_optimiser.minimise((loss - settings.entropy_bonus * distribution.entropy()).mean())
+            kl = policy.distribution(old.outputs[rows]).kl(distribution)
+            loss = penalised_loss(ratio, weight[rows], kl, penalty) - settings.entropy_bonus * distribution.entropy()
+            self.actor_optimiser.minimise(loss.mean())
             self.critic_optimiser.minimise(critic_loss(policy.value(obs), target[rows]).mean())
         policy.clamp_log_std()
 
@@ -68,14 +69,8 @@ class PenalisedPPOLearner(DeepLearner):
             kl = old.kl(policy(rollout.obs)).mean()
             self.penalty.copy_(adapted_penalty(penalty, kl, settings.target_kl).clamp(*_PENALTY_RANGE))
 
-        terms = {
-            "value": value,
-            "next_value": next_value,
-            "td_error": td_error,
-            "target": target,
-            "advantage": advantage,
-        }
-        return terms | {"mean": mean, "std": std, "weight": weight, "old_log_prob": old_log_prob, "penalty": penalty}
+        estimates = Terms(value=value, next_value=next_value, td_error=td_error, advantage=advantage, target=target)
+        return Terms(estimates, mean=mean, std=std, weight=weight, old_log_prob=old_log_prob, penalty=penalty)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

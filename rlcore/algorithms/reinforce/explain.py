@@ -30,8 +30,8 @@ class ReinforceExplainer(OnPolicyExplainer):
         settings, reward, total = record.settings, record("reward"), unscaled(record, "target")
         lines = [line("Return", "G = r", total)]
         if record("continues") or (settings.baseline == "learned" and not record("terminated")):
-            symbol, *term = ("G′", "target", 1) if record("continues") else ("V(s′)", "next_value", 0)
-            later = unscaled(record, *term)  # type: ignore[arg-type]
+            symbol = "G′" if record("continues") else "V(s′)"
+            later = unscaled(record, "target", 1) if record("continues") else unscaled(record, "next_value")
             lines = [line("Return", f"G = r + γ {symbol}", total, "{} + {} × {}", reward, settings.gamma, later)]
         symbols, template, operands = "G", "{}", [total]
         if settings.baseline in _BASELINES:

@@ -23,12 +23,11 @@ class ReinforceLearner(DeepLearner):
     def __init__(self, interface: Interface, settings: Reinforce, seed: int) -> None:
         super().__init__(interface, settings, seed)
         self.data = RollingOut(steps=settings.batch_episodes * settings.max_wait, episodes=settings.batch_episodes)
-        self.policy = StochasticPolicy(
-            interface, settings, seed, self.device, has_critic=settings.baseline == "learned"
-        )
+        has_critic = settings.baseline == "learned"
+        self.policy = StochasticPolicy(interface, settings, seed, self.device, has_critic)
         optimiser, rate, limit = OPTIMISERS[settings.optimiser], self.settings.learning_rate, settings.max_gradient_norm
         self.actor_optimiser = optimiser(self.policy.actor, rate, limit)
-        if self.policy.has_critic:
+        if has_critic:
             self.critic_optimiser = optimiser(self.policy.critic, rate, limit, self.settings.critic_rate_factor)
         self.acting = Random(seed, Purpose.ACTIONS, self.device)
         self.mean_return = torch.zeros((), device=self.device)
@@ -42,14 +41,15 @@ class ReinforceLearner(DeepLearner):
         log_prob = distribution.log_prob(rollout.action)
         with torch.no_grad():
             next_value = policy.value(rollout.next_obs)
-            bootstrap = (1 - rollout.continues) * (1 - rollout.terminated) * next_value  # if an episode was cut off
-            reward_to_go = discounted_sums(
-                rollout.reward + settings.gamma * bootstrap, settings.gamma * rollout.continues
-            )
+            is_cut_off = (1 - rollout.continues) * (1 - rollout.terminated)  # then V(s′) stands for the rest
+            reward = rollout.reward + is_cut_off * settings.gamma * next_value
+            reward_to_go = discounted_sums(reward, settings.gamma * rollout.continues)
+
             # A baseline lowers the variance, and adds no bias as long as it does not depend on the action.
             returns, baseline = reward_to_go, value.detach()
             if settings.returns == "episode":
-                first_step = (torch.arange(len(returns), device=self.device) - rollout.episode_step).clamp(min=0).long()
+                step = torch.arange(len(returns), device=self.device)
+                first_step = (step - rollout.episode_step).clamp(min=0).long()
                 returns, baseline = returns[first_step], baseline[first_step]
             if settings.baseline == "mean":  # of earlier batches only, since this one's mean depends on its actions
                 baseline = self.mean_return / rollout.reward_scale
@@ -66,8 +66,8 @@ class ReinforceLearner(DeepLearner):
             self.critic_optimiser.minimise(critic_loss(value, reward_to_go).sum() / settings.batch_episodes)
         policy.clamp_log_std()
 
-        terms = {"value": value, "next_value": next_value, "target": reward_to_go, "baseline": baseline}
-        return terms | {"discount": discount, "advantage": advantage, "weight": advantage, "old_log_prob": log_prob}
+        estimates = Terms(value=value, next_value=next_value, baseline=baseline, target=reward_to_go)
+        return Terms(estimates, discount=discount, advantage=advantage, weight=advantage, old_log_prob=log_prob)
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")

@@ -52,7 +52,8 @@ class SquashedActor(Actor):
         return self.gaussian(obs)[0].tanh()
 
     def q(self, obs: Tensor, action: Tensor) -> Tensor:
-        return self.critics(obs, action).amin(0)
+        """min(Q₁, Q₂)."""
+        return self.critics.of_each(obs, action).amin(0)
 
     def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:
         with self.reading(encoded) as obs:

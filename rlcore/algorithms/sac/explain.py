@@ -23,7 +23,7 @@ class SACExplainer(TD3Explainer):
         self._noise = Random(seed, Purpose.MEASURING, learner.device)
 
     def measure(self, batch: Batch, terms: Terms) -> Terms:
-        return super().measure(batch, terms) | {"entropy_weight": self.learner.log_alpha().detach().exp()}
+        return super().measure(batch, terms) | {"entropy_weight": self.learner.log_alpha.value.detach().exp()}
 
     def measure_closely(self, batch: Batch, terms: Terms) -> Terms:
         """The variance of the actor's gradient over sampled actions: half the squared distance between two of them."""

@@ -31,10 +31,8 @@ class SACLearner(DeepLearner):
         self.log_alpha = LearnedNumber(math.log(settings.entropy_weight), self.device)
         rate, limit = self.settings.learning_rate, settings.max_gradient_norm
         self.actor_optimiser = Adam(self.policy.network, rate, limit, self.settings.actor_rate)
-        self.critic_optimiser, self.alpha_optimiser = (
-            Adam(self.policy.critics, rate, limit),
-            Adam(self.log_alpha, rate, None),
-        )
+        self.critic_optimiser = Adam(self.policy.critics, rate, limit)
+        self.alpha_optimiser = Adam(self.log_alpha, rate, None)
         self.acting, self.noise = (Random(seed, each, self.device) for each in (Purpose.ACTIONS, Purpose.NOISE))
         self.random_actions = RandomActions(self.acting, interface.action_size, settings.random_hold, self.device)
 
@@ -47,13 +45,13 @@ class SACLearner(DeepLearner):
     def update(self, batch: Batch) -> Terms:
         settings, actor, critics = self.settings, self.policy, self.policy.critics
         with torch.no_grad():
-            alpha = self.log_alpha().exp()
+            alpha = self.log_alpha.value.exp()
             next_action, next_log_prob = actor(batch.next_obs, self.noise)
-            next_q = self.target_critics(batch.next_obs, next_action)
+            next_q = self.target_critics.of_each(batch.next_obs, next_action)
             # On average −log π is the entropy, so acting randomly counts as reward.
             next_value = next_q.amin(0) - alpha * next_log_prob
             target = batch.reward + batch.discount * next_value
-        q = critics(batch.obs, batch.action)
+        q = critics.of_each(batch.obs, batch.action)
         value_loss = (q - target).square()
         self.critic_optimiser.minimise(value_loss.mean(1).sum())
 
@@ -62,18 +60,18 @@ class SACLearner(DeepLearner):
         entropy = -log_prob.detach()
         if settings.learn_entropy_weight:  # α falls while the entropy is above its target, and rises while it is below
             target_entropy = settings.target_entropy * batch.action.shape[1]
-            self.alpha_optimiser.minimise(self.log_alpha() * (entropy.mean() - target_entropy))
+            self.alpha_optimiser.minimise(self.log_alpha.value * (entropy.mean() - target_entropy))
         self.target_critics.move_towards(critics, settings.tau)
 
-        terms = {"alpha": alpha, "next_action": next_action, "next_log_prob": next_log_prob, "next_q": next_q, "q": q}
-        losses = {"value_loss": value_loss, "policy_loss": policy_loss}
-        return terms | losses | {"next_value": next_value, "target": target, "entropy": entropy}
+        of_next = Terms(next_action=next_action, next_log_prob=next_log_prob, next_q=next_q, next_value=next_value)
+        of_critics = Terms(of_next, target=target, q=q, value_loss=value_loss)
+        return Terms(of_critics, policy_loss=policy_loss, alpha=alpha, entropy=entropy)
 
     def actor_loss(self, obs: Tensor, alpha: Tensor, noise: Random) -> tuple[Tensor, Tensor, Tensor]:
         """α log π(a|s) − min(Q₁, Q₂)(s, a) at new actions, what to differentiate for its gradient, and log π(a|s)."""
         actor, reparameterised = self.policy, self.settings.actor_gradient == "reparameterised"
         action, log_prob = actor(obs, noise, reparameterised)
-        loss = alpha * log_prob - actor.critics(obs, action).amin(0)
+        loss = alpha * log_prob - actor.q(obs, action)
         if reparameterised:  # the critics' gradient says which way to move the action
             return loss, loss.mean(), log_prob
         # REINFORCE's estimator gives the same gradient on average. It ignores ∂Q/∂a, and so has far more variance.

@@ -19,6 +19,7 @@ from rlcore.deep.nn.saving import keep_tensor
 
 def smoothed_action(action: Tensor, normal: Tensor, scale: Any, limit: Any) -> Tensor:
     """Target policy smoothing: clipped noise on a′, so that the actor cannot exploit a narrow, false peak in Q."""
+    limit = torch.as_tensor(limit, device=action.device)
     return (action + (scale * normal).clamp(-limit, limit)).clamp(-1, 1)
 
 
@@ -49,24 +50,26 @@ class TD3Learner(DeepLearner):
             action, normal = actor(batch.next_obs, self.target_actor), self.noise.normal(batch.action.shape)
             next_action = smoothed_action(action, normal, settings.target_noise, settings.target_noise_limit)
             # The actor exploits any action that a critic overestimates, but both seldom overestimate the same.
-            next_q = self.target_critics(batch.next_obs, next_action)
+            next_q = self.target_critics.of_each(batch.next_obs, next_action)
             next_value = next_q.amin(0)
             target = batch.reward + batch.discount * next_value
-        q = critics(batch.obs, batch.action)
+        q = critics.of_each(batch.obs, batch.action)
         value_loss = (q - target).square()
         self.critic_optimiser.minimise(value_loss.mean(1).sum())
-        terms = {"next_action": next_action, "next_q": next_q, "next_value": next_value, "target": target, "q": q}
+        of_target = Terms(next_action=next_action, next_q=next_q, next_value=next_value, target=target)
+        terms = Terms(of_target, q=q, value_loss=value_loss)
 
         # The critics get several updates to settle before the actor and the target networks move.
         self.delayed_for += 1
         if self.delayed_for >= settings.policy_delay:
             self.delayed_for.zero_()
-            terms["policy_loss"] = -critics.of_one(batch.obs, actor(batch.obs))
-            self.actor_optimiser.minimise(terms["policy_loss"].mean())
+            policy_loss = -critics.of_one(batch.obs, actor(batch.obs))
+            self.actor_optimiser.minimise(policy_loss.mean())
             self.exploration.adapt(batch.obs)
             self.target_actor.move_towards(actor.network, settings.tau)
             self.target_critics.move_towards(critics, settings.tau)
-        return terms | {"value_loss": value_loss}
+            return Terms(terms, policy_loss=policy_loss)
+        return terms
 
     def declare_state(self, io: SeedIO) -> None:
         self.actor_optimiser.declare_state(io / "actor")
@@ -76,3 +79,5 @@ class TD3Learner(DeepLearner):
         self.exploration.declare_state(io / "exploration")
         if io.format > 1:
             keep_tensor(io, "delayed_for", self.delayed_for, np.int64)
+        else:
+            self.delayed_for.copy_(self.critic_optimiser.steps % self.settings.policy_delay)

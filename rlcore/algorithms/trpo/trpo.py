@@ -18,7 +18,7 @@ from rlcore.deep.on_policy.actor import StochasticPolicy
 from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, mean_and_std, minibatches, td_errors
 
 Product = Callable[[Tensor], Tensor]
-_TRIES, _BACKTRACKING = 15, 0.8  # of the line search
+_ATTEMPTS, _BACKTRACKING = 15, 0.8  # of the line search
 
 
 def fisher_product(kl: Tensor, actor: Network, damping: float) -> Product:
@@ -38,7 +38,8 @@ def conjugate_gradient(product: Product, target: Tensor, steps: int) -> Tensor:
         step_size = torch.where(unsolved, error / curvature, 0.0)
         solution += step_size * direction
         residual -= step_size * f_direction
-        direction.copy_(residual + torch.where(unsolved, residual.dot(residual) / error, 0.0) * direction)
+        kept = torch.where(unsolved, residual.dot(residual) / error, 0.0)
+        direction.copy_(residual + kept * direction)
     return solution
 
 
@@ -47,6 +48,27 @@ def natural_step(gradient: Tensor, product: Product, max_kl: Any, cg_steps: int)
     direction = conjugate_gradient(product, gradient, cg_steps)
     approximate_kl = direction.dot(product(direction)) / 2
     return direction * torch.where(approximate_kl > 0, (max_kl / approximate_kl).sqrt(), 0.0)
+
+
+def is_acceptable(kl: Any, gain: Any, max_kl: Any) -> Any:
+    return (kl <= max_kl) & (gain > 0)
+
+
+@torch.no_grad()
+def line_search(actor: Network, step: Tensor, kl_and_gain: Callable[[], Tensor], max_kl: Any) -> Tensor:
+    """The step comes from approximations, so shorten it until it really gains within the KL limit. Else stay.
+
+    Returns the KL divergence and the gain of each attempt.
+    """
+    start, tried = actor.weights.clone(), step.new_zeros((_ATTEMPTS, 2))
+    for attempt in repeat(_ATTEMPTS):
+        actor.weights.copy_(start + _BACKTRACKING**attempt * step)
+        kl, gain = outcome = kl_and_gain()
+        tried.index_add_(0, attempt[None].to(step.device), outcome[None])
+        if is_acceptable(kl, gain, max_kl):
+            break
+        actor.weights.copy_(start)
+    return tried
 
 
 class TRPOLearner(DeepLearner):
@@ -82,38 +104,21 @@ class TRPOLearner(DeepLearner):
             ratio = (new.log_prob(rollout.action) - old_log_prob).exp()
             return (ratio * weight + settings.entropy_bonus * new.entropy()).mean()
 
-        before, product = surrogate(distribution), fisher_product(old.kl(distribution).mean(), actor, settings.damping)
-        step = natural_step(actor.gradient(before), product, settings.max_kl, settings.cg_steps)
+        def kl_and_gain() -> Tensor:
+            new = policy(rollout.obs)
+            return torch.stack([old.kl(new).mean(), surrogate(new) - objective])
 
-        # The step comes from approximations, so shorten it until it really gains within the KL limit. Else stay.
-        with torch.no_grad():
-            start, tried = actor.weights.clone(), torch.full((_TRIES, 2), torch.nan, device=self.device)
-            for tries in repeat(_TRIES):
-                actor.weights.copy_(start + _BACKTRACKING**tries * step)
-                new = policy(rollout.obs)
-                kl, gain = old.kl(new).mean(), surrogate(new) - before
-                tried.copy_(
-                    torch.where(
-                        (torch.arange(_TRIES) == tries).to(self.device)[:, None], torch.stack([kl, gain]), tried
-                    )
-                )
-                if (kl <= settings.max_kl) & (gain > 0):
-                    break
-                actor.weights.copy_(start)
+        objective = surrogate(distribution)
+        product = fisher_product(old.kl(distribution).mean(), actor, settings.damping)
+        step = natural_step(actor.gradient(objective), product, settings.max_kl, settings.cg_steps)
+        tried = line_search(actor, step, kl_and_gain, settings.max_kl)
         policy.clamp_log_std()
 
         for rows in minibatches(len(target), settings.batch_size, settings.epochs, self.shuffling):
             self.critic_optimiser.minimise(critic_loss(policy.value(rollout.obs[rows]), target[rows]).mean())
 
-        terms = {
-            "value": value,
-            "next_value": next_value,
-            "td_error": td_error,
-            "target": target,
-            "advantage": advantage,
-        }
-        search = {"tried": tried, "limit": settings.max_kl + 0.0}
-        return terms | search | {"mean": mean, "std": std, "weight": weight, "old_log_prob": old_log_prob}  # type: ignore[return-value]
+        estimates = Terms(value=value, next_value=next_value, td_error=td_error, advantage=advantage, target=target)
+        return Terms(estimates, mean=mean, std=std, weight=weight, old_log_prob=old_log_prob, tried=tried)
 
     def declare_state(self, io: SeedIO) -> None:
         self.policy.actor.declare_state(io / "actor")

@@ -60,7 +60,7 @@ class Network(nn.Module):
 
     def move_towards(self, other: "Network", tau: float | Tensor) -> None:
         """Polyak averaging: θ ← (1 − τ) θ + τ θ_other."""
-        self.weights.lerp_(other.weights, tau)
+        self.weights.lerp_(other.weights, torch.as_tensor(tau, device=self.weights.device))
 
     def copy(self, device: str | None = None) -> Self:
         return type(self)(self.layers, self.weights.to(device, copy=True), self.activation)
@@ -105,5 +105,6 @@ class LearnedNumber(Network):
     def __init__(self, start: float, device: torch.device) -> None:
         super().__init__([Constant()], torch.tensor([start], device=device))
 
-    def forward(self) -> Tensor:  # type: ignore[override]
+    @property
+    def value(self) -> Tensor:
         return self.arrays[0].view(())

@@ -54,9 +54,8 @@ class Random(nn.Module):
 @kernel(FLOATS, STREAM)
 def _uniform(_: int, result: np.ndarray, stream: np.ndarray) -> int:
     for at in range(len(result)):
-        result[at] = (np.float32(np.int32(random_bits(stream, 0) >> np.uint64(41))) + np.float32(0.5)) * np.float32(
-            2**-23
-        )
+        bits = np.int32(random_bits(stream, 0) >> np.uint64(41))  # 23 of them
+        result[at] = (np.float32(bits) + np.float32(0.5)) * np.float32(2**-23)
     return DONE
 
 

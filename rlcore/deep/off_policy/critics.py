@@ -27,7 +27,7 @@ def critic_layers(interface: Interface, hidden: Sequence[int]) -> list[Layer]:
 class Critics(Network):
     """One critic, or twins that are independent but for their target."""
 
-    def forward(self, obs: Tensor, action: Tensor) -> Tensor:  # type: ignore[override]
+    def of_each(self, obs: Tensor, action: Tensor) -> Tensor:
         """Shaped (critics, batch)."""
         return torch.stack([self.of_one(obs, action, twin) for twin in range(self.copies)])
 

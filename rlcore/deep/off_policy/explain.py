@@ -27,19 +27,15 @@ class CriticExplainer(Explainer):
         return []
 
     def explain(self, record: Record) -> Update:
-        n_step, (reward, discount, target, q) = (
-            record.settings.n_step,
-            map(record, ("reward", "discount", "target", "q")),
-        )
+        n_step = record.settings.n_step
+        reward, discount, target, q = map(record, ("reward", "discount", "target", "q"))
 
         def target_line(name: str, next_value: Line, value: float) -> Line:
             symbols = f"{'r + γ' if n_step == 1 else 'R + γᵏ'} {next_value.symbols.partition(' = ')[0]}"
             return line(name, symbols, value, "{} + {} × {}", reward, discount, next_value.value)
 
-        lines, name = (
-            self.next_value_lines(record),
-            "Q(s, a)" if self.learner.policy.critics.copies == 1 else "Q₁(s, a)",
-        )
+        name = "Q(s, a)" if self.learner.policy.critics.copies == 1 else "Q₁(s, a)"
+        lines = self.next_value_lines(record)
         lines += [
             target_line("Target y", lines[-1], target),
             line("Prediction", name, q),

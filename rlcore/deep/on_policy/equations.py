@@ -56,7 +56,8 @@ def minibatches(count: int, size: int, epochs: Any, random: Random) -> Iterator[
             yield slice(None)
             continue
         order = random.permutation(count)
+        whole_ones = order[: whole * size].view(whole, size)
         for number in repeat(whole):
-            yield order[: whole * size].view(whole, size).index_select(0, number.to(order.device))[0]
+            yield whole_ones.index_select(0, number.to(order.device))[0]
         if rest:
             yield order[-rest:]

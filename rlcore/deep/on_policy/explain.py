@@ -21,14 +21,8 @@ class OnPolicyExplainer(Explainer):
     is the advantage as the loss has it, (advantage − `mean`) / `std`.
     """
 
-    measures: tuple[str, ...] = (
-        "policy_loss",
-        "value_loss",
-        "entropy",
-        "kl",
-        "explained_variance",
-        "gradient_variance",
-    )
+    measures: tuple[str, ...] = ("policy_loss", "value_loss", "entropy", "kl", "explained_variance")
+    measures += ("gradient_variance",)
     measured_updates = 12
     paced_by: tuple[str, ...] = ("rollout_steps", "n_envs")
     if_diverged = "Lower learning_rate, or use Adam and scale_rewards"
@@ -43,13 +37,11 @@ class OnPolicyExplainer(Explainer):
 
     def measure_closely(self, rollout: Rollout, terms: Terms) -> Terms:
         """The critic's error is that on steps which it had not trained on yet."""
-        error, target = terms["target"] - terms["value"].detach(), terms["target"]
-        measured = {
-            "value_loss": critic_loss(terms["value"].detach(), target) * rollout.reward_scale.square(),
-            "explained_variance": torch.where(
-                _variance(target) > 0, 1 - _variance(error) / _variance(target), torch.nan
-            ),
-        }
+        value, target = terms["value"].detach(), terms["target"]
+        variance = _variance(target)
+        explained = torch.where(variance > 0, 1 - _variance(target - value) / variance, torch.nan)
+        value_loss = critic_loss(value, target) * rollout.reward_scale.square()
+        measured = Terms(value_loss=value_loss, explained_variance=explained)
         if "gradient_variance" in self.measures:
             measured["gradient_variance"] = self._gradient_variance(rollout, terms)
         return measured if "kl" in terms else measured | self.outcome(rollout, terms)
@@ -62,12 +54,7 @@ class OnPolicyExplainer(Explainer):
         """Each step's figures under the updated policy."""
         old, new = (self.learner.policy(rollout.obs, actor) for actor in (self._old_actor, None))
         log_prob, old_log_prob = new.log_prob(rollout.action), old.log_prob(rollout.action)
-        outcome = {
-            "log_prob": log_prob,
-            "ratio": (log_prob - old_log_prob).exp(),
-            "entropy": new.entropy(),
-            "kl": old.kl(new),
-        }
+        outcome = Terms(log_prob=log_prob, ratio=(log_prob - old_log_prob).exp(), entropy=new.entropy(), kl=old.kl(new))
         return outcome | self.policy_loss(terms | outcome)
 
     def policy_loss(self, terms: Terms) -> Terms:
@@ -102,9 +89,8 @@ class OnPolicyExplainer(Explainer):
 
     def loss_lines(self, record: Record) -> list[Line]:
         weight, log_prob = record("weight"), record("old_log_prob")
-        is_scaled = record("reward_scale") != 1 or (
-            "mean" in record.terms and (record("mean"), record("std")) != (0, 1)
-        )
+        is_normalised = "mean" in record.terms and (record("mean"), record("std")) != (0, 1)
+        is_scaled = is_normalised or record("reward_scale") != 1
         symbols = f"−{'Â' if is_scaled else 'A'} ln π(a|s)"
         loss = line("Policy loss", symbols, -weight * log_prob, "−{} × {}", weight, log_prob)
         return [scaled_advantage_line(record), loss] if is_scaled else [loss]
