@@ -17,6 +17,7 @@ from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.api.train import run_experiment
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Budget, Change
+from rlcore.core.state_io import StateIO
 from rlcore.envs.catalogue import ENVIRONMENTS, FROM_FILES
 from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
 from tests.deep import tiny, tiny_off_policy, tiny_on_policy
@@ -101,38 +102,29 @@ def test_its_declaration_is_complete_and_its_presets_are_valid(algorithm):
         assert bool(preset_budget(algorithm, env).episodes) == spec.tabular
 
 
-def test_the_catalogue_imports_neither_torch_nor_numba_and_only_a_network_imports_torch():
+def test_the_catalogue_imports_neither_torch_nor_numba_and_a_table_imports_no_torch():
     script = """
 import sys, rlcore.algorithms
 assert not {"torch", "numba"} & sys.modules.keys()
-rlcore.train("linear-sarsa", "cliff", steps=5)
+rlcore.train("sarsa", "cliff", steps=5)
 assert "torch" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "budget"),
-    [(name, {"episodes": 4}) for name in DISTINCT]
-    + [(name, {"steps": 40}) for name in DISTINCT if name not in ANY_ACTIONS],
-    ids=str,
-)
+@pytest.mark.parametrize("algorithm", DISTINCT)
+@pytest.mark.parametrize("budget", [{"episodes": 4}, {"steps": 60}], ids=str)
 def test_a_seed_is_not_influenced_by_the_others(algorithm, budget):
     def trained(*seeds):
         return finished(algorithm, uneven(algorithm), seeds, **budget)
 
-    # In a batch of whole episodes, the other seeds can change the rounding.
-    is_exact = algorithm not in ANY_ACTIONS
-    alone, joined = trained(3), [trained(3, 4), trained(3, 5) if is_exact else trained(5, 3)]
+    alone, joined = trained(3), trained(5, 3, 4)
     assert ALGORITHMS[algorithm].tabular or alone.updates[0] > 0
-    for subject in joined:
-        position = subject.seeds.index(3)
-        np.testing.assert_allclose(weights(algorithm, subject)[position], weights(algorithm, alone)[0], atol=1e-3)
-        assert np.array_equal(subject.history.rows[position], alone.history.rows[0])
-    if is_exact:
-        first, second = (weights(algorithm, subject) for subject in joined)
-        assert np.array_equal(first[0], second[0])
-        assert not np.array_equal(first[1], second[1])
+    assert np.array_equal(weights(algorithm, joined)[1], weights(algorithm, alone)[0])
+    assert np.array_equal(
+        joined.history.rows[1][: alone.history.episodes[0]], alone.history.rows[0][: alone.history.episodes[0]]
+    )
+    assert not np.array_equal(*weights(algorithm, joined)[:2])
 
 
 @pytest.mark.parametrize("algorithm", DISTINCT)
@@ -153,7 +145,7 @@ def test_chunks_and_watching_change_nothing(algorithm):
     assert pieces.clock == steps
     assert ("replay" in pieces.look()) == ("buffer_size" in spec.settings.model_fields)
     if not spec.tabular:
-        assert (pieces.collector.steps, plain.last_update()) == ([steps] * 2, None)
+        assert (pieces.clocks["steps"].tolist(), plain.last_update()) == ([steps] * 2, None)
     if spec.actions == "continuous":
         assert all(np.isfinite(pieces.points()[name][:, -1]).all() for name in pieces.measures)
 
@@ -171,12 +163,42 @@ def test_an_extended_budget_is_spent_and_replays(algorithm):
     assert np.array_equal(weights(algorithm, replayed._learner), weights(algorithm, run.learners[0]))
 
 
+# For each setting that can move during a run: a value, and one to move it to.
+MOVES = {"epochs": (1, 3), "policy_delay": (1, 3), "learn_entropy_weight": (True, False), "baseline": (True, False)}
+MOVES |= {"actor_gradient": ("score-function", "reparameterised"), "target_entropy": (-1.0, 2.0)}
+MOVES |= {"target_kl": (1e-6, 1.0), "clip": (0.3, 0.001), "target_noise_limit": (0.5, 0.01), "survivors": (0.3, 0.7)}
+
+
+@pytest.mark.parametrize("algorithm", [name for name in tiny.DEEP if not ALGORITHMS[name].switches])
+def test_each_live_setting_takes_effect_after_the_update_has_been_recorded(algorithm):
+    """Moving it before the first step is the same as starting with it, and differs from leaving it."""
+    spec = ALGORITHMS[algorithm]
+    names = [name for name in spec.settings.model_fields if spec.settings.hints(name)["live"]]
+    moves = {name: MOVES.get(name, (0.02, 0.2)) for name in names if not name.endswith("_end")}
+    start, env = {name: pair[0] for name, pair in moves.items()} | {"gamma": 0.9}, uneven(algorithm)
+    unmoved = saved_state(finished(algorithm, env, steps=60, **start))
+    for name, (_, value) in moves.items():
+        subject = learner(algorithm, env, steps=60, **start)
+        if name == "mutation" or not subject.settings.matters(name):  # the former also makes the first generation
+            continue
+        subject.warm_up()
+        subject.revise(subject.interface.environment, subject.settings.revised(**{name: value}), subject.budget)
+        subject.advance(60)
+        assert saved_state(subject) == saved_state(finished(algorithm, env, steps=60, **start | {name: value})), name
+        assert saved_state(subject) != unmoved, name
+
+
+def saved_state(subject):
+    subject.declare_state(io := StateIO())
+    return {name: array.tobytes() for name, array in io.arrays.items()}
+
+
 @pytest.mark.parametrize("algorithm", [name for name in DISTINCT if ALGORITHMS[name].actions != "continuous"])
 def test_illegal_actions_are_never_taken(algorithm):
     subject = finished(algorithm, "maximisation-bias", steps=40, watched=True)
     assert subject.look()["policy"][0, 2:].sum() == 0
     if not ALGORITHMS[algorithm].tabular:
-        assert subject.collector.visit_counts.visits[0, 0, 2:].sum() == 0
+        assert subject.loops[0].envs.visits[0, 2:].sum() == 0
         assert np.isfinite(weights(algorithm, subject)).all()
     assert subject.notices == []
 

@@ -1,8 +1,9 @@
 """The worked example of an update tells the truth."""
 
 import pytest
+import torch
 
-from tests.deep.tiny import QUICK, learner
+from tests.deep.tiny import QUICK, learner, learners
 
 
 def worked_out(line):
@@ -26,14 +27,15 @@ def test_dqns_lines_add_up_to_the_loss_that_it_descended(world, switches):
 
 
 def test_dqns_target_is_that_of_its_networks_on_the_step_shown():
-    subject = learner("dqn", "cliff", steps=60, gamma=0.9, **QUICK | {"target_every": 1000})
+    plain = {"gamma": 0.9, "n_step": 1, "double": False, "dueling": False, "target_every": 1000, "gradient_steps": 1}
+    subject = learner("dqn", "cliff", steps=60, **QUICK | plain)
     subject.watch({})
     subject.advance(59)
     before = subject.agent(0).q
     subject.advance(1)
     update = subject.last_update()
     state, action, reward, next_state, *_ = update.experience
-    target = reward + 0.9 * subject.target.table()[0, next_state].max()
+    target = reward + 0.9 * learners(subject)[0].target(torch.tensor([next_state])).max().item()
     assert [line.value for line in update.lines[:2]] == pytest.approx([target, target - before[state, action]], 1e-4)
 
 

@@ -7,12 +7,11 @@ import pytest
 import rlcore
 from rlcore.core.experiment import Budget, Change
 from rlcore.envs.playing import episode_seed, play
-from tests.deep.tiny import QUICK, Counter, learner, lockstep, weights
+from tests.deep.tiny import ON_A_GRID, QUICK, Counter, learner, lockstep, weights
 
 
 def test_an_extended_run_still_learns_after_its_rate_fell_to_zero():
-    run = lockstep("dqn", "CartPole-v1", steps=100, **QUICK)
-    assert run.experiment.arms[0].settings.learning_rate_end == 0
+    run = lockstep("dqn", "CartPole-v1", steps=100, learning_rate=0.002, learning_rate_end=0, **QUICK)
     run.advance(100)
     before = weights(run.learners[0])
     run.change(Change(step=100, budget=Budget(steps=200)))
@@ -103,11 +102,8 @@ def test_one_environment_cannot_serve_two_seeds_or_two_episodes_at_once():
 
 
 def test_curves_and_views_on_a_grid():
-    subject, exact = (
-        learner("dqn", "three-routes", (0, 1), steps=3000, epsilon=0.5, target_every=50),
-        rlcore.solve("three-routes"),
-    )
-    subject.watch({"exact": exact.q})
+    subject = learner("dqn", "three-routes", (0, 1), steps=3000, epsilon=0.5, train_every=4, **ON_A_GRID)
+    subject.watch({"exact": rlcore.solve("three-routes").q})
     subject.advance(3000)
     points, view = subject.points(), subject.look()
     last = points[0, -1]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rlcore
-from tests.deep.tiny import QUICK, Counter, Fork, Treadmill, learner, weights
+from tests.deep.tiny import ON_A_GRID, QUICK, Counter, Fork, Treadmill, learner, learners, weights
 
 EXACT = {"gamma": 0.8, "hidden": (16,), "learning_rate": 0.03, "learning_rate_end": 0, "learning_starts": 50}
 EXACT |= {"steps": 700, "train_every": 2, "target_every": 10, "batch_size": 32}
@@ -79,17 +79,18 @@ def test_c51_learns_both_outcomes_of_a_gamble():
 
 @pytest.mark.parametrize("target", ["none", "hard", "soft"])
 @pytest.mark.parametrize("replay", ["none", "even", "proportional", "rank"])
-def test_every_combination_of_switches_takes_finite_steps(replay, target):
+def test_every_combination_of_switches_takes_finite_steps(replay, target, monkeypatch):
+    monkeypatch.setenv("RLCORE_EAGER", "1")  # five steps take less time than recording them
     memory = {"replay": replay != "none", "prioritized": replay != "even", "buffer_size": 50}
     memory |= {"priority": "rank"} if replay == "rank" else {}
     lag = {"target_network": False} if target == "none" else {"target_update": target}
     for double, dueling, noisy, categorical, n_step, loss in product(*[(False, True)] * 4, (1, 3), ("mse", "huber")):
         switches = {"double": double, "dueling": dueling, "noisy": noisy, "categorical": categorical, "loss": loss}
         settings = QUICK | memory | lag | switches | {"n_step": n_step, "learning_starts": 0, "target_every": 2}
-        subject = learner("dqn", "CartPole-v1", seeds=(0, 1), steps=5, **settings)
+        subject = learner("dqn", "CartPole-v1", steps=5, gradient_steps=1, **settings)
         before = weights(subject)
         subject.advance(5)
-        assert subject.updates == [2, 2], switches
+        assert subject.updates == [2], switches
         assert np.isfinite(weights(subject)).all()
         assert (weights(subject) != before).any(axis=1).all()
 
@@ -100,15 +101,16 @@ def test_hard_and_soft_target_updates():
     hard.advance(20)
     copied = weights(hard)
     hard.advance(9)
-    assert np.array_equal(hard.target.network.flat, copied)
+    assert np.array_equal(learners(hard)[0].target.weights, copied[0])
     assert not np.array_equal(weights(hard), copied)
     soft.advance(20)
-    assert soft.target.network.flat.numpy() == pytest.approx(0.75 * first + 0.25 * weights(soft), abs=1e-6)
+    [blend] = 0.75 * first + 0.25 * weights(soft)
+    assert learners(soft)[0].target.weights.numpy() == pytest.approx(blend, abs=1e-6)
 
 
 @pytest.mark.parametrize("pixels", [False, True])
 def test_approaches_the_exact_values_of_a_grid(pixels):
-    run = rlcore.train("dqn", "three-routes", steps=3000, epsilon=1.0, target_every=50, train_every=2, pixels=pixels)
+    run = rlcore.train("dqn", "three-routes", steps=3000, epsilon=1.0, train_every=2, pixels=pixels, **ON_A_GRID)
     assert run.q[0, :6] == pytest.approx(rlcore.solve("three-routes").q[:6], abs=0.05)
     assert run.evaluate(2).tolist() == [[1, 1]]
 

@@ -10,8 +10,8 @@ import rlcore
 from rlcore.algorithms.presets import preset_settings
 from rlcore.deep.policy import LEVELS
 from rlcore.envs.catalogue import ENVIRONMENTS
-from tests.deep.tiny import Strict
-from tests.deep.tiny_off_policy import ALGORITHMS, HIGH, LOW, Target, finished, learner, weights
+from tests.deep.tiny import Strict, learners
+from tests.deep.tiny_off_policy import ALGORITHMS, HIGH, LOW, Target, finished, learner, stored_actions, weights
 
 ARMS = [("dpg", {"noise": "ornstein-uhlenbeck"}), ("ddpg", {"noise": "parameter"}), ("td3", {}), ("sac", {})]
 every_arm = pytest.mark.parametrize(("algorithm", "settings"), ARMS, ids=ALGORITHMS)
@@ -30,13 +30,20 @@ def test_it_finds_the_best_action_within_lopsided_bounds(algorithm):
     assert all(Target.action_space.contains(agent.act([0], greedy=False)) for _ in range(20))
 
 
+class Spoilable(Target):
+    bonus = 0.0
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation, reward + self.bonus, *rest
+
+
 @every_arm
 def test_a_seed_that_diverges_stops_and_spares_the_others(algorithm, settings):
-    sound = finished(algorithm, "puck", (0, 1), steps=40, **settings)
-    subject = learner(algorithm, "puck", (0, 1), steps=40, **settings)
+    sound = finished(algorithm, Spoilable, (0, 1), steps=40, **settings)
+    subject = learner(algorithm, Spoilable, (0, 1), steps=40, **settings)
     subject.advance(20)
-    subject.replay.steps["reward"][1] = 1e38
-    subject.replay.add = lambda move, add=subject.replay.add: add(move._replace(reward=1e38) if move.seed else move)
+    subject.loops[1].buffer.arrays.steps["reward"] = subject.loops[1].envs.envs[0].unwrapped.bonus = 1e38
     before = weights(subject)
     subject.advance(20)
     assert subject.finished
@@ -67,7 +74,7 @@ def test_any_kind_of_observation(algorithm, space, hidden):
 def test_the_curves_over_actions_are_in_the_environments_units(algorithm):
     subject = learner(algorithm, Target, steps=9)
     if algorithm == "sac":
-        subject.policy.network.views[-1][-1][..., 2:] = -1.0  # a std that keeps clear of the bounds
+        learners(subject)[0].policy.network.weights[-2:] = -1.0  # a std that keeps clear of the bounds
     agent = subject.agent(0)
     shown, samples = agent.explain([0]), np.array([agent.act(0, greedy=False) for _ in range(1000)])
     for at in range(2):
@@ -81,9 +88,10 @@ def test_the_curves_over_actions_are_in_the_environments_units(algorithm):
 
 @pytest.mark.parametrize(("noise", "memory"), [("gaussian", 0.0), ("ornstein-uhlenbeck", 0.85)])
 def test_action_noise_has_its_std_and_its_memory(noise, memory):
-    subject = finished("ddpg", "Pendulum-v1", steps=2000, learning_starts=0, train_every=9999, noise=noise)
-    batch = subject.replay.batch(np.arange(2000)[None], 1, 1.0)
-    added = (batch.action - subject.policy.decide(batch.observations[0])[0]).ravel()
+    settings = {"learning_starts": 0, "train_every": 9999, "noise": noise, "noise_scale": 0.2, "noise_pull": 0.15}
+    subject = finished("ddpg", "Pendulum-v1", steps=4000, **settings)
+    greedy = learners(subject)[0].policy.greedy_actions(subject.loops[0].buffer.frames[:4000])
+    added = (stored_actions(subject) - greedy).ravel()
     assert added.std() == pytest.approx(0.2, rel=0.12)
     assert np.corrcoef(added[1:], added[:-1])[0, 1] == pytest.approx(memory, abs=0.06)
     assert "ended before its first update" in subject.notices[0]
@@ -92,10 +100,8 @@ def test_action_noise_has_its_std_and_its_memory(noise, memory):
 def test_parameter_noise_adapts_until_it_moves_actions_by_noise_scale():
     slow = {"learning_rate": 1e-9, "train_every": 1, "noise": "parameter", "noise_scale": 0.4}
     subject = finished("ddpg", Target, steps=400, **slow)
-    taken = subject.replay.batch(np.arange(300, 400)[None], 1, 1.0).action[0]
-    assert np.sqrt(((taken - subject.policy.decide(np.zeros((1, 1), int))[0][0]) ** 2).mean()) == pytest.approx(
-        0.4, 0.3
-    )
+    moved = stored_actions(subject)[300:] - learners(subject)[0].policy.greedy_actions(np.zeros(1, int))
+    assert np.sqrt((moved**2).mean()) == pytest.approx(0.4, 0.3)
 
 
 def test_unbounded_actions_are_refused_with_the_algorithms_that_fit():

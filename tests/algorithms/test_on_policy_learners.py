@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 import rlcore
 from rlcore.algorithms.presets import preset_settings
-from tests.deep.tiny import Strict
+from tests.deep.tiny import Strict, learners
 from tests.deep.tiny_on_policy import GRADIENTS, finished, small, weights
 from tests.helpers import LOPSIDED
 
@@ -42,10 +42,10 @@ def test_observation_statistics_are_frozen_into_the_agent():
     )
     subject.advance(32)
     agent = subject.agent(0)
-    learned = np.exp(subject.policy.outputs_for(seen[None, None]))[0, 0]
+    learned = learners(subject)[0].policy.parts(seen[None])["chances"][0]
     agent.play(3), finished(subject)
     assert agent.probabilities(seen) == pytest.approx(learned, abs=1e-6)
-    assert subject.policy.observations.totals[0, 0].tolist() == [64] * 4
+    assert subject.loops[0].statistics.observations[0].tolist() == [64] * 4
 
 
 @pytest.mark.parametrize("sizes", [{"rollout_steps": 7, "batch_size": 6}, {"rollout_steps": 1}], ids=str)
@@ -58,14 +58,14 @@ def test_a_minibatch_or_rollout_of_one_step_still_learns(sizes):
 @pytest.mark.parametrize("algorithm", GRADIENTS)
 def test_a_seed_that_diverges_is_stopped_and_the_others_go_on(algorithm):
     subject, twin = (small(algorithm, "puck", (0, 1), steps=80) for _ in range(2))
-    subject.policy.critic.flat[0] = float("nan")
-    before = subject.policy.actor.flat[0].clone()
+    policy = learners(subject)[0].policy
+    policy.critic.weights[:], before = np.nan, policy.actor.weights.clone()
     finished(subject, watched=True), finished(twin)
     (notice,) = subject.notices
     assert "Seed 0 stopped" in notice
     assert "diverged" in notice
-    assert subject.policy.actor.flat[0].equal(before)
-    np.testing.assert_allclose(weights(subject)[1], weights(twin)[1], atol=2e-3)
+    assert policy.actor.weights.equal(before)
+    assert np.array_equal(weights(subject)[1], weights(twin)[1])
 
 
 def test_what_cannot_work_is_refused():
@@ -80,19 +80,21 @@ def test_what_cannot_work_is_refused():
 @pytest.mark.parametrize(("algorithm", "budget"), [("reinforce", {"episodes": 1}), ("ppo", {"steps": 16})])
 def test_an_only_update_at_the_end_of_the_budget_still_learns(algorithm, budget):
     subject = small(algorithm, "CartPole-v1", **budget, **({"max_wait": 500} if "episodes" in budget else {}))
-    before = subject.policy.actor.flat.clone()
+    actor = learners(subject)[0].policy.actor
+    before = actor.weights.clone()
     assert finished(subject).updates == [1]
-    assert not subject.policy.actor.flat.equal(before)
+    assert not actor.weights.equal(before)
 
 
 def test_a_std_that_a_bonus_drove_to_its_limit_can_still_learn():
-    subject = small("a2c", "puck", steps=4000, entropy_bonus=100, learning_rate=0.1, initial_std=5)
-    actor = subject.policy.actor
+    subject = small("a2c", "puck", steps=4000, entropy_bonus=100, learning_rate=0.1, initial_std=5, optimiser="adam")
+    [ours] = learners(subject)
     subject.advance(320)
-    assert actor.views[-1][-1].item() == 2
+    assert ours.policy.actor.weights[-1] == 2
     subject.revise(subject.interface.environment, subject.settings.but(entropy_bonus=0), subject.budget)
+    ours.actor_optimiser.mean.zero_()
     subject.advance(16)
-    assert actor._split(actor.gradient)[-1][-1].item() != 0
+    assert ours.actor_optimiser.mean[-1] != 0
 
 
 def test_gamma_is_not_lost_on_a_preset_that_has_no_discount():

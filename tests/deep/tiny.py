@@ -11,6 +11,8 @@ from rlcore.training.lockstep import Lockstep
 
 DEEP = [name for name, each in ALGORITHMS.items() if each.explainer and not (each.has_workers or each.plugin)]
 QUICK = {"hidden": (16,), "learning_starts": 20, "batch_size": 8, "train_every": 2, "target_every": 10}
+ON_A_GRID = {"hidden": (64,), "learning_rate": 0.002, "learning_rate_end": 0, "batch_size": 64, "gradient_steps": 1}
+ON_A_GRID |= {"learning_starts": 500, "target_every": 50, "n_step": 1}
 
 
 def lockstep(algorithm, env, seeds=(0,), steps=None, episodes=None, **settings):

@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from tests.deep.tiny import learner as any_learner
+from tests.deep.tiny import learners
 
 ALGORITHMS = ("dpg", "ddpg", "td3", "sac")
 LOW, HIGH = np.array([2.0, -30.0], np.float32), np.array([3.0, 10.0], np.float32)
@@ -21,7 +22,16 @@ def finished(*arguments, **options):
 
 
 def weights(subject):
-    return np.hstack([subject.policy.network.flat.numpy(), subject.critic.flat.numpy()])
+    """Of the actor and the critics, with a row for each seed."""
+    return np.array(
+        [np.hstack([each.policy.network.weights, each.policy.critics.weights]) for each in learners(subject)]
+    )
+
+
+def stored_actions(subject):
+    """Those in the first seed's replay buffer, scaled to −1 … 1."""
+    buffer = subject.loops[0].buffer
+    return buffer.arrays.actions[: buffer.size]
 
 
 class Target(gym.Env):

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+import torch
 
-from tests.deep.tiny import learner
+from rlcore.deep.learner import Rollout
+from tests.deep.tiny import learner, learners
 
 _SHORT = {"n_envs": 2, "rollout_steps": 8}
 _EPOCHS = _SHORT | {"epochs": 2, "batch_size": 6}
@@ -38,10 +40,20 @@ def finished(subject, watched=False):
 
 
 def weights(subject):
-    networks = subject.policy.actor, subject.policy.critic
-    return np.concatenate([network.flat.numpy() for network in networks if network], axis=1)
+    """Of the actor and any critic, with a row for each seed."""
+    policies = [each.policy for each in learners(subject)]
+    return np.array(
+        [np.hstack([each.actor.weights, each.critic.weights if each.has_critic else []]) for each in policies]
+    )
 
 
 def table(network):
-    """The numbers of a network without hidden layers on numbered states, shaped (seeds, states, outputs)."""
-    return network.views[0][0].numpy()
+    """The numbers of a network without hidden layers on numbered states, shaped (states, outputs)."""
+    return network.arrays[0].detach().numpy()
+
+
+def rollout(**given):
+    """By default, the steps of one episode that goes on."""
+    given, length = {name: torch.as_tensor(each) for name, each in given.items()}, len(given["reward"])
+    usual = dict.fromkeys(Rollout._fields, torch.zeros(length)) | {"reward_scale": torch.ones(())}
+    return Rollout(**usual | {"continues": (torch.arange(length) < length - 1).float()} | given)
