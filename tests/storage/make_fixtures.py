@@ -41,6 +41,9 @@ def kinds():
         ("td3", None, {"noise": "ornstein-uhlenbeck"}),
         ("sac", None, {}),
         ("a3c", None, {"workers": 1}),
+        ("dppo", None, {}),
+        ("trpo", "Taxi-v4", {}),
+        ("dqn", "catch", {}),
     ]:
         yield algorithm, small(algorithm, env, **options, **settings), algorithm in ("monte-carlo", "rainbow")
     arms = [arm("sarsa-lambda"), arm("policy-iteration"), arm("dqn"), arm("a2c")]

@@ -16,7 +16,7 @@ from rlcore.core.experiment import Change
 from rlcore.deep.envs import python
 from rlcore.live.reopening import preview, reopen
 from rlcore.live.views.rewind import Rewind
-from rlcore.storage import saved_run
+from rlcore.storage import run_state, saved_run
 from rlcore.storage.about import Label
 from rlcore.storage.documents import from_document
 from rlcore.training.live_run import LiveRun
@@ -289,6 +289,23 @@ def test_a_seed_that_diverged_stays_stopped(tmp_path):
     assert 0 < len(restored.learners[0].notices) < 6
     assert sorted(restored.learners[0].notices) == sorted(whole.learners[0].notices)
     assert_same_training(to_the_end(whole).learners[0], to_the_end(restored).learners[0])
+
+
+def test_a_twin_goes_on_from_episodes_that_were_played_in_python(tmp_path):
+    """As format 1 has them. A stopped seed's episode is never replayed, and must not spoil the next save."""
+    experiment = small("dqn", "Acrobot-v1", changes=[])
+    whole = Lockstep(experiment.but(env=lambda: gym.make("Acrobot-v1")))
+    whole.advance(30)
+    whole.learners[0]._stop(0, "it was told to")
+    twin = run_state.restore(run_state.State(experiment, run_state.capture(whole).arrays))
+    run_state.carry_on(twin)
+    twin = through_a_file(twin, tmp_path / "run")
+    for run in (whole, twin):
+        run.advance(10)
+    assert twin.learners[0].interruptions == ()
+    expected, found = (run.learners[0].loops[1].envs for run in (whole, twin))
+    assert found.is_compiled
+    assert found.arrays.obs == pytest.approx(expected.arrays.obs, abs=1e-5)
 
 
 def test_an_arm_saved_alone_leaves_behind_the_changes_that_were_for_the_others(tmp_path):

@@ -8,8 +8,9 @@ import pytest
 
 from rlcore.core.state_io import FORMAT
 from rlcore.live.reopening import preview, reopen
-from rlcore.storage import store
+from rlcore.storage import run_state, saved_run, store
 from rlcore.storage.about import SCORING
+from tests.storage.cases import through_a_file, to_the_end
 from tests.storage.make_fixtures import BUDGET, FIXTURES, SAVED_AT, all_facts, kinds
 
 
@@ -43,6 +44,19 @@ def test_it_opens_as_it_was_saved_and_goes_on(path):
             if learner.steerable:
                 assert np.allclose(found["episodes"], then["episodes"])
                 assert found["readings"]["value"] == pytest.approx(then["readings"]["value"])
+
+
+@pytest.mark.parametrize("name", ["four-arms", "rainbow", "ppo-kl", "genetic", "td3"])
+def test_a_run_of_format_1_can_be_saved_again_before_and_after_it_goes_on(name, tmp_path):
+    with saved_run.opened(FIXTURES / "format-1" / f"{name}.rlrun") as saved:
+        run = saved.restore()
+    before = through_a_file(run, tmp_path / "before")
+    run_state.carry_on(run)
+    run.advance(10)
+    after = through_a_file(run, tmp_path / "after")
+    expected = all_facts(to_the_end(run))
+    for again in (before, after):
+        np.testing.assert_equal(all_facts(to_the_end(again)), expected)
 
 
 def test_the_list_gives_them_the_scores_that_their_pages_do(monkeypatch):

@@ -53,9 +53,8 @@ class Pair:
         obs, reward, terminated, truncated, _ = self.original.step(action)
         self.arrays.episodes["length"] += 1
         assert self.arrays.obs[0] == pytest.approx(obs, rel=1e-5, abs=2e-6)
-        assert self.arrays.outcome == pytest.approx(
-            np.array([reward, terminated, truncated], float), rel=1e-6, abs=1e-6
-        )
+        outcome = np.array([reward, terminated, truncated], float)
+        assert self.arrays.outcome == pytest.approx(outcome, rel=1e-6, abs=1e-6)
         return terminated, truncated
 
 
