@@ -47,7 +47,7 @@ def run_needs(work: Workload, of_seed: Callable[[Any, Interface, int], SeedNeeds
     settings, environment, n_seeds = work.arm.settings, work.environment, work.n_seeds
     interface = Interface.of(environment, work.arm)
     workers, n_envs = getattr(settings, "workers", 0), getattr(settings, "n_envs", 1)
-    steps, is_compiled = most_steps(environment, work.budget), envs_for(environment).is_compiled
+    steps, is_compiled = most_steps(environment, work.budget), envs_for(interface).is_compiled
     seed = of_seed(settings, interface, -(-steps // max(workers, 1)))
 
     table = environment.table.legal.size if environment.table else 0
