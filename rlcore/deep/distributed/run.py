@@ -139,9 +139,10 @@ class ParallelRun(SeedSet):
         clocks, seeds = self.clocks, ended["seed"]
         places = np.arange(len(seeds)) - np.searchsorted(seeds, seeds)
         self._add_episodes(seeds, clocks["episodes"][seeds] + places, ended)
-        sums = {"episodes": 1, "noted_episodes": 1.0, "noted_return": ended["total"], "noted_length": ended["length"]}
-        for field, amounts in sums.items():
-            np.add.at(clocks[field], seeds, amounts)
+        np.add.at(clocks["episodes"], seeds, 1)
+        np.add.at(clocks["noted_episodes"], seeds, 1.0)
+        np.add.at(clocks["noted_return"], seeds, ended["total"])
+        np.add.at(clocks["noted_length"], seeds, ended["length"])
         first = ended[seeds == 0]
         ranks = (first["step"] - 1) % len(self._returns)
         for rank in set(ranks.tolist()):
