@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -335,7 +336,7 @@ def _by_channel(m: Lowering, shape: Sequence[int]) -> Tensor:
 def _patches(m: Lowering, images: Tensor, weight: Tensor, stride: Any, padding: Any, *others: Any) -> Tensor:
     """What each filter sees at each place of each image, shaped (batch, channels, filter's height and width, y, x)."""
     dilation, transposed, _, groups = others
-    if images.dim() != 4 or {*stride, *dilation, groups} != {1} or transposed:
+    if images.dim() != 4 or {*stride, *dilation, groups} != {1} or transposed or min(padding) < 0:
         raise Unsupported("a convolution with strides")
     (batch, channels, height, width), (above, left) = images.shape, padding
     padded = m.map("copy", 0.0, out=_by_channel(m, (batch, channels, height + 2 * above, width + 2 * left)))
@@ -348,8 +349,20 @@ def _as_matrix(x: Tensor, rows: int) -> Tensor:
     return x.movedim(0, -1).view(rows, -1)
 
 
+def _reversed_filters(m: Lowering, weight: Tensor) -> Tensor:
+    """Those whose plain convolution is the transposed convolution with these."""
+    out = m.new(weight.transpose(0, 1).shape, order=range(4))
+    for y, x in np.ndindex(*weight.shape[2:]):
+        m.map("copy", weight[:, :, y, x].T, out=out[:, :, -1 - y, -1 - x])
+    return out
+
+
 @composite()
 def _convolution(m: Lowering, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> Tensor:
+    stride, padding, dilation, transposed, *others = geometry
+    if transposed and weight.dim() == 4:  # torch asks for one in every second derivative
+        padding = [side - 1 - each for side, each in zip(weight.shape[2:], padding, strict=True)]
+        weight, geometry = _reversed_filters(m, weight), (stride, padding, dilation, False, *others)
     patches, filters = _patches(m, images, weight, *geometry), weight.view(len(weight), -1)
     out = _by_channel(m, (len(images), len(weight), *patches.shape[-2:]))
     start = 0.0 if bias is None else bias[:, None]

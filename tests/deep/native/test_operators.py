@@ -301,6 +301,13 @@ def convolution(draw):
     check(draw, function, *tensors, tolerance=SUMS)
 
 
+@case
+def transposed_convolution(draw):
+    channels, padding = draw.one_of(1, 3), draw.one_of(0, 1)
+    tensors = draw.normal([draw.one_of(1, 9), channels, 4, 5]), draw.normal([channels, draw.one_of(1, 8), 3, 2])
+    check(draw, partial(functional.conv_transpose2d, padding=padding), *tensors, gradients=False, tolerance=SUMS)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_values_and_gradients_are_those_of_torch(name):
     for trial in range(TRIALS):
