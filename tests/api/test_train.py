@@ -149,14 +149,20 @@ def test_bad_requests_name_the_cause(algorithm, env, options, message):
 
 @pytest.mark.parametrize(
     ("algorithm", "name", "budget"),
-    [("sarsa", "CartPole-v1", "episodes"), ("sarsa", "CartPole-v1", "steps"), ("dqn", "FrozenLake-v1", "steps")],
+    [("sarsa", "CartPole-v1", "episodes"), ("sarsa", "CartPole-v1", "steps"), ("dqn", "CartPole-v1", "steps")],
 )
 def test_evaluation_never_plays_in_the_training_environment(algorithm, name, budget):
-    env, options = gym.make(name), {budget: 510 if algorithm == "dqn" else 50}
+    env, options = gym.make(name), {budget: 1100 if algorithm == "dqn" else 50}
     fresh = rlcore.train(algorithm, lambda: gym.make(name), curves=True, **options)
     assert rlcore.train(algorithm, lambda: env, **options).episodes.equals(fresh.episodes)
     with pytest.raises(ValueError, match="training and evaluation cannot share one"):
         rlcore.train(algorithm, lambda: env, curves=True, **options)
+
+
+def test_a_network_samples_from_a_known_table_and_so_can_share_its_environment():
+    env, options = gym.make("FrozenLake-v1"), {"steps": 1100, "curves": True}
+    fresh = rlcore.train("dqn", lambda: gym.make("FrozenLake-v1"), **options)
+    assert rlcore.train("dqn", lambda: env, **options).episodes.equals(fresh.episodes)
 
 
 def test_a_function_may_build_on_the_environment_of_another():

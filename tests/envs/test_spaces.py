@@ -105,7 +105,7 @@ def test_environments_draw_their_own_frames(name):
 def test_atari_keeps_each_frame_once_as_bytes():
     replay = learner("dqn", "ALE/Pong-v5", steps=1, buffer_size=100).loops[0].buffer
     replay.reserve(1000)
-    assert replay.frames.nbytes == (100 + 4 + 4) * 84 * 84  # with room for four final frames
+    assert replay.frames.nbytes == (100 + 4 + 5) * 84 * 84  # with room for five truncated episodes' final frames
 
 
 @pytest.mark.parametrize(("name", "extra"), [("BipedalWalker-v3", "box2d"), ("ALE/Breakout-v5", "atari")])

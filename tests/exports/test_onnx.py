@@ -31,12 +31,14 @@ def scrambled(agent):
     """Random weights choose variously, which a policy after a few steps does not."""
     policy, generator = agent.frozen_policy, torch.Generator().manual_seed(0)
     if hasattr(policy, "weights"):
-        policy.weights[:] = np.random.default_rng(0).normal(size=policy.weights.shape)
+        policy.weights.normal_(generator=generator)
     else:
-        flat = (policy.actor if hasattr(policy, "actor") else policy.network).flat
-        flat.copy_(torch.randn(flat.shape, generator=generator) * 0.4)
-        for _, bias, *_ in (policy.actor if hasattr(policy, "actor") else policy.network).views:
-            bias.zero_()
+        network = policy.actor if hasattr(policy, "actor") else policy.network
+        network.weights.normal_(std=0.4, generator=generator)
+        arrays = iter(network.arrays)
+        for layer in network.layers:
+            for bias in [next(arrays) for _ in layer.parameters][1:2]:
+                bias.detach().zero_()
     return agent
 
 

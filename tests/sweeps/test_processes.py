@@ -92,7 +92,7 @@ def test_a_crash_costs_one_job_and_a_networks_numbers_are_those_of_train(tmp_pat
     options = {"steps": 250, "learning_starts": 100, "train_every": 10, "hidden": (16,)}
     with pytest.warns(RuntimeWarning, match="worker process died"):
         table = sweep("dqn", crashes_the_first_worker, vary={"gamma": [0.9]}, seeds=6, cores=1, by_seed=True, **options)
-    episodes = rlcore.train("dqn", "CartPole-v1", gamma=0.9, seeds=[4, 5], **options).episodes
+    episodes = rlcore.train("dqn", crashes_the_first_worker, gamma=0.9, seeds=[4, 5], **options).episodes
     assert table["score"][:4].isna().all()
     assert table["score"][4:].tolist() == episodes.groupby("seed")["return"].mean().tolist()
 
