@@ -165,7 +165,7 @@ def test_an_extended_budget_is_spent_and_replays(algorithm):
 
 # For each setting that can move during a run: a value, and one to move it to.
 MOVES = {"epochs": (1, 3), "policy_delay": (1, 3), "learn_entropy_weight": (True, False), "baseline": (True, False)}
-MOVES |= {"actor_gradient": ("score-function", "reparameterised"), "target_entropy": (-1.0, 2.0)}
+MOVES |= {"actor_gradient": ("score-function", "reparameterised"), "target_entropy": (-1.0, 0.5)}
 MOVES |= {"target_kl": (1e-6, 1.0), "clip": (0.3, 0.001), "target_noise_limit": (0.5, 0.01), "survivors": (0.3, 0.7)}
 
 

@@ -8,18 +8,21 @@ import pytest
 
 from rlcore.algorithms.pairing import fits
 from rlcore.core.algorithm import ALGORITHMS
+from rlcore.core.grid import Grid
 from rlcore.core.state_io import StateIO
 from rlcore.deep.nn import optimiser
 from rlcore.deep.nn.networks import Network
+from rlcore.envs.environment import identify
 from tests.deep.native.replaying import Draw, assert_same
 from tests.deep.tiny import DEEP, learner, learners
 
+GRID = Grid(rows=("S..", ".#G"), time_limit=7)
 WORLDS = {
     "discrete": ("CartPole-v1", {}),
     "masked": ("maximisation-bias", {}),
     "continuous": ("puck", {}),
-    "table": ("corner-grid", {}),
-    "pixels": ("corner-grid", {"pixels": True}),
+    "table": (GRID, {}),
+    "pixels": (GRID, {"pixels": True}),
 }
 # Each switch and each choice is drawn, and these numbers.
 NUMBERS = {
@@ -66,10 +69,15 @@ def drawn_settings(algorithm, draw):
     return settings
 
 
+def suits(algorithm, world):
+    env, options = WORLDS[world]
+    return fits(algorithm, identify(env)[0]) and options.keys() <= ALGORITHMS[algorithm].settings.model_fields.keys()
+
+
 def _cases():
     for algorithm in (name for name in DEEP if not ALGORITHMS[name].switches):
-        for world, (env, options) in WORLDS.items():
-            if fits(algorithm, env) and options.keys() <= ALGORITHMS[algorithm].settings.model_fields.keys():
+        for world in WORLDS:
+            if suits(algorithm, world):
                 has_many = algorithm == "dqn" or ALGORITHMS[algorithm].actions == "continuous"
                 yield from ((algorithm, world, trial) for trial in range(4 if has_many else 1))
 
