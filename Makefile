@@ -22,6 +22,7 @@ bench: $(PEERS)/.installed
 
 bench-all: bench .venv/.dev
 	$(BIN)/python -m benchmarks.tables
+	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.live_view
 	$(BIN)/python -m benchmarks.sweeps
 	$(BIN)/python -m benchmarks.reinforce
