@@ -14,12 +14,14 @@ from rlcore.training.lockstep import Lockstep
 PAGE = Path(__file__).parent / "results/networks.md"
 OPENING = """# The native engine, method by method
 
-`python -m benchmarks.networks` writes this page. Each row is one seed on one core, with the preset's hyperparameters unless
-others are given. Times are processor time, and the best of {rounds} rounds, or one for eager torch.
+`python -m benchmarks.networks` writes this page. Each row is one seed on one core, with the preset's
+hyperparameters unless others are given. Times are processor time, and the best of {rounds} rounds,
+or one for eager torch.
 
 - The engine's rate is that of a whole run of these steps, building and recording included.
 - Eager torch runs the same learner in the same compiled loop, for a fiftieth of the steps, with updates from step 100.
-- The last column is the share of the speed that measuring every curve costs, greedy episodes included. The target is a fifth at most.
+- The last column is the share of the speed that measuring every curve costs, greedy episodes included.
+  The target is a fifth at most.
 
 | Algorithm | Environment | Hyperparameters | Steps | Steps a second | Against eager torch | Cost of the curves |
 | --- | --- | --- | ---: | ---: | ---: | ---: |
@@ -67,11 +69,12 @@ def row(case: Case) -> str:
     rate(case, case.steps // _EAGER_SHARE, is_watched=True)  # so that everything has been loaded
     rounds = [(rate(case, case.steps), rate(case, case.steps, is_watched=True)) for _ in range(ROUNDS)]
     native, watched = map(max, zip(*rounds, strict=True))
-    starts_at_once = {"learning_starts": 100} if "learning_starts" in ALGORITHMS[case.algorithm].settings.model_fields else {}
-    eager = rate(case._replace(settings=case.settings | starts_at_once), case.steps // _EAGER_SHARE, is_eager=True)
+    has_warm_up = "learning_starts" in ALGORITHMS[case.algorithm].settings.model_fields
+    at_once = case._replace(settings=case.settings | ({"learning_starts": 100} if has_warm_up else {}))
+    eager = rate(at_once, case.steps // _EAGER_SHARE, is_eager=True)
     given = ", ".join(f"`{name}={value}`" for name, value in case.settings.items())
-    cells = *case[:2], given, f"{case.steps:,}", f"{native:,.0f}", f"{native / eager:.1f}×", f"{1 - watched / native:.0%}"
-    return f"| {' | '.join(cells).replace('%', ' %')} |\n"
+    figures = f"{case.steps:,}", f"{native:,.0f}", f"{native / eager:.1f}×", f"{100 * (1 - watched / native):.0f} %"
+    return f"| {' | '.join([*case[:2], given, *figures])} |\n"
 
 
 if __name__ == "__main__":

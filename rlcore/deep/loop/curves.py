@@ -25,6 +25,7 @@ _EPISODE_SUMS = {"episode_return": "noted_return", "length": "noted_length"}  # 
 # Work is counted in observations that pass through a network.
 _COMPILED_EPISODES = 8  # for one point, where a step costs less than a forward pass. Otherwise it is one
 _PYTHON_STEP = 50  # the work of one
+_COMPILED_STEP = 2.5 * _COMPILED_EPISODES  # the work of a step of them all, which is too small a batch to be efficient
 _EVALUATION_SHARE = 0.08  # of the work of training, spent on greedy episodes
 _EVALUATION_PACE = 20  # greedy steps in Python for each training step, so that a pause never waits for a whole episode
 _SECONDS_PER_WORK = 2e-7
@@ -76,7 +77,7 @@ class Curves(CurvePoints):
         is_compiled = loop.envs.is_compiled
         latest = self.array["greedy_return"][0, -_POINTS_PER_BUDGET // (20 if is_compiled else 10) :]
         training = clock * (loop.rows_per_step + (1 if is_compiled else _PYTHON_STEP))
-        greedy = self._greedy_steps * (_COMPILED_EPISODES if is_compiled else _PYTHON_STEP)
+        greedy = self._greedy_steps * (_COMPILED_STEP if is_compiled else _PYTHON_STEP)
         return self._played_for is None and (np.isnan(latest).all() or greedy <= _EVALUATION_SHARE * training)
 
     def start_evaluation(self, loops: Sequence[SeedLoop], programs: Programs, longest: int) -> None:

@@ -203,4 +203,4 @@ def _watched(explainer: Explainer, *arrays: Tensor) -> Terms:
     *data, totals, to_measure = arrays
     terms = measured_update(explainer, _rollout(explainer.learner, *data), totals, to_measure)
     fields = zip(Rollout._fields, data, strict=True)
-    return {name: each[:1].clone() for name, each in fields if name != "behaviour"} | terms
+    return {name: each[:1].clone() if len(each) > 1 else each for name, each in fields if name != "behaviour"} | terms

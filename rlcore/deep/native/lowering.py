@@ -96,14 +96,16 @@ class Lowering(ABC):
         self.map_views("copy", [copy := self.view(self.new(shape, order=_order(model)))], [view])
         return copy
 
-    def reduce(self, name: str, dims: Sequence[int], *inputs: Tensor, start: Operand | None = None) -> Tensor:
+    def reduce(self, name: str, dims: Sequence[int], *inputs: Tensor) -> Tensor:
         """Apply one of `REDUCTIONS` along these axes, or all, to tensors of one shape. The axes stay, with size 1."""
         views, rank = [self.view(each) for each in inputs], inputs[0].dim()
         reduced = {dim % rank for dim in dims} if dims and rank else set(range(rank))
         shape = tuple(1 if axis in reduced else size for axis, size in enumerate(views[0].shape))
+        if shape == views[0].shape and name != "dot":  # as in learners that update on a single step
+            return self.map("copy", inputs[0])
         _, combining, identity = REDUCTIONS[name]
         result = self.new(shape, order=_order(views[0]))
-        out = self.view(self.map("copy", identity if start is None else start, out=result)).expanded(views[0].shape)
+        out = self.view(self.map("copy", identity, out=result)).expanded(views[0].shape)
         axes = axes_of([out, *views], leader=1)
         if axes[-1].size > 1 and set(axes[-1].strides[1:]) != {1}:
             views = [self._copied(view, views[0]) for view in views]

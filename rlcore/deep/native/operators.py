@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from rlcore.deep.native.convolution import convolution, convolution_backward
 from rlcore.deep.native.instructions import Unsupported
 from rlcore.deep.native.lowering import Lowering, Operand
 
@@ -143,7 +143,7 @@ COMPOSITE |= {name: partial(_reduction, name) for name in ("sum", "amax", "amin"
 @composite()
 def _mean(m: Lowering, x: Tensor, dims: Any = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
     total = _reduction("sum", m, x, dims, keepdim)
-    return m.map("div", total, x.numel() // total.numel())
+    return total if x.numel() == total.numel() else m.map("div", total, x.numel() // total.numel())
 
 
 @composite()
@@ -326,56 +326,4 @@ def _index_add_(m: Lowering, x: Tensor, dim: int, indices: Tensor, source: Tenso
 
 COMPOSITE["scatter_add"] = lambda m, x, *rest: _scatter_add_(m, _clone(m, x), *rest)
 COMPOSITE["index_add"] = lambda m, x, *rest: _index_add_(m, _clone(m, x), *rest)
-
-
-def _by_channel(m: Lowering, shape: Sequence[int]) -> Tensor:
-    """With the batch as its fastest axis, however short that is."""
-    return m.new(shape, order=[*range(1, len(shape)), 0])
-
-
-def _patches(m: Lowering, images: Tensor, weight: Tensor, stride: Any, padding: Any, *others: Any) -> Tensor:
-    """What each filter sees at each place of each image, shaped (batch, channels, filter's height and width, y, x)."""
-    dilation, transposed, _, groups = others
-    if images.dim() != 4 or {*stride, *dilation, groups} != {1} or transposed or min(padding) < 0:
-        raise Unsupported("a convolution with strides")
-    (batch, channels, height, width), (above, left) = images.shape, padding
-    padded = m.map("copy", 0.0, out=_by_channel(m, (batch, channels, height + 2 * above, width + 2 * left)))
-    m.map("copy", images, out=padded[:, :, above : above + height, left : left + width])
-    windows = padded.unfold(2, weight.shape[2], 1).unfold(3, weight.shape[3], 1).permute(0, 1, 4, 5, 2, 3)
-    return m.map("copy", windows, out=_by_channel(m, windows.shape))
-
-
-def _as_matrix(x: Tensor, rows: int) -> Tensor:
-    return x.movedim(0, -1).view(rows, -1)
-
-
-def _reversed_filters(m: Lowering, weight: Tensor) -> Tensor:
-    """Those whose plain convolution is the transposed convolution with these."""
-    out = m.new(weight.transpose(0, 1).shape, order=range(4))
-    for y, x in np.ndindex(*weight.shape[2:]):
-        m.map("copy", weight[:, :, y, x].T, out=out[:, :, -1 - y, -1 - x])
-    return out
-
-
-@composite()
-def _convolution(m: Lowering, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> Tensor:
-    stride, padding, dilation, transposed, *others = geometry
-    if transposed and weight.dim() == 4:  # torch asks for one in every second derivative
-        padding = [side - 1 - each for side, each in zip(weight.shape[2:], padding, strict=True)]
-        weight, geometry = _reversed_filters(m, weight), (stride, padding, dilation, False, *others)
-    patches, filters = _patches(m, images, weight, *geometry), weight.view(len(weight), -1)
-    out = _by_channel(m, (len(images), len(weight), *patches.shape[-2:]))
-    start = 0.0 if bias is None else bias[:, None]
-    m.matmul(filters, _as_matrix(patches, filters.shape[1]), start, out=_as_matrix(out, len(weight)))
-    return out
-
-
-@composite()
-def _convolution_backward(m: Lowering, gradient: Tensor, images: Tensor, weight: Tensor, *rest: Any) -> Any:
-    _, *geometry, wanted = rest
-    if wanted[0]:
-        raise Unsupported("a gradient through a convolution")
-    patches = _as_matrix(_patches(m, images, weight, *geometry), weight[0].numel())
-    by_filter = _as_matrix(m.map("copy", gradient, out=_by_channel(m, gradient.shape)), len(weight))
-    of_weight = m.dots(by_filter, patches.T).view(weight.shape)
-    return None, of_weight, m.reduce("sum", [1], by_filter)[:, 0]
+COMPOSITE |= {"convolution": convolution, "convolution_backward": convolution_backward}

@@ -121,12 +121,9 @@ class _Path(TorchDispatchMode, Lowering):
     def _rectify_product(self, x: Tensor) -> bool:
         """A ReLU costs nothing while a product is still in registers."""
         view, latest = self.view(x), self.latest
-        if (
-            not latest
-            or latest.operator != "matmul"
-            or latest.written != [view.buffer]
-            or x.numel() != view.buffer.size
-        ):
+        if not latest or latest.operator != "matmul" or latest.written != [view.buffer]:
+            return False
+        if not latest.words[0] * latest.words[1] == x.numel() == view.buffer.size:
             return False
         latest.words[-1] = RECTIFIED
         return True

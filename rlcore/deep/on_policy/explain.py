@@ -23,7 +23,7 @@ class OnPolicyExplainer(Explainer):
 
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "entropy", "kl", "explained_variance")
     measures += ("gradient_variance",)
-    measured_updates = 12
+    measured_updates = 4
     paced_by: tuple[str, ...] = ("rollout_steps", "n_envs")
     if_diverged = "Lower learning_rate, or use Adam and scale_rewards"
 
