@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from rlcore.deep.native.instructions import Unsupported
@@ -48,11 +49,12 @@ def _reversed_filters(m: Lowering, weight: Tensor) -> Tensor:
 
 
 def convolution(m: Lowering, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> Tensor:
-    sides = (
-        side + 2 * more - size + 1
-        for side, more, size in zip(images.shape[2:], geometry[1], weight.shape[2:], strict=False)
-    )
-    out = _by_channel(m, (len(images), len(weight), *sides))
+    stride, padding, dilation, transposed, *others = geometry
+    if transposed and weight.dim() == 4:  # torch asks for one in every second derivative
+        padding = [side - 1 - each for side, each in zip(weight.shape[2:], padding, strict=True)]
+        weight, geometry = _reversed_filters(m, weight), (stride, padding, dilation, False, *others)
+    sides = np.subtract(images.shape[2:], weight.shape[2:]) + np.multiply(2, padding) + 1
+    out = _by_channel(m, (len(images), len(weight), *sides.tolist()))
     for patches, row in zip(_patches(m, images, weight, *geometry), _by_row(out), strict=True):
         m.matmul(weight.view(len(weight), -1), patches, 0.0 if bias is None else bias[:, None], out=row)
     return out

@@ -73,16 +73,25 @@ def _index(
     for row in range(rows):
         target, origin, places = out[0] + row * out[1], source[0] + row * source[1], indices[0] + row * indices[1]
         if in_vectors:
-            shift = stride * min(max(np.int64(read_float((places,))), 0), length - 1)
+            shift = stride * _index_at(places, length)
             for at in range(0, 4 * in_vectors, 4 * WIDTH):
-                _move_vector((target + at, origin + at + shift)) if gathers else _add_vector(
-                    (target + at + shift, origin + at)
-                )
+                if gathers:
+                    _move_vector((target + at, origin + at + shift))
+                else:
+                    _add_vector((target + at + shift, origin + at))
         for column in range(in_vectors, columns):
-            shift = stride * min(max(np.int64(read_float((places + column * indices[2],))), 0), length - 1)
-            place, other = target + column * out[2], origin + column * source[2]
-            _move((place, other + shift)) if gathers else _add((place + shift, other))
+            shift = stride * _index_at(places + column * indices[2], length)
+            if gathers:
+                _move((target + column * out[2], origin + column * source[2] + shift))
+            else:
+                _add((target + column * out[2] + shift, origin + column * source[2]))
     return DONE
+
+
+@compiled
+def _index_at(address: int, length: int) -> int:
+    index = read_float((address,))
+    return min(int(min(index, np.float32(2**24))), length - 1) if index > 0 else 0
 
 
 @compiled

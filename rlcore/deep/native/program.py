@@ -25,14 +25,14 @@ def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
     """The tensors that a module holds, and its modules. Their order is the same for modules that were made alike."""
     tensors, modules, seen, waiting = [], [], set(), list[Any]([module])
     while waiting:
-        kind = _kind_of(type(each := waiting.pop()))
+        kind = _kind_of((each := waiting.pop()).__class__)
         if kind is Tensor:
             tensors.append(each)
         elif kind is list:
             waiting += each
         elif kind and id(each) not in seen:
             seen.add(id(each))
-            waiting += [value for value in vars(each).values() if _kind_of(type(value))]
+            waiting += [value for value in vars(each).values() if _kind_of(value.__class__)]
             if kind is nn.Module:
                 modules.append(each)
                 waiting += *each._parameters.values(), *each._buffers.values(), *each._modules.values()
@@ -40,7 +40,7 @@ def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
 
 
 @cache
-def _kind_of(kind: type) -> type | None:
+def _kind_of(kind: Any) -> type | None:
     """Cached, since `isinstance` on abstract classes would take most of the time that a seed needs to start."""
     return next((each for each in (Tensor, nn.Module, Settings, list) if issubclass(kind, each)), None)
 
