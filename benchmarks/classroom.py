@@ -108,9 +108,8 @@ async def default_pace(server: Server, count: int) -> None:
         used, memory = cpu_seconds(server) - used, psutil.Process(server.pid).memory_info().rss
     print("| Visitors | Updates/s: least / median | The run, s: shortest / longest | Processor time, s |")
     print("| --- | --- | --- | --- |")
-    print(
-        f"| {count} | {min(rates):.1f} / {median(rates):.1f} | {min(seconds):.0f} / {max(seconds):.0f} | {used:.1f} |"
-    )
+    lasted = f"{min(seconds):.0f} / {max(seconds):.0f}"
+    print(f"| {count} | {min(rates):.1f} / {median(rates):.1f} | {lasted} | {used:.1f} |")
     report_errors(server, visitors, memory)
 
 

@@ -18,11 +18,11 @@ from rlcore.envs.spaces.bounds import Bounds
 
 FLOAT_BYTES = 4
 _PROCESS_BYTES = 270_000_000  # of a worker that has loaded torch
-_SEED_BYTES = 200_000  # its modules, its programs' words, and the used part of their panels for matrix products
-_ALGORITHM_BYTES = 3_000_000  # its recordings, and its log of episodes
+_SEED_BYTES = 100_000  # its modules, its programs' words, and the used part of their panels for matrix products
+_ALGORITHM_BYTES = 1_500_000  # its recordings, and its log of episodes
 _COMPILED_ENV_BYTES = 200
 _CURVE_BYTES = 150 * 200  # of one seed: its points, and the numbers in each
-_GREEDY_STEP_BYTES = 16
+_GREEDY_STEP_BYTES, _FIRST_GREEDY_STEPS = 16, 512
 _SNAPSHOT_BYTES = 40_000  # of the timeline, beside the weights: the records of torch's views, a sample of the buffer
 _MAP_POINTS = 1024  # at which a page's state map evaluates the agent
 
@@ -80,7 +80,7 @@ def _times(factor: int, sizes: Sizes) -> Counter[str]:
 def _evaluating(interface: Interface, seed: SeedNeeds, env_bytes: int, is_compiled: bool) -> Counter[str]:
     """The curves' greedy episodes are logged step by step. In Python, a copy of the weights plays them."""
     episodes = episodes_for(interface)
-    log = 2 * step_cap(interface.environment, 0) * _GREEDY_STEP_BYTES  # it grows by doubling
+    log = _GREEDY_STEP_BYTES << max(step_cap(interface.environment), _FIRST_GREEDY_STEPS - 1).bit_length()  # it doubles
     networks = episodes * seed.forward + seed.weights * (not is_compiled)
     return Counter({SEEDS: episodes * (env_bytes + log), seed.sized_by: networks})
 

@@ -1,6 +1,11 @@
+import inspect
+from pkgutil import resolve_name
+from textwrap import dedent
+
 from playwright.sync_api import expect
 
 import rlcore
+from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
 from tests.browser.driving import counters, wait_until
 
@@ -25,6 +30,19 @@ def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
     old_map = tab.view.locator(".rl-map canvas").evaluate(picture)
     tab.view.get_by_label("Horizontal axis", exact=True).select_option(label="cart speed")
     wait_until(lambda: tab.view.locator(".rl-map canvas").evaluate(picture) != old_map)
+
+
+def test_the_source_tab_shows_the_whole_update_and_enlarges_to_fit_it(visit):
+    tab = visit("/dqn").until("paused")
+    tab.open("Source")
+    lines = tab.view.locator(".rl-code").first.locator("div")
+    source = dedent(inspect.getsource(resolve_name(ALGORITHMS["dqn"].learner).update))
+    expect(lines).to_have_count(len(source.splitlines()))
+    assert lines.all_text_contents() == source.splitlines()
+    assert not any(lines.evaluate_all("all => all.map(line => line.offsetHeight > 30)")), "a line has wrapped"
+    tab.press("Enlarge: The code")
+    expect(lines.first).to_be_in_viewport()
+    expect(lines.last).to_be_in_viewport()
 
 
 def test_switches_bring_their_own_views(visit):

@@ -41,12 +41,12 @@ class Simulated:
 
 @pytest.mark.parametrize(
     ("algorithms", "env", "failing_until", "competent_at"),
-    [  # the steps are read off seed 0's curves
-        (["dqn"], "CartPole-v1", 800, 4400),
+    [  # the steps are read off the presets' curves
+        (["dqn"], "CartPole-v1", 1400, 11_200),
         (["ppo"], "CartPole-v1", 256, 7600),
         (["sac"], "Pendulum-v1", 1900, 2600),
         (["dqn", "ppo"], "CartPole-v1", 256, 7600),
-        (["q-learning", "dqn"], "cliff", 9800, 12_000),
+        (["q-learning", "dqn"], "cliff", 8000, 8300),
     ],
 )
 def test_a_preset_fails_for_some_seconds_and_is_competent_after_about_twenty(

@@ -34,7 +34,7 @@ from tests.helpers import experiment, tell
 from tests.plugins.conftest import catalogues_as_they_were  # noqa: F401
 from tests.storage.cases import small, to_the_end
 
-# Its first updates are the 30 of step 20.
+# Its first updates are those of step 20: 30 for each of its two seeds.
 HEAVY = small("dqn", "cliff", steps=28, changes=[], gradient_steps=30)
 PAGES = []
 
@@ -131,7 +131,7 @@ def test_looking_at_every_pause_point_changes_no_number(algorithm, world, settin
     [
         (HEAVY, 19),
         (small("td3", steps=28, changes=[], gradient_steps=10), 19),
-        (small("ppo", steps=40, changes=[], epochs=10), 14),
+        (small("ppo", steps=40, changes=[], epochs=10, batch_size=5), 14),
         (HEAVY.but(arms=[*experiment("sarsa").arms, *HEAVY.arms, *experiment("dyna-q").arms]), 19),
     ],
     ids=["dqn", "td3", "ppo", "beside tables"],
@@ -180,7 +180,7 @@ def test_edits_in_the_middle_of_a_step_join_the_run_when_it_ends_and_replay(at_u
     tell(runner, slower, Paint(cells=[(1, 1)], letter="#"), slowest)
     assert "Your change takes effect when this step ends." in runner.snapshot.status["waiting"]
     status, run = tell(runner, "step").snapshot.status, runner.session.run
-    assert (status["state"], status["clock"], status["waiting"], at_update.made) == ("paused", 20, None, 30)
+    assert (status["state"], status["clock"], status["waiting"], at_update.made) == ("paused", 20, None, 60)
     assert [(change.step, change.label) for change in run.experiment.changes] == [(20, "map"), (20, "γ = 0.5")]
     tell(runner, "play")
     assert_as_if_never_stopped(run)
@@ -216,7 +216,7 @@ def test_a_step_that_is_pressed_can_be_paused_too(at_update):
     runner = tell(page(HEAVY), *["step"] * 19)
     at_update[7] = lambda: runner.send(Press(kind="pause"))
     assert (tell(runner, "step").snapshot.status["clock"], at_update.made) == (19, 7)
-    assert (tell(runner, "step").snapshot.status["clock"], at_update.made) == (20, 30)
+    assert (tell(runner, "step").snapshot.status["clock"], at_update.made) == (20, 60)
 
 
 def test_a_run_gives_up_its_place_in_the_middle_of_a_step(at_update):
@@ -380,9 +380,9 @@ def test_a_sweep_with_a_stuck_environment_stops_and_says_why(hang):
 
 def test_ctrl_c_does_not_wait_for_a_long_step(at_update, monkeypatch):
     monkeypatch.delenv("RLCORE_CHECKPOINT_SECONDS", raising=False)
-    at_update[37] = lambda: signal.raise_signal(signal.SIGINT)
+    at_update[67] = lambda: signal.raise_signal(signal.SIGINT)
     with pytest.raises(KeyboardInterrupt):
         rlcore.api.train.run_experiment(HEAVY)
     (entry,) = store.entries()
-    assert (at_update.made, entry.about.steps) == (37, 23)
+    assert (at_update.made, entry.about.steps) == (67, 23)
     np.testing.assert_equal(numbers(rlcore.load(entry.path).resume()._lockstep), numbers(to_the_end(Lockstep(HEAVY))))

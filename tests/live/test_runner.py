@@ -213,7 +213,8 @@ def test_a_networks_figures_are_measured_once_it_stops():
     figures, (run,) = started(plan, "play").snapshot.curves[0]["figures"], run_experiment(plan)
     assert figures["greedy_return"]["value"] == approx(run.evaluate().mean())
     assert figures["greedy_return"]["note"].endswith("20 episodes")
-    assert figures["episode_return"]["value"] == approx(run.episodes.query("step > 810")["return"].mean())
+    late = run.episodes.query("step > 810 or step == step.max()")  # the latest episode counts in any case
+    assert figures["episode_return"]["value"] == approx(late["return"].mean())
 
 
 def test_a_seed_that_finishes_no_episode_leaves_the_others_curve():

@@ -139,8 +139,9 @@ def peak_of_tensors(run, steps):
 def test_the_estimate_covers_the_tensors_of_an_update_that_is_left_to_torch(algorithm, env, settings):
     plan = experiment(algorithm, env=env, seeds=(0, 1), learning_starts=2, train_every=2, **settings)
     plan = plan.but(budget=Budget(steps=2))
-    peak = peak_of_tensors(Lockstep(plan), 2)
-    assert 10e6 < peak < estimate(plan).total < 4 * peak
+    peak = peak_of_tensors(run := Lockstep(plan), 2)
+    needs = memory._needs(plan.arms[0], run.environment, 2, plan.budget, watched=False)
+    assert 10e6 < peak < sum(needs.temporary.values()) < 4 * peak
 
 
 def test_python_refuses_a_batch_or_a_further_budget_that_the_free_memory_cannot_hold(monkeypatch):

@@ -7,6 +7,7 @@ export class SourcePane extends ArmPane {
   constructor(app, index) {
     super(app, index, "rl-source", "The code that is running");
     this.body = this.node.appendChild(element("div", "rl-scroll", { tabIndex: 0, role: "group", "aria-label": "The code" }));
+    app.enlarger.offer(this.node, { label: "The code" });
   }
 
   update() {

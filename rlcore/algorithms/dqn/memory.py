@@ -17,7 +17,7 @@ def _of_seed(settings: DQN, interface: Interface, steps: int) -> SeedNeeds:
     batch, name = (settings.batch_size, "batch_size") if settings.replay else (settings.train_every, "train_every")
     learned_from = batch * (steps >= settings.learning_starts)
     sample = size.backward_bytes(interface, layers) + 5 * heads
-    sample += settings.categorical * 12 * FLOAT_BYTES * settings.atoms
+    sample += settings.categorical * 6 * FLOAT_BYTES * settings.atoms
     return SeedNeeds(
         state={"hidden": (3 + settings.target_network) * weights} | size.replay_bytes(interface, slots, priorities),
         persistent={name: batch * size.batch_bytes(interface)},

@@ -12,6 +12,7 @@ _SLOW_RATE, _SLOW_STEPS = 4.0, 8  # the first moves, slow enough to follow
 _CRUISE_SECONDS = 18.0  # for the whole budget, after those first moves
 _WARM_UP_SECONDS = 3.0  # for the steps before `learning_starts`, in which the agent does not change
 _LEARNING_SECONDS = 27.0  # for the rest of the budget, where agents play in clips
+_OPENING_SECONDS = 3.0  # of those, which go to the slow first moves where there are no clips
 _MAX_DEBT_SECONDS = 0.25  # the most that a run which fell behind catches up
 
 
@@ -30,7 +31,7 @@ def automatic_rate(run: LiveRun, step_seconds: float) -> float:
     elif run.agent_views.plays_alone:  # clips have their own speed, so the first steps need not be slow
         rate = _network_rate(run, total, _LEARNING_SECONDS, step_seconds)
     else:
-        rate = min(opening, _network_rate(run, total, _CRUISE_SECONDS, step_seconds))
+        rate = min(opening, _network_rate(run, total, _LEARNING_SECONDS - _OPENING_SECONDS, step_seconds))
     return max(_SLOW_RATE, rate)
 
 

@@ -41,6 +41,9 @@ class LearnerSnapshot:
     def first_seed_copy(self) -> "LearnerSnapshot":
         return self
 
+    def seconds_without_gil(self, steps: int) -> float:
+        return 0.0
+
     def _stay(self, *_: object) -> None:
         pass
 
