@@ -36,9 +36,9 @@ class _Tables(NamedTuple):
 @lru_cache(maxsize=4)
 def _model_of(interface: Interface) -> _Model:
     table = interface.environment.require_table("Sampling")
-    dynamics = [np.ascontiguousarray(each) if np.ndim(each) else each for each in dynamics_of(table, None)]
+    fields: list[Any] = [np.ascontiguousarray(each) if np.ndim(each) else each for each in dynamics_of(table, None)]
     encoded = interface.every_state.reshape(len(table.legal), -1).astype(np.float32)
-    return _Model(Dynamics(*dynamics), table.reachable, encoded)
+    return _Model(Dynamics(*fields), table.reachable, encoded)
 
 
 class TableEnvs(Envs):

@@ -157,7 +157,7 @@ class OffPolicyLoop(SeedLoop):
         self.buffer.truncate_episode(self.envs.arrays.obs[0])
 
     def look(self) -> dict[str, Any]:
-        view = {}
+        view: dict[str, Any] = {}
         if self.data.samples:
             draws = self._draws[self._draws[:, 0] > 0]
             latest = self.batch.obs if len(draws) else self.batch.obs[:0]

@@ -114,7 +114,8 @@ class OnPolicyLoop(SeedLoop):
     def __init__(self, learner: DeepLearner, explainer: Explainer, envs: Envs, settings: Any, shared: Shared) -> None:
         super().__init__(learner, explainer, envs, settings, shared)
         assert isinstance(learner.data, RollingOut)
-        self.data, self.n_envs, policy = learner.data, len(envs.arrays.obs), learner.policy
+        self.data, self.n_envs = learner.data, len(envs.arrays.obs)
+        policy: Any = learner.policy
         self.buffer = RolloutBuffer(envs.interface, self.n_envs, self.data)
         self._scales_rewards, standardises = getattr(settings, "scale_rewards", False), policy.inputs.standardises
         unused = np.zeros(0, np.float32)
@@ -189,9 +190,14 @@ def _act_and_remember(learner: Any, obs: Tensor, episode_step: Tensor, action: T
 
 
 def _rollout(learner: Any, *arrays: Tensor) -> Rollout:
-    obs, action, reward, next_obs, *others, scale = (each.to(learner.device) for each in arrays)
-    inputs = learner.policy.inputs
-    return Rollout(inputs(obs), as_actions(learner, action), reward / scale, inputs(next_obs), *others, scale[0])
+    stored, inputs = Rollout(*(each.to(learner.device) for each in arrays)), learner.policy.inputs
+    return stored._replace(
+        obs=inputs(stored.obs),
+        action=as_actions(learner, stored.action),
+        reward=stored.reward / stored.reward_scale,
+        next_obs=inputs(stored.next_obs),
+        reward_scale=stored.reward_scale[0],
+    )
 
 
 def _update(explainer: Explainer, *arrays: Tensor) -> None:

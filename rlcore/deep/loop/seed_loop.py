@@ -135,13 +135,15 @@ def measured_update(explainer: Explainer, data: Any, totals: Tensor, to_measure:
 @torch.no_grad()
 def _note(explainer: Explainer, terms: Terms, totals: Tensor, counts_nan: bool = True) -> None:
     for name, (total, count) in zip(explainer.measures, totals, strict=True):
-        if name in terms:
-            mean, weight = terms[name].float().mean().cpu(), 1.0
-            if name in explainer.readings:
-                total.copy_(mean)
-                count.fill_(1.0)
-                continue
-            if not counts_nan:
-                mean, weight = torch.where(mean.isnan(), 0.0, mean), ~mean.isnan()
+        if name not in terms:
+            continue
+        mean = terms[name].float().mean().cpu()
+        if name in explainer.readings:
+            total.copy_(mean)
+            count.fill_(1.0)
+        elif counts_nan:
             total += mean
-            count += weight
+            count += 1.0
+        else:
+            total += torch.where(mean.isnan(), 0.0, mean)
+            count += ~mean.isnan()

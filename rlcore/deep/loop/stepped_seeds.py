@@ -181,7 +181,7 @@ class SteppedSeeds(Learner):
             self._log_episodes()
             if clocks["is_endless"].any():
                 raise endless_episode(LONGEST_EPISODE)
-            for seed in np.flatnonzero(clocks["is_full"]):
+            for seed in np.flatnonzero(clocks["is_full"]).tolist():
                 self._make_room(seed)
             has_steps = (clocks["steps"] < clocks["until_step"]) & (clocks["episodes"] < clocks["until_episode"])
             waiting = waiting[(has_steps & ~self._is_stopped)[waiting]]

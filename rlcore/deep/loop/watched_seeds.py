@@ -68,7 +68,8 @@ class WatchedSeeds(SteppedSeeds):
 
     def look(self) -> dict[str, Any]:
         loop, (steps, episodes, updates) = self.loops[0], self.clocks[0].item()[:3]
-        view = {"counters": {"episode": episodes, "step": steps, "updates": self._explainer.count_updates(updates)}}
+        counters = {"episode": episodes, "step": steps, "updates": self._explainer.count_updates(updates)}
+        view: dict[str, Any] = {"counters": counters}
         if isinstance(loop.envs, TableEnvs):
             agent: Any = self.agent(0)
             view |= loop.envs.look() | {"v": agent.v, "policy": agent.policy}
