@@ -219,8 +219,8 @@ PRESETS: Presets = {
     },
     # Repeated random actions take the cart to the track's ends. Without them, half of the seeds end up drifting off.
     "CartPole-v1": {
-        "steps": 70_000, "hidden": (64,), "gamma": 0.99, "random_hold": 3, "learning_rate": 1.8e-2, "train_every": 8,
-        "batch_size": 128, "target_every": 64, "epsilon_end": 0.15, "priority_alpha": 0.2, "atoms": 11, "v_min": 0.0,
+        "steps": 40_000, "hidden": (128,), "gamma": 0.99, "random_hold": 3, "learning_rate": 9e-3, "train_every": 8,
+        "batch_size": 128, "target_every": 48, "epsilon_end": 0.15, "priority_alpha": 0.2, "atoms": 11, "v_min": 0.0,
         "v_max": 100.0,
     },
     "Acrobot-v1": {
