@@ -1,4 +1,4 @@
-"""They learn. `benchmarks/reinforce.py` has the known results at full length, and these take larger steps."""
+"""They learn. `benchmarks/reinforce.py` prints the known results of REINFORCE."""
 
 import pytest
 
@@ -10,13 +10,14 @@ from tests.deep.tiny_on_policy import every_algorithm
 
 
 def test_reinforce_finds_the_corridors_random_policy():
-    assert corridor(range(1), episodes=500, rate=2**-10)[0] == pytest.approx(BEST_P, abs=0.16)
+    """The final probability varies between seeds with a std of 0.02."""
+    assert corridor(range(10)).mean() == pytest.approx(BEST_P, abs=0.025)
 
 
 def test_an_entropy_bonus_keeps_all_three_routes():
-    std, collapsed = (three_routes(range(1), bonus, episodes=500, rate=2.0)[0] for bonus in (0.04, 0.0))
-    assert std.min() > collapsed.min()
-    assert std.max() < collapsed.max()
+    spread, collapsed = (three_routes(range(5), bonus, episodes=10_000) for bonus in (0.04, 0.0))
+    assert spread.min() > 0.1 > collapsed.min(axis=1).max()
+    assert spread.max() < 0.5 < collapsed.max(axis=1).min()
 
 
 @pytest.mark.parametrize("algorithm", ["a2c", "trpo", "ppo", "ppo-kl"])
