@@ -35,6 +35,7 @@ class DeterministicActor(Actor):
 
     def perturbed(self, obs: Tensor, normal: Tensor) -> Tensor:
         """Its actions when `weight_noise` times these standard normal numbers is added to its weights."""
+        assert self.weight_noise is not None
         return self(obs, Network(self.network.layers, self.network.weights + self.weight_noise * normal))
 
     def sample(self, encoded: np.ndarray, random: Random) -> np.ndarray:

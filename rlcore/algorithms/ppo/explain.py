@@ -74,7 +74,7 @@ class PenalisedPPOExplainer(RatioExplainer):
 
     def loss_lines(self, record: Record) -> list[Line]:
         advantage, ratio = scaled_advantage_line(record), ratio_line(record)
-        kl, penalty, loss = map(record, ("kl", "penalty", "policy_loss"))
+        kl, penalty, loss = record("kl"), record("penalty"), record("policy_loss")
         return [
             advantage,
             ratio,

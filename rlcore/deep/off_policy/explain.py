@@ -28,7 +28,7 @@ class CriticExplainer(Explainer):
 
     def explain(self, record: Record) -> Update:
         n_step = record.settings.n_step
-        reward, discount, target, q = map(record, ("reward", "discount", "target", "q"))
+        reward, discount, target, q = record("reward"), record("discount"), record("target"), record("q")
 
         def target_line(name: str, next_value: Line, value: float) -> Line:
             symbols = f"{'r + γ' if n_step == 1 else 'R + γᵏ'} {next_value.symbols.partition(' = ')[0]}"
