@@ -20,7 +20,7 @@ import psutil
 from tests.browser.driving import LAUNCHER, Server, cpu_seconds, serve, wait_until
 from tests.browser.visiting import Visitor, visiting
 
-BUDGET = 10_000_000  # more than anyone gets through
+BUDGET = 100_000_000  # more than anyone gets through
 BUTTON_SECONDS, SLIDER_SECONDS = 5.0, 20.0  # between one visitor's pauses, and their changes of a setting, on average
 PAGES = {"compare": "Episodes", "dqn": "Steps"}
 _LONGEST_SECONDS = 600  # that a visitor waits for a run to end

@@ -45,7 +45,7 @@ def training_tab(browser: Browser, url: str, side: int = 0, full_speed: bool = T
         tab.unfold("Map")
         tab.upload(format_map(open_map(side)))
     tab.unfold("Seeds and budget" if url.endswith("compare") else "More settings")
-    tab.type("Steps" if url.endswith("dqn") else "Episodes", 10_000_000)
+    tab.type("Steps" if url.endswith("dqn") else "Episodes", 100_000_000)
     if full_speed:
         tab.full_speed()
     else:

@@ -9,8 +9,8 @@ from playwright.sync_api import Browser, expect, sync_playwright
 
 from tests.browser.driving import LAUNCHER, Server, Tab, launch, serve, wait_until
 
-PAGES = {"/compare": ("Seeds and budget", "Episodes"), "/dqn": ("More settings", "Steps")}
-BUDGET, SAMPLES = 10_000_000, 10
+PAGES = {"/compare": ("Seeds and budget", "Episodes", 10**7), "/dqn": ("More settings", "Steps", 10**9)}
+SAMPLES = 10
 COUNT_MESSAGES = """
 window.sizes = { count: 0, bytes: 0 };
 window.WebSocket = class extends WebSocket {
@@ -52,9 +52,9 @@ def sample(label: str, browser: Browser, server: Server, tabs: list[Tab]) -> Non
 
 
 def full_speed(browser: Browser, server: Server, tabs: list[Tab], minutes: int) -> None:
-    for tab, (section, budget) in zip(tabs, PAGES.values(), strict=True):
+    for tab, (section, unit, budget) in zip(tabs, PAGES.values(), strict=True):
         tab.unfold(section)
-        tab.type(budget, BUDGET)
+        tab.type(unit, budget)
     for tab in tabs:
         tab.press("Play")
     began = monotonic()

@@ -18,7 +18,7 @@ from rlcore.envs.spaces.bounds import Bounds
 
 FLOAT_BYTES = 4
 _PROCESS_BYTES = 270_000_000  # of a worker that has loaded torch
-_SEED_BYTES = 100_000  # its modules, its programs' words, and the used part of their panels for matrix products
+_SEED_BYTES = 80_000  # its modules, its programs' words, and the used part of their panels for matrix products
 _ALGORITHM_BYTES = 1_500_000  # its recordings, and its log of episodes
 _COMPILED_ENV_BYTES = 200
 _CURVE_BYTES = 150 * 200  # of one seed: its points, and the numbers in each

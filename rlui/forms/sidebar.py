@@ -27,7 +27,7 @@ _OPENING_ARMS = (
     ("dyna-q", "trpo"),
 )
 _SEEDS_FOR_A_VERDICT = 8  # one more than "Who won?" needs for four arms
-_MAX_BUDGET, _MAX_SEEDS = 10_000_000, 1000
+_MAX_BUDGET, _MAX_SEEDS = 1_000_000_000, 1000
 
 
 def single_sidebar(playground: Playground) -> Experiment | None:
