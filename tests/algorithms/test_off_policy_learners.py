@@ -24,10 +24,12 @@ def test_it_finds_the_best_action_within_lopsided_bounds(algorithm):
     rates = {"learning_rate": 0.01, "learning_rate_end": 0, "actor_rate": 0.2, "hidden": (32, 32)}
     steps = 2400 if algorithm == "dpg" else 500
     steady = partial(Target, gym.spaces.Box(0, 0, (1,), int))
-    agent = finished(algorithm, steady, steps=steps, learning_starts=200, **sizes, **rates).agent(0)
-    assert (abs(agent.act([0]) - Target.BEST) < 0.1 * (HIGH - LOW)).all()
-    assert agent.q_values([0], [Target.BEST, [2.2, 0.0]]) == pytest.approx([0, -2], abs=0.4)
-    assert all(Target.action_space.contains(agent.act([0], greedy=False)) for _ in range(20))
+    subject = finished(algorithm, steady, tuple(range(5)), steps=steps, learning_starts=200, **sizes, **rates)
+    agents = [subject.agent(seed) for seed in range(5)]
+    assert (np.median([abs(agent.act([0]) - Target.BEST) for agent in agents], axis=0) < 0.1 * (HIGH - LOW)).all()
+    errors = [abs(agent.q_values([0], [Target.BEST, [2.2, 0.0]]) - [0, -2]) for agent in agents]
+    assert np.median(errors, axis=0).max() < 0.4
+    assert all(Target.action_space.contains(agent.act([0], greedy=False)) for agent in 4 * agents)
 
 
 class Spoilable(Target):

@@ -1,5 +1,6 @@
 """They learn. `benchmarks/reinforce.py` prints the known results of REINFORCE."""
 
+import numpy as np
 import pytest
 
 import rlcore
@@ -23,7 +24,8 @@ def test_an_entropy_bonus_keeps_all_three_routes():
 @pytest.mark.parametrize("algorithm", ["a2c", "trpo", "ppo", "ppo-kl"])
 def test_a_gaussian_policy_learns_to_stop_the_puck(algorithm):
     idle = -30  # a puck that is never pushed: 40 steps at a mean squared distance of 0.75
-    assert rlcore.train(algorithm, "puck", steps=12_000).evaluate(20).mean() > idle / 3
+    returns = rlcore.train(algorithm, "puck", steps=12_000, seeds=9).evaluate(40)
+    assert np.median(returns.mean(axis=1)) > idle / 3
 
 
 @every_algorithm
