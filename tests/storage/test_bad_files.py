@@ -1,6 +1,7 @@
 """Damaged and hostile files are refused in words."""
 
 import io
+import json
 import pickle
 import zipfile
 from contextlib import suppress
@@ -181,8 +182,9 @@ def test_sizes_are_refused_before_anything_is_unpacked_or_built(parts):
     with pytest.raises(Damaged, match="Deflate"):
         saved_run.SavedRun(zipped(good, zipfile.ZIP_BZIP2))
     for huge in ({"algorithm": "dqn", "hidden": [4096] * 8}, {"algorithm": "ppo", "n_envs": 256}):
+        experiment = {"world": "catch", "steps": 100, "seeds": 10_000, "arms": [huge]}  # each copy is in Python
         with pytest.raises(ValueError, match=r"GB of memory, and the limit is 2\.0"):
-            restore(edited(good, "experiment.json", seeds=10_000, arms=[huge]))
+            restore(good | {"experiment.json": json.dumps(experiment)})
 
 
 def test_a_later_format_is_refused_in_words(parts):
