@@ -9,7 +9,7 @@ from rlcore.deep.on_policy.spec import policy_method
 
 
 def workers_setting(default: int, most: int) -> Any:
-    help = "Processes that act and learn in parallel. Each takes 250 MB; more than there are cores are no faster."
+    help = "Processes that act and learn in parallel. Each takes 300 MB; more than there are cores are no faster."
     return setting(default, "Workers", help, main=True, ge=1, le=most)
 
 

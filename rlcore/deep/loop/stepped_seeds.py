@@ -30,6 +30,7 @@ from rlcore.envs.endless import endless_episode
 from rlcore.envs.environment import Environment
 from rlcore.envs.user.mistakes import NotFinite
 
+_FEW_ENVIRONMENTS = 16
 _LOGGED_EPISODES = 2**14  # of all seeds together, before they move to the history
 
 
@@ -70,8 +71,9 @@ class SteppedSeeds(Learner):
         learner, n_envs = self._new_learner(seed), getattr(self.settings, "n_envs", 1)
         time_limit = getattr(learner.data, "time_limit", 0)
         envs = envs_for(self.interface)(self.interface, self.seeds[seed], n_envs, time_limit, is_training=True)
+        reset = envs.calls().reset if n_envs > _FEW_ENVIRONMENTS else envs.reset  # a few are not worth compiling for
         for index in pausable(range(n_envs)):
-            envs.reset(index)
+            reset(index)
         shared = Shared(self.clocks[seed], self._endings[seed], self._totals[seed], self._to_measure[seed])
         kind = OffPolicyLoop if isinstance(learner.data, Replaying) else OnPolicyLoop
         return kind(learner, self._explainer_class(learner, self.seeds[seed]), envs, self.settings, shared)
