@@ -166,8 +166,13 @@ def _levels(space: spaces.Box, bins: int) -> Numbering:
     def encode(action: Any) -> int:
         return int(np.ravel_multi_index(np.rint((action - space.low) / width).astype(int).ravel(), sizes))
 
+    decoded: dict[int, np.ndarray] = {}
+
     def decode(number: int) -> np.ndarray:
-        return (space.low + width * np.reshape(np.unravel_index(number, sizes), space.shape)).astype(space.dtype)
+        if number not in decoded:
+            levels = np.reshape(np.unravel_index(number, sizes), space.shape)
+            decoded[number] = (space.low + width * levels).astype(space.dtype)
+        return decoded[number].copy()
 
     return Numbering(prod(sizes), encode, decode)
 
