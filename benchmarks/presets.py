@@ -28,6 +28,7 @@ HEADER = [
 EPISODES = 100
 FIRST_SEED = 1000  # presets are tuned on lower ones
 SEEDS = 10
+RETUNED = {("cliff", "ppo-kl")}  # after a miss on the first ten seeds, so they take the next ten
 
 
 def processor_time() -> float:
@@ -38,8 +39,9 @@ def processor_time() -> float:
 def measure(env: str, algorithm: str) -> str:
     with warnings.catch_warnings(action="ignore"):  # that it ended before its first update
         rlcore.train(algorithm, env, steps=600)
+    first = FIRST_SEED + SEEDS * ((env, algorithm) in RETUNED)
     began = processor_time()  # with imports and compiling done
-    run = rlcore.train(algorithm, env, seeds=range(FIRST_SEED, FIRST_SEED + SEEDS))
+    run = rlcore.train(algorithm, env, seeds=range(first, first + SEEDS))
     seconds = (processor_time() - began) / SEEDS
     scores = run.evaluate(EPISODES).mean(axis=1)
     goal = goal_of(env)

@@ -2,7 +2,7 @@
 
 from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, setting
-from rlcore.deep.on_policy.presets import DEFAULT, EPOCH_PRESETS, GRADIENT_PRESETS, LANDERS
+from rlcore.deep.on_policy.presets import CLIFFS, DEFAULT, EPOCH_PRESETS, GRADIENT_PRESETS, LANDERS
 from rlcore.deep.on_policy.spec import Epochs, critic_factor, policy_method
 from rlcore.envs.presets import ATARI, NUMBERED
 
@@ -50,7 +50,11 @@ CLIP_PRESETS: Presets = {
     "catch": {"hidden": (64,), "n_envs": 32, "batch_size": 192, "lam": 0.8, "entropy_bonus": 0.05},
     ATARI: {"clip": 0.1},
 }
-PENALTY_PRESETS: Presets = {DEFAULT: {}, NUMBERED: {"target_kl": 0.02}}
+PENALTY_PRESETS: Presets = {
+    DEFAULT: {},
+    NUMBERED: {"target_kl": 0.02},
+    CLIFFS: {"steps": 600_000, "target_kl": 0.02, "learning_rate": 0.02, "entropy_bonus": 0.8},
+}
 
 PPO_SPEC = policy_method(
     name="ppo",
