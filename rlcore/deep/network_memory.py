@@ -43,11 +43,9 @@ def backward_bytes(interface: Interface, layers: Sequence[Layer]) -> int:
 
 def largest_tensor(interface: Interface, layers: Sequence[Layer], rows: int) -> int:
     """Its elements, with this many observations in a pass. Strides are left to torch, as large tensors are."""
-    convolutions = [each for each in layers if isinstance(each, Convolution)]
-    if any(each.stride > 1 for each in convolutions):
+    if any(isinstance(each, Convolution) and each.stride > 1 for each in layers):
         return sys.maxsize
-    patches = [each.picture[0] * each.kernel**2 * prod(each.output_shape[1:]) for each in convolutions]
-    widths = [input_bytes(interface) // FLOAT_BYTES, *map(_outputs, layers), *patches]
+    widths = [input_bytes(interface) // FLOAT_BYTES, *map(_outputs, layers)]
     return max(rows * max(widths), *(count_parameters([each]) - _outputs(each) for each in layers))
 
 

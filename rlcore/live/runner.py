@@ -224,7 +224,7 @@ class Runner(RunThread):
                     self._publish()
         freed_memory.trim()
         if run.clock - clock >= due:  # further steps would not be seen before the next frame
-            self._idle(max(self._next_frame - perf_counter(), 0) or self._frame_seconds / 4)
+            self._idle(min(max(self._next_frame - perf_counter(), 0), CLIP_FRAME_SECONDS) or self._frame_seconds / 4)
 
     @staticmethod
     def _is_compiled_work(run: LiveRun, due: float) -> bool:
@@ -462,7 +462,8 @@ class Runner(RunThread):
         # Costly snapshots come less often, so that most of the time still goes to training.
         cost = (thread_time() - used) / _VIEWING_SHARE
         crowd = self.allocation.quotas.training if self._rate == inf or self._pacer.is_behind else 1
-        self._next_frame = began + max(interval, cost, min(crowd * cost, _LONGEST_FRAME_SECONDS))
+        late = min(max(began - self._next_frame, 0), interval / 2)  # waiting for a turn must not lower their rate
+        self._next_frame = began + max(interval - late, cost, min(crowd * cost, _LONGEST_FRAME_SECONDS))
         self._unpublished = False
 
     def _follow(self, session: Session) -> None:

@@ -105,7 +105,7 @@ def held_by_warm_learner(plan):
     ("algorithm", "env", "settings"),
     [
         ("dqn", "CartPole-v1", {"hidden": (1024, 1024)}),
-        ("dqn", "cliff", {"pixels": True, "batch_size": 1024}),
+        ("dqn", "cliff", {"pixels": True, "batch_size": 2048}),
         ("c51", "CartPole-v1", {"atoms": 501, "batch_size": 1024}),
         ("sac", "Pendulum-v1", {"hidden": (256, 256), "batch_size": 2048}),
         ("ppo", "CartPole-v1", {"hidden": (256, 256), "rollout_steps": 512, "n_envs": 8}),
@@ -131,14 +131,15 @@ def peak_of_tensors(run, steps):
 @pytest.mark.parametrize(
     ("algorithm", "env", "settings"),
     [
-        ("dqn", "four-rooms", {"pixels": True, "batch_size": 4096}),
+        ("dqn", "map", {"pixels": True, "batch_size": 2048}),
         ("c51", "Acrobot-v1", {"atoms": 501, "batch_size": 4096}),
         ("sac", "Pendulum-v1", {"hidden": (1100,), "batch_size": 4096}),
     ],
 )
 def test_the_estimate_covers_the_tensors_of_an_update_that_is_left_to_torch(algorithm, env, settings):
     plan = experiment(algorithm, env=env, seeds=(0, 1), learning_starts=2, train_every=2, **settings)
-    plan = plan.but(budget=Budget(steps=2))
+    grid = rlcore.Grid(rows=("S" + "." * 23, *["." * 24] * 22, "." * 23 + "G")) if env == "map" else None
+    plan = plan.but(budget=Budget(steps=2), grid=grid)
     peak = peak_of_tensors(run := Lockstep(plan), 2)
     needs = memory._needs(plan.arms[0], run.environment, 2, plan.budget, watched=False)
     assert 10e6 < peak < sum(needs.temporary.values()) < 4 * peak
