@@ -11,7 +11,7 @@ from rlcore.deep.envs.python import MOST_PLAYED
 from rlcore.deep.interface import Interface
 from rlcore.deep.loop.clock import most_steps
 from rlcore.deep.loop.curves import episodes_for
-from rlcore.deep.native.lowering import _LARGEST as _LARGEST_NATIVE_TENSOR
+from rlcore.deep.native.lowering import LARGEST_TENSOR
 from rlcore.deep.policy import MOST_AT_ONCE
 from rlcore.envs.playing import step_cap
 from rlcore.envs.spaces.bounds import Bounds
@@ -57,7 +57,7 @@ def run_needs(work: Workload, of_seed: Callable[[Any, Interface, int], SeedNeeds
     persistent.update({"n_envs" if n_envs > 1 else SEEDS: n_envs * (env_bytes + seed.forward)})
     persistent.update({SEEDS: _SEED_BYTES})
     temporary = Counter(seed.update)
-    if seed.largest <= _LARGEST_NATIVE_TENSOR:
+    if seed.largest <= LARGEST_TENSOR:
         persistent, temporary = persistent + temporary, Counter()
     in_worker = n_seeds * (3 * state.total() + persistent.total()) + temporary.total()  # it sends its state
     state = _times(1 + workers, state)  # the main process keeps a copy of each worker's

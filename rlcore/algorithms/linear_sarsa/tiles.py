@@ -31,7 +31,7 @@ class TileValues(ActionValues):
         shifts = np.outer(np.arange(tilings), 2 * np.arange(len(widths)) + 1) % tilings / tilings
         self.shifts = torch.tensor(shifts, dtype=torch.float32)
         multipliers = np.random.default_rng(0).integers(2**62, size=len(widths))
-        self.multipliers = torch.from_numpy(multipliers.astype(np.uint64))
+        self.multipliers = torch.from_numpy(multipliers)
 
     def features(self, obs: Tensor) -> Tensor:
         """The active feature of each tiling, shaped (batch, tilings)."""

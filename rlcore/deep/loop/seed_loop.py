@@ -79,7 +79,7 @@ class SeedLoop(ABC):
         self.learner.declare_state(io)
         for each in self.learner.modules() if io.format > 1 else ():  # format 1 had other generators
             if isinstance(each, Random):
-                io.keep(f"streams/{each.purpose.name.lower()}", each.stream.numpy())
+                io.keep(f"streams/{each.purpose.name.lower()}", each.stream.numpy().view(np.uint64))
 
     def _stepping(self) -> Stepping:
         envs, learner = self.envs, self.learner

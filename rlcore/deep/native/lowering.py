@@ -18,7 +18,7 @@ from rlcore.deep.native.instructions import Address, Axis, Buffer, Instruction, 
 from rlcore.deep.native.matmul import PANEL_COLUMNS, PANEL_ROWS, PLAIN
 
 _WIDE = 8  # elements along an axis that make it worth vectors. It is not the host's width, so layouts are the same
-_LARGEST = 2**22  # elements in a matrix; torch's libraries are made for larger ones
+LARGEST_TENSOR = 2**22  # elements in a matrix; torch's libraries are made for larger ones
 _LARGEST_INDEX = 2**24  # that a float holds exactly
 _NARROW = 2  # rows or columns of a product that is quicker as dot products
 
@@ -41,7 +41,7 @@ class Lowering(ABC):
 
     def new(self, shape: Sequence[int], dtype: torch.dtype = torch.float32, order: Sequence[int] = ()) -> Tensor:
         """`order` lists its axes from the slowest to the fastest."""
-        if prod(shape) > _LARGEST:
+        if prod(shape) > LARGEST_TENSOR:
             raise Unsupported(f"a tensor shaped {tuple(shape)}")
         axes = list(range(len(shape)))
         strides, size = [0] * len(shape), 1
@@ -138,7 +138,7 @@ class Lowering(ABC):
     def matmul(self, left: Tensor, right: Tensor, start: Operand = 0.0, out: Tensor | None = None) -> Tensor:
         """start + left @ right."""
         (rows, depth), columns = left.shape, right.shape[1]
-        if max(left.numel(), right.numel()) > _LARGEST:
+        if max(left.numel(), right.numel()) > LARGEST_TENSOR:
             raise Unsupported("so large a product")
         if out is None and depth >= _WIDE and left.stride(1) == right.stride(0) == 1 and min(rows, columns) <= _NARROW:
             return self.dots(left, right, start)

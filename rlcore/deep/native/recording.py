@@ -19,11 +19,10 @@ from rlcore.deep.native.instructions import WORK_OF_AN_ELEMENT, Address, Buffer,
 from rlcore.deep.native.lowering import Lowering, Operand
 from rlcore.deep.native.matmul import RECTIFIED
 from rlcore.deep.native.operators import BOOLEAN, COMPOSITE, ELEMENTWISE, KEEP_INTEGERS
-from rlcore.deep.nn.primitives import RECORDER
+from rlcore.deep.nn.primitives import KERNELS, RECORDER
 
 _MOST_PATHS = 16
 _RECORDING = Lock()  # torch keeps one flag for all threads, to say that some mode is on
-_FLOAT = np.dtype(np.float32)
 
 
 class Recording(NamedTuple):
@@ -224,23 +223,20 @@ class _Path(TorchDispatchMode, Lowering):
 
     def compute(self, kernel: Callable[..., int], shape: Sequence[int], *arguments: Tensor | int) -> Tensor:
         words: list[int | Address] = []
-        keys: list[Any] = []
         with self._lowering():
             result = self.new(shape, order=range(len(shape)))
-            for each in (result, *arguments):
+            for each, declared in zip((result, *arguments), KERNELS[kernel], strict=True):
                 if not isinstance(each, Tensor):
                     words.append(each)
-                    keys.append(int)
                     continue
-                is_stream = each.dtype == torch.uint64
                 if not each.is_contiguous():
                     each = self.map("copy", each, out=self.new(each.shape, order=range(each.dim())))
-                size, sizes = 8 if is_stream else 4, each.shape or (1,)
-                words += Address(self._buffer(each), size * int(each.storage_offset())), *sizes
-                keys.append((np.dtype(np.uint64) if is_stream else _FLOAT, len(sizes)))
-        self.emit(
-            [Instruction("call", words, entry=entry_of(kernel, tuple(keys)), work=WORK_OF_AN_ELEMENT * result.numel())]
-        )
+                (dtype, rank), sizes = declared, each.shape or (1,)
+                if len(sizes) != rank:
+                    raise ValueError(f"{kernel.__name__} takes an array of {rank} axes, not one shaped {tuple(sizes)}.")
+                words += Address(self._buffer(each), dtype.itemsize * int(each.storage_offset())), *sizes
+        entry = entry_of(kernel, KERNELS[kernel])
+        self.emit([Instruction("call", words, entry=entry, work=WORK_OF_AN_ELEMENT * result.numel())])
         return result
 
     def adam_step(self, *operands: Operand) -> None:

@@ -68,15 +68,15 @@ def in_python(module: Any, method: Callable[[Any], None]) -> None:
 def compute(kernel: Callable[..., int], shape: Sequence[int], *arguments: Tensor | int) -> Tensor:
     """A new tensor, which a compiled function fills as `kernel(0, result, *arguments)`. It has no gradient.
 
-    The kernel gets float arrays of at least one axis. A random stream, which is unsigned, is passed as it is.
+    The kernel gets float arrays of at least one axis. A `STREAM` is a tensor of integers, whose own bits it gets.
     """
     result, tensors = np.zeros(tuple(shape), np.float32), [each for each in arguments if isinstance(each, Tensor)]
-    bind(kernel, np.atleast_1d(result), *map(_as_array, arguments))()
+    bind(kernel, np.atleast_1d(result), *map(_as_array, arguments, KERNELS[kernel][1:]))()
     return torch.as_tensor(result, device=next((each.device for each in tensors if not each.is_cpu), None))
 
 
-def _as_array(argument: Tensor | int) -> Any:
+def _as_array(argument: Tensor | int, declared: Any) -> Any:
     if not isinstance(argument, Tensor):
         return argument
     array = argument.numpy(force=True)
-    return array if array.dtype == np.uint64 else np.ascontiguousarray(array, np.float32)
+    return array.view(np.uint64) if declared is STREAM else np.ascontiguousarray(array, np.float32)

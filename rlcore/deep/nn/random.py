@@ -37,7 +37,8 @@ def new_stream(seed: int, purpose: Purpose) -> np.ndarray:
 class Random(nn.Module):
     def __init__(self, seed: int, purpose: Purpose, device: torch.device | None = None) -> None:
         super().__init__()
-        self.purpose, self._device, self.stream = purpose, device, torch.from_numpy(new_stream(seed, purpose))
+        self.purpose, self._device = purpose, device
+        self.stream = torch.from_numpy(new_stream(seed, purpose).view(np.int64))  # torch cannot unpickle unsigned ones
 
     def uniform(self, shape: Sequence[int]) -> Tensor:
         """Between 0 and 1, and never either."""

@@ -9,13 +9,12 @@ import pytest
 import torch
 from torch.nn.functional import conv2d
 
-from rlcore.core.jit import compiled as jit
 from rlcore.core.pausing import Cancelled, at_pause_points
 from rlcore.deep.binding import DONE, Diverged
 from rlcore.deep.loop.programs import Programs
 from rlcore.deep.native.instructions import Unsupported
 from rlcore.deep.native.program import Program
-from rlcore.deep.nn.primitives import compute, in_python, repeat, require_finite
+from rlcore.deep.nn.primitives import FLOAT_ROWS, compute, in_python, kernel, repeat, require_finite
 from rlcore.deep.nn.random import Purpose, Random
 from tests.deep.native.replaying import Draw, Holder, assert_same, compiled, natively
 
@@ -157,7 +156,7 @@ def test_python_is_called_in_its_place_and_only_on_its_branch(bound):
     assert [call()["doubled"] for _ in range(3)] == [3, 6, 10]
 
 
-@jit
+@kernel(FLOAT_ROWS, FLOAT_ROWS, int)
 def _cumulative_rows(_, result, x, start):
     for row in range(len(x)):
         for column in range(x.shape[1]):
