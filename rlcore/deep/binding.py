@@ -25,9 +25,10 @@ from numba.core import event
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from rlcore.core import jit
 from rlcore.core.jit import OPTIONS, cached
 
-DONE, FAILED, DIVERGED = range(3)  # statuses. With FAILED, a Python function has raised an error
+DONE, FAILED, DIVERGED, BAD_ACTION = range(4)  # statuses. With FAILED, a Python function has raised an error
 
 REST = "rest"  # in place of a key: the address of the rest of the table
 WORD = ir.IntType(64)
@@ -57,6 +58,11 @@ class Function:
         """Keep alive the owners of other memory that it uses."""
         self._kept += owners
 
+    def __reduce__(self) -> str:
+        if self is not NOTHING:
+            raise TypeError("A run cannot be copied or pickled while it trains: its functions hold addresses.")
+        return "NOTHING"
+
     def __call__(self, index: int = 0) -> None:
         raise_for(self._call(index, self.pair[1]) if self.pair[0] else DONE)
 
@@ -66,6 +72,8 @@ def raise_for(status: int) -> None:
         raise vars(_latest).pop("error")
     if status == DIVERGED:
         raise Diverged
+    if status == BAD_ACTION:
+        raise IndexError("The learner's `act` chose an action that the environment does not have.")
 
 
 def address_of(array: np.ndarray) -> int:
@@ -212,7 +220,7 @@ def entry_of(function: Callable[..., int], keys: tuple[Any, ...]) -> int:
 @cache
 def _sources(name: str) -> bytes:
     """The text of a module, and of every module with compiled code that it draws on."""
-    texts, waiting = {}, [name]
+    texts, waiting = {__name__: Path(__file__).read_bytes(), jit.__name__: Path(jit.__file__).read_bytes()}, [name]
     while waiting:
         module = sys.modules[waiting.pop()]
         if module.__name__ in texts:

@@ -25,7 +25,7 @@ class PythonEnvs(Envs):
         self._encode, self._decode = interface.encoder.encode, interface.actions.decode
         self._is_discrete, self._has_floats = bool(interface.n_actions), interface.encoder.dtype is np.float32
         self._obs = self.arrays.obs.reshape(count, *interface.encoder.shape)
-        self._lengths, self._outcome = self.arrays.episodes["length"], memoryview(self.arrays.outcome)  # type: ignore[arg-type]
+        self._lengths, self._outcome = self.arrays.episodes["length"], self.arrays.outcome
 
     def calls(self) -> EnvCalls:
         return EnvCalls(from_python(self.step), from_python(self.reset))
@@ -40,7 +40,7 @@ class PythonEnvs(Envs):
         if not math.isfinite(reward):
             raise NotFinite(f"a reward of {reward}")
         self._observe(index, observation)
-        outcome[REWARD], outcome[TERMINATED] = float(reward), bool(terminated)  # type: ignore[call-overload]
+        outcome[REWARD], outcome[TERMINATED] = float(reward), bool(terminated)
         outcome[TRUNCATED] = bool(truncated) or is_out_of_time(length, self.time_limit)
 
     def reset(self, index: int) -> None:

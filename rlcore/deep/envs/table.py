@@ -9,7 +9,7 @@ import numpy as np
 from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO, StateIO
 from rlcore.core.streams import ENVIRONMENT, EVALUATION, PURPOSES, restart
-from rlcore.deep.binding import DONE, bind
+from rlcore.deep.binding import BAD_ACTION, DONE, bind
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
 from rlcore.envs.simulation import Dynamics, draw_outcome, draw_start, dynamics_of
@@ -103,6 +103,8 @@ class TableEnvs(Envs):
 @compiled
 def _step(index: int, envs: EnvArrays, model: _Model, own: _Tables) -> int:
     state, action, dynamics = own.states[index], int(envs.action[index, 0]), model.dynamics
+    if not 0 <= action < dynamics.outcomes.shape[1]:
+        return BAD_ACTION
     next_state, reward, terminated = draw_outcome(dynamics, own.streams[index], own.purpose, state, action)
     is_stranded = not model.reachable[state]  # the map was edited under the agent
     if is_stranded and not math.isnan(dynamics.stranded_reward[state]):
@@ -112,7 +114,7 @@ def _step(index: int, envs: EnvArrays, model: _Model, own: _Tables) -> int:
     if len(own.visits):
         own.visits[dynamics.observation[state], action] += 1
     if index == 0:
-        move = own.trail[own.moves[0] % TRAIL_LENGTH]
+        move = own.trail[own.moves[0] % len(own.trail)]
         move[0], move[1], move[2], move[3], move[4] = state, action, reward, next_state, terminated or truncated
         own.moves[0] += 1
     _move_to(next_state, index, envs, model, own)

@@ -8,7 +8,7 @@ import numpy as np
 from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO
 from rlcore.core.streams import ENVIRONMENT, EVALUATION, PURPOSES, restart, uniform
-from rlcore.deep.binding import DONE, bind
+from rlcore.deep.binding import BAD_ACTION, DONE, bind
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
 from rlcore.envs.builtin.twins import START_RANGES, observe, state_of, step
@@ -69,6 +69,8 @@ class TwinEnvs(Envs):
 @compiled
 def _step(index: int, envs: EnvArrays, own: _Twins) -> int:
     action = envs.action[index, 0]
+    if len(own.levels) > 1 and not 0 <= action < len(own.levels):
+        return BAD_ACTION
     action = own.levels[int(action)] if len(own.levels) > 1 else own.levels[0] * min(max(action, -1.0), 1.0)
     reward, terminated = step(own.twin, own.states[index], action)
     observe(own.twin, own.states[index], envs.obs[index])

@@ -81,7 +81,7 @@ def learn(_: int, clock: Any, plan: Any, replay: Replay, priorities: PriorityArr
     batch, written, capacity = learning.batch, replay.counts.written, len(replay.steps)
     clock.is_due = 0
     for _ in range(plan.gradient_steps if clock.steps % plan.train_every == 0 else 0):
-        draw = learning.draws[clock.updates % RECENT_BATCHES]
+        draw = learning.draws[clock.updates % len(learning.draws)]
         draw[0], slots = written, draw[1:]
         if len(priorities.nodes):
             beta = linear_schedule(plan.beta, 1.0, progress_of(clock))

@@ -263,5 +263,6 @@ class SteppedSeeds(Learner):
 
     def close(self) -> None:
         self._unbind()
+        self._programs.forget()
         for loop in self.loops:
             loop.envs.close()

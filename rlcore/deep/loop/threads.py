@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from rlcore.core.cores import WORTH_A_THREAD, core_count, in_parallel
 from rlcore.core.jit import compiled
-from rlcore.deep.binding import DIVERGED, DONE, FAILED, WORD, Function, bind, call
+from rlcore.deep.binding import DIVERGED, DONE, WORD, Function, bind, call
 
 
 def call_each(functions: Sequence[Function], seconds: float, index: int = 0) -> np.ndarray:
@@ -20,6 +20,7 @@ def call_each(functions: Sequence[Function], seconds: float, index: int = 0) -> 
     """
     pairs, statuses = np.array([each.pair for each in functions], np.int64), np.zeros(len(functions), np.int64)
     call_next = bind(_call_next, pairs.reshape(-1, 2), statuses, np.zeros(1, np.int64))
+    call_next.keep(*functions)
     threads = min(core_count(), len(functions), int(seconds / WORTH_A_THREAD)) if seconds > WORTH_A_THREAD else 1
     in_parallel([partial(call_next, index)] * max(threads, 1))
     return statuses == DIVERGED
@@ -42,5 +43,5 @@ def _call_next(index: int, pairs: np.ndarray, statuses: np.ndarray, counter: np.
         if at >= len(pairs):
             return DONE
         statuses[at] = call((pairs[at, 0], pairs[at, 1]), index)
-        if statuses[at] == FAILED:
-            return FAILED
+        if statuses[at] != DONE and statuses[at] != DIVERGED:
+            return statuses[at]

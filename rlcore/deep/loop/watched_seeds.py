@@ -137,5 +137,6 @@ class WatchedSeeds(SteppedSeeds):
 
     def close(self) -> None:
         super().close()
+        self._error_of_values = None
         if self._curves:
             self._curves.close()

@@ -35,6 +35,9 @@ def assemble(recordings: Sequence[Recording], lengths: Sequence[int], n_given: i
         raise Unsupported("operators that depend on the length")
     instructions = versions[0]
     buffers = [[buffer for each in version for buffer in each.buffers] for version in versions]
+    pairs = {(first, last) for first, last in zip(buffers[0], buffers[-1], strict=True) if first is not last}
+    if any(a.kind == "constant" and _floats(a.source).tobytes() != _floats(b.source).tobytes() for a, b in pairs):
+        raise Unsupported("a number that is computed in Python from the length")
     sizes = {same[0]: tuple(each.size for each in same) for same in zip(*buffers, strict=True)}
     slots, slot_sizes = _share_slots(instructions, sizes)
     constants = {each: at for at, each in enumerate(each for each in sizes if each.kind == "constant")}

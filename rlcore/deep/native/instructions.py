@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 WORK_OF_AN_ELEMENT = 8
 
 
@@ -30,6 +32,8 @@ class View(NamedTuple):
     def expanded(self, shape: tuple[int, ...]) -> "View":
         if shape == self.shape:
             return self
+        if np.broadcast_shapes(self.shape, shape) != shape:
+            raise ValueError(f"{self.shape} does not broadcast to {shape}")
         strides = [0 if size == 1 else stride for size, stride in zip(self.shape, self.strides, strict=True)]
         return View(self.buffer, self.offset, shape, (*[0] * (len(shape) - len(strides)), *strides))
 

@@ -91,6 +91,7 @@ def _index(
 @compiled
 def _index_at(address: int, length: int) -> int:
     index = read_float((address,))
+    index = index + np.float32(length) if index < 0 else index
     return min(int(min(index, np.float32(2**24))), length - 1) if index > 0 else 0
 
 

@@ -128,6 +128,9 @@ class Lowering(ABC):
         """Gather from `indexed` into `other`, or add `other` into it. `indices` broadcasts to `other`."""
         if indexed.shape[dim] > _LARGEST_INDEX:
             raise Unsupported("so long an axis")
+        sizes = enumerate(zip(indexed.shape, other.shape, strict=True))
+        if any(size < needed for axis, (size, needed) in sizes if axis != dim % indexed.dim()):
+            raise ValueError(f"{tuple(indexed.shape)} is too small for {tuple(other.shape)}")
         table, rest = self.view(indexed), self.view(other)
         strides = tuple(0 if axis == dim % indexed.dim() else step for axis, step in enumerate(table.strides))
         table = table._replace(shape=rest.shape, strides=strides)
@@ -138,6 +141,8 @@ class Lowering(ABC):
     def matmul(self, left: Tensor, right: Tensor, start: Operand = 0.0, out: Tensor | None = None) -> Tensor:
         """start + left @ right."""
         (rows, depth), columns = left.shape, right.shape[1]
+        if depth != len(right):
+            raise ValueError(f"{tuple(left.shape)} and {tuple(right.shape)} cannot be multiplied")
         if max(left.numel(), right.numel()) > LARGEST_TENSOR:
             raise Unsupported("so large a product")
         if out is None and depth >= _WIDE and left.stride(1) == right.stride(0) == 1 and min(rows, columns) <= _NARROW:

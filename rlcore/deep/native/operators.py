@@ -97,8 +97,12 @@ def _threshold_backward(_: Lowering, gradient: Tensor, x: Tensor, threshold: flo
 
 @elementwise()
 def _pow(m: Lowering, base: Operand, exponent: Operand) -> tuple[Any, ...]:
-    if isinstance(exponent, Tensor):  # the base must not be negative
-        power = m.map("exp", m.map("mul", m.map("log", base), exponent))
+    if isinstance(exponent, Tensor):
+        power = m.map("exp", m.map("mul", m.map("log", m.map("abs", base)), exponent))
+        if isinstance(base, Tensor) or base < 0:  # a negative base has only whole powers, and odd ones are negative
+            parity = m.map("add_product", exponent, m.map("floor", m.map("mul", exponent, 0.5)), -2.0)
+            sign = m.map("where", m.map("eq", parity, 1.0), -1.0, m.map("where", parity, math.nan, 1.0))
+            power = m.map("mul", power, m.map("where", m.map("lt", base, 0.0), sign, 1.0))
         return "where", exponent, power, 1.0
     if exponent not in (0, 1, 2):
         raise Unsupported(f"the power {exponent}")
@@ -148,6 +152,8 @@ def _mean(m: Lowering, x: Tensor, dims: Any = None, keepdim: bool = False, dtype
 
 @composite()
 def _dot(m: Lowering, a: Tensor, b: Tensor) -> Tensor:
+    if a.shape != b.shape:
+        raise ValueError(f"{tuple(a.shape)} and {tuple(b.shape)} have no dot product")
     return m.reduce("dot", (), a, b).reshape(())
 
 

@@ -1,6 +1,7 @@
 """A function of a module and some arrays, recorded once and then bound to any number of modules like it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -12,12 +13,15 @@ from rlcore.core.pausing import pause_point
 from rlcore.core.settings import Settings
 from rlcore.deep.binding import Function, address_of, bind, entry_of, from_python
 from rlcore.deep.native.assembly import Code, assemble
+from rlcore.deep.native.instructions import Unsupported
 from rlcore.deep.native.interpreter import HEADER_WORDS, PROGRESS, interpret
 from rlcore.deep.native.recording import record
+from rlcore.deep.nn.hardware import torch_threads
 from rlcore.deep.nn.primitives import KERNELS
 
 Results = dict[str, np.ndarray]
 _TRIAL_LENGTHS = (251, 257)  # primes, so that no other size is likely to be a multiple
+_OF_EVERY_MODULE = frozenset(vars(nn.Module()))
 _LINE = 16  # floats in a line of the cache
 
 
@@ -28,11 +32,12 @@ def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
         kind = _kind_of((each := waiting.pop()).__class__)
         if kind is Tensor:
             tensors.append(each)
-        elif kind is list:
-            waiting += each
+        elif kind in (list, tuple, dict):
+            waiting += each.values() if kind is dict else each
         elif kind and id(each) not in seen:
             seen.add(id(each))
-            waiting += [value for value in vars(each).values() if _kind_of(value.__class__)]
+            own = vars(each)
+            waiting += [own[name] for name in own if name not in _OF_EVERY_MODULE and _kind_of(own[name].__class__)]
             if kind is nn.Module:
                 modules.append(each)
                 waiting += *each._parameters.values(), *each._buffers.values(), *each._modules.values()
@@ -42,7 +47,29 @@ def contents(module: nn.Module) -> tuple[list[Tensor], list[nn.Module]]:
 @cache
 def _kind_of(kind: Any) -> type | None:
     """Cached, since `isinstance` on abstract classes would take most of the time that a seed needs to start."""
-    return next((each for each in (Tensor, nn.Module, Settings, list) if issubclass(kind, each)), None)
+    return next((each for each in (Tensor, nn.Module, Settings, list, tuple, dict) if issubclass(kind, each)), None)
+
+
+@contextmanager
+def _requiring_no_change(modules: Sequence[nn.Module]) -> Iterator[None]:
+    """A replay would not repeat an assignment to an attribute or an addition to a list. Those are undone."""
+    holders: list[Any] = [each for module in modules for each in (vars(module), module._buffers, module._parameters)]
+    for own in map(vars, modules):
+        holders += [own[name] for name in own if name not in _OF_EVERY_MODULE and type(own[name]) in (list, dict)]
+    copies = [each.copy() for each in holders]
+    try:
+        yield
+    finally:
+        changed = [pair for pair in zip(holders, copies, strict=True) if _identities(pair[0]) != _identities(pair[1])]
+        for holder, copy in changed:
+            holder.clear()
+            (holder.extend if isinstance(holder, list) else holder.update)(copy)
+    if changed:
+        raise Unsupported("a change to a module that is not made in place, in a tensor")
+
+
+def _identities(holder: list[Any] | dict[Any, Any]) -> list[int]:
+    return list(map(id, holder if isinstance(holder, list) else holder.values()))
 
 
 class Program:
@@ -66,9 +93,10 @@ class Program:
                 (unit * length, *each.shape[1:]) if at < growing else each.shape for at, each in enumerate(arrays)
             ]
             tensors = [torch.empty(max(int(np.prod(shape)), 1)).resize_(shape) for shape in shapes]
-            recordings.append(record(partial(function, module, *tensors), own + tensors, modules, growing > 0))
+            with _requiring_no_change(modules):
+                recordings.append(record(partial(function, module, *tensors), own + tensors, modules, length))
         self._code, self._callbacks = assemble(recordings, lengths, len(own) + len(arrays)), recordings[0].callbacks
-        self._growing, self._unit = growing, unit
+        self._growing, self._unit, self._shapes = growing, unit, [tensor.shape for tensor in own]
         self._constants = list(map(address_of, self._code.constants))
         positions = np.flatnonzero(self._code.words[1])
         self._patched = positions, self._code.words[1, positions]
@@ -76,6 +104,8 @@ class Program:
     def bind(self, module: nn.Module, arrays: Sequence[np.ndarray]) -> tuple[Function, Callable[[], Results]]:
         """The function for this module and these arrays, and one that copies the results of its latest call."""
         code, (own, modules) = self._code, contents(module)
+        if [tensor.shape for tensor in own] != self._shapes:
+            raise ValueError(f"Each seed's {type(module).__name__} must hold tensors of the same shapes.")
         sizes = code.slot_sizes[0] + code.slot_sizes[1] * (len(arrays[0]) // self._unit if self._growing else 0)
         # An odd number of lines each, or large slots would all start at the same place in the cache.
         starts = np.cumsum([0, *(-(-np.maximum(sizes, 0) // _LINE) | 1)]) * 4 * _LINE
@@ -93,7 +123,7 @@ class Program:
 
 
 def _call_method(method: Callable[[Any], None], module: nn.Module, _: int) -> None:
-    with torch.no_grad():
+    with torch_threads(1), torch.no_grad():
         method(module)
 
 

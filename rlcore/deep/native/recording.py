@@ -39,10 +39,11 @@ class _Fork(NamedTuple):
     temporaries: list[Buffer]
 
 
-def record(
-    function: Callable[[], Any], given: Sequence[Tensor], modules: Sequence[object], any_length: bool = False
-) -> Recording:
-    """`given` are the tensors that outlast a call. Any other tensor that the function finds is a constant."""
+def record(function: Callable[[], Any], given: Sequence[Tensor], modules: Sequence[object], length: int) -> Recording:
+    """`given` are the tensors that outlast a call. Any other tensor that the function finds is a constant.
+
+    `length` is that of the growing tensors in this recording, or 0 if there are none.
+    """
     if not all(tensor.is_cpu for tensor in given):
         raise Unsupported("a GPU")
     recording, forks = Recording([], {}, []), [_Fork([], [], [])]
@@ -52,11 +53,13 @@ def record(
         while forks:
             if len(recording.results) == _MOST_PATHS:
                 raise Unsupported("so many branches")
-            path = _Path(recording, forks, known, modules, any_length)
+            path = _Path(recording, forks, known, modules, length)
             token = RECORDER.set(path)
             try:
                 with path:
                     results = function()
+            except (RuntimeError, ValueError, IndexError) as error:  # if it is a mistake, eager torch will say so
+                raise Unsupported(repr(error)) from error
             finally:
                 RECORDER.reset(token)
             path.finish(results or {})
@@ -74,16 +77,18 @@ class _Path(TorchDispatchMode, Lowering):
         forks: list[_Fork],
         known: dict[Any, Buffer],
         modules: Sequence[object],
-        any_length: bool,
+        length: int,
     ) -> None:
         super().__init__()
         self._recording, self._forks, self._fork = recording, forks, forks.pop()
-        self._known, self._modules, self._any_length = known, modules, any_length
+        self._known, self._modules, self._length = known, modules, length
         self._instructions: list[Instruction] = []
         self._outcomes: list[bool] = []
         self._temporaries: dict[int, Buffer] = {}  # by the address of a storage
         self._tensors: list[Tensor] = []  # kept, so that no address is used twice
         self._is_lowering = False
+        self._latest_clone = 0  # its storage
+        self._reshaped: set[Buffer] = set()  # copies that eager torch, with its own layout, might not have made
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -92,18 +97,30 @@ class _Path(TorchDispatchMode, Lowering):
     def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         """Torch calls this in place of each operator."""
         name, kwargs = operator.overloadpacket.__name__, kwargs or {}
+        if name == "slice" and self._length and not self._is_lowering:
+            self._require_any_length(*args)
+        if name == "_unsafe_view" and _storage(args[0]) == self._latest_clone:
+            self._reshaped.add(self._buffer(args[0]))
         if self._is_lowering or operator.is_view or name in ("_unsafe_view", "squeeze_", "unsqueeze_"):
             return operator(*args, **kwargs)
         if name == "_local_scalar_dense":
             return self._branch(args[0])
         try:
             if name in COMPOSITE:
-                return COMPOSITE[name](self, *args, **kwargs)
+                result = COMPOSITE[name](self, *args, **kwargs)
+                self._latest_clone = _storage(result) if name == "clone" else 0
+                return result
             if name.removesuffix("_") in ELEMENTWISE:
                 return self._elementwise(name, args, kwargs)
         except TypeError as error:  # an optional argument that has no counterpart here
             raise Unsupported(f"this form of {operator}") from error
         raise Unsupported(str(operator))
+
+    def _require_any_length(self, x: Tensor, dim: int = 0, start: int | None = 0, end: int | None = 0, *_: int) -> None:
+        """A slice such as `[:32]` would reach beyond a growing axis while that is short."""
+        unit, rest = divmod(x.shape[dim], self._length)
+        if not rest and any(unit < abs(bound or 0) < x.shape[dim] / 2 for bound in (start, end)):
+            raise Unsupported("a fixed slice of a growing axis")
 
     def _elementwise(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Tensor:
         formula, *operands = ELEMENTWISE[name.removesuffix("_")](self, *args, **kwargs)
@@ -115,6 +132,8 @@ class _Path(TorchDispatchMode, Lowering):
         if name in KEEP_INTEGERS:
             values = [each for each in args[name == "where" :] if each is not None]
             dtype = reduce(torch.promote_types, (_type_of(each) for each in values))
+        if name == "add" and dtype == torch.bool:
+            raise Unsupported("adding booleans")
         return self.map(formula, *operands, dtype=dtype)
 
     def _rectify_product(self, x: Tensor) -> bool:
@@ -129,7 +148,7 @@ class _Path(TorchDispatchMode, Lowering):
 
     def view(self, operand: Operand) -> View:
         if not isinstance(operand, Tensor):
-            if self._any_length and type(operand) is int:  # it may be a length, and only words can follow that
+            if self._length and type(operand) is int:  # it may be a length, and only words can follow that
                 return self.view(self.arange(operand, 1)[0])
             number = np.array([operand], np.float32)
             return View(self._known.setdefault(number.tobytes(), Buffer("constant", source=number)), 0, (), ())
@@ -154,6 +173,8 @@ class _Path(TorchDispatchMode, Lowering):
         for instruction in instructions:
             if any(buffer.kind == "constant" for buffer in instruction.written):
                 raise Unsupported("writing to a tensor that belongs to no module")
+            if self._reshaped.intersection(instruction.written):
+                raise Unsupported("writing to a reshaped tensor")
             if (number := len(self._instructions)) < len(shared):
                 instruction = shared[number]
             else:

@@ -1,5 +1,6 @@
 """A seed's numbers depend on nothing but the seed, and a run uses threads and memory as it should."""
 
+import copy
 import gc
 import threading
 import weakref
@@ -8,6 +9,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import rlcore
+from rlcore.algorithms.a2c.a2c import A2CLearner
 from rlcore.core import cores
 from rlcore.core.experiment import Budget, Change
 from rlcore.core.state_io import StateIO
@@ -132,3 +135,17 @@ def test_a_run_is_freed_without_the_cycle_collector(algorithm, env, settings, cl
         assert list(alive) == []
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "catch"])
+def test_a_copy_of_a_finished_run_trains_on_as_the_run_does(env):
+    run = rlcore.train("dqn", env, steps=300, learning_starts=100, hidden=(8,))
+    copied = copy.deepcopy(run)
+    assert copied.resume(steps=200).episodes.equals(run.resume(steps=200).episodes)
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "FrozenLake-v1"])
+def test_an_action_that_the_environment_lacks_is_an_error(env, monkeypatch):
+    monkeypatch.setattr(A2CLearner, "act", lambda self, obs, step: obs[:, 0] * 0 + 1e6)
+    with pytest.raises(IndexError, match="does not have"):
+        rlcore.train("a2c", env, steps=100)

@@ -322,3 +322,61 @@ def test_pause_points_change_nothing(bound):
         call()
     assert pauses[None] > 1
     assert (module.x == 3000).all()
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lambda module, x: {"out": x.sum() * (1 / len(x))}, "from the length"),
+        (lambda module, x: {"out": x[:32].sum()}, "fixed slice"),
+        (lambda module, x: {"out": (x > 0) + (x > 1)}, "adding booleans"),
+        (lambda module, x: {"out": x @ torch.ones(3, 2)}, "cannot be multiplied"),
+        (lambda module, x: {"out": x[:, :1].add_(x)}, "does not broadcast"),
+        (lambda module, x: {"out": x[:1].gather(1, (x * 0).long())}, "too small"),
+    ],
+)
+def test_what_would_differ_from_torch_is_declined(function, reason):
+    with pytest.raises(Unsupported, match=reason):
+        compiled(function, Holder(), np.ones((16, 4), np.float32), growing=1)
+
+
+def test_writing_to_a_tensor_that_only_the_engine_would_copy_is_declined():
+    def write(module, x):
+        hidden = x * 2
+        hidden.reshape(-1)[0] = 7.0
+        return {"out": hidden}
+
+    with pytest.raises(Unsupported, match="reshaped"):
+        compiled(write, Holder(), np.ones((16, 4), np.float32))
+
+
+def test_negative_indices_and_negative_bases_are_as_in_torch(bound):
+    def function(module, x):
+        return {"picked": x[torch.arange(3) - 2], "powers": x ** (torch.arange(3) + 1.0), "root": x ** (x * 0 + 0.5)}
+
+    results = bound(function, Holder(), floats(-2, -3, -4))()
+    assert results["picked"].tolist() == [-3, -4, -2]
+    assert results["powers"] == pytest.approx([-2, 9, -64], rel=1e-5)
+    assert np.isnan(results["root"]).all()
+
+
+def test_a_function_that_changes_its_module_in_python_runs_in_torch_once_for_each_call():
+    def count(module):
+        module.calls += 1
+        module.history.append(module.calls)
+
+    programs = Programs(1)
+    run, _ = programs.bind(count, module := Holder(calls=0, history=[]))
+    run()
+    run()
+    assert (programs.are_native, module.calls, module.history) == (False, 2, [1, 2])
+
+
+def test_tensors_in_tuples_and_dicts_belong_to_their_own_module():
+    def function(module):
+        return {"out": module.pair[1] + module.named["x"]}
+
+    first, second = (Holder(pair=(0, torch.tensor(at)), named={"x": torch.tensor(10 * at)}) for at in (1.0, 2.0))
+    run, results = Program(function, first, [], 0, 1).bind(second, [])
+    run()
+    assert results()["out"] == 22
