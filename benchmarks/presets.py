@@ -28,7 +28,8 @@ HEADER = [
 EPISODES = 100
 FIRST_SEED = 1000  # presets are tuned on lower ones
 SEEDS = 10
-RETUNED = {("cliff", "ppo-kl")}  # after a miss on the first ten seeds, so they take the next ten
+# Retuned after a miss on the first ten seeds, so they take the next ten.
+RETUNED = {("cliff", "ppo-kl"), ("CartPole-v1", "trpo"), ("Pendulum-v1", "dqn"), ("Pendulum-v1", "ppo")}
 
 
 def processor_time() -> float:

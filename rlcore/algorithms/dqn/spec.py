@@ -231,7 +231,7 @@ PRESETS: Presets = {
         "steps": 100_000, "random_hold": 20, "learning_starts": 3000, "decay_share": 0.5, "epsilon_end": 0.02,
         "learning_rate": 5e-3, "train_every": 8, "batch_size": 128, "target_every": 100, "v_min": -100.0, "v_max": 0.0,
     },
-    "Pendulum-v1": {"steps": 20_000, "action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100},
+    "Pendulum-v1": {"steps": 50_000, "action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100},
     "LunarLander-v3": {
         "steps": 150_000, "hidden": (128, 128), "gamma": 0.995, "loss": "huber", "train_every": 8,
         "batch_size": 128, "target_every": 250, "learning_starts": 2000, "random_hold": 4, "epsilon": 0.5,

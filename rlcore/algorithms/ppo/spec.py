@@ -41,7 +41,14 @@ PRESETS: Presets = {
     (NUMBERED, ATARI, "catch", "LunarLanderContinuous-v3"): {"critic_rate_factor": 1},
     "CartPole-v1": {"steps": 20_000, "n_envs": 4, "epochs": 8, "learning_rate": 0.015, "critic_rate_factor": 3},
     "Acrobot-v1": {"steps": 80_000, "epochs": 6, "learning_rate": 4e-3, "critic_rate_factor": 1},
-    "Pendulum-v1": {"steps": 160_000, "learning_rate": 3e-3, "critic_rate_factor": 3},
+    "Pendulum-v1": {
+        "steps": 200_000,
+        "rollout_steps": 200,
+        "gamma": 0.95,
+        "learning_rate": 2e-3,
+        "critic_rate_factor": 3,
+        "max_gradient_norm": 0.5,
+    },
     "LunarLander-v3": {"entropy_bonus": 0.01, "critic_rate_factor": 1},
 }
 CLIP_PRESETS: Presets = {

@@ -62,8 +62,8 @@ PRESETS: Presets = {
     COSTLY_STEPS: _TABLE | {"steps": 60_000},
     "short-corridor": _TABLE | {"max_kl": 0.01, "max_kl_end": 1e-5},
     "CartPole-v1": {
-        "steps": 15_000, "rollout_steps": 64, "epochs": 10, "batch_size": 512, "learning_rate": 0.02, "max_kl": 0.02,
-        "gamma": 0.99, "lam": 0.9, "normalise_observations": True,
+        "steps": 60_000, "rollout_steps": 64, "epochs": 10, "batch_size": 512, "learning_rate": 0.005, "max_kl": 0.01,
+        "max_kl_end": 1e-4, "gamma": 0.99, "lam": 0.9, "normalise_observations": True,
     },
     # Whole episodes: a batch of nothing but balancing would leave the swing-up outside the trust region.
     "Pendulum-v1": {

@@ -146,6 +146,6 @@ def test_a_copy_of_a_finished_run_trains_on_as_the_run_does(env):
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "FrozenLake-v1"])
 def test_an_action_that_the_environment_lacks_is_an_error(env, monkeypatch):
-    monkeypatch.setattr(A2CLearner, "act", lambda self, obs, step: obs[:, 0] * 0 + 1e6)
+    monkeypatch.setattr(A2CLearner, "act", lambda self, obs, step: step + 1e6)
     with pytest.raises(IndexError, match="does not have"):
         rlcore.train("a2c", env, steps=100)
