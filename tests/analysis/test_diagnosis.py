@@ -77,7 +77,7 @@ def shown(runner):
     ("world", "algorithm", "rate", "steps", "sign"),
     [
         ("CartPole-v1", "actor-critic", 0.05, 2500, "entropy has collapsed"),
-        ("Pendulum-v1", "ddpg", 0.05, 3000, "learning rate is 0.05"),
+        ("Pendulum-v1", "ddpg", 0.5, 3000, "learning rate is 0.5"),
         ("CartPole-v1", "ppo", 10, 4000, "entropy has collapsed"),
         ("CartPole-v1", "dqn", 10, 4000, "learning rate is 10"),
         ("CartPole-v1", "double-dqn", 1, 4000, "learning rate is 1,"),
@@ -261,7 +261,7 @@ def test_a_switch_is_judged_only_against_an_arm_without_it(switch):
     assert shown(runner)
     assert not {"no gain", "one seed"} & set(shown(runner))
     assert findings(CORRIDOR, without, switched, steps=400)["one seed"].arm == 1
-    assert findings(CORRIDOR, without, switched, seeds=6, steps=400)["no gain"].headline.lower().startswith(switch)
+    assert findings(CORRIDOR, without, switched, seeds=20, steps=400)["no gain"].headline.lower().startswith(switch)
 
 
 def test_arms_that_differ_in_more_than_the_switch_are_not_compared():

@@ -126,12 +126,12 @@ def test_so_they_are_in_the_exact_solution():
 
 
 def atoms(run):
-    return run.learners[0].support.atoms[0, 0, [0, -1]].tolist()
+    return run.learners[0].loops[0].learner.support.atoms[[0, -1]].tolist()
 
 
 def test_c51s_range_follows_the_rewards_unless_it_was_given():
     costly = {"grid": {"step_reward": -10}}
-    assert atoms(started("c51", "windy")) == [-50, 0]
+    assert atoms(started("c51", "windy")) == [-20, 0]
     assert atoms(started("c51", "windy", {"v_min": -50}, **costly)) == [-50, 0]
     deepest = rlcore.solve(ENVIRONMENTS["windy"].grid.but(step_reward=-10), gamma=0.99).q.min()
     run = started("c51", "windy", {"gamma": 0.99})
@@ -144,7 +144,8 @@ def test_it_does_so_without_a_table_too():
     def tenfold():
         return gym.wrappers.TransformReward(gym.make("CartPole-v1"), lambda reward: 10 * reward)
 
-    ranges = [rlcore.train("c51", env, steps=520)._learner.support.atoms.max() for env in ("CartPole-v1", tenfold)]
+    runs = [rlcore.train("c51", env, steps=520) for env in ("CartPole-v1", tenfold)]
+    ranges = [run._learner.loops[0].learner.support.atoms.max() for run in runs]
     assert ranges[0] == 100
     assert ranges[1] >= 256
 

@@ -167,9 +167,10 @@ def test_the_figures_are_the_runs_own():
 
 
 def test_it_lists_every_setting_in_which_the_arms_differ():
-    runs = [rlcore.train(name, "CartPole-v1", steps=2100) for name in ("dqn", "noisy-dqn")]
+    changes = {"dqn": {}, "noisy-dqn": {"n_step": 5, "buffer_size": 3000, "learning_starts": 2000}}
+    runs = [rlcore.train(name, "CartPole-v1", steps=2100, **changed) for name, changed in changes.items()]
     differences = compare(runs).differences
-    assert sorted(differences.values()) == [["100,000", "3,000"], ["3", "5"], ["500", "2,000"], ["off", "on"]]
+    assert sorted(differences.values()) == [["1", "5"], ["100,000", "3,000"], ["500", "2,000"], ["off", "on"]]
 
 
 def test_a_seed_with_no_episode_leaves_the_others_curve():

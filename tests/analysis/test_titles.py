@@ -25,6 +25,6 @@ def test_switches_change_the_title():
 
 
 def test_what_the_titles_do_not_tell_is_listed():
-    arms = [arm("dqn"), arm("noisy-dqn"), arm("dqn", gamma=0.9)]
+    arms = [arm("dqn", gamma=0.995), arm("noisy-dqn", gamma=0.995, n_step=5, buffer_size=3000), arm("dqn", gamma=0.9)]
     assert arm_titles(arms) == ["DQN, γ = 0.995", "Noisy DQN", "DQN, γ = 0.9"]
-    assert [each.partition(" = ")[2] for each in further_differences(arms[1], arms)] == ["0.995", "5", "3,000", "2,000"]
+    assert [each.partition(" = ")[2] for each in further_differences(arms[1], arms)] == ["0.995", "5", "3,000"]

@@ -63,6 +63,7 @@ def test_a_file_opens_on_the_page_that_suits_it_and_comes_back_the_same(visit):
     file = {"name": "maze.toml", "mimeType": "text/plain", "buffer": to_toml(plan).encode()}
     tab.page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
     expect(tab.view.locator(".rl-arm h3")).to_have_text(["SARSA", "Dyna-Q"])
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
 
     tab.sidebar.get_by_role("button", name="Share").click()
     expect(tab.page.get_by_role("dialog")).to_contain_text("too large for a link")
