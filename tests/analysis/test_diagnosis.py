@@ -276,7 +276,8 @@ def test_dqn_without_a_reward_is_not_told_of_optimistic_values():
 
 
 def test_a_diverged_run_says_so():
-    found = first(findings("Pendulum-v1", ("ppo", {"learning_rate": 10, "optimiser": "sgd"}), steps=8000))
+    unclipped = {"learning_rate": 10, "optimiser": "sgd", "max_gradient_norm": None}
+    found = first(findings("Pendulum-v1", ("ppo", unclipped), steps=8000))
     assert (found.kind, found.headline[:12]) == ("problem", "It diverged.")
     assert found.remedy.settings == {"learning_rate": 1}
 
