@@ -109,8 +109,9 @@ class CardFigures:
         if not len(measured := np.flatnonzero(~np.isnan(points["greedy_return"][0]))):
             return _unmeasured("Its curve has no point yet.")
         returns, arrivals = (points[name][:, measured[-1]].copy() for name in ("greedy_return", "arrived"))
-        meaning = "What the agent earned without exploring in the latest episode of its curve. Pause to play more."
-        return greedy_figure(self._run.environment, meaning, returns, np.nan, arrivals, returns[:1])
+        meaning = "What the agent earned without exploring at the latest point of its curve. Pause to play more."
+        episodes = np.zeros(0)  # a point keeps only their mean
+        return greedy_figure(self._run.environment, meaning, returns, np.nan, arrivals, episodes)
 
 
 def _unmeasured(reason: str) -> Figure:
