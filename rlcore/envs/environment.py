@@ -1,7 +1,7 @@
 """From any way of naming an environment to an `Environment` that learners can use."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from os import PathLike
@@ -34,7 +34,8 @@ from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Axis, Numbering, discretise, number_space
 from rlcore.envs.table import Table, TableEnv
-from rlcore.envs.user.guard import build, guarded
+from rlcore.envs.user.guard import action_mask, build, guarded
+from rlcore.envs.user.mistakes import NotFinite
 from rlcore.envs.user.scripts import Script, split_reference
 from rlcore.envs.user.versions import version_of, with_table
 
@@ -61,6 +62,7 @@ class Environment:
     make_rendered: Factory | None  # as `make`, where it can draw itself; a user's does so in another process
     is_users: bool
     version: str  # of a user's code, where that can be told
+    has_masks: bool = False  # whether its copies give an `action_mask`. With a table, see `table.legal` instead
 
     def numberings(self) -> tuple[Numbering, Numbering]:
         """How a table numbers this environment's observations and actions."""
@@ -176,7 +178,14 @@ def _own_environment(name: str, make: Factory) -> Environment:
     if environment.table and environment.table.same_as(_inspect(name, make, None).table):
         environment = replace(environment, version=with_table(environment.version, environment.table))
         return replace(environment, make=partial(guarded, make)) if _repeats_itself(make) else environment
-    return replace(environment, table=None, make=partial(guarded, make))
+    return replace(environment, table=None, make=partial(guarded, make), has_masks=_gives_masks(make))
+
+
+def _gives_masks(make: Factory) -> bool:
+    with closing(guarded(make)) as env:
+        with suppress(NotFinite):  # which stops only the seed that meets it
+            env.reset(seed=0)
+        return action_mask(env) is not None
 
 
 def _repeats_itself(make: Factory) -> bool:

@@ -12,10 +12,12 @@ from gymnasium import spaces
 
 from rlcore.envs.builtin.known import layers
 from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.user.masking import MaskSource
 from rlcore.envs.user.mistakes import Mistake, NotFinite, place_of, place_of_error, raised
 
 _RESET = "Write `def reset(self, *, seed=None, options=None)`, and begin it with `super().reset(seed=seed)`."
 _STEP = "Return (observation, reward, terminated, truncated, info)"
+_MASK = "Give a mask from reset() and from every step(), with True for each legal action. With none left, terminate."
 _HOOKS = {"reset": ("reset", "observation"), "step": ("step", "observation", "reward")}
 _RESET_IDS = count()
 
@@ -51,14 +53,31 @@ def guarded(make: Callable[..., Any], **options: Any) -> gym.Env[Any, Any]:
     return Guard(build(make, **options))
 
 
+def action_mask(env: gym.Env[Any, Any]) -> np.ndarray | None:
+    """After a reset or a step, whether each numbered action is legal next. None unless the environment `has_masks`.
+
+    Each state gets a new array, with at least one True.
+    """
+    return env.mask if isinstance(env, Guard) else None
+
+
+def sample_action(env: gym.Env[Any, Any]) -> Any:
+    """A legal action, drawn with the action space's own random numbers."""
+    mask, space = action_mask(env), env.action_space
+    if mask is None or (numbering := number_space(space)) is None:
+        return space.sample()
+    return numbering.decode(int(space.np_random.choice(np.flatnonzero(mask))))
+
+
 class Guard(gym.Wrapper[Any, Any, Any, Any]):
     """Each reset stores an id on the environment, so that a step can detect a reset by another guard."""
 
     _reset_id: int | None = None
+    mask: np.ndarray | None = None
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
-        self._check = _checker(env.observation_space)
+        self._check, self._masks = _checker(env.observation_space), MaskSource(env)
         depth = sum(isinstance(layer, Guard) for layer in layers(env))  # a nested guard stores its own ids
         self._core, self._slot = vars(env.unwrapped), f"_rlcore_last_reset_{depth}"
 
@@ -74,6 +93,8 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
             fix = "The old Gym API returned the observation alone; write `return observation, {}`."
             raise self._mistake("reset", f"returned {result!r:.60} in place of (observation, info)", fix)
+        given = self._find_mask(*result)
+        self.mask = None if given is None else self._read_mask("reset", given, False)
         self._check_observation("reset", result[0])
         self._reset_id = self._core[self._slot] = next(_RESET_IDS)
         return result
@@ -102,11 +123,33 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         if not math.isfinite(reward):
             raise NotFinite(f"a reward of {reward} from step(){self._place('step')}")
         try:
-            return observation, float(reward), bool(terminated), bool(truncated), info
+            terminated, truncated = bool(terminated), bool(truncated)
         except ValueError:
             raise self._mistake(
                 "step", "returned an array as terminated or truncated", "Return True or False."
             ) from None
+        given = self._find_mask(observation, info, terminated)
+        if self.mask is not None:
+            self.mask = self._read_mask("step", given, terminated or truncated)
+        elif given is not None:
+            raise self._mistake("reset", "gave no action mask, though step() gives one", _MASK)
+        return observation, float(reward), terminated, truncated, info
+
+    def _find_mask(self, observation: Any, info: Any, terminated: bool = False) -> Any:
+        """A terminal state is not asked, since its mask is never used and `action_masks()` may fail there."""
+        try:
+            return None if terminated else self._masks.find(observation, info)
+        except Exception as error:
+            raise raised("The environment's action_masks()", error) from error
+
+    def _read_mask(self, method: str, given: Any, done: bool) -> np.ndarray:
+        if given is None and not done:
+            raise self._mistake(method, "gave no action mask, though reset() gave one", _MASK)
+        try:
+            return self._masks.read(given, done)
+        except ValueError as error:
+            place = place_of(self._masks.method, returning=True) if self._masks.method else self._place(method)
+            raise Mistake(f"{str(error).rstrip('.')}, after the environment's {method}(){place}. {_MASK}") from None
 
     def _check_observation(self, method: str, observation: Any) -> None:
         try:
@@ -118,12 +161,13 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
             raise self._mistake(method, f"returned a bad observation: {str(error).rstrip('.')}", fix) from None
 
     def _diagnose(self, method: str, error: Exception, action: Any = None) -> Mistake:
-        if not place_of_error(error) and self.env is not self.unwrapped and not isinstance(error, gym.error.Error):
+        is_wrapped = self.env is not self.unwrapped and self.mask is None  # a mask may be a wrapper's
+        if not place_of_error(error) and is_wrapped and not isinstance(error, gym.error.Error):
             # The error came from a Gymnasium wrapper. Checking the unwrapped environment finds its cause.
             bare = Guard(self.unwrapped)
             try:
                 bare.reset(seed=0)
-                bare.step(bare.action_space.sample())
+                bare.step(sample_action(bare))
             except Mistake as mistake:
                 return mistake
         return raised(f"The environment's {method}({'' if action is None else repr(action)[:60]})", error)

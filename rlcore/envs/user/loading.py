@@ -14,6 +14,7 @@ from rlcore.envs.rendering.render_process import make_drawing
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.encoding import shows_pictures
 from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.user.guard import sample_action
 from rlcore.envs.user.mistakes import Mistake, raised
 from rlcore.envs.user.scripts import Script, most_derived, split_reference, summary_of
 
@@ -90,7 +91,7 @@ def _try_out(environment: Environment) -> type:
             )
         env.reset(seed=0)
         env.action_space.seed(0)
-        env.step(env.action_space.sample())
+        env.step(sample_action(env))
         return type(env.unwrapped)
 
 
