@@ -37,6 +37,7 @@ from rlui.sweeps.socket import SWEEP_SOCKET_URL, sweep_socket
 _RECLAIM_SECONDS, _CLOSING_SECONDS = 30, 10
 _MOST_THREADS = 256  # Streamlit gives each download one, and it keeps that for as long as it is queued
 _SWITCH_SECONDS = 0.001  # with Python's 5 ms, a page being built would keep the sockets and the runs waiting
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # with Python's 700, building runs would start one full collection after another
 
 
 def server_options() -> dict[str, Any]:
@@ -88,6 +89,7 @@ class _SameOriginSockets:
 @asynccontextmanager
 async def _lifespan(app: object) -> AsyncIterator[None]:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
     if in_classroom():
         QUOTAS.limits = CLASSROOM

@@ -19,6 +19,7 @@ from rlcore.deep.loop.threads import call_each
 from rlcore.envs.playing import step_cap
 
 _POINTS_PER_BUDGET = 150
+_SHORT_STRIDE, _FEWEST_POINTS = 60, 50  # a small budget gets fewer points, since most would hold no new episode
 _GUESSED_EPISODE_LENGTH = 50
 _EPISODE_SUMS = {"episode_return": "noted_return", "length": "noted_length"}  # fields of the clocks
 
@@ -44,7 +45,8 @@ class Curves(CurvePoints):
         """`measures` start with those in `totals`, which is shaped (seeds, measures, 2). `add` is given the rest."""
         self._clocks, self._totals, self._averaged = clocks, totals, measures[: totals.shape[1]]
         steps = budget.steps or (budget.episodes or 1) * _GUESSED_EPISODE_LENGTH
-        super().__init__(len(clocks), point_type(measures), -(-steps // _POINTS_PER_BUDGET))
+        points = min(max(steps // _SHORT_STRIDE, _FEWEST_POINTS), _POINTS_PER_BUDGET)
+        super().__init__(len(clocks), point_type(measures), -(-steps // points))
         self.next_x = self._after(clock)
         self._forget_sums()
         self._evaluations: list[Evaluation] = []
