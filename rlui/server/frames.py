@@ -7,7 +7,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from rlcore.analysis.returns import LOOPING_ARRIVALS
-from rlcore.live.runner import Snapshot
+from rlcore.live.run_thread import Snapshot
 from rlcore.training.scene import Part
 from rlui.live.layouts import binned_actions, layout
 

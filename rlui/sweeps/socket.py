@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from rlcore.live.runner import Snapshot
+from rlcore.live.run_thread import Snapshot
 from rlcore.live.sweep_runner import SweepRunner
 from rlui.server.frames import encode_frame
 from rlui.server.live_socket import UNKNOWN_RUN, texts

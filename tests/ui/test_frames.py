@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from rlcore.live.runner import Snapshot
+from rlcore.live.run_thread import Snapshot
 from rlui.live.layouts import binned_actions
 from rlui.server.frames import encode_frame
 

@@ -27,7 +27,7 @@ _EPISODE_SUMS = {"episode_return": "noted_return", "length": "noted_length"}  # 
 _COMPILED_EPISODES = 8  # for one point, where a step costs less than a forward pass. Otherwise it is one
 _PYTHON_STEP = 50  # the work of one
 _COMPILED_STEP = 2.5 * _COMPILED_EPISODES  # the work of a step of them all, which is too small a batch to be efficient
-_EVALUATION_SHARE = 0.08  # of the work of training, spent on greedy episodes
+_EVALUATION_SHARE = 0.05  # of the work of training, spent on greedy episodes
 _EVALUATION_PACE = 20  # greedy steps in Python for each training step, so that a pause never waits for a whole episode
 _SECONDS_PER_WORK = 2e-7
 

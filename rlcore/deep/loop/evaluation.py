@@ -12,6 +12,7 @@ from rlcore.deep.binding import DONE, Function, bind, call
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvArrays, EnvCalls, Envs
 from rlcore.deep.loop.programs import Programs
 from rlcore.deep.native.program import contents
+from rlcore.deep.nn.hardware import torch_threads
 from rlcore.deep.policy import Policy
 
 GREEDY = ("greedy_return", "arrived", "predicted_value", "obtained_value")  # means over the episodes
@@ -38,8 +39,9 @@ class Evaluation:
 
     def start(self) -> None:
         if self._policy is not self._live:
-            for copy, tensor in zip(contents(self._policy)[0], contents(self._live)[0], strict=True):
-                copy.detach().copy_(tensor.detach())
+            with torch_threads(1):  # others would go on spinning long after so short a task
+                for copy, tensor in zip(contents(self._policy)[0], contents(self._live)[0], strict=True):
+                    copy.detach().copy_(tensor.detach())
 
     def make_room(self) -> None:
         self._log = np.pad(self._log, [(0, max(len(self._log), _FIRST_ROWS)), (0, 0), (0, 0)])

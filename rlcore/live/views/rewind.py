@@ -85,13 +85,14 @@ class Rewind:
 
     def keep(self, full_speed: bool = False, crowd: int = 1) -> None:
         """Keep the present, unless the last checkpoint was too recent for what one costs. A `crowd` shares the time."""
-        run, began = self._run, thread_time()
+        run = self._run
         # A table's steps are replayed, so it needs a checkpoint only once they, or a change, have been worth one.
         # At full speed the same holds for a network, which on a busy server trains for little of the time.
         worth_it = run.seconds >= self._due_training or run.current is not self._kept[-1].current
         worth_it = worth_it or not (self.branches or full_speed)
         due = (worth_it and perf_counter() >= self._due) or run.progress >= self._due_progress
         if due and run.clock > self.clocks[-1]:
+            began = thread_time()
             self._add()
             wait = (thread_time() - began) / _TIME_SHARE
             self._due, self._due_training = perf_counter() + wait * crowd, run.seconds + wait

@@ -1,7 +1,7 @@
 """What a page shows of its run: the present or an earlier step, a person's play, or an update with a hidden result."""
 
 from contextlib import closing
-from time import perf_counter
+from time import perf_counter, thread_time
 
 from rlcore.analysis.diagnosis import Finding, Shown, diagnose, diagnose_error
 from rlcore.core.update import VALUES, Update
@@ -15,6 +15,7 @@ from rlcore.training.scene import Part, SceneBuilder
 
 CURVE_SECONDS = 1 / 10
 DIAGNOSIS_SECONDS = 1.0
+_DIAGNOSIS_SHARE = 0.02  # of the time, for all the runs that train, even if findings then come less often
 _MEASURING_SECONDS = 0.003, 0.01  # that a frame waits for its figures: while playing, and otherwise
 
 
@@ -175,10 +176,12 @@ class ViewState:
                 Shown(learner, curves["bands"], *pair)
                 for learner, curves, pair in zip(run.learners, run.curves(), figures, strict=True)
             ]
+            used = thread_time()
             self._findings = diagnose(run.environment, run.experiment, run.clock, arms, self._session.earlier_arms)
+            cost = thread_time() - used
             self._diagnosed, self._diagnosed_under = (run.clock, run.applied), run.current
             self._findings_lack_figures = moving or card_figures.measuring or self.past is not None
-            self._findings_due = now + DIAGNOSIS_SECONDS
+            self._findings_due = now + max(DIAGNOSIS_SECONDS, cost * self._session.crowd / _DIAGNOSIS_SHARE)
         described = [_describe(found, rewound=self.past is not None) for found in self._findings]
         if described != self._slow["findings"]:  # a part that is the same object is not sent again
             self._slow["findings"] = described
