@@ -72,7 +72,8 @@ class History:
         is_first = np.append(True, seeds[1:] != seeds[:-1])
         before = np.where(is_first, self._clocks[seeds], np.append(0, clocks[:-1]))
         at = seeds, episodes // self.bin_size
-        for name, values in zip(ROW.names or (), (1, lengths, clocks - before - lengths, rewards), strict=True):
+        totals = {"episodes": np.ones_like(lengths), "steps": lengths, "elsewhere": clocks - before - lengths}
+        for name, values in (totals | {"reward": rewards}).items():
             np.add.at(self.rows[name], at, values)
         np.maximum.at(self._clocks, seeds, clocks)
 
