@@ -46,7 +46,7 @@ class ClipRecorder:
         self._environment, self._seed, self._episode = environment, seed, RenderedEpisode(environment)
         self._axes = StateAxes(environment.quantities) if environment.quantities else None
         self.fps = _FRAME_SKIP_FPS if environment.frame_stack > 1 else self._episode.fps
-        self._reset_seeds = (episode_seed(seed, episode, "showcase") for episode in count())
+        self._episodes_begun = 0
         self._followed: list[int] = []
         self._returns: deque[float] = deque(maxlen=_EARLIER_RETURNS)
         self.restart()
@@ -101,7 +101,8 @@ class ClipRecorder:
         return self._episode.step(action)
 
     def restart(self) -> None:
-        self._episode.reset(next(self._reset_seeds))
+        self._episode.reset(episode_seed(self._seed, self._episodes_begun, "showcase"))
+        self._episodes_begun += 1
 
     def close(self) -> None:
         self._episode.close()
