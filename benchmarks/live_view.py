@@ -8,8 +8,16 @@ from playwright.sync_api import Browser, sync_playwright
 
 import rlcore
 from benchmarks.maps import open_map
+from rlcore.api.train import single_arm
 from rlcore.envs.files.maps import format_map
+from rlcore.storage.sharing import to_link
 from tests.browser.driving import Tab, launch, serve
+
+WATCHED = [  # about five seconds each
+    ("/dqn", "dqn", "CartPole-v1", 2_000_000),
+    ("/policy-gradient", "ppo", "CartPole-v1", 10_000_000),
+    ("/continuous", "sac", "Pendulum-v1", 150_000),
+]
 
 WATCH = """async (seconds) => {
   const view = document.querySelector(".rl-live"), canvas = view.querySelector(".rl-arm canvas");
@@ -78,20 +86,22 @@ def report(name: str, tabs: list[Tab], background: Sequence[Tab] = ()) -> None:
         tab.close()
 
 
-def dqn_speed_kept(browser: Browser, url: str) -> None:
-    """DQN's whole CartPole preset, with the page open and from Python, in turns."""
-    rlcore.train("dqn", "CartPole-v1", steps=1000)
-    tab, shares = Tab(browser, url).until("paused"), []
+def cost_of_watching(browser: Browser, url: str, algorithm: str, env: str, steps: int) -> None:
+    """A whole run from Python and from its page at full speed, in turns."""
+    rlcore.train(algorithm, env, steps=steps // 100)
+    tab, costs = Tab(browser, f"{url}?experiment={to_link(single_arm(algorithm, env, 1, None, steps, {}))}"), []
+    tab.until("paused").full_speed()
     for _ in range(3):
         began = perf_counter()
-        rlcore.train("dqn", "CartPole-v1")
-        headless, began = perf_counter() - began, perf_counter()
-        tab.page.evaluate(TOGGLE, "finished")
-        shares.append(headless / (perf_counter() - began))
+        rlcore.train(algorithm, env, steps=steps)
+        headless = perf_counter() - began
+        costs.append(1 - headless / (tab.page.evaluate(TOGGLE, "finished") / 1000))
         tab.press("Reset")
         tab.until("paused")
+        tab.page.wait_for_timeout(1000)  # while the run is written to Recent
     tab.close()
-    print(f"\nWith the DQN page open, training keeps {median(shares):.0%} of its headless speed")
+    spread = f"{min(costs):.0%} to {max(costs):.0%}"
+    print(f"| {algorithm} | {env} | {steps:,} | {headless:.1f} | {median(costs):.0%} ({spread}) |", flush=True)
 
 
 def main() -> None:
@@ -120,7 +130,9 @@ def main() -> None:
             first, *others = [training_tab(browser, tabular) for _ in range(10)]
             report("Ten tabs, one in front", [first], background=others)
             report("Ten windows, all drawing", [training_tab(browser, tabular) for _ in range(10)])
-            dqn_speed_kept(browser, server.url + "/dqn")
+            print("\n| Algorithm | Environment | Steps | From Python, s | Cost of watching |\n" + "| --- " * 5 + "|")
+            for page, *run in WATCHED:
+                cost_of_watching(browser, server.url + page, *run)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ CLOCK = np.dtype([
     ("is_full", "i8"), ("is_endless", "i8"),  # its other reasons: a buffer must grow, or an episode is too long
     ("endings", "i8"),  # the episodes in its log
     ("noted_episodes", "f8"), ("noted_return", "f8"), ("noted_length", "f8"),  # sums since the curves' latest point
-    ("padding", "V128"),  # so that seeds on different cores never write to the same line of the cache
+    ("padding", "i8", 16),  # so that seeds on different cores never write to the same line of the cache
 ])  # fmt: skip
 ENDING = np.dtype([("step", "i8"), ("length", "i8"), ("total", "f8")])
 STEP = np.dtype([("reward", "f8"), ("episode_step", "i8"), ("terminated", "?"), ("done", "?")], align=True)
