@@ -23,6 +23,7 @@ from rlcore.training.scene import Part
 
 FRAME_SECONDS = 1 / 36
 CLIP_FRAME_SECONDS = 1 / 15  # the browser plays clips smoothly by itself
+_FULL_SPEED_CLIP_FRAME_SECONDS = 1 / 10
 CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 15, 0.005  # frames come less often, the more runs there are
 VIEWING_SHARE = 0.25  # of the time goes to snapshots: of one run's, or of all runs' if they are short of time,
 _LONGEST_FRAME_SECONDS = 2.0  # but a crowd does not put them further apart than this
@@ -82,7 +83,8 @@ class RunPublisher(RunThread):
                         snapshot, **controls.view_state.parts(controls.playing, readable, controls.guessing)
                     )
                 self._require_own_thread()
-            interval = max(interval, CLIP_FRAME_SECONDS * controls.session.run.agent_views.plays_alone)
+            if controls.session.run.agent_views.plays_alone:
+                interval = _FULL_SPEED_CLIP_FRAME_SECONDS if self._rate == inf else CLIP_FRAME_SECONDS
         self._announce(replace(snapshot, status=self._status()), answers=True)
         # Costly snapshots come less often, so that most of the time still goes to training.
         cost = (thread_time() - used) / VIEWING_SHARE

@@ -15,7 +15,7 @@ from rlcore.training.memory import TIMELINE_BYTES, TIMELINE_CHECKPOINTS
 
 MAX_CHECKPOINTS, MAX_BYTES = TIMELINE_CHECKPOINTS, TIMELINE_BYTES  # but the first and the latest are always kept
 _MOST_STEPS_REPLAYED, _MOST_SWEEPS_REPLAYED = 2_000_000, 2000
-_TIME_SHARE = 0.02  # of the time goes to keeping them,
+_TIME_SHARE = 0.01  # of the time goes to keeping them,
 _WIDEST_GAP = 0.025  # or more, if they would otherwise be further apart than this share of the budget,
 _WIDEST_GAP_IN_A_CROWD, _CROWD = 0.1, 10  # or than this one, while more runs than these train
 
