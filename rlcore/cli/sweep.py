@@ -14,14 +14,15 @@ from rlcore.cli.options import (
     progress_bar,
     write_csv,
 )
-from rlcore.sweeps.composing import DEFAULT_SEEDS, base_experiment
 from rlcore.sweeps.jobs import Plan
 from rlcore.sweeps.journal import fingerprint
+from rlcore.sweeps.request import DEFAULT_SEEDS, Request
 from rlcore.sweeps.results import Results
-from rlcore.sweeps.running import run_sweep
-from rlcore.sweeps.sweep import SCORES, Sweep
+from rlcore.sweeps.running import plan_of, run_sweep
+from rlcore.sweeps.sweep import SCORES
 from rlcore.sweeps.varying import parse_varied
 
+_JOURNAL = "rlcore-sweep-{}.jsonl"
 _MAX_ROWS = 20  # for each algorithm in the summary, which shows the best points
 _MAX_COMPLAINTS = 10
 
@@ -51,8 +52,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
 
 def _sweep(options: argparse.Namespace) -> int:
     """The status is 1 if a job failed."""
-    plan = _plan(options)
-    journal = Path(options.journal or f"rlcore-sweep-{fingerprint(plan)[:12]}.jsonl").expanduser()
+    plan, journal = _plan(options)
     path = destination(options.csv, options.env or options.algorithms, options.overwrite)
     if path and path.resolve() == journal.resolve():
         raise ValueError(f"{path} cannot be both the journal and the table: name two files.")
@@ -79,13 +79,17 @@ def _sweep(options: argparse.Namespace) -> int:
     return int(failed > 0)
 
 
-def _plan(options: argparse.Namespace) -> Plan:
+def _plan(options: argparse.Namespace) -> tuple[Plan, Path]:
+    """With its journal: the one named, or one in this folder that the same command began, or a new one."""
     varied = [parse_varied(text) for text in options.vary]
-    settings = given_texts(options)
-    budget = options.seeds, options.episodes, options.steps
-    base = base_experiment(options.algorithms, options.env, [each.name for each in varied], settings, *budget)
-    choices = {"score": options.score, "random": options.random, "random_seed": options.random_seed}
-    return Plan(Sweep.checked(base=base, varied=varied, **choices))
+    names, budget = [each.name for each in varied], (options.seeds, options.episodes, options.steps)
+    request = Request(options.algorithms, options.env, names, given_texts(options), *budget)
+    choices = {"varied": varied, "score": options.score, "random": options.random, "random_seed": options.random_seed}
+    if options.journal:
+        named = Path(options.journal).expanduser()
+        return plan_of(request, choices, [named])[0], named
+    plan, found = plan_of(request, choices, sorted(Path().glob(_JOURNAL.format("?" * 12))))
+    return plan, found or Path(_JOURNAL.format(fingerprint(plan)[:12]))
 
 
 def _summary(results: Results) -> str:

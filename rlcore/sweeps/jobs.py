@@ -19,6 +19,8 @@ from rlcore.core.model import TrainingError, explain
 from rlcore.envs.environment import Environment, open_environment
 from rlcore.envs.playing import complete
 from rlcore.envs.user.mistakes import Mistake
+from rlcore.envs.user.scripts import Script, split_reference
+from rlcore.plugins.catalogue import own_code
 from rlcore.sweeps.sweep import Sweep
 from rlcore.training.lockstep import Lockstep
 
@@ -47,7 +49,8 @@ class Stopped(BaseException):
 
 
 class Plan:
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self, sweep: Sweep, seeds_per_job: list[int] | None = None) -> None:
+        """A journal gives each arm's `seeds_per_job`, so that its jobs keep their numbers."""
         self.sweep, self.points = sweep, sweep.points()
         self.arms = [sweep.arms_at(point) for point in self.points]
         base = sweep.base
@@ -58,10 +61,11 @@ class Plan:
         self.releases_gil = all(compiled)
         runs = len(self.points) * len(base.arms) * len(base.seeds)
         sizes = [min(math.ceil(runs / _MIN_JOBS), _COMPILED_SEEDS) if each else _STEPPED_SEEDS for each in compiled]
+        self.seeds_per_job = seeds_per_job or sizes
         jobs = [
             Job(point, arm, slice(first, min(first + size, len(base.seeds))))
             for point in range(len(self.points))
-            for arm, size in enumerate(sizes)
+            for arm, size in zip(range(len(base.arms)), self.seeds_per_job, strict=True)
             for first in range(0, len(base.seeds), size)
         ]
         # Every point gets its first seeds before any gets more, so the whole shape shows early.
@@ -70,6 +74,16 @@ class Plan:
     def experiment(self, job: Job) -> Experiment:
         base = self.sweep.base
         return base.but(arms=[self.arms[job.point][job.arm]], seeds=base.seeds[job.seeds])
+
+
+def own_sources(experiment: Experiment) -> list[str]:
+    """The content of the user's files in an experiment, by which a journal tells that they have changed."""
+    references = [code.reference for code in own_code(experiment)]
+    if callable(experiment.env) or "" in references:
+        raise ValueError(
+            "A journal cannot tell whether a function or a class has changed. Load it from a file instead."
+        )
+    return [Script.read(file[0]).source.hex() for file in map(split_reference, references) if file]
 
 
 def run_job(

@@ -10,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 
+from rlcore.core.experiment import Experiment
 from rlcore.envs.environment import EnvLike
 from rlcore.sweeps.cluster import require_cluster, run_on_ray
-from rlcore.sweeps.composing import Subject, base_experiment
 from rlcore.sweeps.jobs import Plan
-from rlcore.sweeps.journal import Journal
+from rlcore.sweeps.journal import Journal, resumed_plan
+from rlcore.sweeps.request import Request, Subject
 from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import Sweep
 from rlcore.sweeps.varying import varied_from
@@ -49,13 +50,26 @@ def sweep(
     """
     if not isinstance(vary, Mapping):
         raise ValueError('vary maps settings to their values, such as {"alpha": [0.1, 0.5, 1]}.')
-    base = base_experiment(algorithms, env, vary, settings, seeds, episodes, steps)
+    request = Request(algorithms, env, vary, settings, seeds, episodes, steps)
     varied = [varied_from(name, values) for name, values in vary.items()]
-    plan = Plan(Sweep.checked(base=base, varied=varied, score=score, random=random, random_seed=random_seed))
+    choices = {"varied": varied, "score": score, "random": random, "random_seed": random_seed}
+    plan, _ = plan_of(request, choices, [Path(journal)] if journal else [])
     results = run_sweep(plan, cores, Path(journal) if journal else None, ray, progress)
     if complaints := results.complaints():
         warnings.warn(f"{complaints[0]} Points with a problem: {len(complaints):,}.", RuntimeWarning, stacklevel=2)
     return results.table(by_seed)
+
+
+def plan_of(request: Request, choices: Mapping[str, Any], journals: Iterable[Path]) -> tuple[Plan, Path | None]:
+    """That of the first of these journals that the request began, or else a new one. `choices` are a `Sweep`'s."""
+
+    def sweep_of(base: Experiment) -> Sweep:
+        return Sweep.checked(base=base, **choices)
+
+    for path in journals:
+        if plan := resumed_plan(path, request, sweep_of):
+            return plan, path
+    return Plan(sweep_of(request.experiment())), None
 
 
 def run_sweep(

@@ -124,12 +124,8 @@ def test_a_journal_without_checksums_is_taken_up():
 
 def test_so_is_one_from_before_a_setting_was_added():
     Path("kept").write_bytes((ROOT / "tests/fixtures/journals/format-1-c51.jsonl").read_bytes())
-    its_preset = "gamma = 1.0\nhidden = [128]\nnoise_scale = 0.5\natoms = 51\nv_min = -50.0"
-    Path("c51.toml").write_text(
-        f'world = "windy"\nsteps = 3000\nseeds = [0]\n[[arms]]\nalgorithm = "c51"\n{its_preset}'
-    )
     shares = []
-    sweep("c51.toml", vary={"gamma": [0.9, 1]}, journal="kept", progress=shares.append)
+    sweep("c51", "windy", vary={"gamma": [0.9, 1]}, seeds=1, steps=3000, journal="kept", progress=shares.append)
     assert shares[0] == 1
 
 
