@@ -33,6 +33,7 @@ class Algorithm:
     card: Card | None = None
     shown_in: str = ""  # an environment that shows its point better than the one that its page opens on
     default_in: tuple[str, ...] = ()  # the environments that open with this algorithm
+    tuned_by_default: bool = False  # whether tuning tries it wherever it fits, when no algorithms are named
 
     learns_from: Literal["on-policy", "off-policy", "model"]
     observations: Literal["model", "countable", "vectors", "any"] = "any"  # "vectors" are anything but images

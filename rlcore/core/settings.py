@@ -21,25 +21,37 @@ def setting(
     live: bool = False,
     when: dict[str, list[Any]] | None = None,
     unless: str | None = None,
+    search: tuple[Any, ...] = (),
     **limits: Any,
 ) -> Any:
     """Declare a setting.
 
     `main` ones come first in a form, `live` ones can move during a run, and `when` lists the values
     that other settings must have for this one to matter. The switch `unless` makes it matter regardless.
+    `search` lists values in order, of which tuning tries those nearest to the preset.
     """
-    extra: dict[str, Any] = {"main": main, "live": live, "when": when or {}, "unless": unless}
+    extra: dict[str, Any] = {"main": main, "live": live, "when": when or {}, "unless": unless, "search": search}
     return Field(default, title=title, description=help, json_schema_extra=extra, **limits)
 
 
 def lookahead(default: int, main: bool = True, **conditions: Any) -> Any:
     help = "Rewards summed before bootstrapping. More propagate rewards faster, but add variance."
-    return setting(default, "n-step return", help, main=main, ge=1, le=100, **conditions)
+    return setting(default, "n-step return", help, main=main, ge=1, le=100, search=(1, 2, 3, 5, 10, 20), **conditions)
 
 
 def exploration_rate(default: float, **conditions: Any) -> Any:
     help = "The probability of a random action. Too high loses reward; too low may never find the best policy."
-    return setting(default, "Exploration ε", help, main=True, live=True, ge=0, le=1, **conditions)
+    return setting(
+        default,
+        "Exploration ε",
+        help,
+        main=True,
+        live=True,
+        ge=0,
+        le=1,
+        search=(0.02, 0.05, 0.1, 0.2, 0.5, 1.0),
+        **conditions,
+    )
 
 
 def final_exploration_rate(default: float | None, **conditions: Any) -> Any:
@@ -49,7 +61,7 @@ def final_exploration_rate(default: float | None, **conditions: Any) -> Any:
 
 def trace_decay(default: float) -> Any:
     help = "How far back eligibility traces pass a TD error. 0 updates the last step only; 1 is close to Monte Carlo."
-    return setting(default, "Trace decay λ", help, main=True, ge=0, le=1)
+    return setting(default, "Trace decay λ", help, main=True, ge=0, le=1, search=(0.0, 0.4, 0.6, 0.8, 0.9, 0.95))
 
 
 class Settings(Model):
@@ -61,6 +73,7 @@ class Settings(Model):
         live=True,
         ge=0,
         le=1,
+        search=(0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999),
     )
 
     named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` mentions
@@ -72,7 +85,7 @@ class Settings(Model):
 
     @classmethod
     def hints(cls, name: str) -> dict[str, Any]:
-        """The `main`, `live`, `when` and `unless` that a setting was declared with."""
+        """The `main`, `live`, `when`, `unless` and `search` that a setting was declared with."""
         extra = cls.model_fields[name].json_schema_extra
         assert isinstance(extra, dict)
         return extra

@@ -13,7 +13,7 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 
 def batch_size(**conditions: Any) -> Any:
     help = "Transitions in one update. Too few are noisy; too many are slow."
-    return setting(64, "Batch size", help, ge=1, le=4096, **conditions)
+    return setting(64, "Batch size", help, ge=1, le=4096, search=(32, 64, 128, 256), **conditions)
 
 
 def buffer_size(default: int, **conditions: Any) -> Any:
@@ -28,12 +28,12 @@ def learning_starts() -> Any:
 
 def random_hold() -> Any:
     help = "The mean number of steps for which a random action is repeated. More explore further, but less finely."
-    return setting(1, "Random action repeat", help, ge=1, le=1000)
+    return setting(1, "Random action repeat", help, ge=1, le=1000, search=(1, 2, 4, 10, 20, 40))
 
 
 def train_every(default: int) -> Any:
     help = "Steps between updates. Fewer need less experience and more computation."
-    return setting(default, "Train every", help, ge=1, le=10_000)
+    return setting(default, "Train every", help, ge=1, le=10_000, search=(1, 2, 4, 8, 16))
 
 
 def gradient_steps() -> Any:
@@ -43,7 +43,7 @@ def gradient_steps() -> Any:
 
 def soft_update(**conditions: Any) -> Any:
     help = "How far a target network moves at each update (Polyak averaging). Too high is unstable; too low is slow."
-    return setting(0.02, "Soft update τ", help, gt=0, le=1, **conditions)
+    return setting(0.02, "Soft update τ", help, gt=0, le=1, search=(0.005, 0.01, 0.02, 0.05, 0.1, 0.2), **conditions)
 
 
 class Approximation(Settings):
@@ -73,6 +73,7 @@ class Networked(Settings):
         "Hidden layers",
         "The width of each layer; none makes it linear. Too small cannot fit the task; too large is slow.",
         max_length=8,
+        search=((32,), (32, 32), (64, 64), (128, 128)),
     )
     pixels: bool = setting(
         False,
@@ -110,6 +111,7 @@ class Neural(Networked):
         live=True,
         gt=0,
         le=10,
+        search=(3e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.05, 0.1),
     )
     learning_rate_end: float | None = setting(
         0.0,

@@ -13,7 +13,17 @@ def step_size(default: float = 0.1) -> Any:
     help = (
         "The learning rate: how far a value moves towards its target. Too high never converges; too low learns slowly."
     )
-    return setting(default, "Step size α", help, main=True, live=True, when={"sample_average": [False]}, gt=0, le=1)
+    return setting(
+        default,
+        "Step size α",
+        help,
+        main=True,
+        live=True,
+        when={"sample_average": [False]},
+        gt=0,
+        le=1,
+        search=(0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0),
+    )
 
 
 def sample_average(default: bool) -> Any:

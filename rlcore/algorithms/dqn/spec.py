@@ -50,9 +50,14 @@ class DQN(Neural, Approximation):
         "Double",
         "The online network selects the next action and the target network evaluates it: less overestimation.",
         main=True,
+        search=(False, True),
     )
     dueling: bool = setting(
-        False, "Dueling", "Learn the state value V and each action's advantage A in separate heads.", main=True
+        False,
+        "Dueling",
+        "Learn the state value V and each action's advantage A in separate heads.",
+        main=True,
+        search=(False, True),
     )
     prioritized: bool = setting(
         False, "Prioritized replay", "Sample transitions with large TD errors more often.", main=True, when=_REPLAYS
@@ -91,6 +96,7 @@ class DQN(Neural, Approximation):
         when={"target_network": [True], "target_update": ["hard"]},
         ge=1,
         le=10**9,
+        search=(25, 50, 100, 200, 500, 1000, 2000, 5000),
     )
     tau: float = soft_update(when={"target_network": [True], "target_update": ["soft"]})
     priority: Literal["proportional", "rank"] = setting(
@@ -263,6 +269,7 @@ DQN_SPEC = dqn_variant(
     name="dqn",
     title="DQN",
     summary="Q-learning with a neural network, stabilised by a replay buffer and a target network.",
+    tuned_by_default=True,
     card=Card(
         update=r"L = \big(\,r + \gamma \max_b Q^{-}(s^\prime,b) - Q(s,a)\,\big)^2",
         fails="It overestimates values, can forget what it had learned, and needs a small set of discrete actions.",

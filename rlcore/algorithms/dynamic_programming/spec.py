@@ -70,6 +70,7 @@ VALUE_ITERATION_SPEC = planner(
     summary="Backs up the best action's value in every state until the values converge.",
     settings=Planning,
     learner="rlcore.algorithms.dynamic_programming.dynamic_programming:ValueIteration",
+    tuned_by_default=True,
     card=Card(
         update=r"V(s) \leftarrow \max_a \textstyle\sum_{s^\prime,r} p(s^\prime,r \mid s,a)\,[\,r + \gamma\, "
         r"V(s^\prime)\,]",

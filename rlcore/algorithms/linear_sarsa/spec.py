@@ -16,6 +16,7 @@ class LinearSarsa(Approximation):
         live=True,
         gt=0,
         le=1,
+        search=(0.05, 0.1, 0.2, 0.5, 1.0),
     )
     alpha_end: float | None = setting(
         0.05,
@@ -40,6 +41,7 @@ class LinearSarsa(Approximation):
         main=True,
         ge=1,
         le=100,
+        search=(2, 3, 4, 6, 8, 12, 16),
     )
 
 

@@ -16,6 +16,7 @@ class PPO(Epochs):
         live=True,
         gt=0,
         le=1000,
+        search=(0.1, 0.2, 0.3),
     )
     critic_rate_factor: float = critic_factor(1.0)
 
@@ -71,6 +72,7 @@ PPO_SPEC = policy_method(
     learner="rlcore.algorithms.ppo.ppo:PPOLearner",
     explainer="rlcore.algorithms.ppo.explain:PPOExplainer",
     presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, CLIP_PRESETS),
+    tuned_by_default=True,
     card=Card(
         update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
         r"\tfrac{\pi_\theta(a \mid s)}{\pi_\text{old}(a \mid s)}",

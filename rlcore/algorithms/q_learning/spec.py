@@ -10,6 +10,7 @@ Q_LEARNING_SPEC = tabular_control(
     settings=Control,
     learner="rlcore.algorithms.q_learning.q_learning",
     learns_from="off-policy",
+    tuned_by_default=True,
     card=Card(
         update=r"Q(s,a) \leftarrow Q(s,a) + \alpha\,[\,r + \gamma \max_{b} Q(s^\prime,b) - Q(s,a)\,]",
         fails="It ignores the cost of its own exploration, and with noisy rewards the max makes it overestimate.",

@@ -28,6 +28,7 @@ class SAC(WithReplay):
         when={"learn_entropy_weight": [True]},
         ge=-6,
         le=0.65,
+        search=(-3.0, -2.0, -1.0, -0.5, 0.0),
     )
     actor_gradient: Literal["reparameterised", "score-function"] = setting(
         "reparameterised",
@@ -58,6 +59,7 @@ SAC_SPEC = continuous_method(
     explainer="rlcore.algorithms.sac.explain:SACExplainer",
     memory=off_policy_memory(twins=2, outputs_per_action=2),
     presets=(OFF_POLICY_PRESETS, REPLAY_PRESETS, PRESETS),
+    tuned_by_default=True,
     card=Card(
         update=r"y = r + \gamma\,\big(\min_{i=1,2} Q_i^{-}(s^\prime,a^\prime) - \alpha \log \pi(a^\prime \mid "
         r"s^\prime)\big) \qquad a^\prime \sim \pi(\cdot \mid s^\prime)",

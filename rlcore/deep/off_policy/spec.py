@@ -19,7 +19,7 @@ from rlcore.deep.spec import (
 )
 
 
-def actor_rate_setting(default: float) -> Any:
+def actor_rate_setting(default: float, search=(0.1, 0.3, 1.0)) -> Any:
     help = "The actor's learning rate, as a multiple of the critic's. Too high exploits its errors; too low lags."
     return setting(default, "Actor's learning rate factor", help, live=True, gt=0, le=100)
 
@@ -60,6 +60,7 @@ class Deterministic(OffPolicy):
         live=True,
         ge=0,
         le=10,
+        search=(0.05, 0.1, 0.2, 0.4, 0.8),
     )
     noise_pull: float = setting(
         0.15,

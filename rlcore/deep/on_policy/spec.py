@@ -18,12 +18,22 @@ def environments(default: int) -> Any:
 
 def rollout_length(default: int) -> Any:
     help = "Steps in each environment between updates. Too few are noisy and biased; too many learn slowly."
-    return setting(default, "Rollout steps", help, ge=1, le=100_000)
+    return setting(default, "Rollout steps", help, ge=1, le=100_000, search=(4, 8, 16, 32, 64, 128, 256, 512))
 
 
 def advantage_decay(default: float, when: When = None) -> Any:
     help = "0 bootstraps after one step: low variance, but biased. 1 uses whole returns: unbiased, but high variance."
-    return setting(default, "GAE λ", help, main=True, live=True, when=when, ge=0, le=1)
+    return setting(
+        default,
+        "GAE λ",
+        help,
+        main=True,
+        live=True,
+        when=when,
+        ge=0,
+        le=1,
+        search=(0.2, 0.5, 0.8, 0.9, 0.95, 0.98, 1.0),
+    )
 
 
 def critic_factor(default: float, when: When = None) -> Any:
@@ -66,6 +76,7 @@ class PolicyGradient(Actor, Neural):
         live=True,
         ge=0,
         le=100,
+        search=(0.0, 0.003, 0.01, 0.03, 0.1, 0.3),
     )
     normalise_observations: bool = setting(
         True, "Normalise observations", "Standardise vector observations by their running mean and standard deviation."
@@ -90,7 +101,13 @@ class Epochs(Rollouts):
     """For methods that go through a rollout several times."""
 
     epochs: int = setting(
-        10, "Epochs", "Passes over each rollout. Too few waste it; too many overfit it.", live=True, ge=1, le=1000
+        10,
+        "Epochs",
+        "Passes over each rollout. Too few waste it; too many overfit it.",
+        live=True,
+        ge=1,
+        le=1000,
+        search=(2, 4, 8, 16),
     )
     batch_size: int = setting(
         256,
@@ -98,6 +115,7 @@ class Epochs(Rollouts):
         "Transitions in one gradient step. Too few are noisy; too many learn slowly.",
         ge=1,
         le=100_000,
+        search=(64, 128, 256, 512),
     )
 
 
