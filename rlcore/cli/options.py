@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
+from tqdm.contrib.logging import tqdm_logging_redirect
 
 from rlcore.core.algorithm import ALGORITHMS, find_algorithm
 from rlcore.storage.archive import require_writable
@@ -90,5 +90,5 @@ def write_csv(table: "pd.DataFrame", path: Path | None, overwrite: bool) -> None
 @contextmanager
 def progress_bar(label: str, quiet: bool) -> Iterator[Callable[[float], object]]:
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
-    with tqdm(total=1.0, desc=label, bar_format=layout, leave=False, disable=quiet) as bar:
+    with tqdm_logging_redirect(total=1.0, desc=label, bar_format=layout, leave=False, disable=quiet) as bar:
         yield lambda done: bar.update(done - bar.n)

@@ -37,10 +37,11 @@ def sum_backwards(_: int, sums: np.ndarray, terms: np.ndarray, decays: np.ndarra
 
 def mean_and_std(advantage: Tensor, normalises: bool) -> tuple[Tensor, Tensor]:
     """What to subtract from advantages, and what to divide them by. A single one has no std."""
-    if not normalises or len(advantage) == 1:
+    if not normalises:
         return torch.zeros(()), torch.ones(())
-    mean = advantage.mean()
-    return mean, (advantage - mean).square().mean().sqrt() + 1e-6
+    mean, is_single = advantage.mean(), torch.ones_like(advantage).sum() == 1
+    std = (advantage - mean).square().mean().sqrt() + 1e-6
+    return torch.where(is_single, 0.0, mean), torch.where(is_single, 1.0, std)
 
 
 def critic_loss(value: Tensor, target: Tensor) -> Tensor:

@@ -111,6 +111,16 @@ def test_state_terms_and_curves_are_those_of_eager_torch(algorithm, world, trial
         assert expected.dtype.kind == "f" or np.array_equal(native[0][name], expected), name
 
 
+def test_a_growing_rollout_of_one_step_is_not_normalised_in_either(monkeypatch):
+    settings = {"n_envs": 1, "rollout_steps": 1, "replay_rollouts": 2, "normalise_advantages": True}
+    for is_eager in "01":
+        monkeypatch.setenv("RLCORE_EAGER", is_eager)
+        with closing(learner("a2c", "CartPole-v1", steps=9, importance_weights=False, **settings)) as subject:
+            subject.watch({})
+            subject.advance(1)
+            assert subject.record()("weight") == subject.record()("advantage") != 0
+
+
 @pytest.mark.parametrize("algorithm", DEEP)
 def test_presets_run_natively(algorithm, monkeypatch):
     monkeypatch.delenv("RLCORE_EAGER", raising=False)
