@@ -8,7 +8,7 @@ from rlcore.core.experiment import Budget
 from rlcore.core.grid import Grid
 from rlcore.core.settings import Settings
 from rlcore.envs.catalogue import OWN_MAP
-from rlcore.envs.presets import preset_source, preset_values
+from rlcore.envs.presets import has_known_units, preset_source, preset_values
 
 
 def preset_gamma(environment: object) -> float:
@@ -27,6 +27,8 @@ def preset_settings(algorithm: str, environment: object) -> Settings:
         return spec.settings()
     values = {"gamma": preset_gamma(environment)} | preset_values(spec.presets, environment) | spec.switches
     values.pop("steps", None)
+    if not has_known_units(environment):
+        values |= spec.settings.in_unknown_units
     return spec.settings.checked(**values)
 
 

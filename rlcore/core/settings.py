@@ -78,6 +78,8 @@ class Settings(Model):
 
     named_switches: ClassVar[tuple[str, ...]] = ()  # the settings that `method_title` mentions
     switches_off: ClassVar[dict[str, str]] = {}  # by a setting, the switch that would overrule a value given to it
+    in_unknown_units: ClassVar[Values] = {}  # what overrides a preset, in any environment that is not built in
+    added_later: ClassVar[Values] = {}  # the settings that earlier releases did not write, and how they behaved
 
     def method_title(self) -> str | None:
         """The method that these settings amount to, where switches can make one method into another."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from torch import nn
@@ -43,6 +43,7 @@ class Explainer(nn.Module, ABC):
     measured_updates = 0  # for each point of the curves, how many updates also get `measure_closely`
     paced_by: tuple[str, ...] = ()  # the settings that decide when the learner first updates
     if_diverged = ""  # advice
+    reward_powers: ClassVar[dict[str, int]] = {}  # terms in units of the reward scale, or with 2 of its square
 
     def __init__(self, learner: Any, seed: int) -> None:
         super().__init__()
@@ -61,6 +62,14 @@ class Explainer(nn.Module, ABC):
 
     def skip_measuring(self) -> None:
         """In place of `measure_closely`."""
+
+    def unscaled(self, terms: Terms) -> Terms:
+        """The terms, with those in `reward_powers` in the environment's units."""
+        if not (self.reward_powers and self.learner.policy.scales_rewards):
+            return terms
+        scale, powers = self.learner.policy.reward_scale, self.reward_powers
+        converted = {name: terms[name].detach() * scale ** powers[name] for name in powers if name in terms}
+        return terms | converted | {"reward_scale": scale.clone()}
 
     @abstractmethod
     def explain(self, record: Record) -> Update | None:

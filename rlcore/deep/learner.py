@@ -34,7 +34,7 @@ class Batch(NamedTuple):
 
     obs: Tensor
     action: Tensor
-    reward: Tensor  # discounted over the k steps
+    reward: Tensor  # discounted over the k steps, and divided by the policy's `reward_scale`
     discount: Tensor  # γᵏ, or 0 if the episode terminated
     next_obs: Tensor
     weight: Tensor  # the importance weight of prioritized replay, or 1

@@ -27,12 +27,12 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 class Policy(nn.Module, ABC):
-    def __init__(
-        self, interface: Interface, device: torch.device, threads: int | None, standardises: bool = False
-    ) -> None:
+    def __init__(self, interface: Interface, settings: Any, device: torch.device) -> None:
         super().__init__()
-        self.interface, self.device, self.threads = interface, device, threads
-        self.inputs = Inputs(interface.encoder, standardises)
+        self.interface, self.device, self.threads = interface, device, getattr(settings, "threads", 1)
+        self.inputs = Inputs(interface.encoder, settings)
+        # If it scales rewards, the training loop divides them by `reward_scale`, so that is the unit of learned values.
+        self.scales_rewards, self.reward_scale = getattr(settings, "scale_rewards", False), torch.ones(())
         mask = interface.action_mask
         self.action_mask = None if mask is None else torch.as_tensor(mask, device=device)
 
@@ -47,6 +47,10 @@ class Policy(nn.Module, ABC):
     @abstractmethod
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         """The quantities behind its decisions, such as Q-values or action probabilities, by name."""
+
+    def unscaled(self, values: Tensor) -> Tensor:
+        """Learned values in the environment's units."""
+        return values * self.reward_scale if self.scales_rewards else values
 
     def greedy_actions(self, encoded: np.ndarray) -> np.ndarray:
         with self.reading(encoded) as obs:
@@ -102,7 +106,7 @@ class ActionValues(Policy):
 
     @abstractmethod
     def q_values(self, obs: Tensor) -> Tensor:
-        """Shaped (batch, actions), without any exploration noise."""
+        """Shaped (batch, actions), in the environment's units and without any exploration noise."""
 
     def legal(self, q: Tensor, obs: Tensor) -> Tensor:
         """With −inf for the actions that a state does not have."""

@@ -1,10 +1,10 @@
 """The settings that methods with function approximation share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from rlcore.core.settings import Settings, exploration_rate, final_exploration_rate, setting
+from rlcore.core.settings import Settings, Values, exploration_rate, final_exploration_rate, setting
 
 SEED_SET = "rlcore.deep.loop.seed_set:SeedSet"  # what trains a deep learner
 
@@ -46,6 +46,16 @@ def soft_update(**conditions: Any) -> Any:
     return setting(0.02, "Soft update τ", help, gt=0, le=1, search=(0.005, 0.01, 0.02, 0.05, 0.1, 0.2), **conditions)
 
 
+def normalise_observations(default: bool = False) -> Any:
+    help = "Standardise vector observations by their running mean and standard deviation."
+    return setting(default, "Normalise observations", help)
+
+
+def scale_rewards(default: bool = False) -> Any:
+    help = "Divide rewards by their typical size, so that their scale does not matter. Values are shown unscaled."
+    return setting(default, "Scale rewards", help)
+
+
 class Approximation(Settings):
     epsilon: float = exploration_rate(0.1)
     epsilon_end: float | None = final_exploration_rate(0.0)
@@ -80,6 +90,10 @@ class Networked(Settings):
         "Pixel observations",
         "In a gridworld, give a convolutional network an image of the map instead of the cell's index.",
     )
+    normalise_observations: bool = normalise_observations()
+    normalise_images: bool = setting(
+        False, "Normalise images", "Standardise image observations by the running mean and std of all their pixels."
+    )
     device: Literal["cpu", "auto", "cuda", "mps"] = setting(
         "cpu", "Device", "auto uses a GPU if there is one. That helps with large images, not with small networks."
     )
@@ -90,6 +104,9 @@ class Networked(Settings):
         ge=1,
         le=256,
     )
+
+    in_unknown_units: ClassVar[Values] = {"normalise_observations": True, "normalise_images": True}
+    added_later: ClassVar[Values] = dict.fromkeys(in_unknown_units, False)
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -128,3 +145,12 @@ class Neural(Networked):
         gt=0,
         le=1e6,
     )
+
+
+class ScaledValues(Neural):
+    """For the off-policy methods, whose networks learn values."""
+
+    scale_rewards: bool = scale_rewards()
+
+    in_unknown_units: ClassVar[Values] = Neural.in_unknown_units | {"scale_rewards": True}
+    added_later: ClassVar[Values] = dict.fromkeys(in_unknown_units, False)

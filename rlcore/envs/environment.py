@@ -30,6 +30,7 @@ from rlcore.envs.builtin.known import (
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP
 from rlcore.envs.files.mdp_table import mdp_table
 from rlcore.envs.files.reading import read_environment
+from rlcore.envs.presets import VARIANT
 from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Axis, Numbering, discretise, number_space
@@ -124,7 +125,10 @@ def preset_name(env: Source) -> str | None:
     """A function's environment takes the preset of the Gymnasium id that it was made from."""
     if isinstance(env, Mdp):
         return OWN_MDP
-    return env if isinstance(env, str) else _inspect("your environment", env, None).gym_id
+    if isinstance(env, str):
+        return env
+    gym_id = _inspect("your environment", env, None).gym_id
+    return gym_id and VARIANT + gym_id
 
 
 def unknown_environment(name: str) -> ValueError:

@@ -13,14 +13,23 @@ ATARI = "an Atari game"
 NUMBERED = "with numbered states"
 ANY = "any environment"
 
+VARIANT = "a variant of "  # before a Gymnasium id, for what a user's function has made from it
+
 _UNKNOWN = Entry("", "", kind="vector")
 
 
 def preset_source(environment: object) -> tuple[str, Entry]:
     """The name and entry whose presets apply. A user's variant of a built-in environment takes the original's."""
-    name = environment if isinstance(environment, str) else ""
+    name = environment.removeprefix(VARIANT) if isinstance(environment, str) else ""
     entry = ENVIRONMENTS.get(name) or FROM_FILES.get(name, _UNKNOWN)
     return preset_source(entry.gym_id) if entry.is_users and entry.gym_id else (name, entry)
+
+
+def has_known_units(environment: object) -> bool:
+    """Whether its observations and rewards are surely those for which its presets were tuned."""
+    if not isinstance(environment, str) or environment.startswith(VARIANT):
+        return False
+    return not ENVIRONMENTS[environment].is_users if environment in ENVIRONMENTS else is_atari(environment)
 
 
 def preset_values(layers: Sequence[PresetLayer], environment: object) -> Values:

@@ -1,7 +1,7 @@
 """DQN's curves, and its lines in the inspector: the transition with the largest loss in the latest batch."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -16,7 +16,8 @@ from rlcore.deep.off_policy.explain import sampled_step
 class DQNExplainer(Explainer):
     measures = ("loss", "td_error")
     paced_by = ("learning_starts", "train_every")
-    if_diverged = "Lower learning_rate, use a target network and the Huber loss, or make the rewards smaller"
+    if_diverged = "Lower learning_rate, or use a target network, the Huber loss and scale_rewards"
+    reward_powers: ClassVar[dict[str, int]] = {"q": 1, "next_q": 1, "td_error": 1, "loss": 2}
 
     @torch.no_grad()
     def measure(self, batch: Batch, terms: Terms) -> Terms:
@@ -64,6 +65,9 @@ def _loss_line(record: Record, at: int, error: float) -> Line:
         return line("Loss", "−Σ m log p − H(m)", loss, "{} − {}", loss + entropy, entropy)
     if record.settings.loss == "mse":
         return line("Loss", "δ²", loss, "{}²", error)
-    if abs(error) <= 1:
+    scale = record("reward_scale") if "reward_scale" in record.terms else 1.0
+    if abs(error) <= scale:
         return line("Loss", "δ² / 2", loss, "{}² / 2", error)
+    if scale != 1:
+        return line("Loss", "scale × (|δ| − scale / 2)", loss, "{} × ({} − {} / 2)", scale, abs(error), scale)
     return line("Loss", "|δ| − ½", loss, "{} − 0.5", abs(error))

@@ -9,7 +9,7 @@ from torch import Tensor
 from rlcore.algorithms.dqn.spec import DQN
 from rlcore.deep.interface import Interface
 from rlcore.deep.nn.layers import Layer, layers_for
-from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.networks import Network, ValueNetwork
 from rlcore.deep.nn.random import Purpose, Random, generator
 from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States
@@ -33,9 +33,10 @@ def dueling_sum(value: Tensor, advantage: Tensor) -> Tensor:
 
 class QNetwork(ActionValues):
     def __init__(self, interface: Interface, settings: DQN, seed: int, device: torch.device, atoms: Any) -> None:
-        super().__init__(interface, device, settings.threads)
+        super().__init__(interface, settings, device)
+        self.scales_rewards &= atoms is None  # atoms are in the environment's units, and follow the rewards themselves
         self.n_actions, self.is_dueling, self.atoms = interface.actions.size, settings.dueling, atoms
-        self.network = Network.initial(q_layers(interface, settings), generator(seed, Purpose.WEIGHTS), device)
+        self.network = ValueNetwork.initial(q_layers(interface, settings), generator(seed, Purpose.WEIGHTS), device)
 
     def forward(self, obs: Tensor, network: Network, noise: Random | None = None) -> Tensor:
         """Q, shaped (batch, actions); if categorical, logits shaped (batch, actions, atoms)."""
@@ -52,12 +53,12 @@ class QNetwork(ActionValues):
         return self.legal(self.means(outputs), obs)
 
     def q_values(self, obs: Tensor) -> Tensor:
-        return self.legal_means(self(obs, self.network), obs)
+        return self.unscaled(self.legal_means(self(obs, self.network), obs))
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         with self.reading(encoded) as obs:
             outputs = self(obs, self.network)
-            q = self.means(outputs)
+            q = self.unscaled(self.means(outputs))
             parts = {"q": self.legal(q, obs)}
             if self.is_dueling:  # advantages average to 0, so V is the mean of Q
                 parts |= {"state_value": q.mean(1), "advantage": q - q.mean(1, keepdim=True)}

@@ -11,7 +11,7 @@ from rlcore.core.settings import Presets, Values, exploration_rate, final_explor
 from rlcore.deep.spec import (
     SEED_SET,
     Approximation,
-    Neural,
+    ScaledValues,
     batch_size,
     buffer_size,
     gradient_steps,
@@ -29,7 +29,7 @@ _CATEGORICAL: dict[str, list[Any]] = {"categorical": [True]}
 _USES_EPSILON: dict[str, Any] = {"when": {"noisy": [False]}, "unless": "noisy_epsilon"}
 
 
-class DQN(Neural, Approximation):
+class DQN(ScaledValues, Approximation):
     epsilon: float = exploration_rate(1.0, **_USES_EPSILON)
     epsilon_end: float | None = final_exploration_rate(0.05, **_USES_EPSILON)
 

@@ -14,6 +14,7 @@ from rlcore.deep.nn.saving import keep_tensor
 from rlcore.envs.table import Table
 
 _HEADROOM = 1.25
+_FIRST_END = 1.9  # with `scale_rewards`, as a multiple of the first reward
 _MOST_SLACK = 20  # a range this many times wider than the values leaves them all between a few atoms
 _value_range = lru_cache(maxsize=4)(Table.value_range)  # every seed asks for the same
 
@@ -22,12 +23,13 @@ class Support(nn.Module):
     """The atoms are evenly spaced from `v_min` to `v_max`. An end that is not set widens to cover the returns seen.
 
     With `fit_range`, a range that is set and does not suit the rewards is refitted: to the optimal values if the
-    transition table is known, and otherwise by widening it likewise.
+    transition table is known, and otherwise by widening it likewise, from nothing with `scale_rewards`.
     """
 
     def __init__(self, settings: DQN, table: Table | None, device: torch.device) -> None:
         super().__init__()
         self.atoms = torch.zeros(settings.atoms, device=device)
+        self._has_own_unit = settings.scale_rewards
         self._ends = (0.0, 0.0)  # as far as the returns seen have called for
         self._sum, self._lowest, self._highest = torch.zeros(3)  # of rewards, and the sums that need no wider range
         self.fit(settings, table)
@@ -41,6 +43,8 @@ class Support(nn.Module):
             start, end = fitted[0] if v_min is None else v_min, fitted[1] if v_max is None else v_max
             if low < start or high > end or 0 < _MOST_SLACK * (fitted[1] - fitted[0]) < end - start:
                 v_min, v_max = fitted
+        if settings.fit_range and settings.scale_rewards and table is None:  # that range may be for other units
+            v_min = v_max = None
         self._given = v_min, v_max
         self._follows_past_given = settings.fit_range and table is None and not settings.clip_rewards
         self._place_atoms()
@@ -61,9 +65,10 @@ class Support(nn.Module):
             self._place_atoms()
 
     def _widen(self) -> None:
-        """To a power of 2: few large moves disturb the network less than many small ones."""
+        """To a power of 2, times a unit: few large moves disturb the network less than many small ones."""
         if math.isfinite(total := float(self._sum)):
-            end = math.copysign(2.0 ** math.ceil(math.log2(abs(total) * _HEADROOM)), total)
+            unit = (max(map(abs, self._ends)) or _FIRST_END * abs(total)) if self._has_own_unit else 1.0
+            end = math.copysign(unit * 2.0 ** math.ceil(math.log2(abs(total) * _HEADROOM / unit)), total)
             self._ends = min(self._ends[0], end), max(self._ends[1], end)
             self._place_atoms()
 

@@ -24,7 +24,7 @@ class LinearSarsaLearner(DeepLearner):
     def __init__(self, interface: Interface, settings: LinearSarsa, seed: int) -> None:
         super().__init__(interface, settings, seed)
         self.data = RollingOut(steps=1)
-        self.policy = TileValues(interface, settings.tilings, settings.tiles)
+        self.policy = TileValues(interface, settings)
         self.epsilon_greedy = EpsilonGreedy(seed)
         self.next_action = torch.zeros(1)  # SARSA must take the very action that it bootstrapped from
 

@@ -1,9 +1,11 @@
 """Linear SARSA: settings, presets and card."""
 
+from typing import ClassVar
+
 from rlcore.core.algorithm import Algorithm, Card
 from rlcore.core.memory_needs import estimator
-from rlcore.core.settings import Presets, setting
-from rlcore.deep.spec import SEED_SET, Approximation
+from rlcore.core.settings import Presets, Values, setting
+from rlcore.deep.spec import SEED_SET, Approximation, normalise_observations
 from rlcore.envs.presets import ANY, CONTINUOUS, NUMBERED
 
 
@@ -43,6 +45,10 @@ class LinearSarsa(Approximation):
         le=100,
         search=(2, 3, 4, 6, 8, 12, 16),
     )
+    normalise_observations: bool = normalise_observations()
+
+    in_unknown_units: ClassVar[Values] = {"normalise_observations": True}
+    added_later: ClassVar[Values] = {"normalise_observations": False}
 
 
 PRESETS: Presets = {

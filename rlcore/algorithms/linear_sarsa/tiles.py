@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rlcore.algorithms.linear_sarsa.spec import LinearSarsa
 from rlcore.deep.binding import DONE
 from rlcore.deep.interface import Interface
 from rlcore.deep.nn.primitives import FLOAT_ROWS, FLOATS, STREAM, compute, kernel
@@ -13,6 +14,7 @@ from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States, Vectors
 
 HASH_BITS, HASH_SHIFT = 14, 40  # tiles are hashed to 2¹⁴ weights for each tiling and action, however many there are
+_STANDARDISED_WIDTH = 6.0  # the standard deviations that `tiles` tiles cover
 
 
 def weights_shape(interface: Interface, tilings: int) -> tuple[int, int]:
@@ -22,10 +24,13 @@ def weights_shape(interface: Interface, tilings: int) -> tuple[int, int]:
 
 
 class TileValues(ActionValues):
-    def __init__(self, interface: Interface, tilings: int, tiles: int) -> None:
-        super().__init__(interface, torch.device("cpu"), threads=1)
+    def __init__(self, interface: Interface, settings: LinearSarsa) -> None:
+        super().__init__(interface, settings, torch.device("cpu"))
+        tilings, tiles = settings.tilings, settings.tiles
         self.weights = torch.from_numpy(np.zeros(weights_shape(interface, tilings), np.float32))
         widths = interface.encoder.widths if isinstance(interface.encoder, Vectors) else np.zeros(0)
+        if self.inputs.standardises:
+            widths = np.full_like(widths, _STANDARDISED_WIDTH)
         self.density = torch.tensor(tiles / widths, dtype=torch.float32)
         # Shifts of 1, 3, 5 … units along the axes keep the tilings from lining up on a diagonal.
         shifts = np.outer(np.arange(tilings), 2 * np.arange(len(widths)) + 1) % tilings / tilings

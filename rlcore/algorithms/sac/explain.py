@@ -17,6 +17,7 @@ from rlcore.deep.nn.random import Purpose, Random
 class SACExplainer(TD3Explainer):
     measures = (*TD3Explainer.measures, "entropy", "entropy_weight", "gradient_variance")
     readings, measured_updates = ("entropy_weight",), 2
+    reward_powers = TD3Explainer.reward_powers | {"alpha": 1, "entropy_weight": 1, "gradient_variance": 2}
 
     def __init__(self, learner: Any, seed: int) -> None:
         super().__init__(learner, seed)

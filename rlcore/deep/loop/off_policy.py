@@ -20,6 +20,7 @@ from rlcore.deep.explainer import Explainer
 from rlcore.deep.learner import Batch, DeepLearner, Replaying, Terms
 from rlcore.deep.loop.clock import Stepping, follow_schedules, has_steps, linear_schedule, progress_of, take_step
 from rlcore.deep.loop.programs import Programs
+from rlcore.deep.loop.scaling import Moments, Scaling, note_observation, note_reward
 from rlcore.deep.loop.seed_loop import SeedLoop, Shared, act, as_actions, measured_update, write_action
 from rlcore.deep.nn.optimiser import Adam
 from rlcore.deep.nn.random import Purpose, new_stream
@@ -48,7 +49,14 @@ class _Learning(NamedTuple):
 
 @compiled
 def run(
-    _: int, stepping: Stepping, plan: Any, replay: Replay, priorities: PriorityArrays, acting: _Acting, learn: Function
+    _: int,
+    stepping: Stepping,
+    plan: Any,
+    replay: Replay,
+    priorities: PriorityArrays,
+    moments: Moments,
+    acting: _Acting,
+    learn: Function,
 ) -> int:
     clock, step, status = stepping.clock, stepping.latest, DONE
     while status == DONE and has_steps(stepping):
@@ -65,7 +73,10 @@ def run(
         slot = add_step(replay, step, stepping.envs.action[0], stepping.next_obs, stepping.envs.obs[0])
         add_priority(priorities, slot)
         acting.observed[0], acting.observed[1], acting.observed[2] = step.reward, step.terminated, step.done
-        status = call(acting.observe, 0)
+        if step.done:
+            note_observation(moments, stepping.next_obs)
+        note_observation(moments, stepping.envs.obs[0])
+        status = note_reward(moments, step.reward, clock.updates > 0) or call(acting.observe, 0)
         is_due = clock.steps % plan.train_every == 0 or clock.steps % plan.target_every == 0
         if is_due and status == DONE and clock.steps >= plan.learning_starts:
             follow_schedules(stepping)
@@ -109,6 +120,7 @@ class OffPolicyLoop(SeedLoop):
         limit = settings.buffer_size if self.data.samples else settings.train_every + settings.n_step
         self.buffer = ReplayBuffer(interface, limit, envs.arrays.obs[0])
         self.priorities = Priorities(self.data.priority, getattr(settings, "priority_alpha", 0.0))
+        self.scaling = Scaling(learner, envs.arrays.obs[0])
         self.batch, self._stream = BatchArrays.empty(interface, self.batch_size), new_stream(envs.seed, Purpose.REPLAY)
         self._draws = np.zeros((RECENT_BATCHES, 1 + self.batch_size), np.int64)
 
@@ -136,7 +148,7 @@ class OffPolicyLoop(SeedLoop):
             observed,
         )
         self.learn = bind(learn, self.clock, plan, replay, priorities, learning)
-        self.run = bind(run, self._stepping(), plan, replay, priorities, acting, self.learn)
+        self.run = bind(run, self._stepping(), plan, replay, priorities, self.scaling.arrays(), acting, self.learn)
         self.results = partial(_with_batch, update.results, self.batch)
 
     def _plan(self) -> Any:
@@ -171,6 +183,7 @@ class OffPolicyLoop(SeedLoop):
     def declare_state(self, io: SeedIO) -> None:
         super().declare_state(io)
         self.buffer.declare_state(io / "replay")
+        self.scaling.declare_state(io)
         if self.data.priority:
             self.priorities.reserve(self.buffer.capacity)
             self.priorities.declare_state(io / "priorities", self.buffer.size)
@@ -204,7 +217,8 @@ def _update_target(learner: DeepLearner) -> None:
 
 def _batch(learner: Any, *arrays: Tensor) -> Batch:
     obs, action, reward, discount, next_obs, weight = (each.to(learner.device) for each in arrays)
-    inputs = learner.policy.inputs
+    policy, inputs = learner.policy, learner.policy.inputs
+    reward = reward / policy.reward_scale if policy.scales_rewards else reward
     return Batch(inputs(obs), as_actions(learner, action), reward, discount, inputs(next_obs), weight)
 
 

@@ -115,17 +115,10 @@ class OnPolicyLoop(SeedLoop):
         super().__init__(learner, explainer, envs, settings, shared)
         assert isinstance(learner.data, RollingOut)
         self.data, self.n_envs = learner.data, len(envs.arrays.obs)
-        policy: Any = learner.policy
-        self.buffer = RolloutBuffer(envs.interface, self.n_envs, self.data)
-        self._scales_rewards, standardises = getattr(settings, "scale_rewards", False), policy.inputs.standardises
-        unused = np.zeros(0, np.float32)
-        self.statistics = Statistics(
-            np.zeros((3, envs.interface.obs_size * standardises)),
-            np.zeros((3, int(self._scales_rewards))),
-            policy.inputs.centre.numpy() if standardises else unused,
-            policy.inputs.scale.numpy() if standardises else unused,
-            policy.reward_scale.numpy().reshape(1) if self._scales_rewards else np.ones(1, np.float32),
-        )
+        self.buffer, policy = RolloutBuffer(envs.interface, self.n_envs, self.data), learner.policy
+        observations, centre, scale = policy.inputs.statistics()
+        returns, reward_scale = np.zeros((3, int(policy.scales_rewards))), policy.reward_scale.numpy().reshape(1)
+        self.statistics = Statistics(observations, returns, centre, scale, reward_scale)
 
     @property
     def update_period(self) -> tuple[int, int]:
@@ -170,7 +163,7 @@ class OnPolicyLoop(SeedLoop):
 
     def declare_state(self, io: SeedIO) -> None:
         super().declare_state(io)
-        if self.data.steps + self.data.kept > 1 or self._scales_rewards:
+        if self.data.steps + self.data.kept > 1 or self.statistics.returns.size:
             self.buffer.declare_state(io / "rollout")
         if self.data.episodes:
             counts = self.buffer.counts

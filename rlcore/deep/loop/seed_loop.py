@@ -122,14 +122,15 @@ def measured_update(explainer: Explainer, data: Any, totals: Tensor, to_measure:
     explainer.before_update()
     terms = explainer.learner.update(data)
     terms |= explainer.measure(data, terms)
-    _note(explainer, terms, totals)
+    shown = explainer.unscaled(terms)
+    _note(explainer, shown, totals)
     if explainer.measured_updates:
         if to_measure > 0:
             to_measure -= 1
-            _note(explainer, explainer.measure_closely(data, terms), totals, counts_nan=False)
+            _note(explainer, explainer.unscaled(explainer.measure_closely(data, terms)), totals, counts_nan=False)
         else:
             explainer.skip_measuring()
-    return terms
+    return shown
 
 
 @torch.no_grad()

@@ -1,11 +1,13 @@
 """From encoded observations to what a network reads, and the running statistics that may standardise them."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from rlcore.core.jit import compiled
-from rlcore.envs.spaces.encoding import DrawnStates, Encoder, States
+from rlcore.envs.spaces.encoding import DrawnStates, Encoder, Pictures, States
 
 STANDARDISED_LIMIT = 5.0  # standard deviations
 _SMALLEST_STD = 1e-6  # relative to the rms: anything smaller is rounding error
@@ -14,13 +16,19 @@ _SMALLEST_STD = 1e-6  # relative to the rms: anything smaller is rounding error
 class Inputs(nn.Module):
     """A state's index stays an index. Anything else becomes a vector, (encoded − centre) × scale."""
 
-    def __init__(self, encoder: Encoder, standardises: bool = False) -> None:
-        """If it `standardises`, the training loop keeps `centre` and `scale` at the running mean and 1 / std."""
+    def __init__(self, encoder: Encoder, settings: Any = None) -> None:
+        """If it `standardises`, the training loop keeps `centre` and `scale` at the running mean and 1 / std.
+
+        All the pixels of an image share one mean and std, since a convolution treats them alike.
+        """
         super().__init__()
-        self.standardises, self._has_states = standardises, isinstance(encoder, States)
+        is_image, self._has_states = isinstance(encoder, Pictures), isinstance(encoder, States)
+        switch, shape = ("normalise_images", (1,)) if is_image else ("normalise_observations", encoder.shape)
+        self.standardises = standardises = getattr(settings, switch, False) and not self._has_states
+        self.clips = standardises and not is_image  # the few pixels of a small object lie far from the mean
         self.map = torch.tensor(encoder.map) if isinstance(encoder, DrawnStates) else None
-        self.centre = torch.zeros(encoder.shape) if standardises else torch.tensor(encoder.centre)
-        self.scale = torch.ones(encoder.shape) if standardises else torch.tensor(encoder.scale)
+        self.centre = torch.zeros(shape) if standardises else torch.tensor(encoder.centre)
+        self.scale = torch.ones(shape) if standardises else torch.tensor(encoder.scale)
 
     def forward(self, encoded: Tensor) -> Tensor:
         """`encoded` has a row of floats for each observation."""
@@ -31,18 +39,30 @@ class Inputs(nn.Module):
         if self._has_states:
             return encoded[:, 0].long()
         scaled = (encoded - self.centre.to(device) if self.centre.dim() else encoded) * self.scale.to(device)
-        return scaled.clamp(-STANDARDISED_LIMIT, STANDARDISED_LIMIT) if self.standardises else scaled
+        return scaled.clamp(-STANDARDISED_LIMIT, STANDARDISED_LIMIT) if self.clips else scaled
+
+    def statistics(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For the training loop: new totals, and the memory of `centre` and `scale`. All are empty if not used."""
+        if not self.standardises:
+            return np.zeros((3, 0)), np.zeros(0, np.float32), np.zeros(0, np.float32)
+        return np.zeros((3, len(self.centre))), self.centre.numpy(), self.scale.numpy()
+
+
+@compiled
+def add_sample(totals: np.ndarray, sample: np.ndarray) -> None:
+    """`totals` are the count, the sum and the sum of squares of each entry. With one column, of all the entries."""
+    for at in range(len(sample) if totals.shape[1] else 0):
+        column, entry = min(at, totals.shape[1] - 1), np.float64(sample[at])
+        totals[0, column] += 1
+        totals[1, column] += entry
+        totals[2, column] += entry * entry
 
 
 @compiled
 def add_samples(totals: np.ndarray, samples: np.ndarray, count: int) -> None:
-    """`totals` are the count, the sum and the sum of squares of each column. Add the first `count` rows."""
+    """The first `count` rows."""
     for row in range(count):
-        for column in range(totals.shape[1]):
-            sample = np.float64(samples[row, column])
-            totals[0, column] += 1
-            totals[1, column] += sample
-            totals[2, column] += sample * sample
+        add_sample(totals, samples[row])
 
 
 @compiled

@@ -99,6 +99,15 @@ class Network(nn.Module):
             vectors.copy_(torch.from_numpy(rows).view_as(vectors))
 
 
+class ValueNetwork(Network):
+    """Its outputs are values, in units of the policy's `reward_scale`."""
+
+    def multiply_outputs(self, factor: float) -> None:
+        for copy in range(self.copies):
+            for array in self.by_layer(copy)[-1]:
+                array.detach().mul_(factor)
+
+
 class LearnedNumber(Network):
     """One number, which an optimiser can train as it would a network."""
 

@@ -39,7 +39,7 @@ class Actor(ActorPolicy):
     outputs_per_action = 1
 
     def __init__(self, interface: Interface, settings: Any, seed: int, device: torch.device, critics: int) -> None:
-        super().__init__(interface, device, settings.threads)
+        super().__init__(interface, settings, device)
         layers = actor_layers(interface, settings.hidden, self.outputs_per_action)
         self.network = Network.initial(layers, generator(seed, Purpose.WEIGHTS), device)
         layers = critic_layers(interface, settings.hidden)
@@ -47,7 +47,7 @@ class Actor(ActorPolicy):
 
     @abstractmethod
     def q(self, obs: Tensor, action: Tensor) -> Tensor:
-        """The value that the actor maximises."""
+        """The value that the actor maximises, in units of `reward_scale`."""
 
     @abstractmethod
     def density(self, obs: Tensor) -> np.ndarray | None:
@@ -55,14 +55,15 @@ class Actor(ActorPolicy):
 
     def greedy_and_value(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         action = self.greedy(obs)
-        return action, self.q(obs, action)
+        return action, self.unscaled(self.q(obs, action))
 
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         return {"state_value": self.decide(encoded)[1]}
 
     def q_of(self, encoded: np.ndarray, actions: np.ndarray) -> np.ndarray:
         with self.reading(encoded) as obs:
-            return self.q(obs, torch.tensor(actions, dtype=torch.float32, device=self.device)).numpy(force=True)
+            q = self.q(obs, torch.tensor(actions, dtype=torch.float32, device=self.device))
+        return self.unscaled(q).numpy(force=True)
 
     def curves(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         greedy, bounds = self.greedy_actions(encoded), self.interface.actions

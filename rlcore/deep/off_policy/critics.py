@@ -8,7 +8,7 @@ from torch import Tensor
 
 from rlcore.deep.interface import Interface
 from rlcore.deep.nn.layers import Dense, Layer, Readout, layers_for
-from rlcore.deep.nn.networks import Network
+from rlcore.deep.nn.networks import ValueNetwork
 from rlcore.envs.spaces.encoding import States
 
 _STATE_FEATURES = 32  # the size of a discrete state's embedding
@@ -24,7 +24,7 @@ def critic_layers(interface: Interface, hidden: Sequence[int]) -> list[Layer]:
     return [*features, *layers_for((inputs + interface.actions.size,), widths), Readout(widths[-1], 1)]
 
 
-class Critics(Network):
+class Critics(ValueNetwork):
     """One critic, or twins that are independent but for their target."""
 
     def of_each(self, obs: Tensor, action: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """The inspector's lines for a critic's update: the first transition of the latest batch."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from rlcore.core.update import Experience, Line, Update, line
@@ -12,7 +14,10 @@ class CriticExplainer(Explainer):
 
     measures: tuple[str, ...] = ("policy_loss", "value_loss", "td_error")
     paced_by = ("learning_starts", "train_every")
-    if_diverged = "Lower learning_rate, or make the rewards smaller"
+    if_diverged = "Lower learning_rate, or use scale_rewards"
+    reward_powers: ClassVar[dict[str, int]] = {"value_loss": 2} | dict.fromkeys(
+        ("q", "next_q", "next_value", "target", "td_error", "policy_loss"), 1
+    )
 
     def measure(self, batch: Batch, terms: Terms) -> Terms:
         return {"td_error": (terms["q"].detach() - terms["target"]).abs()}

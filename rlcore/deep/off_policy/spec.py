@@ -8,7 +8,7 @@ from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import lookahead, setting
 from rlcore.deep.spec import (
     SEED_SET,
-    Neural,
+    ScaledValues,
     batch_size,
     buffer_size,
     gradient_steps,
@@ -24,7 +24,7 @@ def actor_rate_setting(default: float, search=(0.1, 0.3, 1.0)) -> Any:
     return setting(default, "Actor's learning rate factor", help, live=True, gt=0, le=100)
 
 
-class OffPolicy(Neural):
+class OffPolicy(ScaledValues):
     actor_rate: float = actor_rate_setting(1.0)
     n_step: int = lookahead(1, main=False)
     learning_starts: int = learning_starts()

@@ -13,7 +13,6 @@ from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.random import Purpose, Random, generator
 from rlcore.deep.on_policy.spec import Actor
 from rlcore.deep.policy import LEVELS, ActorPolicy
-from rlcore.envs.spaces.encoding import Vectors
 
 _ACTIVATIONS = {"tanh": torch.tanh_, "relu": torch.relu_}
 _MASKED_LOGIT = -1e9  # for an illegal action: finite, so that 0 × log 0 comes out as 0
@@ -23,11 +22,9 @@ class StochasticPolicy(ActorPolicy):
     def __init__(
         self, interface: Interface, settings: Actor, seed: int, device: torch.device, has_critic: bool = True
     ) -> None:
-        standardises = getattr(settings, "normalise_observations", False) and isinstance(interface.encoder, Vectors)
-        super().__init__(interface, device, settings.threads, standardises)
+        super().__init__(interface, settings, device)
         self.has_critic, activation = has_critic, _ACTIVATIONS[settings.activation]
         self.distribution: type[Softmax | Gaussian] = Softmax if interface.n_actions else Gaussian
-        self.reward_scale = torch.ones(())  # the size of a typical return, which is the critic's unit
         layers = actor_layers(interface, settings)
         self.actor = Network.initial(layers, generator(seed, Purpose.WEIGHTS), device, activation)
         if has_critic:

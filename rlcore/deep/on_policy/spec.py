@@ -1,12 +1,12 @@
 """The settings of the on-policy learners."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from rlcore.core.algorithm import Algorithm
 from rlcore.core.memory_needs import estimator
-from rlcore.core.settings import setting
-from rlcore.deep.spec import SEED_SET, Networked, Neural
+from rlcore.core.settings import Values, setting
+from rlcore.deep.spec import SEED_SET, Networked, Neural, normalise_observations, scale_rewards
 
 When = dict[str, list[Any]] | None
 
@@ -78,12 +78,10 @@ class PolicyGradient(Actor, Neural):
         le=100,
         search=(0.0, 0.003, 0.01, 0.03, 0.1, 0.3),
     )
-    normalise_observations: bool = setting(
-        True, "Normalise observations", "Standardise vector observations by their running mean and standard deviation."
-    )
-    scale_rewards: bool = setting(
-        True, "Scale rewards", "Divide rewards by the size of a typical return, so that their scale does not matter."
-    )
+    normalise_observations: bool = normalise_observations(True)
+    scale_rewards: bool = scale_rewards(True)
+
+    added_later: ClassVar[Values] = {"normalise_images": False}
 
 
 class Rollouts(PolicyGradient):

@@ -17,7 +17,7 @@ def network_choice(policy: Any, encoded: Value) -> Value:
     """The index of the greedy action, or continuous actions in −1 … 1."""
     actions, inputs = policy.interface.actions, policy.inputs
     obs = (encoded - inputs.centre.numpy()) * inputs.scale.numpy()
-    if inputs.standardises:
+    if inputs.clips:
         obs = np.maximum(np.minimum(obs, np.float32(STANDARDISED_LIMIT)), np.float32(-STANDARDISED_LIMIT))
     if hasattr(policy, "features"):  # tile coding
         return _tiles(policy, obs).rows_of(policy.weights.numpy()).sum(1).argmax(1)
