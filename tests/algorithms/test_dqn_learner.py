@@ -59,6 +59,7 @@ def spoiled(reward):
 )
 def test_a_diverged_seed_stops_with_its_history_and_the_others_go_on(algorithm, reward, cause):
     settings = {"seeds": [5, 6], "steps": 300} | ({} if algorithm == "linear-sarsa" else QUICK)
+    settings |= {"scale_rewards": False} if algorithm == "dqn" else {}  # or it would cope with that reward
     healthy = rlcore.train(algorithm, spoiled(1.0), **settings)
     with pytest.warns(RuntimeWarning, match=f"Seed 6 stopped at step .*{cause}"):
         run = rlcore.train(algorithm, spoiled(reward), **settings)

@@ -42,6 +42,7 @@ class Spoilable(Target):
 
 @every_arm
 def test_a_seed_that_diverges_stops_and_spares_the_others(algorithm, settings):
+    settings = settings | {"scale_rewards": False}  # or it would cope with that reward
     sound = finished(algorithm, Spoilable, (0, 1), steps=40, **settings)
     subject = learner(algorithm, Spoilable, (0, 1), steps=40, **settings)
     subject.advance(20)
