@@ -93,10 +93,10 @@ def test_a_rate_that_is_far_too_high(world, algorithm, rate, steps, sign):
 
 def test_rewards_in_the_thousands_are_named_in_an_environment_with_no_preset():
     env, _ = environment("own steering", reward_scale=10_000)
-    wanted = Experiment(env=env, arms=[arm("dqn", None, **SMALL)], seeds=[0], budget=Budget(steps=3000))
+    unscaled = arm("dqn", None, **SMALL, scale_rewards=False)
+    wanted = Experiment(env=env, arms=[unscaled], seeds=[0], budget=Budget(steps=3000))
     found = first(by_topic(ending(wanted)))
-    assert (found.topic, found.remedy) == ("reward scale", Remedy(reward_factor=1e-4))
-    assert found.advice == "multiply every reward by 0.0001, and start the run again."
+    assert (found.topic, found.remedy) == ("reward scale", Remedy({"scale_rewards": True}))
 
 
 @pytest.mark.parametrize(
@@ -224,9 +224,11 @@ def test_the_best_possible_return_is_not_told_to_run_longer():
     assert first(found).headline == "Its greedy return is optimal."
 
 
-def test_advice_on_the_scale_of_rewards_gives_back_the_usual_cliff():
+def test_large_rewards_on_a_map_are_named_only_if_they_are_not_scaled():
     cliff = ENVIRONMENTS["cliff"].grid.but(step_reward=-1000, goal_reward=-1000, cliff_reward=-100_000)
-    assert findings(cliff, ("dqn", SMALL), steps=1500)["reward scale"].remedy.reward_factor == 0.001
+    unscaled, scaled = (findings(cliff, ("dqn", SMALL | {"scale_rewards": each}), steps=1500) for each in (False, True))
+    assert unscaled["reward scale"].remedy == Remedy({"scale_rewards": True})
+    assert "reward scale" not in scaled
 
 
 def test_a_harder_map_is_not_a_collapse():

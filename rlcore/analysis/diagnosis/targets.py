@@ -43,10 +43,9 @@ def reward_scale(case: Evidence) -> Cause | None:
     else:
         return None
     size = typical if too == "small" else max(typical, largest / _LARGE_REWARDS)
-    remedy = Remedy(reward_factor=10.0 ** -round(np.log10(size) + 0.2))
     sizes = f"are about {number(typical, 2)}" if typical == size else f"reach {number(largest, 2)}"
     reason = f"Its rewards {sizes} in size. {why}"
-    remedy = Remedy({"scale_rewards": True}) if hasattr(settings, "scale_rewards") else remedy
+    remedy = Remedy({"scale_rewards": True})
     sign = misjudged_values(case) or slow_rise(case)
     return Cause("reward scale", f"The scale of the rewards {{}} too {too}.", sign, reason, remedy)
 
