@@ -108,4 +108,6 @@ class Settings(Model):
         if "alpha" in given and "sample_average" in names:
             implied["sample_average"] = False
         implied |= {switch: False for name, switch in self.switches_off.items() if name in given}
+        if names.keys() - given.keys() <= self.added_later.keys():  # as in a file of an earlier release
+            implied |= self.added_later
         return self.but(**implied | given)

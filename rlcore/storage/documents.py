@@ -20,7 +20,6 @@ from rlcore.storage.typed_values import NONE, typed_keys, typed_values
 
 FORMAT = 1
 MAX_CHANGES = 10_000
-SINCE_FIRST_RELEASE = ("fit_range",)  # settings that the oldest files lack, beside those that are `added_later`
 OWN_FUNCTION = "function"  # stands for an environment that a function made, which no file can hold
 
 Document = dict[str, Any]
@@ -161,9 +160,6 @@ def _arm(table: Mapping[str, Any], preset: str | None, number: int) -> Arm:
             raise ValueError('It needs a name, such as algorithm = "sarsa".')
         algorithm, label = str(given.pop("algorithm")).strip().lower(), given.pop("label", "")
         settings = preset_settings(algorithm, preset)
-        # An earlier release stated every setting that it had.
-        if type(settings).model_fields.keys() - given.keys() <= {*settings.added_later, *SINCE_FIRST_RELEASE}:
-            given = settings.added_later | given
         return Arm.checked(
             algorithm=algorithm, label=label, settings=settings.revised(**typed_values(given, type(settings)))
         )

@@ -174,6 +174,7 @@ class DQN(ScaledValues, Approximation):
 
     named_switches: ClassVar[tuple[str, ...]] = (*_EXTENSIONS, "replay", "target_network")
     switches_off: ClassVar[dict[str, str]] = {"v_min": "fit_range", "v_max": "fit_range"}
+    added_later: ClassVar[Values] = ScaledValues.added_later | {"fit_range": False}
 
     def method_title(self) -> str:
         used = [name for name in _EXTENSIONS if getattr(self, name) and self.matters(name)]
