@@ -220,7 +220,7 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: b
         if built_in and "rgb_array" in modes:
             make_rendered = partial(make, render_mode="rgb_array")
         elif "rgb_array" in modes or (not modes and type(env.unwrapped).render is not gym.Env.render):
-            make_rendered = partial(RemoteEnv, partial(make_drawing, make))
+            make_rendered = partial(RemoteEnv, partial(guarded, partial(make_drawing, make)))
         home = getattr(make, "home", None)
         return Environment(
             name,

@@ -1,11 +1,13 @@
 """Greedy evaluation, which every trained agent supports."""
 
 from contextlib import closing
+from functools import cached_property
 
 import numpy as np
 
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import Job, complete, episode_seed, playing, step_cap
+from rlcore.envs.spaces.masks import MaskReader
 
 
 class Evaluable:
@@ -14,8 +16,14 @@ class Evaluable:
     _environment: Environment
     _seed: int
 
-    def act(self, observation: object, greedy: bool = True) -> object:
+    def act(self, observation: object, mask: object = None, greedy: bool = True) -> object:
+        """`mask` is the state's action mask, in any form that an environment may give it."""
         raise NotImplementedError
+
+    @property
+    def environment(self) -> Environment:
+        """What it is scored in."""
+        return self._environment
 
     @property
     def greedy_policy(self) -> np.ndarray | None:
@@ -34,3 +42,13 @@ class Evaluable:
                 seed = episode_seed(self._seed, episode, "evaluation")
                 results[:, episode] = yield from playing(env, self.act, seed, cap)
         return results
+
+    def _legal(self, mask: object) -> np.ndarray | None:
+        """Whether a caller's mask allows each numbered action."""
+        if isinstance(mask, bool):
+            raise ValueError(f"An action mask comes after the observation. Write greedy={mask} by name.")
+        return None if mask is None else self._mask_reader.read(mask)
+
+    @cached_property
+    def _mask_reader(self) -> MaskReader:
+        return MaskReader(self._environment.action_space)

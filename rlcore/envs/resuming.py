@@ -6,11 +6,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlcore.envs.user.guard import is_legal
+
 
 def replay_actions(env: gym.Env[Any, Any], seed: int, actions: Iterable[Any]) -> tuple[Any, float]:
-    """The observation and the return that these actions lead to. The return is NaN if the episode ends on the way."""
+    """The observation and the return that these actions lead to. NaN if one is illegal, or the episode ends."""
     (observation, _), total = env.reset(seed=seed), 0.0
     for action in actions:
+        if not is_legal(env, action):
+            return observation, np.nan
         observation, reward, terminated, truncated, _ = env.step(action)
         if terminated or truncated:
             return observation, np.nan

@@ -18,6 +18,7 @@ from rlcore.envs.spaces.numbering import Numbering, number_space
 from rlcore.envs.user.mistakes import Mistake, place_of, raised
 from rlcore.plugins.spec import Plugin
 
+_MASKS = ("mask", "next_mask")
 _STREAM = 7  # keeps its generator apart from others that are made from the same seed
 
 
@@ -48,17 +49,25 @@ class Adapter:
         """Never the environment's own array, which it may reuse."""
         return self.states.encode(observation) if self.states else deepcopy(observation)
 
-    def act(self, state: Any, greedy: bool = False) -> Any:
-        action = self._call(
-            "act", self.instance.act, state, **({"greedy": greedy} if self.plugin.acts_greedily else {})
-        )
+    def act(self, state: Any, mask: np.ndarray | None = None, greedy: bool = False) -> Any:
+        options: dict[str, Any] = {"greedy": greedy} if self.plugin.acts_greedily else {}
+        if self.plugin.takes_mask:
+            options["mask"] = self._own_mask(mask)
+        action = self._call("act", self.instance.act, state, **options)
         if self.actions and self.plugin.numbers_actions:
-            if isinstance(action, Integral) and 0 <= int(action) < self.actions.size:
-                return int(action)
-            raise self._wrong("act", action, f"a whole number from 0 to {self.actions.size - 1}")
-        if not self._is_action(action):
+            if not (isinstance(action, Integral) and 0 <= int(action) < self.actions.size):
+                raise self._wrong("act", action, f"a whole number from 0 to {self.actions.size - 1}")
+            action = int(action)
+        elif not self._is_action(action):
             raise self._wrong("act", action, f"an action of {self._action_space}")
+        if mask is not None and not mask[self.number(action)]:
+            fix = ": write act(self, state, mask), and take `next_mask` in learn" * (not self.plugin.takes_mask)
+            raise self._wrong("act", action, f"an action that the environment's action mask allows{fix}")
         return action
+
+    def _own_mask(self, mask: np.ndarray | None) -> np.ndarray | None:
+        """A copy, which allows every action where the environment has no masks. None for continuous actions."""
+        return self.actions and (np.ones(self.actions.size, bool) if mask is None else mask.copy())
 
     def for_environment(self, action: Any) -> Any:
         return self.actions.decode(action) if self.actions and self.plugin.numbers_actions else deepcopy(action)
@@ -69,7 +78,8 @@ class Adapter:
         return action if self.plugin.numbers_actions else self.actions.encode(action)
 
     def learn(self, **step: Any) -> None:
-        self._call("learn", self.instance.learn, **{name: step[name] for name in self.plugin.step})
+        given = {name: self._own_mask(step[name]) if name in _MASKS else step[name] for name in self.plugin.step}
+        self._call("learn", self.instance.learn, **given)
 
     def values(self, state: Any) -> np.ndarray:
         return np.array(self._whole_table()[state]) if self._table else self._row("q_values", state)

@@ -1,6 +1,7 @@
 """A user's learner as an agent, where it has no table to stand in for it."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium import spaces
 from rlcore.envs.environment import Environment
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job
+from rlcore.envs.spaces.masks import among_legal, best_legal
 from rlcore.plugins.adapter import Adapter
 
 
@@ -24,40 +26,42 @@ class PluginAgent(Evaluable):
 
     v = q
 
-    def act(self, observation: Any, greedy: bool = True) -> Any:
-        return _act(self._adapter, observation, greedy)
+    def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
+        return _act(self._adapter, observation, self._legal(mask), greedy)
 
-    def q_values(self, observation: Any) -> np.ndarray:
+    def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
         if not self._adapter.has_values:
             raise ValueError("It shows no action values: give its class a method q_values(self, state).")
-        return self._adapter.values(self._adapter.see(observation))
+        q, legal = self._adapter.values(self._adapter.see(observation)), self._legal(mask)
+        return q if legal is None else np.where(legal, q, -np.inf)
 
-    def value(self, observation: Any) -> float:
-        return float(self.q_values(observation).max())
+    def value(self, observation: Any, mask: Any = None) -> float:
+        return float(self.q_values(observation, mask).max())
 
-    def probabilities(self, observation: Any) -> np.ndarray:
+    def probabilities(self, observation: Any, mask: Any = None) -> np.ndarray:
         if not self._adapter.has_probabilities:
             raise ValueError("It shows no probabilities: give its class a method probabilities(self, state).")
-        return self._adapter.probabilities(self._adapter.see(observation))
+        return among_legal(self._adapter.probabilities(self._adapter.see(observation)), self._legal(mask))
 
-    def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+    def explain(self, observations: Iterable[Any], masks: Iterable[Any] | None = None) -> dict[str, np.ndarray]:
         adapter, observations = self._adapter, self._as_observed(observations)
         if adapter.has_values or adapter.has_probabilities:
             name, read = ("q", self.q_values) if adapter.has_values else ("chances", self.probabilities)
-            return {name: np.array(list(map(read, observations)))}
+            return {name: np.array(list(map(read, observations, repeat(None) if masks is None else masks)))}
         space = self._environment.action_space
         if adapter.actions or not space.is_np_flattenable:
             return {}
         return {"action": np.array([spaces.flatten(space, self.act(each)) for each in observations])}
 
-    def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+    def outline(self, observations: Iterable[Any], masks: Iterable[Any] | None = None) -> dict[str, np.ndarray]:
         """The `value` and the greedy `action` in each, as for a network's agent."""
         observations, actions = self._as_observed(observations), self._adapter.actions
-        parts = self.explain(observations)
+        masks = [None] * len(observations) if masks is None else list(masks)
+        parts = self.explain(observations, masks)
         if "q" in parts:
             return {"value": parts["q"].max(axis=1), "action": parts["q"].argmax(axis=1)}
         if actions:
-            chosen = np.array([actions.encode(self.act(each)) for each in observations])
+            chosen = np.array([actions.encode(action) for action in map(self.act, observations, masks)])
             parts = {"chances": chosen[:, None] == np.arange(actions.size)} | parts | {"action": chosen}
         return parts | {"value": np.full(len(observations), np.nan)}
 
@@ -71,9 +75,9 @@ class PluginAgent(Evaluable):
         return Evaluable.playing(PluginAgent(self._adapter.frozen(), self._environment, self._seed), episodes, longest)
 
 
-def _act(adapter: Adapter, observation: Any, greedy: bool) -> Any:
+def _act(adapter: Adapter, observation: Any, legal: np.ndarray | None, greedy: bool) -> Any:
     state = adapter.see(observation)
     scores = adapter.values if adapter.has_values else adapter.probabilities if adapter.has_probabilities else None
     if greedy and scores and adapter.actions and not adapter.plugin.acts_greedily:
-        return adapter.actions.decode(int(scores(state).argmax()))
-    return adapter.for_environment(adapter.act(state, greedy))
+        return adapter.actions.decode(best_legal(scores(state), legal))
+    return adapter.for_environment(adapter.act(state, legal, greedy))

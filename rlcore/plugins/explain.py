@@ -28,8 +28,9 @@ def _targets(step: Experience, observed: ObservedUpdate, gamma: float) -> tuple[
     next_values = {"Q-learning": ("max Q(s′, ·)", row.max())}
     if step.next_action is not None:
         next_values["SARSA"] = "Q(s′, a′)", row[step.next_action]
-    if observed.epsilon is not None and np.isfinite(row).all():
-        next_values["Expected SARSA"] = "Σ π(· | s′) Q(s′, ·)", action_probabilities(row, observed.epsilon) @ row
+    legal = row[row != -np.inf]
+    if observed.epsilon is not None and len(legal) and np.isfinite(legal).all():
+        next_values["Expected SARSA"] = "Σ π(· | s′) Q(s′, ·)", action_probabilities(legal, observed.epsilon) @ legal
     if step.terminated:
         return tuple(line(name, "r", reward) for name in next_values)
     return tuple(

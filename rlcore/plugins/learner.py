@@ -19,6 +19,7 @@ from rlcore.core.state_io import StateIO
 from rlcore.core.update import Experience, Update
 from rlcore.deep.probabilities import action_probabilities
 from rlcore.envs.environment import Environment
+from rlcore.envs.spaces.masks import among_legal
 from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts
 from rlcore.plugins.adapter import Adapter, fixed_global_generators
@@ -237,9 +238,9 @@ class PluginLearner(Learner):
             agent = self._table_agent(0)
             return view | {"q": agent.q, "v": agent.v, "policy": agent.policy}
         if self._first.has_probabilities:
-            policy = self._probabilities(self._first)
+            policy = self._probabilities(rollout)
         else:  # estimated from the actions that it has taken
-            seen = self._visit_counts.visits[0] + 1e-9 * self._legal
+            seen = self._visit_counts.visits[0] + 1e-9 * self._legal(rollout)
             policy = seen / seen.sum(axis=1, keepdims=True)
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
@@ -249,32 +250,45 @@ class PluginLearner(Learner):
         return PluginAgent(self._rollouts[position].adapter.frozen(), self.environment, self.seeds[position])
 
     def _table_agent(self, position: int) -> TableAgent:
-        saved, adapter = self._saved_tables, self._rollouts[position].adapter
-        q, policy = saved[position] if saved else self._tables(adapter)
+        saved = self._saved_tables
+        q, policy = saved[position] if saved else self._tables(self._rollouts[position])
         return TableAgent(self.environment, self.seeds[position], q.max(axis=1), q.copy(), policy.copy(), False)
 
-    def _tables(self, adapter: Adapter) -> tuple[np.ndarray, np.ndarray]:
-        values = adapter.all_values(self._every_state)
+    def _tables(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
+        adapter, values = rollout.adapter, self._values(rollout)
         q = self._merge_illegal(values, np.maximum, -np.inf)
         if adapter.has_probabilities:
-            return q, self._probabilities(adapter)
+            return q, self._probabilities(rollout)
         epsilon = getattr(self.settings, "epsilon", 0.0) if adapter.epsilon is None else adapter.epsilon
         return q, self._merge_illegal(action_probabilities(values, epsilon), np.add, 0)
 
-    def _probabilities(self, adapter: Adapter) -> np.ndarray:
-        return self._merge_illegal(np.array(list(map(adapter.probabilities, self._every_state))), np.add, 0)
+    def _values(self, rollout: Rollout) -> np.ndarray:
+        values = rollout.adapter.all_values(self._every_state)
+        return np.where(self._legal(rollout), values, -np.inf) if self._obeys_masks else values
+
+    def _probabilities(self, rollout: Rollout) -> np.ndarray:
+        probabilities = np.array(list(map(rollout.adapter.probabilities, self._every_state)))
+        if self._obeys_masks:
+            return among_legal(probabilities, self._legal(rollout))
+        return self._merge_illegal(probabilities, np.add, 0)
+
+    @property
+    def _obeys_masks(self) -> bool:
+        return self.environment.has_masks or self._first.plugin.takes_mask
 
     def _merge_illegal(self, by_action: np.ndarray, combine: np.ufunc, nothing: float) -> np.ndarray:
-        """A plugin has no action mask. An illegal action acts as a legal one, so their entries are combined."""
+        """In a table, an illegal action acts as a legal one. A class that takes no mask has learned from both."""
         if (table := self.environment.table) is None or table.legal.all():
             return by_action
         merged = np.full(by_action.shape, nothing, float)
         combine.at(merged, (np.arange(len(merged))[:, None], table.acts_as), by_action)
         return merged
 
-    @property
-    def _legal(self) -> np.ndarray:
-        return self.environment.table.legal if self.environment.table else np.array(True)
+    def _legal(self, rollout: Rollout) -> np.ndarray:
+        """By state and action. In a state that it has not seen, any action may be."""
+        if self.environment.table:
+            return self.environment.table.legal
+        return np.array(True) if rollout.legal is None else rollout.legal | ~rollout.legal.any(axis=1, keepdims=True)
 
     def last_update(self) -> Update | None:
         latest, observed, adapter = self._latest, self._rollouts[0].observed, self._first
@@ -292,8 +306,8 @@ class PluginLearner(Learner):
         update = explain(step, observed, self.settings.gamma, getattr(self.settings, "alpha", None))
         if not self._visit_counts:
             return update
-        values = adapter.all_values(self._every_state)
-        values[state] = observed.before
+        values = self._values(self._rollouts[0])
+        values[state] = np.where(values[state] == -np.inf, -np.inf, observed.before)
         q = self._merge_illegal(values, np.maximum, -np.inf)
         if table := self.environment.table:
             following = None if next_action is None else int(table.acts_as[next_state, next_action])

@@ -15,6 +15,7 @@ from rlcore.tabular.spec import table_memory
 _KINDS = {kind: kind for kind in (bool, int, float)} | {kind.__name__: kind for kind in (bool, int, float)}
 # These mean something else to `train` or an experiment file.
 _TAKEN = {"seeds", "episodes", "steps", "progress", "curves", "algorithm", "env", "label", "policy"}
+_GIVEN_TO_ACT = ("mask", "greedy")
 _ADVICE = {
     "done": "Take `terminated` (nothing follows) and, if you need it, `truncated` (time ran out).",
     "seed": "Take `rng`, a NumPy generator made from the run's seed.",
@@ -30,8 +31,11 @@ def describe(kind: type, reference: str = "") -> Algorithm:
                 "learn(self, state, action, reward, next_state, terminated)."
             )
     act, learn, start = (_parameters(kind, name) for name in ("act", "learn", "__init__"))
-    if not act or any(each.default is each.empty and name != "greedy" for name, each in list(act.items())[1:]):
-        raise Mistake(f"{kind.__name__}.act must take the state alone{_place(kind, 'act')}: write act(self, state).")
+    if not act or any(each.default is each.empty and name not in _GIVEN_TO_ACT for name, each in list(act.items())[1:]):
+        raise Mistake(
+            f"{kind.__name__}.act must take the state alone{_place(kind, 'act')}: write act(self, state), "
+            "or act(self, state, mask) for the action mask."
+        )
     _require_known(kind, "learn", learn, GIVEN_EACH_STEP)
     _require_known(kind, "__init__", start, (*GIVEN_AT_START, *KNOWN_SETTINGS))
 
@@ -54,6 +58,7 @@ def describe(kind: type, reference: str = "") -> Algorithm:
         parameters={name: each.name for name, each in settings.items()},
         defaults=defaults,
         acts_greedily="greedy" in act,
+        takes_mask="mask" in act,
         reference=reference,
     )
     return Algorithm(

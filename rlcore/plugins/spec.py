@@ -11,7 +11,17 @@ from rlcore.core.settings import Settings, setting
 
 # What `__init__` and `learn` may ask for.
 GIVEN_AT_START = ("n_states", "n_actions", "observation_space", "action_space", "rng")
-GIVEN_EACH_STEP = ("state", "action", "reward", "next_state", "next_action", "terminated", "truncated")
+GIVEN_EACH_STEP = (
+    "state",
+    "action",
+    "reward",
+    "next_state",
+    "next_action",
+    "terminated",
+    "truncated",
+    "mask",
+    "next_mask",
+)
 
 # Names that mean the same as in the built-in algorithms: type, default, title, help and limits.
 KNOWN_SETTINGS: dict[str, tuple[type, Any, str, str, dict[str, Any]]] = {
@@ -40,6 +50,7 @@ class Plugin:
     parameters: Mapping[str, str]  # from each of its settings to the parameter that takes it
     defaults: Mapping[str, Any]  # of the settings to which its author gave one
     acts_greedily: bool  # whether `act` takes `greedy`
+    takes_mask: bool  # whether `act` takes `mask`
     reference: str  # what `--algorithm` was given for it; empty for a class from Python
 
     @property

@@ -10,6 +10,7 @@ from rlcore.envs.environment import Environment
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job
 from rlcore.envs.simulation import dynamics_of
+from rlcore.envs.spaces.masks import among_legal, best_legal
 from rlcore.tabular.loop.simulation import play_many
 
 
@@ -44,20 +45,30 @@ class TableAgent(Evaluable):
             raise ValueError("Prediction learns state values only: use run.v or agent.value, or a control method.")
         return self._q
 
-    def act(self, observation: Any, greedy: bool = True) -> Any:
-        state = self._observations.encode(observation)
+    def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
         if greedy and not self._follows_policy:
-            return self._actions.decode(int(self._scores[state].argmax()))
-        return self._actions.decode(int(self._random.choice(self._actions.size, p=self.policy[state])))
+            scores = self._scores[self._observations.encode(observation)]
+            return self._actions.decode(best_legal(scores, self._legal(mask)))
+        probabilities = self.probabilities(observation, mask)
+        return self._actions.decode(int(self._random.choice(self._actions.size, p=probabilities)))
 
-    def q_values(self, observation: Any) -> np.ndarray:
-        return self.q[self._observations.encode(observation)].copy()
+    def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
+        q, legal = self.q[self._observations.encode(observation)], self._legal(mask)
+        return q.copy() if legal is None else np.where(legal, q, -np.inf)
 
-    def value(self, observation: Any) -> float:
-        return float(self.v[self._observations.encode(observation)])
+    def value(self, observation: Any, mask: Any = None) -> float:
+        if mask is None or self._follows_policy:
+            return float(self.v[self._observations.encode(observation)])
+        return float(self.q_values(observation, mask).max())
 
-    def probabilities(self, observation: Any) -> np.ndarray:
-        return self.policy[self._observations.encode(observation)].copy()
+    def probabilities(self, observation: Any, mask: Any = None) -> np.ndarray:
+        """If the mask rules out the greedy action, the best legal one takes over its probability."""
+        state, legal = self._observations.encode(observation), self._legal(mask)
+        probabilities = self.policy[state].copy()
+        if legal is not None and not self._follows_policy:
+            swapped = [int(self.q[state].argmax()), best_legal(self.q[state], legal)]
+            probabilities[swapped] = probabilities[swapped[::-1]]
+        return among_legal(probabilities, legal)
 
     @property
     def greedy_policy(self) -> np.ndarray:

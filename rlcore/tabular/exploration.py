@@ -6,16 +6,16 @@ import numpy as np
 
 from rlcore.core.jit import compiled
 from rlcore.core.streams import AGENT, draw, uniform
-from rlcore.tabular.state import Agent, best_value
+from rlcore.tabular.state import Agent, best_legal_value, masked, max_q
 
 
 @compiled
 def compute_probabilities(agent: Agent, state: int) -> None:
     """Put the probability of each action in `agent.probabilities`."""
     if agent.settings.exploration_epsilon_greedy:
-        _epsilon_greedy(agent.q[state], agent.now.epsilon, agent.uniform[state], agent.probabilities)
+        _epsilon_greedy(agent, state, agent.q[state], agent.now.epsilon)
     elif agent.settings.exploration_softmax:
-        _softmax(agent.q[state], agent.now.temperature, agent.probabilities)
+        _softmax(agent, state)
     elif agent.settings.exploration_ucb:
         _upper_confidence(agent, state)
     else:
@@ -31,7 +31,7 @@ def commit_to_action(agent: Agent, state: int) -> int:
     elif uniform(agent.streams, AGENT) < agent.now.epsilon:  # the usual case is quicker without the probabilities
         agent.now.action = draw(agent.streams, AGENT, agent.uniform[state])
     else:
-        agent.now.action = greedy_action(agent, agent.q[state])
+        agent.now.action = greedy_action(agent, state, agent.q[state])
     return agent.now.action
 
 
@@ -47,32 +47,33 @@ def expected_value(agent: Agent, state: int) -> float:
 
 
 @compiled
-def greedy_action(agent: Agent, values: np.ndarray) -> int:
-    """The index of the highest value, with ties broken at random."""
-    best, chosen, ties = best_value(values), 0, 0
-    for index in range(len(values)):
-        if values[index] == best:
+def greedy_action(agent: Agent, state: int, values: np.ndarray) -> int:
+    """The legal action with the highest of these values, with ties broken at random."""
+    best, chosen, ties = best_legal_value(agent, state, values), 0, 0
+    for action in range(len(values)):
+        if masked(agent, state, action, values[action]) == best:
             ties += 1
             if ties == 1 or uniform(agent.streams, AGENT) * ties < 1:
-                chosen = index
+                chosen = action
     return chosen
 
 
 @compiled
-def _epsilon_greedy(values: np.ndarray, epsilon: float, at_random: np.ndarray, probabilities: np.ndarray) -> None:
-    best, ties = best_value(values), 0
+def _epsilon_greedy(agent: Agent, state: int, values: np.ndarray, epsilon: float) -> None:
+    best, ties = best_legal_value(agent, state, values), 0
     for action in range(len(values)):
-        ties += values[action] == best
+        ties += masked(agent, state, action, values[action]) == best
     greedy_share = (1 - epsilon) / ties
     for action in range(len(values)):
-        probabilities[action] = epsilon * at_random[action] + greedy_share * (values[action] == best)
+        is_best = masked(agent, state, action, values[action]) == best
+        agent.probabilities[action] = epsilon * agent.uniform[state, action] + greedy_share * is_best
 
 
 @compiled
-def _softmax(values: np.ndarray, temperature: float, probabilities: np.ndarray) -> None:
-    best, total = best_value(values), 0.0
+def _softmax(agent: Agent, state: int) -> None:
+    values, probabilities, best, total = agent.q[state], agent.probabilities, max_q(agent, state), 0.0
     for action in range(len(values)):
-        probabilities[action] = math.exp((values[action] - best) / temperature)
+        probabilities[action] = math.exp((masked(agent, state, action, values[action]) - best) / agent.now.temperature)
         total += probabilities[action]
     for action in range(len(values)):
         probabilities[action] /= total
@@ -90,7 +91,7 @@ def _upper_confidence(agent: Agent, state: int) -> None:
             scores[action] = agent.q[state, action] + bonus
         else:
             scores[action] = math.inf if agent.uniform[state, action] > 0 else -math.inf
-    _epsilon_greedy(scores, 0.0, agent.uniform[state], agent.probabilities)
+    _epsilon_greedy(agent, state, scores, 0.0)
 
 
 @compiled

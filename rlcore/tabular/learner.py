@@ -20,6 +20,7 @@ from rlcore.core.streams import PURPOSES
 from rlcore.core.update import Update
 from rlcore.envs.endless import endless_episode
 from rlcore.envs.environment import Environment
+from rlcore.envs.spaces.masks import among_legal
 from rlcore.tabular import bellman
 from rlcore.tabular.agent import TableAgent
 from rlcore.tabular.curves import POINT, TableCurves
@@ -53,12 +54,13 @@ class TableLearner(Learner):
                 f"{n_values:,} values; the limit is {MAX_VALUES:,}. Use fewer seeds or a smaller environment."
             )
         self.seeds, self.predicts = seeds, isinstance(settings, FixedPolicy)
+        self.has_masks = environment.has_masks and not environment.table
         self.legal = environment.table.legal if environment.table else np.ones((observations.size, actions.size), bool)
         allowed = np.ones((observations.size, 1), bool) if self.predicts else self.legal
         q = np.tile(np.where(allowed, settings.initial_value, -np.inf), (len(seeds), 1, 1))
         self.now = np.zeros(len(seeds), NOW)
         self.now["seed"] = seeds
-        uniform = bellman.shared_equally(self.legal)
+        uniform = np.tile(bellman.shared_equally(self.legal), (len(seeds) if self.has_masks else 1, 1, 1))
         self.agents = Agent(
             q=q,
             visits=np.zeros(q.shape, np.int64),
@@ -93,16 +95,21 @@ class TableLearner(Learner):
 
     def revise(self, environment: Environment, settings: Any, budget: Budget) -> None:
         if self.predicts:
-            self.agents.policy[:] = bellman.fixed_policy(settings, environment, self.legal)
+            self._fixed_policy = bellman.fixed_policy(settings, environment, self.legal)
+            self._mask_policy()
         self.environment, self.settings, self.budget = environment, settings, budget
         self._latest = self._latest and self._latest.after_edit()
-        self.agents.settings[:] = settings_record(settings)
+        self.agents.settings[:] = settings_record(settings, self.has_masks)
         first = self._first_budget
         rates = [1 / (settings.decay_share * total) if total else 0.0 for total in (first.episodes, first.steps)]
         self.limits = kernels.Limits(budget.episodes or MAX_BUDGET, *rates)
         self._curves.set_budget(budget, self.history)
         self._enter()
         kernels.prepare(self.agents, self.limits)
+
+    def _mask_policy(self) -> None:
+        """Restrict the policy that a predictor follows to the actions that are legal."""
+        self.agents.policy[:] = among_legal(self._fixed_policy, self.agents.uniform > 0 if self.has_masks else None)
 
     @property
     def records(self) -> Records:
@@ -174,18 +181,21 @@ class TableLearner(Learner):
 
     def steer(self, action: int) -> None:
         states, self._latest = self.now["state"], self._latest and self._latest.after_edit()
-        able = self._unfinished & (self.legal[states, action] if action < self.legal.shape[1] else False)
+        uniform = self.agents.uniform
+        legal = uniform[np.arange(len(states)) % len(uniform), states] > 0
+        able = self._unfinished & (legal[:, action] if action < legal.shape[1] else False)
         self.now["action"][able] = action
         if hasattr(self.rule, "on_manual_action") and able.any():
-            values = self.agents.q[np.arange(len(states)), states]
+            values = np.where(legal, self.agents.q[np.arange(len(states)), states], -np.inf)
             self.rule.on_manual_action(self.memory, able & (values[:, action] < values.max(axis=1)))
 
     def first_seed(self) -> Self:
         """A copy of the first seed alone, which keeps no records."""
         alone, agents = copy(self), self.agents
         own, alone.memory = each_array(lambda array: array[:1].copy(), (agents[:5], self.memory))
-        policy = agents.policy.copy() if self.predicts else agents.policy
-        alone.agents = Agent._make((*own, agents.uniform, policy, agents.settings.copy()))
+        uniform = agents.uniform[:1].copy() if self.has_masks else agents.uniform
+        policy = agents.policy[:1].copy() if self.predicts else agents.policy[:1]
+        alone.agents = Agent._make((*own, uniform, policy, agents.settings.copy()))
         alone.seeds, alone.now, alone.history = self.seeds[:1], alone.agents.now, History(1, 1)
         alone.history.bin_size = MAX_BUDGET
         alone.trail, alone._curves = self.trail.copy(), TableCurves(1, self.budget, self.points_per_budget)
@@ -263,7 +273,7 @@ class TableLearner(Learner):
         return {name for name in POINT.names or () if applies.get(name, True)}
 
     def look(self) -> dict[str, Any]:
-        now, agent = self.now[0], self.agent(0)
+        now, agent = self.now[0], self._agent(0, self.environment)
         moves = np.arange(max(now["step"] - TRAIL_LENGTH, 0), now["step"]) % TRAIL_LENGTH
         view = {
             "v": agent.v,
@@ -280,12 +290,18 @@ class TableLearner(Learner):
         return view
 
     def agent(self, position: int) -> TableAgent:
-        q, seed = self.agents.q[position].copy(), self.seeds[position]
+        return self._agent(position, self.environment)
+
+    def _agent(self, position: int, environment: Environment) -> TableAgent:
+        agents, q, seed = self.agents, self.agents.q[position].copy(), self.seeds[position]
         if self.predicts:
-            return TableAgent(self.environment, seed, q[:, 0], None, self.agents.policy.copy(), True)
+            return TableAgent(environment, seed, q[:, 0], None, agents.policy[position * self.has_masks].copy(), True)
+        if self.has_masks:  # where a state's mask varies, it shows every action that has been legal there
+            legal = (agents.uniform[position] > 0) | (agents.visits[position] > 0)
+            agents, q[~legal] = agents._replace(uniform=bellman.shared_equally(legal)[None]), -np.inf
         probabilities = np.zeros(q.shape)
-        kernels.fill_probabilities(self.agents, position, probabilities)
-        return TableAgent(self.environment, seed, bellman.best_values(q), q, probabilities, False)
+        kernels.fill_probabilities(agents, position, probabilities)
+        return TableAgent(environment, seed, bellman.best_values(q), q, probabilities, False)
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)

@@ -20,9 +20,13 @@ NOW = np.dtype(
 
 
 class Agent(NamedTuple):
-    """One seed's learner. With a leading seed axis on the first five fields, all of them."""
+    """One seed's learner. With a leading seed axis on each array, all of them.
 
-    q: np.ndarray  # (states, actions), −inf where illegal. A predictor keeps V here, as a single column.
+    Seeds share one row of `uniform` and `policy`, unless the environment gives action masks. Each seed's row then
+    follows the latest mask that it saw in each state, and `q` stays finite, since a later mask may differ.
+    """
+
+    q: np.ndarray  # (states, actions), −inf where never legal. A predictor keeps V here, as a single column.
     visits: np.ndarray  # shaped like q
     now: Any  # a NOW record: counters, this episode's totals, and the scheduled α, ε and τ
     streams: np.ndarray  # of random numbers
@@ -51,8 +55,16 @@ def each_array(change: Callable[[np.ndarray], Any], arrays: Any) -> Any:
 @inlined
 def agent_of(agents: Agent, index: int) -> Agent:
     q, visits, now, streams, probabilities, uniform, policy, settings = agents
+    own = min(index, len(uniform) - 1)
     return Agent(
-        q[index], visits[index], now[index], streams[index], probabilities[index], uniform, policy, settings[0]
+        q[index],
+        visits[index],
+        now[index],
+        streams[index],
+        probabilities[index],
+        uniform[own],
+        policy[own],
+        settings[0],
     )
 
 
@@ -72,16 +84,28 @@ def move_towards(agent: Agent, state: int, action: int, target: float) -> float:
 
 
 @compiled
-def best_value(values: np.ndarray) -> float:
-    best = values[0]
-    for index in range(1, len(values)):
-        best = max(best, values[index])
+def max_q(agent: Agent, state: int) -> float:
+    """max Q(s, a) over the legal actions."""
+    return best_legal_value(agent, state, agent.q[state])
+
+
+@compiled
+def best_legal_value(agent: Agent, state: int, values: np.ndarray) -> float:
+    best = -np.inf
+    for action in range(len(values)):
+        best = max(best, masked(agent, state, action, values[action]))
     return best
+
+
+@compiled
+def masked(agent: Agent, state: int, action: int, value: float) -> float:
+    """The value, or −inf if the state's action mask forbids the action."""
+    return -np.inf if agent.settings.has_masks and agent.uniform[state, action] == 0 else value
 
 
 def _settings_fields() -> dict[str, str]:
     """A field for every number and switch, and a switch such as `traces_replacing` for every choice."""
-    fields = {"predicts": "?"}
+    fields = {"predicts": "?", "has_masks": "?"}
     for algorithm in (each for each in ALGORITHMS.values() if each.has_update_rule):
         for name, field in algorithm.settings.model_fields.items():
             if get_origin(field.annotation) is Literal:
@@ -98,8 +122,9 @@ def _switch(name: str, option: str) -> str:
 SETTINGS = np.dtype(list(_settings_fields().items()), align=True)
 
 
-def settings_record(settings: Settings) -> np.ndarray:
+def settings_record(settings: Settings, has_masks: bool = False) -> np.ndarray:
     values = np.zeros(1, SETTINGS)
+    values["has_masks"] = has_masks
     for name, value in settings:
         if name == "policy":
             values["predicts"] = True

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlcore.analysis.state_map import StateAxes
 from rlcore.envs.environment import Environment
-from rlcore.envs.playing import episode_seed
+from rlcore.envs.playing import choose, episode_seed
 from rlcore.envs.rendering.rendered_episode import RenderedEpisode
 from rlcore.envs.spaces.observations import words
 
@@ -33,6 +33,7 @@ class _Take:
 
     readings: list[np.ndarray]  # which begin with those of the steps before it
     observations: list[Any] = field(default_factory=list)
+    masks: list[Any] = field(default_factory=list)
     totals: list[float] = field(default_factory=list)
     frames: list[np.ndarray] = field(default_factory=list)
     frame_of: list[int] = field(default_factory=list)
@@ -55,6 +56,10 @@ class ClipRecorder:
     def over(self) -> bool:
         return self._episode.done
 
+    @property
+    def mask(self) -> np.ndarray | None:
+        return self._episode.mask
+
     def clip(self, agent: Any, seconds: float, drawing_share: float = _DRAWING_SHARE) -> dict[str, Any]:
         """The next stretch of play. It stops early where an episode ends."""
         if self.over:
@@ -68,7 +73,7 @@ class ClipRecorder:
             self._note(take, draw=self.over or (due and affordable))
             if self.over:
                 break
-            self.step(agent.act(self._episode.observation))
+            self.step(choose(agent.act, self._episode.observation, self.mask))
             full = len(take.totals) >= seconds * self.fps or sum(f.nbytes for f in take.frames) > _MAX_PICTURE_BYTES
             if full and not self.over:
                 break
@@ -120,6 +125,7 @@ class ClipRecorder:
                 take.drawing_seconds += perf_counter() - began
             take.readings.append(episode.readings[-1])
         take.observations.append(episode.observation)
+        take.masks.append(episode.mask)
         take.totals.append(episode.total)
         take.frame_of.append(len(take.frames) - 1)
 
@@ -133,7 +139,9 @@ class ClipRecorder:
             clip |= {"pictures": np.array(take.frames), "shape": take.frames[0].shape, "frame_of": take.frame_of}
         else:
             clip |= {"readings": np.array(take.readings), "shape": take.readings[0].shape}
-        if hasattr(agent, "explain"):
+        if hasattr(agent, "explain") and environment.has_masks:
+            clip |= agent.explain(observations) | {"mask": np.array(take.masks)}
+        elif hasattr(agent, "explain"):
             clip |= agent.explain(observations)
         elif agent:  # a table, in which the viewer marks the state
             clip["states"] = list(map(environment.numberings()[0].encode, observations))

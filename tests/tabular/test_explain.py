@@ -115,7 +115,7 @@ def test_a_rule_without_an_example_still_shows_its_effect(monkeypatch):
 def test_the_example_shows_what_the_rule_recorded(monkeypatch):
     run, learner = watched("q-learning", gamma=1)
     run.advance(1)
-    monkeypatch.setattr(q_learning, "best_value", lambda values: 42.0)  # seen by the rule in Python, not by its kernel
+    monkeypatch.setattr(q_learning, "max_q", lambda agent, state: 42.0)  # seen by the rule in Python, not by its kernel
     update = learner.last_update()
     assert update.lines[1].value == update.experience.reward + 42
 

@@ -15,14 +15,15 @@ function bestFew(moment, names) {
   if (names.length <= MOST_ROWS) return { moment, names };
   const kept = [...preferences.keys()].sort((one, other) => preferences[other] - preferences[one]).slice(0, MOST_ROWS / 2);
   const pick = (all) => all && kept.flatMap((action) => [...all.subarray((action * all.length) / names.length, ((action + 1) * all.length) / names.length)]);
-  const parts = Object.fromEntries(["q", "probabilities", "advantage", "distribution"].map((name) => [name, pick(moment[name])]));
+  const parts = Object.fromEntries(["q", "probabilities", "advantage", "distribution", "mask"].map((name) => [name, pick(moment[name])]));
   return { moment: { ...moment, ...parts }, names: kept.map((action) => names[action]), note: `best ${kept.length} of ${names.length}` };
 }
 
 /** Follows a range at once when it grows and slowly when it shrinks, so that the axis does not jitter. */
 class SteadyRange {
   follow(values) {
-    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const finite = values.filter(Number.isFinite);
+    const [low, high] = [Math.min(...finite), Math.max(...finite)];
     if (!Number.isFinite(low + high)) return [0, 1];
     this.low = Math.min(low, this.low + 0.01 * (low - this.low) || low);
     this.high = Math.max(high, this.high + 0.01 * (high - this.high) || high);
@@ -71,10 +72,11 @@ export class ActionValuesCard {
     const preferences = moment.q ?? moment.probabilities;
     const { height } = this.surface;
     const split = moment.advantage ? height * (moment.distribution ? 0.58 : 0.5) : height;
-    const frame = { names, best: bestAction(preferences) };
+    const illegal = names.map((_, action) => (moment.mask ? !moment.mask[action] : preferences[action] === -Infinity));
+    const frame = { names, illegal, best: bestAction(preferences) };
     setText(this.note, note ?? (Number.isFinite(moment.stateValue) ? `V(s) = ${number(moment.stateValue)}` : ""));
     this.surface.label = this.title.textContent;
-    this.surface.describe(names.map((name, action) => `${name} ${(moment.q ? number : percent)(preferences[action])}`).join(", "));
+    this.surface.describe(names.map((name, action) => `${name} ${illegal[action] ? "illegal" : (moment.q ? number : percent)(preferences[action])}`).join(", "));
     if (moment.probabilities) this.drawBars(gfx, 0, height, frame, moment.probabilities, [0, 1], "π(a | s)", percent);
     else if (moment.distribution) this.drawDistributions(gfx, 0, split, frame, moment);
     else this.drawBars(gfx, 0, split, frame, moment.q, this.ranges.q.follow([0, ...moment.q]), "Q(s, a)", number);
@@ -85,7 +87,7 @@ export class ActionValuesCard {
   }
 
   /** Rows with names, numbers and an axis. `drawRow(action, x, y, pitch, colour)` fills in each. */
-  drawRows(gfx, top, bottom, { names, best }, values, [low, high], label, format, drawRow, tallest) {
+  drawRows(gfx, top, bottom, { names, illegal, best }, values, [low, high], label, format, drawRow, tallest) {
     const { theme } = gfx;
     const nameWidth = Math.min(Math.max(...names.map((name) => gfx.measure(name, { size: 13, weight: 700 }))), this.surface.width * 0.45);
     const [left, right] = [nameWidth + 10, this.surface.width - NUMBER_WIDTH - 6];
@@ -100,10 +102,10 @@ export class ActionValuesCard {
     gfx.text(label, this.surface.width / 2, axis + 22, { size: 11.5 });
     names.forEach((name, action) => {
       const y = first + pitch * (action + 0.5);
-      const style = { size: Math.min(13, pitch), weight: action === best ? 700 : 400, colour: theme.text };
+      const style = { size: Math.min(13, pitch), weight: action === best ? 700 : 400, colour: illegal[action] ? theme.muted : theme.text };
       gfx.text(name, 0, y, { ...style, align: "left", fit: nameWidth });
-      gfx.text(format(values[action]), this.surface.width, y, { ...style, align: "right", fit: NUMBER_WIDTH });
-      drawRow(action, x, y, pitch, action === best ? theme.arms[0] : theme.wall);
+      gfx.text(illegal[action] ? "illegal" : format(values[action]), this.surface.width, y, { ...style, align: "right", fit: NUMBER_WIDTH });
+      if (!illegal[action]) drawRow(action, x, y, pitch, action === best ? theme.arms[0] : theme.wall);
     });
   }
 

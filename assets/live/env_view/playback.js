@@ -22,6 +22,7 @@ function momentsOf(clip) {
     readings: clip.readings?.subarray(0, clip.readings.length - (length - 1 - index) * size),
     state: clip.states?.[index],
     point: slice("points", index),
+    mask: slice("mask", index),
     q: slice("q", index),
     probabilities: slice("chances", index),
     action: slice("action", index),

@@ -36,7 +36,7 @@ def learn(agent: Agent, tables: Tables, step: Step) -> float:
     updated, other = tables[coin], tables[1 - coin]
     state, action = step.state, step.action
 
-    next_action = greedy_action(agent, updated[step.next_state])
+    next_action = greedy_action(agent, step.next_state, updated[step.next_state])
     next_value = other[step.next_state, next_action]
     target = step.reward + step.discount * next_value
     error = target - updated[state, action]

@@ -26,7 +26,8 @@ def learn(agent: Agent, memory: Memory, step: Step) -> float:
         future = agent.settings.gamma * sampled_return
         # The importance-sampling ratio of the actions from here on. On-policy, it is 1.
         compute_probabilities(agent, state)
-        weight *= agent.policy[state, action] / agent.probabilities[action]
+        if agent.probabilities[action] > 0:  # as it is, unless the state has had another action mask since
+            weight *= agent.policy[state, action] / agent.probabilities[action]
         pending[state, 0] -= 1
         if agent.settings.visits_every or pending[state, 0] == 0:
             record(steps=episode.steps[index : episode.size[0]], next_value=next_value)

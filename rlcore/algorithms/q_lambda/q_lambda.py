@@ -7,7 +7,7 @@ from rlcore.core.settings import Settings
 from rlcore.tabular.exploration import commit_to_action
 from rlcore.tabular.memory.traces import Traces, mark_visit, new_traces, update_traces
 from rlcore.tabular.recording import record
-from rlcore.tabular.state import Agent, Step, best_value
+from rlcore.tabular.state import Agent, Step, max_q
 
 
 def new_memory(q: np.ndarray, settings: Settings) -> Traces:
@@ -23,7 +23,7 @@ def on_manual_action(traces: Traces, explores: np.ndarray) -> None:
 def learn(agent: Agent, traces: Traces, step: Step) -> float:
     """What follows an exploratory move says nothing about the greedy policy, so such a move cuts the traces."""
     next_action = commit_to_action(agent, step.next_state)
-    next_value = best_value(agent.q[step.next_state])
+    next_value = max_q(agent, step.next_state)
     explores = agent.q[step.next_state, next_action] < next_value
     target = step.reward + step.discount * next_value
     error = target - agent.q[step.state, step.action]

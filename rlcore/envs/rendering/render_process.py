@@ -18,6 +18,7 @@ import cloudpickle  # type: ignore[import-untyped]
 import gymnasium as gym
 import numpy as np
 
+from rlcore.envs.user.guard import is_legal
 from rlcore.envs.user.mistakes import Mistake, place_of, raised
 
 FIRST_TIMEOUT, TIMEOUT = 120.0, 20.0  # seconds for one answer; the first includes the imports
@@ -181,6 +182,8 @@ def _reset(env: gym.Env[Any, Any], seed: int | None) -> tuple[Any, ...]:
 
 
 def _step(env: gym.Env[Any, Any], action: Any) -> tuple[Any, ...]:
+    if not is_legal(env, action):
+        raise Mistake("It plays differently from the same seed. Draw random numbers only from self.np_random.")
     return *env.step(action)[:4], {}
 
 

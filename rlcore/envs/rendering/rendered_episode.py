@@ -12,6 +12,7 @@ from rlcore.envs.environment import Environment
 from rlcore.envs.rendering.render_process import RemoteEnv, RendererFailed, frame_of
 from rlcore.envs.spaces.encoding import channels_first, shows_pictures
 from rlcore.envs.spaces.observations import entries
+from rlcore.envs.user.guard import action_mask, is_legal
 
 MAX_PLOTTED = 12  # entries of an observation
 _PLOTTED_STEPS = 100
@@ -22,6 +23,7 @@ class RenderedEpisode:
     """If the renderer fails, the episode carries on in a plain environment, and `note` says why."""
 
     observation: Any = None
+    mask: np.ndarray | None = None
     total, done = 0.0, False
 
     def __init__(self, environment: Environment) -> None:
@@ -86,12 +88,12 @@ class RenderedEpisode:
 
     def _play(self, seed: int | None, actions: Sequence[Any]) -> None:
         try:
-            observations, reward, self.done = self._run(_play, seed, actions)
+            observations, reward, self.done, self.mask = self._run(_play, seed, actions, self._environment.has_masks)
         except RendererFailed as failure:
             self._stop_rendering(failure)
             return self._replay(actions)
         self._actions += actions
-        self.observation, self.total = observations[-1], self.total + reward
+        self.observation, self.total = observations[-1] if observations else self.observation, self.total + reward
         if not self._environment.scenery:
             self.readings.extend(
                 entries(self._environment.observation_space, each)[:MAX_PLOTTED] for each in observations
@@ -113,17 +115,24 @@ class RenderedEpisode:
             self.step(*actions)
 
 
-def _play(env: gym.Env[Any, Any], seed: int | None, actions: Sequence[Any]) -> tuple[list[Any], float, bool]:
-    """The latest observations, the sum of the rewards, and whether the episode is over."""
-    observations, total = [] if seed is None else [deepcopy(env.reset(seed=seed)[0])], 0.0
+def _play(
+    env: gym.Env[Any, Any], seed: int | None, actions: Sequence[Any], has_masks: bool
+) -> tuple[list[Any], float, bool, np.ndarray | None]:
+    """The latest observations, the sum of the rewards, whether the episode is over, and the action mask.
+
+    Replayed actions can be illegal in an environment that ignores its seed. The episode then ends.
+    """
+    observations, total, done = [] if seed is None else [deepcopy(env.reset(seed=seed)[0])], 0.0, False
     for left, action in zip(range(len(actions), 0, -1), actions, strict=True):
+        if done := has_masks and not is_legal(env, action):
+            break
         observation, reward, terminated, truncated, _ = env.step(action)
-        total += float(reward)
-        if left <= _PLOTTED_STEPS or terminated or truncated:
+        total, done = total + float(reward), bool(terminated or truncated)
+        if left <= _PLOTTED_STEPS or done:
             observations.append(deepcopy(observation))
-        if terminated or truncated:
-            return observations, total, True
-    return observations, total, False
+        if done:
+            break
+    return observations, total, done, action_mask(env) if has_masks else None
 
 
 def _shrunk_frame(env: gym.Env[Any, Any]) -> np.ndarray:

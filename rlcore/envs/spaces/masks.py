@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import reduce
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -12,6 +12,12 @@ from rlcore.envs.spaces.numbering import number_space
 from rlcore.envs.spaces.observations import leaves, part_of
 
 MAX_MASKED_ACTIONS = 1_000_000
+
+
+class CheckedMask(NamedTuple):
+    """A mask that has been read. In MultiDiscrete([2, 2]), reading it again would take it for one of the parts."""
+
+    legal: np.ndarray
 
 
 class MaskReader:
@@ -29,7 +35,9 @@ class MaskReader:
         self._part_sizes = [size for _, part in leaves(space) for size in _sizes(part)]
 
     def read(self, mask: Any, may_be_empty: bool = False) -> np.ndarray:
-        """A new bool array, in the order of `number_space`. With `may_be_empty`, a mask of no actions allows all."""
+        """A bool array, in the order of `number_space`. With `may_be_empty`, a mask of no actions allows all."""
+        if isinstance(mask, CheckedMask):
+            return mask.legal
         values, sizes = self._flat(mask), self._part_sizes
         legal = values.astype(bool)
         if values.dtype != bool and np.count_nonzero(values != legal):
@@ -58,6 +66,19 @@ class MaskReader:
         if values is None or values.dtype.kind not in "biuf":
             raise ValueError(f"The action mask {mask!r:.60} must be a list or an array of True and False, or 1 and 0.")
         return values
+
+
+def best_legal(scores: np.ndarray, legal: np.ndarray | None) -> int:
+    """The first legal action with the highest score."""
+    return int(scores.argmax() if legal is None else np.flatnonzero(legal)[scores[legal].argmax()])
+
+
+def among_legal(probabilities: np.ndarray, legal: np.ndarray | None) -> np.ndarray:
+    """The probabilities given that the action is legal, or equal ones if no legal action has any. It takes rows too."""
+    if legal is None:
+        return probabilities.copy()
+    kept = np.where((probabilities * legal).any(axis=-1, keepdims=True), probabilities * legal, legal)
+    return kept / kept.sum(axis=-1, keepdims=True)
 
 
 def _joined(mask: Any) -> np.ndarray:

@@ -61,6 +61,11 @@ def action_mask(env: gym.Env[Any, Any]) -> np.ndarray | None:
     return env.mask if isinstance(env, Guard) else None
 
 
+def is_legal(env: gym.Env[Any, Any], action: Any) -> bool:
+    """Whether its action mask, if it has one, allows this action next."""
+    return not isinstance(env, Guard) or env.allows(action)
+
+
 def sample_action(env: gym.Env[Any, Any]) -> Any:
     """A legal action, drawn with the action space's own random numbers."""
     mask, space = action_mask(env), env.action_space
@@ -134,6 +139,9 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
         elif given is not None:
             raise self._mistake("reset", "gave no action mask, though step() gives one", _MASK)
         return observation, float(reward), terminated, truncated, info
+
+    def allows(self, action: Any) -> bool:
+        return self.mask is None or bool(self.mask[self._masks.number(action)])
 
     def _find_mask(self, observation: Any, info: Any, terminated: bool = False) -> Any:
         """A terminal state is not asked, since its mask is never used and `action_masks()` may fail there."""

@@ -19,12 +19,12 @@ class MaskSource:
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         methods = (getattr(layer, METHOD, None) for layer in layers(env))
-        self._space, self._is_countable = env.action_space, number_space(env.action_space) is not None
+        self._space, self._actions = env.action_space, number_space(env.action_space)
         self.method: Callable[[], Any] | None = next(filter(callable, methods), None)
 
     def find(self, observation: Any, info: Any) -> Any:
         """The present state's mask as the environment gives it, or None. Continuous actions have none."""
-        if not self._is_countable:
+        if self._actions is None:
             return None
         if self.method:
             return self.method()
@@ -37,6 +37,11 @@ class MaskSource:
         if mask is None and done:
             return np.ones(self._reader.size, bool)
         return self._reader.read(mask, may_be_empty=done)
+
+    def number(self, action: Any) -> int:
+        """An action's place in a mask."""
+        assert self._actions
+        return self._actions.encode(action)
 
     @cached_property
     def _reader(self) -> MaskReader:

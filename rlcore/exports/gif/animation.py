@@ -10,8 +10,9 @@ from PIL import Image
 
 from rlcore.analysis.numbers import number
 from rlcore.envs.environment import Environment
-from rlcore.envs.playing import episode_seed
+from rlcore.envs.playing import choose, episode_seed
 from rlcore.envs.rendering.render_process import RemoteEnv, RendererFailed
+from rlcore.envs.user.guard import action_mask
 from rlcore.exports.gif import frame_drawing
 from rlcore.exports.gif.frame_drawing import THE_END, Moment
 from rlcore.exports.run_set import NamedRun
@@ -102,7 +103,7 @@ def _play(member: NamedRun, agent: Any, seed: int) -> Iterator[Moment]:
             observation, _ = env.reset(seed=reset_seed)
             yield (moment := Moment.of(env, observation, reset_seed=reset_seed))
             while not moment.ending:
-                action = agent.act(observation)
+                action = choose(agent.act, observation, action_mask(env))
                 observation, reward, terminated, truncated, _ = env.step(action)
                 step, total = moment.step + 1, moment.total + float(reward)
                 ending = THE_END if terminated else "time is up" if truncated else "cut off" if step == cap else ""

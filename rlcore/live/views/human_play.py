@@ -47,7 +47,7 @@ class HumanPlay(ABC):
         returns, continuous = self._session.returns, isinstance(self._actions, Bounds)
         return {
             "teaches": self.teaches,
-            "real_time": self.environment.table is None,
+            "real_time": self.environment.table is None and not self.environment.has_masks,
             "legal": None if continuous else self._legal(),
             "dimensions": self._actions.size if continuous else None,
             "moves": self._moves,
@@ -83,6 +83,9 @@ class Steering(HumanPlay):
         while len(trail := self._trail()) and not trail[-1]["ending"] and not session.run.finished:
             if session.run.advance_for(0.01, to_episode_end=True):
                 break
+
+    def _legal(self) -> list[int]:
+        return self._learner.look().get("legal") or super()._legal()
 
     def _trail(self) -> np.ndarray:
         return self._learner.look()["trail"].view(MOVE)
@@ -141,6 +144,10 @@ class ClipPlay(HumanPlay):
             return 0.0, False
         self._chosen = self._actions.decode(np.array(action) if isinstance(action, tuple) else action)
         return self._clip_recorder.step(self._chosen), self._clip_recorder.over
+
+    def _legal(self) -> list[int]:
+        mask = self._clip_recorder.mask
+        return super()._legal() if mask is None else np.flatnonzero(mask).tolist()
 
     def clips(self) -> list[Part | None]:
         chosen = {"chosen": np.ravel(self._chosen).tolist()}

@@ -77,7 +77,8 @@ def _steps_since_update(learner: Any) -> int:
 def _recorded_step(before: Any, after: Any) -> RecordedStep:
     agents, table = before.agents, before.environment.table
     settings = SimpleNamespace(**dict(zip(agents.settings.dtype.names, agents.settings[0].item(), strict=True)))
-    agent = Agent._make((*each_array(_first_seed, agents[:5]), agents.uniform, agents.policy, settings))
+    policies = after.agents.uniform[0], after.agents.policy[0]  # which know the next state's action mask
+    agent = Agent._make((*each_array(_first_seed, agents[:5]), *policies, settings))
     _, action, reward, next_state, ending = after.trail[agent.now.step % TRAIL_LENGTH].item()
     next_obs = int(table.observation[int(next_state)] if table else next_state)
     terminated = ending == TERMINATED

@@ -11,6 +11,9 @@ from rlcore.core.pausing import pausable, pause_point
 from rlcore.core.state_io import StateIO
 from rlcore.envs.playing import episode_seed, play, step_cap
 from rlcore.envs.resuming import matches_saved, replay_actions
+from rlcore.envs.spaces.masks import among_legal
+from rlcore.envs.user.guard import action_mask
+from rlcore.tabular.bellman import shared_equally
 from rlcore.tabular.curves import ends_a_point
 from rlcore.tabular.learner import TableLearner
 from rlcore.tabular.loop.kernels import TRANSITION, prepare
@@ -44,9 +47,15 @@ class SteppedLearner(TableLearner):
     def _make_own_env(self) -> None:
         """Not every environment can be copied, so a copy makes its own and plays the episode so far again."""
         self._envs = (self.environment.make(),)
-        self._reset(0, int(self.now["episode"][0]))
-        for action in self._played[0]:
-            self._envs[0].step(self._actions.decode(action))
+        if math.isnan(self._replay(0)[1]):  # it ignores its seed
+            self._envs[0].reset()
+        self._obey_mask(0)
+
+    def _replay(self, index: int) -> tuple[int, float]:
+        """The state and the return that the episode's actions lead to."""
+        seed = episode_seed(self.seeds[index], int(self.now["episode"][index]))
+        observation, total = replay_actions(self._envs[index], seed, map(self._actions.decode, self._played[index]))
+        return self._encode(index, observation), total
 
     def _run(self, first: int, last: int, until_episode: int) -> None:
         if not self._envs:
@@ -65,6 +74,7 @@ class SteppedLearner(TableLearner):
             running = []
             for index, _, _, _, done, _ in transitions:
                 if done and math.isfinite(errors[index]):
+                    self._obey_mask(index)
                     self._measure(index, int(episodes[index]))
                 if taken < steps_left[index] and not (done and episodes[index] == until_episode):
                     running.append(index)
@@ -76,7 +86,9 @@ class SteppedLearner(TableLearner):
             raise TrainingError(f"The environment's step() returned a reward of {reward}. It must be a finite number.")
         next_state, done = self._encode(index, observation), bool(terminated or truncated)
         self._played[index].clear() if done else self._played[index].append(action)
+        mask = action_mask(self._envs[index]) if self.has_masks and not terminated else None
         next_start = self._reset(index, int(self.now["episode"][index]) + 1) if done else 0
+        self._note_mask(index, next_state, mask)  # after the reset's, so that the update sees it if they share a state
         return index, next_state, reward, terminated, done, next_start
 
     def _observe(self, records: Records, transitions: list[Any]) -> None:
@@ -84,7 +96,24 @@ class SteppedLearner(TableLearner):
 
     def _reset(self, index: int, episode: int) -> int:
         observation, _ = self._envs[index].reset(seed=episode_seed(self.seeds[index], episode))
-        return self._encode(index, observation)
+        state = self._encode(index, observation)
+        self._note_mask(index, state, action_mask(self._envs[index]))
+        return state
+
+    def _note_mask(self, index: int, state: int, mask: np.ndarray | None) -> None:
+        if self.has_masks and mask is not None:
+            self.agents.uniform[index, state] = mask / np.count_nonzero(mask)
+            if self.predicts:
+                self.agents.policy[index, state] = among_legal(self._fixed_policy[state], mask)
+
+    def _obey_mask(self, index: int) -> None:
+        """Choose the next action again if it was chosen under another mask than the environment's present one."""
+        if self.has_masks and (mask := action_mask(self._envs[index])) is not None:
+            now = self.now[index]
+            if (mask != (self.agents.uniform[index, now["state"]] > 0)).any() or not mask[now["action"]]:
+                self._note_mask(index, now["state"], mask)
+                now["action"] = UNDECIDED
+                prepare(self.agents, self.limits)
 
     def _encode(self, index: int, observation: Any) -> int:
         self._latest_obs[index] = observation
@@ -112,24 +141,32 @@ class SteppedLearner(TableLearner):
         return super().points()[:, :-1] if self._is_measuring else super().points()
 
     def look(self) -> dict[str, Any]:
+        view = super().look()
+        if self.has_masks:
+            view["legal"] = np.flatnonzero(self.agents.uniform[0, view["position"]]).tolist()
         if self.environment.axes:
-            return super().look() | {"observation": np.array(self._latest_obs[0])}
-        return super().look() | {"episode_actions": np.array(self._played[0], int)}
+            return view | {"observation": np.array(self._latest_obs[0])}
+        return view | {"episode_actions": np.array(self._played[0], int)}
 
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
         played = io.lists("episode/actions", self._played, np.int64, below=self.legal.shape[1])
         self._played = [actions.tolist() for actions in played]
+        if self.has_masks and (io.has("legal") or not io.restoring):
+            legal = io.value("legal", self.agents.uniform > 0)
+            io.require(legal.any(axis=-1).all(), "legal leaves a state without an action")
+            self.agents.uniform[:] = shared_equally(legal)
+            if self.predicts:
+                self._mask_policy()
 
     def resume_episodes(self) -> None:
         restarted = 0
         for index in np.flatnonzero(self._healthy).tolist():
-            now, actions = self.now[index], map(self._actions.decode, self._played[index])
-            seed = episode_seed(self.seeds[index], int(now["episode"]))
-            observation, total = replay_actions(self._envs[index], seed, actions)
-            if self._encode(index, observation) != now["state"] or not matches_saved(total, now["reward"]):
+            (state, total), now = self._replay(index), self.now[index]
+            if state != now["state"] or not matches_saved(total, now["reward"]):
                 self._restart_episode(index)
                 restarted += 1
+            self._obey_mask(index)
         self.report_restarted_episodes(restarted)
 
     def _restart_episode(self, index: int) -> None:

@@ -8,7 +8,7 @@ from rlcore.core.jit import compiled
 from rlcore.core.state_io import StateIO
 from rlcore.tabular.memory import declare_pairs
 from rlcore.tabular.recording import record
-from rlcore.tabular.state import Agent, Step, best_value
+from rlcore.tabular.state import Agent, Step, max_q
 
 _OUTCOME = np.dtype(
     [("reward", "f8"), ("tried_at", "i8"), ("next_state", "i4"), ("goes_on", "?"), ("known", "?")], align=True
@@ -52,6 +52,6 @@ def store(model: Model, step: Step, time: int) -> None:
 def model_target(agent: Agent, model: Model, state: int, action: int) -> float:
     """r + γ max Q(s′, ·), for the outcome that the model has stored."""
     outcome = model.outcome[state, action]
-    next_value = best_value(agent.q[outcome.next_state])
+    next_value = max_q(agent, outcome.next_state)
     record(outcome=outcome, next_value=next_value)
     return outcome.reward + outcome.goes_on * agent.settings.gamma * next_value
