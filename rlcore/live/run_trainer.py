@@ -61,7 +61,7 @@ class RunTrainer(RunPublisher):
                     self._take_steps(controls, due)
                 if granted and self._frame_is_due:
                     self._publish()
-        freed_memory.trim()
+        freed_memory.trim(controls.session.crowd)
         if run.clock - clock >= due:  # further steps would not be seen before the next frame
             self._idle(min(max(self._next_frame - perf_counter(), 0), CLIP_FRAME_SECONDS) or self._frame_seconds / 4)
 

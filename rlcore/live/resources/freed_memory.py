@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 _TENSOR_BYTES = 500  # torch's own record of a tensor or a view, which Python does not see
-_TRIM_SECONDS = 5.0
+_TRIM_SECONDS = 5.0  # for one run. A crowd's pages are soon used again, and fetching them back is slow
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 _trim_due = 0.0
 
@@ -33,7 +33,7 @@ def sizes_in(thing: object, but: Iterable[object] = ()) -> dict[int, int]:
     return sizes
 
 
-def trim() -> None:
+def trim(crowd: int = 1) -> None:
     """Return freed pages to the operating system, unless that was done a moment ago.
 
     glibc keeps them for reuse. But once a small, lasting object lies beside a freed tensor, the gap is too narrow for
@@ -41,5 +41,5 @@ def trim() -> None:
     """
     global _trim_due
     if _malloc_trim and monotonic() >= _trim_due:
-        _trim_due = monotonic() + _TRIM_SECONDS
+        _trim_due = monotonic() + _TRIM_SECONDS * crowd
         _malloc_trim(0)
