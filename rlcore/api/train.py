@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from math import inf
 from numbers import Integral
@@ -12,10 +12,12 @@ from typing import Any, Self
 
 from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.api.interruptions import Safeguard
+from rlcore.api.new_settings import change_settings, for_each_arm
 from rlcore.core.algorithm import find_algorithm
 from rlcore.core.experiment import MAX_SEEDS, Arm, Budget, Experiment
 from rlcore.core.learner import Learner
 from rlcore.core.model import listed
+from rlcore.core.settings import Values
 from rlcore.envs.environment import EnvLike, identify, preset_name
 from rlcore.plugins.catalogue import name_of
 from rlcore.storage import run_state, saved_run, store
@@ -60,9 +62,11 @@ class Run(RunResults):
         """Write it to a file, or with no path to the app's saved runs. Returns the path."""
         return save([self], path, name=name, note=note)
 
-    def resume(self, *, episodes: int | None = None, steps: int | None = None, progress: Progress = None) -> "Run":
-        """A new run that continues this one, to the end of its budget plus these episodes or steps."""
-        return resume([self], episodes=episodes, steps=steps, progress=progress)[0]
+    def resume(
+        self, *, episodes: int | None = None, steps: int | None = None, progress: Progress = None, **settings: Any
+    ) -> "Run":
+        """A new run that continues this one with these settings, to the end of its budget plus the given one."""
+        return resume([self], episodes=episodes, steps=steps, progress=progress, **settings)[0]
 
 
 def train(
@@ -141,19 +145,33 @@ def load_arms(path: File, env: EnvLike | None = None) -> list[Run]:
 
 
 def resume(
-    runs: Iterable[Run], *, episodes: int | None = None, steps: int | None = None, progress: Progress = None
+    runs: Iterable[Run],
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    progress: Progress = None,
+    **settings: Any,
 ) -> list[Run]:
-    """New runs that continue runs of one experiment, to the end of its budget plus these episodes or steps."""
-    return _warned(finish(reopened(runs, episodes, steps), progress))
+    """New runs that continue runs of one experiment, to the end of its budget plus these episodes or steps.
+
+    `settings` apply from here on, to each run that has them. Only live ones can change.
+    """
+    lockstep, arms = _arms_of(runs)
+    given = for_each_arm(settings, [lockstep.current.arms[arm].settings for arm in arms])
+    return _warned(finish(reopened([Run.of(lockstep, arm) for arm in arms], episodes, steps, given), progress))
 
 
-def reopened(runs: Iterable[Run], episodes: int | None, steps: int | None) -> Lockstep:
-    """A copy of these runs that is ready to continue, with the budget extended by these episodes or steps."""
+def reopened(runs: Iterable[Run], episodes: int | None, steps: int | None, settings: Sequence[Values]) -> Lockstep:
+    """A copy of these runs that is ready to continue, with more budget and with each arm's new settings."""
     more = None if episodes is None and steps is None else Budget.checked(episodes=episodes, steps=steps)
     lockstep = run_state.restore(run_state.capture(*_arms_of(runs)))
-    if lockstep.finished and not more:
+    try:
+        change_settings(lockstep, settings)  # first, since a planner that has converged goes on with another γ
+        if lockstep.finished and not more:
+            raise ValueError("This run has spent its budget. Give further episodes or steps.")
+    except ValueError:
         lockstep.close()
-        raise ValueError("This run has spent its budget. Give further episodes or steps.")
+        raise
     run_state.carry_on(lockstep, more)
     return lockstep
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from rlcore.analysis.numbers import counted
 from rlcore.api.interruptions import Safeguard, deferring_interrupts
+from rlcore.api.new_settings import for_each_arm
 from rlcore.api.train import Run, finish, load_arms, reopened, save, single_arm, started
 from rlcore.cli.options import (
     add_budget,
@@ -15,6 +16,7 @@ from rlcore.cli.options import (
     add_settings,
     destination,
     given_settings,
+    given_texts,
     progress_bar,
     require_unused,
     write_csv,
@@ -27,6 +29,7 @@ from rlcore.storage import saved_run, store
 from rlcore.storage.about import Label
 from rlcore.storage.archive import SUFFIX, require_writable
 from rlcore.storage.sharing import read_toml
+from rlcore.storage.typed_values import typed_values
 from rlcore.training.lockstep import Lockstep
 
 if TYPE_CHECKING:
@@ -55,6 +58,7 @@ def add_continue(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", help=f"an id from `rlcore runs`, or a {SUFFIX} file")
     parser.add_argument("--episodes", type=int, help="add this many episodes to its budget")
     parser.add_argument("--steps", type=int, help="add this many steps to its budget")
+    add_settings(parser)
     _add_outputs(parser, "save the result to this file; by default it is a new saved run")
     parser.set_defaults(command=_continue, save="")
 
@@ -157,7 +161,10 @@ def _continue(options: argparse.Namespace) -> None:
     options.name = about.name if options.name is None else options.name
     options.note = about.note if options.note is None else options.note
     outputs = _Outputs(options, str(path))
-    lockstep = reopened(load_arms(path), options.episodes, options.steps)
+    runs = load_arms(path)
+    texts = for_each_arm(given_texts(options), [each.settings for each in runs])
+    given = [typed_values(own, type(each.settings)) for own, each in zip(texts, runs, strict=True)]
+    lockstep = reopened(runs, options.episodes, options.steps, given)
     outputs.train_and_write(lockstep, about.title, str(lockstep.experiment.env))
 
 

@@ -151,9 +151,10 @@ class Lockstep:
         self.experiment = self.experiment.but(changes=(*self.experiment.changes, change))
         self._pending.append(change)
 
-    def insert(self, change: Change) -> None:
-        """Apply a change now, and keep those still to come."""
+    def insert(self, change: Change, pending: Sequence[Change] | None = None) -> None:
+        """Apply a change now. Those still to come stay, unless `pending` replaces them."""
         made = in_order(self.experiment.changes)[: self.applied]
+        self._pending = self._pending if pending is None else list(pending)
         self.experiment = self.experiment.but(changes=(*made, change, *self._pending))
         self._apply(change)
 
