@@ -18,18 +18,20 @@ from rlcore.envs.table import TableEnv
 
 if TYPE_CHECKING:
     from rlcore.analysis.exact import Solution, solve
-    from rlcore.api.train import Run, load, resume, run, save, train
+    from rlcore.api.train import Run, baseline, load, resume, run, save, train
     from rlcore.exports import compare, export, plot
+    from rlcore.plugins.baselines import add_baseline
     from rlcore.plugins.catalogue import add_algorithm, add_environment
     from rlcore.sweeps.running import sweep
 
 # These load on first use: they bring in pandas and Numba, which a worker process would otherwise wait for.
 _LATE = {
     "rlcore.analysis.exact": ("Solution", "solve"),
+    "rlcore.plugins.baselines": ("add_baseline",),
     "rlcore.plugins.catalogue": ("add_algorithm", "add_environment"),
     "rlcore.exports": ("compare", "export", "plot"),
     "rlcore.sweeps.running": ("sweep",),
-    "rlcore.api.train": ("Run", "load", "resume", "run", "save", "train"),
+    "rlcore.api.train": ("Run", "baseline", "load", "resume", "run", "save", "train"),
 }
 
 __all__ = [
@@ -39,9 +41,11 @@ __all__ = [
     "Solution",
     "TrainingError",
     "add_algorithm",
+    "add_baseline",
     "add_environment",
     "algorithms",
     "bandit",
+    "baseline",
     "compare",
     "environments",
     "export",

@@ -9,7 +9,7 @@ import psutil
 from streamlit.web import cli
 
 from rlcore.cli import print_any_text
-from rlcore.cli.own import add_own_options, load
+from rlcore.cli.own import add_baseline_option, add_own_options, load
 from rlcore.lessons.course import read_folder
 from rlcore.storage.store import VISITOR_BYTES
 from rlui.lessons.course import FOLDER_VARIABLE
@@ -25,6 +25,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser window")
     parser.add_argument("--lessons", type=Path, metavar="FOLDER", help="add the lessons in this folder to the course")
     add_own_options(parser)
+    add_baseline_option(parser)
     others = parser.add_argument_group("serving others")
     others.add_argument("--host", default=LOOPBACK[0], help=f"{_EVERYWHERE} serves a classroom on every network")
     others.add_argument("--name", action="append", default=[], help="a further name or address that visitors use")

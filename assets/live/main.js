@@ -147,7 +147,8 @@ class LiveView {
       setTimeout(() => this.run.status.state !== "playing" && this.dock.suggest("update"), PAUSE_SHOWN_MS);
     }
     const [warning, ...others] = status.warnings ?? [];
-    const problem = status.error ?? (warning && `${warning}${others.length ? ` ${others.length} more stopped too.` : ""}`);
+    const unplayed = this.run.baselines?.find((baseline) => baseline.problem)?.problem;
+    const problem = status.error ?? (warning && `${warning}${others.length ? ` ${others.length} more stopped too.` : ""}`) ?? unplayed;
     this.error.hidden = !problem;
     setText(this.error, problem ?? "");
     this.showNotice(status);

@@ -6,6 +6,7 @@ import textwrap
 import unicodedata
 import warnings
 from dataclasses import dataclass
+from itertools import cycle
 from threading import Lock
 from typing import Any
 
@@ -15,6 +16,8 @@ import numpy as np
 ARM_COLOURS = ("#2f7fe0", "#e8791a", "#cc5fa8", "#0fa37a", "#7b61d1", "#b59a00", "#8c5a3c", "#626d80")
 TEXT, MUTED, LINE = "#1c2330", "#626d80", "#e3e7ee"
 _BAND_OPACITY = 0.18
+_DASHES = (("dash", "--"), ("dot", ":"), ("dashdot", "-."), ("longdash", (0, (9, 2))))  # Plotly's and Matplotlib's
+_LEVEL_REACH = 2  # how far below the curves a level may widen the chart, as a multiple of their range
 _TITLE_WIDTH = 66  # letters
 _MATPLOTLIB = Lock()  # its settings are global
 
@@ -28,6 +31,14 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Level:
+    """A baseline's return, as a horizontal line."""
+
+    label: str
+    y: float | None  # None if only the legend can tell of it
+
+
+@dataclass(frozen=True)
 class Chart:
     title: str
     subtitle: str
@@ -35,14 +46,25 @@ class Chart:
     y_label: str
     curves: list[Curve]
     marks: tuple[tuple[float, str], ...] = ()  # where along x the experiment was changed, and how
+    levels: tuple[Level, ...] = ()
+
+    @property
+    def x_end(self) -> float:
+        return float(max(curve.x[-1] for curve in self.curves))
+
+    def label_of(self, level: Level) -> str:
+        return level.label + ", below the chart" * (level.y is not None and level.y < self.y_range[0])
 
     @property
     def y_range(self) -> tuple[float, float]:
-        """The first, very poor episodes may run off the chart. Otherwise they would flatten all the rest."""
+        """The first, very poor episodes may run off the chart, as may a poor baseline. They would flatten the rest."""
         whole = np.hstack([curve.band for curve in self.curves])
         later = np.hstack([curve.band[:, len(curve.x) // 10 :] for curve in self.curves])
         room = np.ptp(later) / 2 or max(abs(later.max()) / 2, 1)
         low, high = max(whole.min(), later.min() - room), min(whole.max(), later.max() + room)
+        lowest = low - _LEVEL_REACH * ((high - low) or room)
+        levels = [level.y for level in self.levels if level.y is not None and level.y >= lowest]
+        low, high = min([low, *levels]), max([high, *levels])
         margin = (high - low) / 20 or 1
         return float(low - margin), float(high + margin)
 
@@ -59,6 +81,9 @@ def interactive(chart: Chart) -> Any:
             **shared | outline, fill="toself", fillcolor=curve.colour, opacity=_BAND_OPACITY, showlegend=False
         )
         figure.add_scatter(**shared, x=x, y=middle, line={"color": curve.colour, "width": 2.2}, showlegend=True)
+    for level, (dash, _) in zip(chart.levels, cycle(_DASHES)):
+        line, name = {"color": MUTED, "width": 1.6, "dash": dash}, _literal(chart.label_of(level))
+        figure.add_scatter(x=[0, chart.x_end], y=[level.y] * 2, name=name, mode="lines", line=line, hoverinfo="skip")
     for place, label in chart.marks:
         figure.add_vline(place, line={"color": MUTED, "width": 1, "dash": "dot"}, annotation_text=_literal(label))
     return figure.update_layout(
@@ -83,6 +108,7 @@ def still(chart: Chart, suffix: str) -> bytes:
 
     style: Any = {"svg.fonttype": "none", "svg.hashsalt": "rlcore", "text.parse_math": False, "text.usetex": False}
     words = "".join([chart.subtitle, *(curve.name for curve in chart.curves), *(label for _, label in chart.marks)])
+    words += "".join(level.label for level in chart.levels)
     with _MATPLOTLIB, matplotlib.rc_context(style), warnings.catch_warnings():
         matplotlib.rcParams["font.family"] = [*font_families(words), "sans-serif"]
         if suffix == "svg":  # whatever shows it brings its own fonts
@@ -99,6 +125,8 @@ def _draw(chart: Chart, figure: Any) -> None:
     for curve in chart.curves:
         axes.fill_between(curve.x, *curve.band[1:], color=curve.colour, alpha=_BAND_OPACITY, linewidth=0)
         lines += axes.plot(curve.x, curve.band[0], color=curve.colour, marker="o" if len(curve.x) == 1 else "")
+    for level, (_, dash) in zip(chart.levels, cycle(_DASHES)):
+        lines += axes.plot([0, chart.x_end], [level.y] * 2, color=MUTED, linewidth=1.2, linestyle=dash)
     for place, label in chart.marks:
         axes.axvline(place, color=MUTED, linewidth=0.8, linestyle=":")
         axes.annotate(
@@ -115,7 +143,7 @@ def _draw(chart: Chart, figure: Any) -> None:
     axes.grid(axis="y", color=LINE)
     axes.spines[["top", "left", "right"]].set_visible(False)
     axes.spines["bottom"].set_color(MUTED)
-    names = [curve.name for curve in chart.curves]
+    names = [*(curve.name for curve in chart.curves), *map(chart.label_of, chart.levels)]
     columns = int(np.clip(90 // (max(map(_width, names)) + 8), 1, 4))
     figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False, labelcolor=TEXT)
 

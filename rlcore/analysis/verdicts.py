@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, count
+from itertools import combinations, count, product
 
 import numpy as np
 
@@ -18,10 +18,17 @@ class Measure:
     name: str
     figures: dict[str, Figure]  # by arm; arms that lack the measure are left out
     is_cost: bool = False  # less is better, and infinite means never
+    baselines: tuple[str, ...] = ()  # if some of the figures are of fixed policies
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Those that are tested: each arm with each baseline, or without baselines with each other arm."""
+        arms = [name for name in self.figures if name not in self.baselines]
+        return list(product(arms, self.baselines) if self.baselines else combinations(arms, 2))
 
     @property
     def title(self) -> str:
-        return next(iter(self.figures.values())).title
+        return next(iter(self.figures.values())).title + " against baselines" * bool(self.baselines)
 
     @property
     def meaning(self) -> str:
@@ -43,7 +50,7 @@ class Verdict:
 
     def beats(self, arm: str, other: str) -> bool:
         """Its seeds rank significantly higher, and its mean or median is no worse."""
-        if arm == other or not (self.win_probabilities[arm, other] > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
+        if not (self.win_probabilities.get((arm, other), 0) > 0.5 and self.p_values[arm, other] <= FALSE_ALARMS):
             return False
         own, rival = (self.measure.figures[each].value for each in (arm, other))
         return own <= rival if self.measure.is_cost else own >= rival
@@ -74,10 +81,37 @@ class Verdict:
         return f"{NO_WINNER}; {self._highest} beats {listed(beaten)}" if beaten else NO_WINNER
 
 
+class BaselineVerdict(Verdict):
+    """Arms are tested only against baselines here, not against each other."""
+
+    @property
+    def winner(self) -> str | None:
+        names = self.measure.figures
+        return next((name for name in names if all(self.beats(name, other) for other in names.keys() - {name})), None)
+
+    @property
+    def sentences(self) -> list[str]:
+        """One for each difference that is significant, or else that a baseline has none."""
+        arms, sentences = [name for name in self.measure.figures if name not in self.measure.baselines], []
+        for baseline in self.measure.baselines:
+            if better := [arm for arm in arms if self.beats(arm, baseline)]:
+                sentences.append(f"{listed(better)} beat{'s' * (len(better) == 1)} {baseline}.")
+            if worse := [arm for arm in arms if self.beats(baseline, arm)]:
+                sentences.append(f"{baseline} beats {listed(worse)}.")
+            if not better and not worse:
+                sentences.append(f"No clear difference from {baseline}.")
+        return sentences
+
+    def __str__(self) -> str:
+        return self.withheld or "; ".join(sentence.removesuffix(".") for sentence in self.sentences)
+
+
 def judge(measures: Sequence[Measure], allowed: float) -> dict[str, Verdict]:
     """`allowed` is the significance level. With 0, nobody wins."""
     withheld = "Not finished" if not allowed else "Too few seeds" if seeds_needed(measures, allowed) else ""
-    verdicts = {each.name: Verdict(each, {}, {}, withheld) for each in measures}
+    verdicts = {
+        each.name: (BaselineVerdict if each.baselines else Verdict)(each, {}, {}, withheld) for each in measures
+    }
     for (name, arm, other), (probability, p_value) in tested_pairs(measures).items():
         p_value = min(p_value * FALSE_ALARMS / allowed, 1.0) if allowed else np.nan
         verdicts[name].win_probabilities.update({(arm, other): probability, (other, arm): 1 - probability})
@@ -90,7 +124,7 @@ def tested_pairs(measures: Sequence[Measure]) -> dict[tuple[str, str, str], tupl
     rank_tests = {
         (measure.name, arm, other): rank_test(measure.signed_scores[arm], measure.signed_scores[other])
         for measure in measures
-        for arm, other in combinations(measure.figures, 2)
+        for arm, other in measure.pairs
     }
     adjusted = holm([p_value for _, p_value in rank_tests.values()]).tolist()
     return {pair: (rank_tests[pair][0], p_value) for pair, p_value in zip(rank_tests, adjusted, strict=True)}
@@ -98,8 +132,9 @@ def tested_pairs(measures: Sequence[Measure]) -> dict[tuple[str, str, str], tupl
 
 def seeds_needed(measures: Sequence[Measure], allowed: float) -> int | None:
     """How many seeds an arm needs before any result could name a winner. None if the arms have enough."""
-    pairs = [pair for measure in measures for pair in combinations(map(len, measure.signed_scores.values()), 2)]
-    if not pairs or can_tell_apart(*max(pairs, key=sorted), len(pairs), allowed):
+    pairs = [[len(each.signed_scores[name]) for name in pair] for each in measures for pair in each.pairs]
+    first, second = max(pairs, key=sorted, default=(0, 0))
+    if not pairs or can_tell_apart(first, second, len(pairs), allowed):
         return None
     return next(n for n in count(2) if can_tell_apart(n, n, len(pairs), allowed))
 

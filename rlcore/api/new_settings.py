@@ -34,15 +34,14 @@ def _revised(arm: Arm, given: Values) -> Arm:
     fixed = [name for name in differences(arm.settings, settings) if not settings.hints(name)["live"]]
     if not fixed:
         return arm.but(settings=settings)
-    name = min(fixed, key=lambda name: name not in given)
-    subject = name if name in given else f"Setting {' and '.join(given)} would also change {name}, which"
+    name = min(fixed, key=lambda name: name not in given)  # one that was given, before one that it implies
     live = [name for name, _ in settings if settings.hints(name)["live"] and settings.matters(name)]
     if algorithm.plugin:
         cause = f"{algorithm.title} is given its settings once, when it is created."
     else:
         cause = f"what {algorithm.title} has built and learned so far depends on it. These can: {', '.join(live)}."
     raise ValueError(
-        f"{subject} cannot change during a run: {cause} Train a new run with {name} = {getattr(settings, name)!r}."
+        f"{name} cannot change during a run: {cause} Train a new run with {name} = {getattr(settings, name)!r}."
     )
 
 

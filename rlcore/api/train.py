@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from inspect import isfunction
 from math import inf
 from numbers import Integral
 from os import PathLike
@@ -14,16 +15,18 @@ from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.api.interruptions import Safeguard
 from rlcore.api.new_settings import change_settings, for_each_arm
 from rlcore.core.algorithm import find_algorithm
-from rlcore.core.experiment import MAX_SEEDS, Arm, Budget, Experiment
+from rlcore.core.experiment import MAX_SEEDS, RANDOM, Arm, Budget, Experiment, Seeds
 from rlcore.core.learner import Learner
-from rlcore.core.model import listed
+from rlcore.core.model import Model, listed
 from rlcore.core.settings import Values
 from rlcore.envs.environment import EnvLike, identify, preset_name
+from rlcore.plugins.baselines import Policy
 from rlcore.plugins.catalogue import name_of
 from rlcore.storage import run_state, saved_run, store
 from rlcore.storage.about import Label
 from rlcore.storage.documents import from_document
 from rlcore.storage.sharing import read_toml
+from rlcore.training.baseline import Baseline
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.results import RunResults
@@ -32,6 +35,10 @@ Progress = Callable[[float], object] | None  # called with the fraction done
 File = str | PathLike[str]
 
 _CHUNK_SECONDS = 0.1  # how long Ctrl-C or a progress bar may have to wait
+
+
+class _SeedList(Model):
+    seeds: Seeds
 
 
 class Run(RunResults):
@@ -89,6 +96,15 @@ def train(
     return _warned(run_experiment(experiment, progress, curves))[0]
 
 
+def baseline(policy: Policy, env: EnvLike, *, seeds: int | Iterable[int] = 1) -> Baseline:
+    """ "random", or a function from observation to action, in an environment. It is evaluated as a run is."""
+    if not (isinstance(policy, str) or callable(policy)):
+        raise ValueError(f'A baseline is "random" or a function, not a {type(policy).__name__}.')
+    made = Baseline(policy, *identify(env), _SeedList.checked(seeds=_seed_list(seeds)).seeds)
+    made.agent(0)  # a name that is unknown fails here
+    return made
+
+
 def single_arm(
     algorithm: str | type,
     env: EnvLike,
@@ -98,6 +114,8 @@ def single_arm(
     settings: Mapping[str, Any],
 ) -> Experiment:
     """The experiment that `train` runs."""
+    if algorithm == RANDOM or isfunction(algorithm):
+        raise ValueError("A fixed policy learns nothing. Give it to rlcore.compare, rlcore.baseline or --compare-with.")
     algorithm = name_of(algorithm)
     plans = find_algorithm(algorithm).plans
     name, grid = identify(env)

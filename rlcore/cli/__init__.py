@@ -66,6 +66,10 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     if arguments is None and not (names or any(loaded)):
         # Skip garbage collection at exit, a fifth of a short command's time, unless a user's code may have files open.
         atexit.register(gc.freeze)
+    if hasattr(options, "baselines"):
+        options.baselines = list(dict.fromkeys(loaded.baselines.values()))
+    elif loaded.baselines:
+        raise ValueError(f"{command.prog} takes no --compare-with. The commands train, run, continue and export do.")
     if unrecognised:
         raise _unknown_argument(unrecognised[0], command)
     return options

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rlcore.api.train import load_arms
 from rlcore.cli.options import add_overwrite, destination
+from rlcore.cli.own import add_baseline_option
 from rlcore.cli.saved import saved_path
 from rlcore.exports import export
 from rlcore.exports.formats import FORMATS
@@ -22,6 +23,7 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", type=float, help="the return that counts as solved")
     parser.add_argument("--title", default="", help="the title of a report or figure")
     parser.add_argument("--note", default="", help="text to show under a report's title")
+    add_baseline_option(parser)
     add_overwrite(parser)
     parser.set_defaults(command=_export)
 
@@ -35,4 +37,4 @@ def _export(options: argparse.Namespace) -> None:
             raise ValueError(f"There is no algorithm {options.arm}: --arm goes from 1 to {len(runs)}.")
         runs = [runs[options.arm - 1]]
     chosen = {name: getattr(options, name) for name in ("kind", "seed", "target", "title", "note")}
-    print(f"wrote {export(runs, options.file, **chosen)}")
+    print(f"wrote {export([*runs, *options.baselines], options.file, **chosen)}")

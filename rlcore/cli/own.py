@@ -1,4 +1,4 @@
-"""`--env` and `--algorithm`: the only options that run a user's code."""
+"""`--env`, `--algorithm` and `--compare-with`: the only options that run a user's code."""
 
 import argparse
 import re
@@ -10,6 +10,7 @@ import gymnasium as gym
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.user.scripts import split_reference
+from rlcore.plugins.baselines import add_baseline
 from rlcore.plugins.catalogue import add_algorithm, add_environment
 
 _ALGORITHM_SLOTS = ("algorithm", "algorithms")  # the second is a list with commas
@@ -21,6 +22,7 @@ class Loaded(NamedTuple):
 
     algorithms: dict[str, str]
     envs: dict[str, str]
+    baselines: dict[str, str]
 
 
 def add_own_options(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +35,23 @@ def add_own_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_baseline_option(parser: argparse.ArgumentParser) -> None:
+    help = "a baseline: random, or the function obs → action in FILE.py or FILE.py:name. It can be repeated"
+    parser.add_argument("--compare-with", dest="baselines", action="append", default=[], metavar="POLICY", help=help)
+
+
 def load(options: argparse.Namespace) -> Loaded:
     """Algorithms come first, since an environment may fit none but the user's. A built-in name needs no loading."""
     algorithms = {each: each if _is_built_in(each) else add_algorithm(each) for each in options.own_algorithms}
-    return Loaded(algorithms, {each: add_environment(each) for each in options.own_envs})
+    envs = {each: add_environment(each) for each in options.own_envs}
+    return Loaded(algorithms, envs, {each: add_baseline(each) for each in options.baselines})
 
 
 def load_options(arguments: Sequence[str] | None) -> tuple[Loaded, list[str]]:
-    """Load what the two options name, wherever they appear. Also returns the other arguments."""
+    """Load what these options name, wherever they appear. Also returns the other arguments."""
     parser = argparse.ArgumentParser(prog="rlcore", add_help=False, allow_abbrev=False)
     add_own_options(parser)
+    add_baseline_option(parser)
     options, rest = parser.parse_known_args(arguments)
     return load(options), rest
 

@@ -21,6 +21,7 @@ from rlcore.cli.options import (
     require_unused,
     write_csv,
 )
+from rlcore.cli.own import add_baseline_option
 from rlcore.cli.saved import printable, saved_path
 from rlcore.core.experiment import Experiment
 from rlcore.core.history import MAX_ROWS
@@ -30,6 +31,7 @@ from rlcore.storage.about import Label
 from rlcore.storage.archive import SUFFIX, require_writable
 from rlcore.storage.sharing import read_toml
 from rlcore.storage.typed_values import typed_values
+from rlcore.training.baseline import Baseline
 from rlcore.training.lockstep import Lockstep
 
 if TYPE_CHECKING:
@@ -68,6 +70,7 @@ def _add_outputs(parser: argparse.ArgumentParser, saving: str) -> None:
     parser.add_argument("--save", metavar=f"FILE{SUFFIX}", nargs="?", const="", help=saving)
     parser.add_argument("--name", help="save it under this name")
     parser.add_argument("--note", help="save it with this note")
+    add_baseline_option(parser)
     add_overwrite(parser)
     parser.add_argument("--quiet", action="store_true", help="no progress bar or summary")
 
@@ -92,6 +95,7 @@ class _Outputs:
         """Whatever stops the training or the writing, the run is kept and the user is told where."""
         options, safeguard = self._options, Safeguard(self._saved, self._label)
         try:
+            baselines = self._add_baselines(lockstep)
             with progress_bar(printable(title), options.quiet) as progress:
                 runs = finish(lockstep, progress, safeguard, stop_at)
             with deferring_interrupts():
@@ -107,6 +111,23 @@ class _Outputs:
             print(notice, file=sys.stderr)
         for each in [] if options.quiet else runs:
             print(_summary(each, environment), file=self._summary_stream)
+        for line in [] if options.quiet else baselines:
+            print(printable(line), file=self._summary_stream)
+
+    def _add_baselines(self, lockstep: Lockstep) -> list[str]:
+        """A line with each one's return. They play before training, so that a mistake in one costs no time."""
+        given, experiment, lines = self._options.baselines, lockstep.experiment, []
+        lockstep.compare_with(list(dict.fromkeys([*experiment.baselines, *given])))
+        final = experiment.settled()
+        for name in lockstep.experiment.baselines:
+            baseline = Baseline(name, final.env, final.grid, final.seeds)
+            try:
+                lines.append(f"{baseline.title} earns {baseline.greedy_return()}")
+            except ValueError as error:
+                if name in given:
+                    raise
+                lines.append(f"{baseline.title} is left out. {error}")
+        return lines
 
     @property
     def _summary_stream(self) -> TextIO:

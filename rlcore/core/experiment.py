@@ -1,4 +1,4 @@
-"""An experiment holds everything that decides a run's numbers."""
+"""An experiment holds everything that decides a run's numbers, and the baselines that they are compared with."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -13,9 +13,13 @@ from rlcore.core.model import Model
 from rlcore.core.settings import Settings
 
 MAX_ARMS = 4
+MAX_BASELINES = 4
 MAX_SEEDS = 10_000
 MAX_SEED = 2**32 - 1
 MAX_BUDGET = 10**12
+RANDOM = "random"  # the name of the random policy, as a baseline
+
+Seeds = Annotated[tuple[Annotated[int, Field(ge=0, le=MAX_SEED)], ...], Field(min_length=1, max_length=MAX_SEEDS)]
 
 
 class Arm(Model):
@@ -67,9 +71,10 @@ class Experiment(Model):
     env: str | Mdp | Callable[[], Any]
     grid: Grid | None = None  # set for our own grid worlds, where it decides the dynamics
     arms: tuple[Arm, ...] = Field(min_length=1, max_length=MAX_ARMS)
-    seeds: tuple[Annotated[int, Field(ge=0, le=MAX_SEED)], ...] = Field(min_length=1, max_length=MAX_SEEDS)
+    seeds: Seeds
     budget: Budget
     changes: tuple[Change, ...] = ()
+    baselines: tuple[str, ...] = Field((), max_length=MAX_BASELINES)  # the names of fixed policies
 
     @field_validator("seeds")
     @classmethod

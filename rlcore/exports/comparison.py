@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rlcore.analysis.numbers import counted, number, percent
-from rlcore.analysis.returns import Figure, greedy_episodes
+from rlcore.analysis.returns import Figure
 from rlcore.analysis.scores import Record, accepted_score
 from rlcore.analysis.statistics import interquartile_mean, significance_level
-from rlcore.analysis.verdicts import NO_WINNER, Measure, Verdict, judge, listed, seeds_needed
+from rlcore.analysis.verdicts import NO_WINNER, BaselineVerdict, Measure, Verdict, judge, listed, seeds_needed
 from rlcore.core.mdp import Mdp
 from rlcore.exports.run_set import NamedRun, Runs, RunSet
 from rlcore.exports.wording import render, settings_in_words
@@ -25,14 +25,16 @@ _NO_EPISODES = np.zeros(0)  # for a measure that has no margin with one seed
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     run_set: RunSet
-    verdicts: dict[str, Verdict]  # "final", "greedy", "area" and "steps", as far as the runs have them
+    verdicts: dict[str, Verdict]  # "final", "greedy", "area", "steps" and "baselines", as far as they apply
     target: float | None  # the return that counts as solved
     seeds_needed: int | None  # set if there are too few for any result to name a winner
     notes: list[str]
 
     @property
     def winner(self) -> str | None:
-        """On the training return. None if there is no clear winner."""
+        """Of several algorithms, on the training return. Of one and its baselines, on the greedy return."""
+        if len(self.run_set.members) == 1 and "baselines" in self.verdicts:
+            return self.verdicts["baselines"].winner
         return next(iter(self.verdicts.values())).winner
 
     @property
@@ -41,8 +43,8 @@ class Comparison:
 
     @property
     def sentences(self) -> list[str]:
-        if len(self.run_set.members) == 1:
-            return ["There is only one algorithm: add another to compare."]
+        if len(self.run_set.members) == 1 and "baselines" not in self.verdicts:
+            return ["There is only one algorithm: add another, or a baseline, to compare."]
         sentences = []
         if (done := self.run_set.progress) < 1:
             sentences = [f"No verdict yet: {percent(done)} of the budget is spent."]
@@ -52,14 +54,21 @@ class Comparison:
             sentences.append(f"Too few seeds for a verdict: it takes {self.seeds_needed}, and there {there}.")
         if sentences:
             return sentences
+        against = self.verdicts.get("baselines")
+        return (self._among_algorithms if len(self.run_set.members) > 1 else []) + (
+            against.sentences if isinstance(against, BaselineVerdict) and not against.withheld else []
+        )
+
+    @property
+    def _among_algorithms(self) -> list[str]:
         wins = defaultdict(list)
-        for verdict in self.verdicts.values():
+        for verdict in (each for each in self.verdicts.values() if not each.measure.baselines):
             wins[verdict.winner].append(verdict.measure.title.lower())
         undecided = wins.pop(None, [])
         sentences = [f"{arm} wins on {listed(titles)}." for arm, titles in wins.items()]
         if undecided:
             sentences.append(f"{NO_WINNER} on {listed(undecided)}." if wins else f"{NO_WINNER}.")
-        if not wins and self.pairs["wins"].any():
+        if not wins and self.pairs.query("measure != 'baselines'")["wins"].any():
             sentences.append("But some pairs differ significantly.")
         return sentences
 
@@ -106,7 +115,10 @@ class Comparison:
 
 
 def compare(runs: Runs, target: float | None = None) -> Comparison:
-    """Compare runs in one environment, on the same or different seeds. `target` is the return that solves it."""
+    """Compare runs in one environment, on the same or different seeds. `target` is the return that solves it.
+
+    "random", or a function from observation to action, can stand among the runs as a baseline.
+    """
     return compare_run_set(RunSet.of(runs), target)
 
 
@@ -122,7 +134,7 @@ def compare_run_set(run_set: RunSet, target: float | None) -> Comparison:
     if target is not None and not (isinstance(target, Real) and isfinite(target)):
         raise ValueError(f"target = {target!r} is not allowed: give the return that counts as solved, or leave it out.")
     records = run_set.records(common=True)
-    measures = [_greedy(run_set)]
+    measures = [greedy := _greedy(run_set)]
     training = _training(records)
     if any(len(each.measured) for each in training.figures.values()):
         measures.insert(0, training)
@@ -132,8 +144,13 @@ def compare_run_set(run_set: RunSet, target: float | None) -> Comparison:
         measures += [] if target is None else [_steps(records, target)]
     # Testing repeatedly during training would inflate false positives, so a verdict comes only at the end of a budget.
     allowed = significance_level(max(each.extensions for each in run_set.members))
-    verdicts = judge(measures, allowed if run_set.progress == 1 else 0)
-    return Comparison(run_set, verdicts, target, seeds_needed(measures, allowed), _notes(run_set, records, target))
+    verdicts, needed = judge(measures, allowed if run_set.progress == 1 else 0), seeds_needed(measures, allowed)
+    # Baselines have tests of their own, so adding one changes no verdict among the algorithms.
+    if baselines := run_set.baseline_returns.figures:
+        against = [Measure("baselines", greedy.figures | baselines, baselines=tuple(baselines))]
+        verdicts |= judge(against, allowed if run_set.progress == 1 else 0)
+        needed = needed if len(run_set.members) > 1 else seeds_needed(against, allowed)
+    return Comparison(run_set, verdicts, target, needed, _notes(run_set, records, target))
 
 
 def _training(records: dict[NamedRun, Record]) -> Measure:
@@ -157,9 +174,7 @@ def _area(records: dict[NamedRun, Record]) -> Measure:
 
 
 def _greedy(run_set: RunSet) -> Measure:
-    """All runs play the same number of episodes, so that equal algorithms get scores of equal variance."""
-    episodes = greedy_episodes(run_set.members[0].environment, max(len(each.run.seeds) for each in run_set.members))
-    return Measure("greedy", {each.name: each.run.greedy_return(episodes) for each in run_set.members})
+    return Measure("greedy", {each.name: each.run.greedy_return(run_set.greedy_episodes) for each in run_set.members})
 
 
 def _steps(records: dict[NamedRun, Record], target: float) -> Measure:
@@ -211,6 +226,7 @@ def _notes(run_set: RunSet, records: dict[NamedRun, Record], target: float | Non
         for each in run_set.members
         if (notices := each.run.notices)
     ]
+    notes += run_set.baseline_returns.problems
     if absent := [each.name for each in run_set.members if each not in records]:
         notes.append(f"Only the greedy return is known for {listed(absent)}, which finished no episode.")
     if run_set.progress < 1 < len(run_set.members):

@@ -1,4 +1,4 @@
-"""A set of runs to show together: a name and a colour for each, and a common x-axis."""
+"""A set of runs to show together: a name and a colour for each, a common x-axis, and their baselines."""
 
 from __future__ import annotations
 
@@ -6,22 +6,26 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlcore.analysis.curves import mean_band
-from rlcore.analysis.figures import ARM_COLOURS, Chart, Curve
+from rlcore.analysis.figures import ARM_COLOURS, Chart, Curve, Level
+from rlcore.analysis.returns import Figure, greedy_episodes
 from rlcore.analysis.scores import Record, episode_ends
 from rlcore.analysis.titles import arm_titles
 from rlcore.analysis.verdicts import listed
 from rlcore.core.algorithm import Algorithm, find_algorithm
-from rlcore.core.experiment import Arm, Experiment
+from rlcore.core.experiment import MAX_BASELINES, Arm, Experiment
 from rlcore.core.model import unknown
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
 from rlcore.envs.environment import Environment, open_environment
 from rlcore.exports.marks import edit_marks
+from rlcore.plugins.baselines import Policy, baseline_title
+from rlcore.training.baseline import Baseline, has_level
 from rlcore.training.results import RunResults
 
-Runs = RunResults | Iterable[RunResults] | Mapping[str, RunResults]
+Compared = RunResults | Baseline | Policy
+Runs = RunResults | Iterable[Compared] | Mapping[str, Compared]
 _LONGEST_NAME = 80
 _CHARTS = {"returns": ("return", "Training return"), "lengths": ("length", "Episode length")}
 
@@ -75,30 +79,45 @@ class NamedRun:
         return 0 if seed is None else seeds.index(seed)
 
 
+class NamedBaseline(NamedTuple):
+    name: str
+    policy: Policy
+    is_given: bool  # by the caller. One that only a run's experiment names is left out if it cannot be played
+
+
+class BaselineReturns(NamedTuple):
+    figures: dict[str, Figure]  # by name
+    problems: list[str]  # why some are missing
+
+
 class RunSet:
-    def __init__(self, members: list[NamedRun]) -> None:
-        self.members = members
+    def __init__(self, members: list[NamedRun], baselines: Iterable[NamedBaseline] = ()) -> None:
+        self.members, self.baselines = members, list(baselines)
         self.unit = "step" if any(each.run.experiment.budget.steps for each in self._playing) else "episode"
 
     @classmethod
     def of(cls, runs: Runs) -> RunSet:
         """The keys of a mapping name its runs. Otherwise they are named as in the app."""
-        given: list[Any] = (
-            list(runs.values()) if isinstance(runs, Mapping) else list(runs) if isinstance(runs, Iterable) else [runs]
-        )
-        if not 1 <= len(given) <= len(ARM_COLOURS) or not all(hasattr(run, "experiment") for run in given):
-            raise ValueError(f"Give 1 to {len(ARM_COLOURS)} runs: one alone, a list, or a dict from names to runs.")
-        arms = tuple(Arm(algorithm=run.algorithm, settings=run.settings, label=run.label) for run in given)
-        names = [one_line(str(name)) or "Unnamed" for name in (runs if isinstance(runs, Mapping) else arm_titles(arms))]
+        listing = runs if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
+        keyed: list[tuple[Any, Any]] = list(runs.items()) if isinstance(runs, Mapping) else [(None, x) for x in listing]
+        given = [(key, each) for key, each in keyed if not _is_baseline(each)]
+        if not 1 <= len(given) <= len(ARM_COLOURS) or not all(hasattr(run, "experiment") for _, run in given):
+            raise ValueError(
+                f"Give 1 to {len(ARM_COLOURS)} runs: one alone, a list, or a dict from names to runs. "
+                'Baselines, which are "random" or functions, can stand among them.'
+            )
+        titles = arm_titles([Arm(algorithm=run.algorithm, settings=run.settings, label=run.label) for _, run in given])
+        names = [_name(key, title) for (key, _), title in zip(given, titles, strict=True)]
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-        return cls(list(map(NamedRun, names, ARM_COLOURS, given)))
+        members = list(map(NamedRun, names, ARM_COLOURS, (run for _, run in given)))
+        return cls(members, _baselines([(key, each) for key, each in keyed if _is_baseline(each)], members))
 
     def only(self, position: int | None) -> RunSet:
         """One of the runs, with its name and colour. None stands for all."""
         if position is not None and position not in range(len(self.members)):
             raise ValueError(f"There is no algorithm {position + 1}: they go from 1 to {len(self.members)}.")
-        return self if position is None else RunSet([self.members[position]])
+        return self if position is None else RunSet([self.members[position]], self.baselines)
 
     @property
     def environment_title(self) -> str:
@@ -113,6 +132,30 @@ class RunSet:
     def seeds_in_words(self) -> str:
         fewest, most = (pick(len(each.run.seeds) for each in self.members) for pick in (min, max))
         return "one seed" if most == 1 else f"{most:,} seeds" if fewest == most else f"{fewest:,} to {most:,} seeds"
+
+    @property
+    def greedy_episodes(self) -> int:
+        """For each seed. All play as many, so that equal policies get scores of equal variance."""
+        return greedy_episodes(self.members[0].environment, max(len(each.run.seeds) for each in self.members))
+
+    def baseline(self, policy: Policy) -> Baseline:
+        """In the runs' environment, on the seeds of the run that has most."""
+        if len({each.environment_title for each in self.members}) > 1:
+            raise ValueError(f"A baseline plays in one environment, but these runs are in {self.environment_title}.")
+        final = self.members[0].final_experiment
+        return Baseline(policy, final.env, final.grid, max((each.run.seeds for each in self.members), key=len))
+
+    @cached_property
+    def baseline_returns(self) -> BaselineReturns:
+        found = BaselineReturns({}, [])
+        for name, policy, is_given in self.baselines:
+            try:
+                found.figures[name] = self.baseline(policy).greedy_return(self.greedy_episodes)
+            except ValueError as error:
+                if is_given:
+                    raise
+                found.problems.append(f"{name} is left out. {error}")
+        return found
 
     def records(self, common: bool) -> dict[NamedRun, Record]:
         """A record for each run that has finished an episode. If `common`, all end where the shortest does."""
@@ -139,8 +182,17 @@ class RunSet:
         seeds = self.seeds_in_words
         subtitle = "One seed" if seeds == "one seed" else f"Mean of {seeds}, with its 95 % interval"
         marks = edit_marks([each.run for each in self.members], self.unit)
-        return Chart(
-            one_line(title) or f"{subject}: {self.environment_title}", subtitle, self.unit, column, curves, marks
+        title = one_line(title) or f"{subject}: {self.environment_title}"
+        return Chart(title, subtitle, self.unit, column, curves, marks, self._levels if kind == "returns" else ())
+
+    @property
+    def _levels(self) -> tuple[Level, ...]:
+        figures = self.baseline_returns.figures
+        return tuple(
+            Level(f"{name}: {figures[name].text}", figures[name].value if has_level(figures[name]) else None)
+            if name in figures
+            else Level(f"{name}: not measured", None)
+            for name, *_ in self.baselines
         )
 
     @cached_property
@@ -154,6 +206,29 @@ class RunSet:
             return min(member.run.steps, budget.steps or 0)
         reached = episode_ends(episodes, self.unit).groupby(episodes["seed"]).max()
         return int(reached.max() if self.unit == "step" or member.stopped_early else reached.min())
+
+
+def _is_baseline(compared: object) -> bool:
+    return isinstance(compared, str | Baseline) or callable(compared)
+
+
+def _name(key: object, title: str) -> str:
+    return one_line(title if key is None else str(key)) or "Unnamed"
+
+
+def _baselines(given: list[tuple[Any, Any]], members: list[NamedRun]) -> list[NamedBaseline]:
+    """Those that were given, then any others that the runs' experiments name."""
+    if len(given) > MAX_BASELINES:
+        raise ValueError(f"Give at most {MAX_BASELINES} baselines, not {len(given)}.")
+    policies = [(key, each.policy if isinstance(each, Baseline) else each) for key, each in given]
+    inherited = dict.fromkeys(name for each in members for name in each.run.experiment.baselines)
+    policies += [(None, name) for name in inherited if name not in [policy for _, policy in policies]]
+    names, baselines = [each.name for each in members], []
+    for at, (key, policy) in enumerate(policies):
+        name = _name(key, baseline_title(policy))
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+        baselines.append(NamedBaseline(names[-1], policy, is_given=at < len(given)))
+    return baselines
 
 
 def _with_seeds(name: str, record: Record) -> str:

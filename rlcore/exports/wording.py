@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.analysis.figures import MUTED
 from rlcore.analysis.numbers import number, percent
 from rlcore.analysis.returns import Figure
 from rlcore.analysis.statistics import FALSE_ALARMS
 from rlcore.analysis.titles import value_in_words
+from rlcore.analysis.verdicts import Measure
 from rlcore.core.settings import Settings
 from rlcore.exports.run_set import one_line
 
@@ -37,6 +39,10 @@ def _rulers(figures: dict[str, Figure]) -> dict[str, list[float]]:
     return dict(zip(figures, np.nan_to_num(places).round(1).tolist(), strict=True))
 
 
+def _baseline_rows(measure: Measure) -> list[dict[str, str]]:
+    return [{"name": name, "colour": MUTED} for name in measure.baselines]
+
+
 @cache
 def _templates() -> Any:
     import jinja2
@@ -49,6 +55,11 @@ def _templates() -> Any:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        number=number, rulers=_rulers, percent=percent, isfinite=np.isfinite, false_alarms=FALSE_ALARMS
+        baseline_rows=_baseline_rows,
+        number=number,
+        rulers=_rulers,
+        percent=percent,
+        isfinite=np.isfinite,
+        false_alarms=FALSE_ALARMS,
     )
     return templates

@@ -41,6 +41,7 @@ class Snapshot:
     views: Part | None = None
     curves: list[Part] | None = None
     previous_curves: list[Part] | None = None
+    baselines: list[Part] | None = None
     clips: list[Part | None] | None = None
     map: Part | None = None
     parts: Part | None = None

@@ -98,6 +98,7 @@ class Session:
             if not self._at_start:
                 arms = edits.without_overruled_schedules(current.arms, arms)
             self._change(Change(step=self.run.clock, label=", ".join(moved or ["world"]), arms=arms, grid=grid))
+        self.run.compare_with(wanted.baselines)
         self.requested = wanted
         return moved is None
 

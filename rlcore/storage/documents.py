@@ -8,7 +8,7 @@ import gymnasium as gym
 from pydantic import Field, StrictInt, model_validator
 
 from rlcore.algorithms.presets import common_budget, preset_settings
-from rlcore.core.experiment import MAX_ARMS, MAX_SEEDS, Arm, Budget, Change, Experiment
+from rlcore.core.experiment import MAX_ARMS, MAX_BASELINES, MAX_SEEDS, RANDOM, Arm, Budget, Change, Experiment
 from rlcore.core.grid import LETTERS, Grid
 from rlcore.core.mdp import Edge, Mdp
 from rlcore.core.model import Model
@@ -16,6 +16,7 @@ from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP
 from rlcore.envs.environment import Source, open_environment, preset_name, unknown_environment
 from rlcore.envs.files.maps import map_rows
 from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.user.scripts import split_reference
 from rlcore.storage.typed_values import NONE, typed_keys, typed_values
 
 FORMAT = 1
@@ -66,6 +67,7 @@ class _Document(_Section):
     grid: dict[str, Any] | None = None
     mdp: list[tuple[_Name, _Name, _Name, float, float]] | None = None
     changes: list[_Change] = Field([], max_length=MAX_CHANGES)
+    baselines: list[Annotated[str, Field(max_length=300)]] = Field([], max_length=MAX_BASELINES)
 
 
 def to_document(experiment: Experiment) -> Document:
@@ -76,6 +78,7 @@ def to_document(experiment: Experiment) -> Document:
         "world": env if isinstance(env, str) else OWN_MDP if isinstance(env, Mdp) else OWN_FUNCTION,
         **({"seeds": len(seeds), "first_seed": seeds[0]} if consecutive(seeds) else {"seeds": list(seeds)}),
         **experiment.budget.model_dump(exclude_none=True),
+        **({"baselines": list(experiment.baselines)} if experiment.baselines else {}),
         "arms": [
             {"algorithm": arm.algorithm, **({"label": arm.label} if arm.label else {}), **_differences(arm.settings)}
             for arm in experiment.arms
@@ -123,6 +126,7 @@ def from_document(given: Mapping[str, Any], env: Source | None = None) -> Experi
         arms=arms,
         seeds=range(first, first + seeds) if isinstance(seeds, int) else seeds,
         budget=_budget(document) or common_budget([arm.algorithm for arm in arms], preset, grid),
+        baselines=list(dict.fromkeys(map(_baseline, document.baselines))),
     )
     return start.but(changes=list(_changes(document.changes, start)))
 
@@ -151,6 +155,15 @@ def _environment(document: _Document) -> Source:
             edges=[Edge.checked(**dict(zip(Edge.model_fields, row, strict=True))) for row in document.mdp]
         )
     return name
+
+
+def _baseline(name: str) -> str:
+    """A file's name is only a name. If that file has not been loaded, the run opens without its line."""
+    if name.strip().lower() == RANDOM:
+        return RANDOM
+    if not split_reference(name.strip()):
+        raise ValueError(f"There is no baseline called {name!r}. Give {RANDOM!r}, or a file's name such as 'rule.py'.")
+    return name.strip()
 
 
 def _arm(table: Mapping[str, Any], preset: str | None, number: int) -> Arm:

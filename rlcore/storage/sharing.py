@@ -14,11 +14,12 @@ import tomli_w
 
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.algorithm import ALGORITHMS
-from rlcore.core.experiment import Arm, Experiment
+from rlcore.core.experiment import RANDOM, Arm, Experiment
 from rlcore.core.mdp import Mdp
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
 from rlcore.envs.environment import Source, preset_name
 from rlcore.envs.files.reading import decode_text, read_past
+from rlcore.plugins.baselines import BASELINES
 from rlcore.plugins.catalogue import OwnCode, own_code
 from rlcore.storage.documents import consecutive, from_document, to_document
 
@@ -122,6 +123,11 @@ def to_python(experiment: Experiment, stop_at: int | None = None) -> str:
         body = f"env = {environment}\nseeds = {listed}\nruns = [\n" + "".join(f"    {call},\n" for call in calls) + "]"
     report = 'for run in runs:\n    print(run.algorithm, "greedy return:", run.greedy_return())'
     loading = "".join(map(_loading, own_code(experiment)))
+    loaded = [
+        f"rlcore.add_baseline({BASELINES[each].reference!r})" for each in experiment.baselines if each in BASELINES
+    ]
+    if baselines := [repr(RANDOM)] * (RANDOM in experiment.baselines) + loaded:
+        report += f"\nprint(rlcore.compare([*runs, {', '.join(baselines)}]))"
     return f"import rlcore\n\n{loading}{body}\n{report}\n"
 
 

@@ -158,6 +158,11 @@ class Lockstep:
         self.experiment = self.experiment.but(changes=(*made, change, *self._pending))
         self._apply(change)
 
+    def compare_with(self, baselines: Sequence[str]) -> None:
+        """Baselines decide no numbers, so they can be replaced at any time, without a change."""
+        if tuple(baselines) != self.experiment.baselines:
+            self.experiment, self.current = (each.but(baselines=baselines) for each in (self.experiment, self.current))
+
     def skip_to(self, clock: int, made: Sequence[Change], pending: Sequence[Change]) -> None:
         """For restoring: adopt the map, settings and budget that these changes led to, without any training."""
         then = reduce(Experiment.after, [each for each in made if is_edit(each)], self.current)

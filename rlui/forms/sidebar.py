@@ -6,9 +6,10 @@ import streamlit as st
 
 from rlcore.algorithms.presets import default_algorithm, preset_budget, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
-from rlcore.core.experiment import MAX_ARMS, MAX_SEED, Arm, Budget, Experiment
+from rlcore.core.experiment import MAX_ARMS, MAX_BASELINES, MAX_SEED, RANDOM, Arm, Budget, Experiment
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, entry_of
 from rlcore.envs.environment import open_environment
+from rlcore.plugins.baselines import BASELINES, baseline_title
 from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlcore.storage.documents import consecutive
 from rlui.forms.environment_form import EnvironmentForm, environment_name
@@ -43,6 +44,7 @@ def single_sidebar(playground: Playground) -> Experiment | None:
             form.show(main=False)
             budget = sidebar.budget()
             seed = sidebar.first_seed("Seed", "The same seed gives the same run.")
+            sidebar.choose_baselines()
         experiment = sidebar.experiment([seed], budget, problems)
         with st.popover(f"About {ALGORITHMS[algorithm].title}", icon=":material/info:", type="tertiary"):
             show_card(algorithm)
@@ -71,6 +73,7 @@ def compare_sidebar(page: str) -> Experiment | None:
                 with st.expander("Hyperparameters", key=f"{sidebar.key}.{index}.open"):
                     form.show(main=True)
                     form.show(main=False)
+        sidebar.choose_baselines()
         problems = st.container()
         with st.expander("Seeds and budget"):
             seeds = sidebar.seeds()
@@ -90,6 +93,7 @@ class _Sidebar:
         self.environment = self._environment_form.choose(environments, opening_environment)
         self._start = self._environment_form.start_in(self.environment)
         self._forms: list[tuple[str, SettingsForm]] = []
+        self._baselines: list[str] = []
 
     def arm(
         self, index: int, group: str, label: str, choices: Collection[str], defaults: Sequence[str]
@@ -120,6 +124,22 @@ class _Sidebar:
                     form.follow(old.settings, new.settings)
         self._forms.append((algorithm, form))
         return self._forms[-1]
+
+    def choose_baselines(self) -> None:
+        """A function that was loaded is on in the user's own environments, since it was written for one of them."""
+        usual = list(BASELINES)[:MAX_BASELINES] if entry_of(self.environment).is_users else []
+        given = list(self._start.baselines) if self._start else usual
+        self._baselines = st.multiselect(
+            "Compare with",
+            dict.fromkeys([RANDOM, *BASELINES, *given]),
+            given,
+            format_func=baseline_title,
+            max_selections=MAX_BASELINES,
+            placeholder="No baseline",
+            help="A fixed policy, whose return is drawn as a level line. Add your own with `--compare-with rule.py`.",
+            key=f"{self.key}.{self.environment}.baselines",
+            persist_state="session",
+        )
 
     def seeds(self) -> Sequence[int]:
         if self._start and not consecutive(given := self._start.seeds):
@@ -168,7 +188,9 @@ class _Sidebar:
             # An arm keeps the label that it was opened with until it is edited.
             named = [(arm.but(label=""), arm) for arm in (self._start.arms if self._start else ())]
             arms = [named[at][1] if at < len(named) and named[at][0] == arm else arm for at, arm in enumerate(arms)]
-            return Experiment.checked(env=env, grid=grid, arms=arms, seeds=seeds, budget=budget)
+            return Experiment.checked(
+                env=env, grid=grid, arms=arms, seeds=seeds, budget=budget, baselines=self._baselines
+            )
         except ValueError as error:
             with problems:
                 show_problem(f"Not applied. {error}")

@@ -11,6 +11,7 @@ class Chart:
     width: float = 1.0
     skip_start: bool = False  # extreme values at the start may fall outside the axis
     score: bool = False  # higher is better, so the axis always reaches an earlier run that did better
+    baselines: bool = False  # it shows their returns as level lines
     from_zero: bool = False
     may_be_log: bool = False  # where one line would flatten another, the scale is logarithmic
     raw: bool = False  # never smoothed
@@ -29,9 +30,12 @@ RETURNS = Chart(
     2.1,
     skip_start=True,
     score=True,
+    baselines=True,
 )
-EXPLORING = Chart("Training return", _EXPLORING, {"episode_return": "training"}, 1.6, skip_start=True, score=True)
-GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True, score=True)
+EXPLORING = Chart(
+    "Training return", _EXPLORING, {"episode_return": "training"}, 1.6, skip_start=True, score=True, baselines=True
+)
+GREEDY = Chart("Greedy return", _GREEDY, {"greedy_return": "greedy"}, 1.2, skip_start=True, score=True, baselines=True)
 ERROR = Chart(
     "Value error",
     "RMS error against the exact value function (Q*, or the best ε-greedy policy's), weighted by visits.",

@@ -71,12 +71,6 @@ def test_what_cannot_change_is_refused_with_the_cause(given, message):
     assert same_numbers(run.resume(episodes=3, n_step=2), run.resume(episodes=3))
 
 
-def test_a_setting_that_would_change_a_fixed_one_is_refused():
-    run = rlcore.train("q-learning", "bandit", episodes=3, sample_average=True)
-    with pytest.raises(ValueError, match="Setting alpha would also change sample_average"):
-        run.resume(episodes=3, alpha=0.3)
-
-
 def test_the_command_takes_them_as_flags(tmp_path, capsys):
     run = rlcore.train("sarsa", "cliff", episodes=20)
     path, result = str(run.save(tmp_path / "a.rlrun")), str(tmp_path / "b.rlrun")

@@ -7,6 +7,7 @@ import pytest
 
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.plugins.baselines import BASELINES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -14,7 +15,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture(autouse=True)
 def catalogues_as_they_were(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
-    before = [(catalogue, dict(catalogue)) for catalogue in (ALGORITHMS, ENVIRONMENTS, gym.registry)]
+    before = [(catalogue, dict(catalogue)) for catalogue in (ALGORITHMS, BASELINES, ENVIRONMENTS, gym.registry)]
     yield
     for catalogue, entries in before:
         catalogue.clear()

@@ -9,9 +9,11 @@ const EARLIER_REACH = 1.5; // on either side, as a multiple of the present run's
 const finest = (low, high) => 10 ** (Math.floor(Math.log10(Math.max(-low, high))) - 2);
 const span = (values) => Math.max(...values) - Math.min(...values);
 
-/** Each line is a list of values, and `earlier` are those of the run before. The options are a chart's in rlui/live/charts.py. */
-export function axisFor(lines, options, earlier = []) {
-  if (!lines.length && earlier.length) return axisFor(earlier, options);
+/** Each line is a list of values, `earlier` are those of the run before, and `levels` the baselines' returns.
+ * The options are a chart's in rlui/live/charts.py. */
+export function axisFor(lines, options, earlier = [], levels = []) {
+  if (!lines.length && earlier.length) return axisFor(earlier, options, [], levels);
+  if (!lines.length && levels.length) return linearAxis(levels, options.from_zero);
   const { skip_start: skipStart, from_zero: fromZero, may_be_log: mayBeLog, score } = options;
   const positive = lines.map((values) => values.filter((value) => value > 0)).filter((values) => values.length);
   const peaks = positive.map((values) => Math.max(...values));
@@ -21,7 +23,8 @@ export function axisFor(lines, options, earlier = []) {
   const [least, most] = [Math.min(...values, fromZero ? 0 : Infinity), Math.max(...values)];
   const reach = EARLIER_REACH * (Math.max(most - least, Math.max(-least, most) / 4) || Infinity);
   const clamp = (value) => Math.min(Math.max(value, least - reach), score ? Infinity : most + reach);
-  return linearAxis([...values, ...valuesInRange(earlier, skipStart).map(clamp)], fromZero);
+  const near = levels.filter((level) => clamp(level) === level);
+  return linearAxis([...values, ...valuesInRange(earlier, skipStart).map(clamp), ...near], fromZero);
 }
 
 /** Extreme values in the first tenth may fall outside the axis, if they would flatten the rest. */

@@ -9,6 +9,8 @@ import { axisFor } from "./axis.js";
 import { smoothed } from "./smoothing.js";
 
 const MARGIN = { left: 38, right: 12, top: 8, bottom: 30 };
+const LEVEL_DASH = [7, 4];
+const LABEL_HEIGHT = 13;
 const FEW_POINTS = 12; // of a line that is seldom measured, each is marked, so that the gaps are not taken for a trend
 
 /** [x, middle, low, high] for each measured point. */
@@ -65,11 +67,12 @@ export class Chart {
       return { ...series, colour: this.app.theme.arms[arm] ?? series.colour, points };
     });
     const valuesOf = (wantsOld) => lines.filter(({ points, old }) => points.length && Boolean(old) === wantsOld).map(({ points }) => points.map((point) => point[1]));
-    const axis = axisFor(valuesOf(false), content, valuesOf(true));
-    this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, lines, axis };
+    const { levels = [] } = content;
+    const axis = axisFor(valuesOf(false), content, valuesOf(true), levels.flatMap(({ level }) => level ?? []));
+    this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, levels, lines, axis };
     const told = lines.filter(({ points, old }) => points.length && !old).map((line) => describeLine(line, content.unit));
     const looping = lines.filter(({ loops, old }) => !old && loops?.at(-1)).map(({ name }) => `${name}: does not arrive`);
-    this.surface.describe(...told, ...looping, !told.length && !looping.length && "Nothing measured yet");
+    this.surface.describe(...told, ...looping, !told.length && !looping.length && "Nothing measured yet", ...levels.map(({ label }) => label));
     this.draw();
   }
 
@@ -124,6 +127,7 @@ export class Chart {
         gfx.faded(old ? 0.45 : 1, () => gfx.line(row(1), colour, old ? 1.3 : 1.9, dash));
       }
     });
+    this.drawLevels(gfx, py, [left, top, right, floor]);
     looping.forEach(({ x, loops, colour }, row) => {
       context.fillStyle = colour;
       loops.forEach((missing, index) => {
@@ -156,6 +160,24 @@ export class Chart {
       });
     }
     if (this.pointer >= left && this.pointer <= right) this.drawReadout(gfx, measured, ((this.pointer - left) / (right - left)) * end, px, py);
+  }
+
+  /** Each baseline's line, with its label beside it. One that has no line on the chart is only named, at the bottom. */
+  drawLevels(gfx, py, [left, top, right, floor]) {
+    const { theme } = gfx;
+    const placed = this.content.levels.map(({ label, level }) => {
+      const y = level === null ? Infinity : py(level);
+      if (y <= floor) gfx.line([[left, y], [right, y]], theme.muted, 1.3, LEVEL_DASH);
+      return { y: Math.min(y, floor), label: level !== null && y > floor ? `↓ ${label}` : label };
+    });
+    // From the bottom up, so that labels never cover each other. The highest may go under its line.
+    let lowest = floor;
+    for (const { y, label } of placed.sort((a, b) => b.y - a.y)) {
+      const above = Math.min(y, lowest) - LABEL_HEIGHT / 2 - 1;
+      const style = { size: 11, align: "right", halo: theme.paper, colour: theme.text, fit: right - left - 4 };
+      gfx.text(label, right - 2, above < LABEL_HEIGHT / 2 ? y + LABEL_HEIGHT / 2 + 2 : above, style);
+      lowest = above - LABEL_HEIGHT / 2 + 1;
+    }
   }
 
   drawReadout(gfx, lines, x, px, py) {

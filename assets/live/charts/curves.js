@@ -24,7 +24,7 @@ class ChartCard {
   }
 
   update() {
-    const { run: { scene, curves, previous_curves, views }, theme, enlarger } = this.app;
+    const { run: { scene, curves, previous_curves, views, baselines }, theme, enlarger } = this.app;
     const measures = (metric) => scene.arms.some((arm) => arm.metrics.includes(metric));
     const offered = this.choices.map(({ lines }) => Object.keys(lines).some(measures));
     offered.forEach((possible, index) => (this.menu.options[index].hidden = !possible));
@@ -51,7 +51,8 @@ class ChartCard {
     const oldSeries = (previous_curves ?? []).flatMap((arm) => seriesOf(arm, metrics[0], { colour: theme.muted, old: true }));
     const series = curves.flatMap((arm, index) => metrics.flatMap((metric, line) => seriesOf(arm, metric, { name: nameOf(arm, metric), ...styleOf(index, line) })));
     const copies = (choice.target_marks && single && views.arms[0].target_updates) || [];
-    this.chart.show({ ...choice, series: [...oldSeries, ...series], copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
+    const levels = (choice.baselines && baselines) || [];
+    this.chart.show({ ...choice, series: [...oldSeries, ...series], levels, copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
 
     // An enlarged chart covers the arms' cards, which are the key to their colours.
     const arms = !single && enlarger.card === this.node ? curves.map(({ title }, index) => [title, theme.arms[index]]) : [];
@@ -81,7 +82,7 @@ export class CurvesRow {
     if (place && first.parentNode !== place) place.append(first);
     if (!place && first.parentNode !== this.node) this.armsKey.node.after(first);
     for (const card of this.mechanisms) card.update();
-    const inputs = [run.curves, run.scene, run.previous_curves, ui.smoothing, theme, enlarger.card];
+    const inputs = [run.curves, run.scene, run.previous_curves, run.baselines, ui.smoothing, theme, enlarger.card];
     if (this.inputs?.every((input, index) => input === inputs[index])) return;
     this.inputs = inputs;
     for (const card of this.cards) card.update();

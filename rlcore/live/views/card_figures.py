@@ -8,6 +8,7 @@ from rlcore.analysis.returns import Figure, greedy_figure, greedy_return, traini
 from rlcore.core.model import explain
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import Job, complete
+from rlcore.live.views.baseline_levels import BaselineLevels
 from rlcore.training.live_run import LiveRun
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.scene import Part
@@ -23,6 +24,7 @@ class CardFigures:
         self._run = run
         self.training: list[Figure | None] = [None] * len(run.learners)
         self.greedy: list[Figure | None] = [None] * len(run.learners)
+        self.baselines = BaselineLevels()
         self.renewals = 0
         self._job: Job[None] | None = None
         self.environment: Environment | None = None  # that the figures are of
@@ -32,10 +34,11 @@ class CardFigures:
 
     @property
     def measuring(self) -> bool:
-        return self._job is not None
+        return self._job is not None or self.baselines.measuring
 
     def follow(self, shown: Lockstep, playing: bool) -> None:
         """Start to measure the run, or the earlier step of it that is shown, unless that is done or under way."""
+        self.baselines.follow(self._run)
         moment = None if playing else (shown.clock, shown.applied)
         if (shown.environment, moment) == (self.environment, self._moment):
             if self._job or not playing or perf_counter() < self._due:
@@ -43,7 +46,7 @@ class CardFigures:
         elif shown.environment is not self.environment or not playing or self._past:
             self.training, self.greedy = [None] * len(self.greedy), [None] * len(self.greedy)
             self.renewals += 1
-        self.close()
+        self._drop_job()
         self.environment, self._moment, self._spent, self._job = (
             shown.environment,
             moment,
@@ -53,6 +56,7 @@ class CardFigures:
         self._past = shown is not self._run
 
     def work(self, seconds: float) -> None:
+        self.renewals += self.baselines.work(seconds)
         if self._job is None:
             return
         began = perf_counter()
@@ -65,6 +69,10 @@ class CardFigures:
         self._due = perf_counter() + max(_RENEWAL_SECONDS, self._spent / _TIME_SHARE)
 
     def close(self) -> None:
+        self._drop_job()
+        self.baselines.close()
+
+    def _drop_job(self) -> None:
         if self._job:
             self._job.close()
         self._job = None

@@ -106,6 +106,7 @@ class ViewState:
             "scene": scene,
             "views": scene_builder.views(list(map(game.shown, looks)) if game else looks),
             "previous_curves": self._session.previous_curves,
+            "baselines": self.card_figures.baselines.described,
             "clips": game.clips() if game else run.agent_views.clips,
             "map": run.agent_views.map,
             "parts": run.agent_views.parts,
