@@ -8,7 +8,7 @@ from rlcore.cli.options import add_overwrite, destination
 from rlcore.cli.own import add_baseline_option
 from rlcore.cli.saved import saved_path
 from rlcore.exports import export
-from rlcore.exports.formats import FORMATS
+from rlcore.exports.formats import FORMATS, Options
 from rlcore.storage.archive import SUFFIX
 
 
@@ -23,6 +23,8 @@ def add_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", type=float, help="the return that counts as solved")
     parser.add_argument("--title", default="", help="the title of a report or figure")
     parser.add_argument("--note", default="", help="text to show under a report's title")
+    parser.add_argument("--episodes", type=int, default=Options.episodes, help="of trajectories, for each seed")
+    parser.add_argument("--explore", dest="greedy", action="store_false", help="trajectories explore as in training")
     add_baseline_option(parser)
     add_overwrite(parser)
     parser.set_defaults(command=_export)
@@ -36,5 +38,7 @@ def _export(options: argparse.Namespace) -> None:
         if not 1 <= options.arm <= len(runs):
             raise ValueError(f"There is no algorithm {options.arm}: --arm goes from 1 to {len(runs)}.")
         runs = [runs[options.arm - 1]]
-    chosen = {name: getattr(options, name) for name in ("kind", "seed", "target", "title", "note")}
+    chosen = {
+        name: getattr(options, name) for name in ("kind", "seed", "target", "title", "note", "episodes", "greedy")
+    }
     print(f"wrote {export([*runs, *options.baselines], options.file, **chosen)}")

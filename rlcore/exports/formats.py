@@ -15,6 +15,7 @@ from rlcore.exports import report, tables, tensorboard
 from rlcore.exports.comparison import require_comparable
 from rlcore.exports.files import safe_name, write_file, write_folder
 from rlcore.exports.run_set import Runs, RunSet
+from rlcore.training.results import TRAJECTORY_EPISODES
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Options:
     target: float | None = None
     title: str = ""
     note: str = ""
+    episodes: int = TRAJECTORY_EPISODES
+    greedy: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Format:
                 raise ValueError(f"The {self.kind} file is made from all seeds: leave out seed.")
             for member in run_set.members:
                 member.position(options.seed)
+        if self.kind != "trajectories" and (options.episodes, options.greedy) != (Options.episodes, Options.greedy):
+            raise ValueError(
+                f"Only trajectories take a number of episodes or explore, and this is the {self.kind} file."
+            )
         self._check(run_set, options)
 
     def make(self, run_set: RunSet, options: Options) -> bytes:
@@ -117,6 +124,14 @@ FORMATS = [  # the first format with each suffix is that suffix's default
         _of_episodes,
         "all or one",
     ),
+    Format(
+        ".csv",
+        "trajectories",
+        "Trajectories",
+        lambda run_set, options: tables.trajectories_csv(run_set, options.seed, options.episodes, options.greedy),
+        lambda run_set, _: None,
+        "all or one",
+    ),
     _values("q", "Q-table", by_action=True),
     _values("values", "State values", by_action=False),
     Format(
@@ -147,12 +162,15 @@ def export(
     target: float | None = None,
     title: str = "",
     note: str = "",
+    episodes: int = TRAJECTORY_EPISODES,
+    greedy: bool = True,
 ) -> Path:
     """Write a file atomically. Its suffix decides the format, and `kind` what it holds.
 
     `seed` picks one seed, `target` is the return that counts as solved, and `title` and `note` head a report.
+    `episodes` and `greedy` are those of `run.trajectories`.
     """
-    path, run_set, options = Path(path), RunSet.of(runs), Options(seed, target, title, note)
+    path, run_set, options = Path(path), RunSet.of(runs), Options(seed, target, title, note, episodes, greedy)
     if kind == _LOGS.kind and path.suffix.lower() != _LOGS.suffix:
         _LOGS.check(run_set, options)
         write_folder(path, tensorboard.event_files(run_set, seed))

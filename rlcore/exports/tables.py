@@ -1,9 +1,10 @@
-"""Episodes, values and statistics as CSV that a spreadsheet can open safely."""
+"""Episodes, trajectories, values and statistics as CSV that a spreadsheet can open safely."""
 
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from io import BytesIO
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from gymnasium.spaces import Discrete
 
 from rlcore.analysis.scores import episode_counts
 from rlcore.core.mdp import Mdp
-from rlcore.envs.builtin.grids import action_names
-from rlcore.envs.builtin.known import known_action_names, observation_names
+from rlcore.envs.builtin.known import observation_names
 from rlcore.envs.spaces.observations import entries
 from rlcore.exports.comparison import compare_run_set
 from rlcore.exports.run_set import NamedRun, RunSet
+from rlcore.training.results import AgentResults
+from rlcore.training.step_table import action_names
 
 MAX_VALUES = 10_000_000
 AVERAGED = "episodes_averaged"
@@ -31,6 +33,27 @@ def episodes_csv(run_set: RunSet, seed: int | None) -> bytes:
         return episodes if seed is None else episodes[episodes["seed"] == member.run.seeds[member.position(seed)]]
 
     return csv_bytes(counted_if_averaged(_stacked(run_set, rows)))
+
+
+def trajectories_csv(run_set: RunSet, seed: int | None, episodes: int, greedy: bool) -> bytes:
+    """With those of the baselines that were given, as further arms."""
+    policies: dict[str, AgentResults] = {each.name: each.run for each in run_set.members}
+    policies |= {each.name: run_set.baseline(each.policy) for each in run_set.baselines if each.is_given}
+    tables = {name: each.trajectories(episodes, seed=seed, greedy=greedy) for name, each in policies.items()}
+    whole = pd.concat(tables, names=["arm"]).reset_index("arm")
+    return csv_bytes(with_safe_text(whole if len(tables) > 1 else whole.drop(columns="arm")))
+
+
+def with_safe_text(table: pd.DataFrame) -> pd.DataFrame:
+    """No heading or cell can start a formula. A cell that holds an array, such as an image, gives only its shape."""
+
+    def safe(cell: object) -> object:
+        if isinstance(cell, np.ndarray):
+            return f"array of shape {cell.shape}"
+        return cell if cell is None or isinstance(cell, Number | np.bool_) else as_text(str(cell))
+
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    return table.assign(**{name: texts[name].map(safe) for name in texts}).rename(columns=as_text)
 
 
 def episode_table(member: NamedRun) -> pd.DataFrame:
@@ -110,14 +133,7 @@ def statistics_csv(run_set: RunSet, target: float | None) -> bytes:
 
 def actions_of(member: NamedRun) -> list[str]:
     """Their names, or else the actions themselves."""
-    environment = member.environment
-    if isinstance(env := member.final_experiment.env, Mdp):
-        return env.actions
-    if environment.grid:
-        return list(action_names(environment.grid))
-    _, actions = environment.numberings()
-    with environment.make() as made:
-        names = known_action_names(made, actions.size)
+    names, (_, actions) = action_names(member.final_experiment.env, member.environment), member.environment.numberings()
     return names if len(set(names)) == actions.size else [str(actions.decode(each)) for each in range(actions.size)]
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from functools import cached_property
+from itertools import chain
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,10 +18,12 @@ from rlcore.core.history import History
 from rlcore.envs.environment import Environment, Source, open_environment
 from rlcore.envs.playing import Job, complete
 from rlcore.training.lockstep import Lockstep
+from rlcore.training.trajectories import play_steps
 
 if TYPE_CHECKING:  # pandas takes a third of a second to import, so it loads on first use
     import pandas as pd
 
+TRAJECTORY_EPISODES = 5
 _MAX_EVALUATIONS = 10_000_000  # episodes, over all seeds
 
 
@@ -68,6 +71,26 @@ class AgentResults(ABC):
     def rollouts(self, episodes: int = 20) -> "pd.DataFrame":
         """A row per greedy episode: seed, return, length, and whether it arrived (ended without being cut off)."""
         return _data_frame(self._rollout_columns(episodes))
+
+    def trajectories(
+        self, episodes: int = TRAJECTORY_EPISODES, *, seed: int | None = None, greedy: bool = True
+    ) -> "pd.DataFrame":
+        """A row per step of fresh episodes, for each seed or for one: observation, action, reward, next one and info.
+
+        With `greedy=False` the agents explore as they did at the end of training. They do not learn.
+        """
+        from rlcore.training.step_table import step_table  # which loads pandas
+
+        self._require_episodes(episodes)
+        self._require_policy()
+        if seed is not None and seed not in self.seeds:
+            raise ValueError(f"There is no seed {seed!r}: the seeds go from {min(self.seeds)} to {max(self.seeds)}.")
+        played = (
+            play_steps(self.environment, self._agent_at(at), each, int(episodes), greedy, self._history.longest(at))
+            for at, each in enumerate(self.seeds)
+            if seed in (None, each)
+        )
+        return step_table(self._source[0], self.environment, chain.from_iterable(played))
 
     def _require_episodes(self, episodes: int) -> None:
         if not isinstance(episodes, Integral) or not 1 <= episodes <= _MAX_EVALUATIONS // len(self.seeds):

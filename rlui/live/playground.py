@@ -15,6 +15,7 @@ from rlui.live.view import live_view, page_runner
 from rlui.menus.export import export_menu
 from rlui.menus.save import save_form
 from rlui.menus.share import share_menu
+from rlui.menus.trajectories import trajectory_menu
 from rlui.menus.who_won import who_won
 
 
@@ -32,8 +33,10 @@ def _show(page: str, experiment: Experiment | None, slots: charts.Slots, detaile
     live_view(page, experiment, slots, detailed=detailed, addressed=True)
     runs = partial(page_runner(page).ask, _frozen_runs)  # a download's thread has no session state to find it in
     with st.sidebar, st.container(key="run-menus", gap="xsmall"):
-        if not detailed:
-            who_won(runs)
+        with st.container(horizontal=True, gap="xxsmall", key="run-result-buttons"):
+            if not detailed:
+                who_won(runs)
+            trajectory_menu(runs)
         with st.container(horizontal=True, gap="xxsmall", key="run-menu-buttons"):
             share_menu(page)
             save_form(page)

@@ -1,6 +1,7 @@
 """The menu that downloads runs as figures, tables, a report, a GIF or a policy."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from rlui.server.queues import EXPORTS, PREVIEWS
 from rlui.server.visitors import visitor
 from rlui.text import plain, show_problem
 
+_MOST_EPISODES = 1000
 _BY_LABEL = {f"{each.title} ({each.suffix[1:].upper()})": each for each in FORMATS}
 
 
@@ -44,6 +46,10 @@ def _offer(chosen: Format, runs: Callable[[], Runs], name: str, key: str, headin
         title = st.text_input("Title", title, 80, f"{key}.title.{title}", placeholder="Optional", live=True)
         note = st.text_input("Note", note, key=f"{key}.note.{note}", placeholder="Your name, your findings…", live=True)
         options = Options(seed, options.target, title, note)
+    if chosen.kind == "trajectories":
+        episodes = st.number_input("Episodes for each seed", 1, _MOST_EPISODES, options.episodes, key=f"{key}.episodes")
+        explores = st.toggle("Explore as in training", key=f"{key}.explore")
+        options = replace(options, episodes=episodes, greedy=not explores)
     chosen.check(run_set.only(arm), options)
     whose = "" if arm is None else run_set.members[arm].name
     _download(chosen, lambda: RunSet.of(runs()).only(arm), options, f"{name} {whose}", key)

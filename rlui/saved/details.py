@@ -21,6 +21,7 @@ from rlui.live.opening import open_in_playground
 from rlui.live.view import Opening
 from rlui.menus.export import export_menu
 from rlui.menus.save import label_fields
+from rlui.menus.trajectories import trajectory_menu
 from rlui.menus.who_won import who_won
 from rlui.saved.cards import curves_in_words, heading, settings_table, step_and_date
 from rlui.saved.run_list import show, widget_key
@@ -60,6 +61,8 @@ def show_run(entry: Entry) -> None:
                 errors.error(plain(str(error)))
             with st.container(width=100):
                 export_menu(partial(_runs, columns), entry.title, key=_key("export", [entry]), title=entry.title)
+            with st.container(width=125):
+                trajectory_menu(partial(_runs, columns), key=_key("trajectory", [entry]))
     with manage:
         _file_actions(entry)
     show_problem(problem) if problem else _results(columns)

@@ -48,7 +48,7 @@ def flattened(space: Space[Any]) -> tuple[spaces.Box, Callable[[Any], Any]] | No
 def entry_names(space: Space[Any]) -> list[str]:
     """A name for each of `entries`."""
     names = []
-    for keys, part in _numeric(space):
+    for keys, part in numeric_parts(space):
         stem = ".".join(map(str, keys)) if keys and isinstance(keys[0], str) else "".join(f"[{key}]" for key in keys)
         stem = stem if stem[:1] not in ("", "[") else f"s{stem}"
         names += [f"{stem}[{', '.join(map(str, at))}]" if at else stem for at in np.ndindex(part.shape or ())]
@@ -57,7 +57,7 @@ def entry_names(space: Space[Any]) -> list[str]:
 
 def entries(space: Space[Any], observation: Any) -> np.ndarray:
     """The numbers in an observation."""
-    return np.concatenate([[], *(np.ravel(part_of(observation, keys)) for keys, _ in _numeric(space))])
+    return np.concatenate([[], *(np.ravel(part_of(observation, keys)) for keys, _ in numeric_parts(space))])
 
 
 def words(space: Space[Any], observation: Any) -> str:
@@ -65,7 +65,7 @@ def words(space: Space[Any], observation: Any) -> str:
     return " ".join(str(part_of(observation, keys)) for keys, part in leaves(space) if is_text(part))
 
 
-def _numeric(space: Space[Any]) -> list[tuple[Keys, Space[Any]]]:
+def numeric_parts(space: Space[Any]) -> list[tuple[Keys, Space[Any]]]:
     """The smallest parts first, so that a large one does not crowd them out of a plot."""
     parts = [(keys, part) for keys, part in leaves(space) if part.shape is not None and not is_text(part)]
     return sorted(parts, key=lambda each: np.prod(each[1].shape or ()) > 8)
