@@ -6,6 +6,8 @@ An experiment holds only their names. A function's file is loaded by `add_baseli
 import inspect
 from collections.abc import Callable
 from copy import deepcopy
+from functools import cached_property
+from itertools import cycle, islice
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from rlcore.envs.environment import Environment
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.spaces.bounds import is_continuous
-from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.spaces.numbering import Numbering, number_space
 from rlcore.envs.user.mistakes import Mistake, place_of, raised
 from rlcore.envs.user.scripts import Script, split_reference
 
@@ -25,6 +27,7 @@ Function = Callable[..., Any]
 Policy = str | Function  # "random", the name of a function that was loaded from a file, or a function
 
 _USUAL_NAMES = ("policy", "act")
+_CONFIRMING_CALLS = 2000  # at least, before a function counts as deterministic
 
 
 class Loaded(NamedTuple):
@@ -115,7 +118,9 @@ class FunctionAgent(Evaluable):
         self._who = f"The baseline {baseline_title(function)}"
 
     def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
-        if mask is None and self._actions and self._takes_mask:
+        if mask is None and (table := self._environment.table):
+            mask = table.legal[self._observations.encode(observation)].copy()
+        elif mask is None and self._actions and self._takes_mask:
             mask = np.ones(self._actions.size, bool)
         try:
             given = self._function(observation, **({"mask": mask} if self._takes_mask else {}))
@@ -129,6 +134,34 @@ class FunctionAgent(Evaluable):
             raise self._mistake(given, "is not legal there. Give it a parameter `mask`, which tells which actions are")
         return action
 
+    @property
+    def greedy_policy(self) -> np.ndarray | None:
+        """Its action in each state that it can reach. None if it does not always give the same one there."""
+        table, (observations, actions) = self._environment.require_table(""), self._environment.numberings()
+        chosen: dict[int, int] = {}  # by the observation's number
+        moves, reached = table.continuation, np.flatnonzero(table.start).tolist()
+        known = set(reached)
+
+        def choice(seen: int) -> int:
+            return actions.encode(self.act(observations.decode(seen)))
+
+        for state in reached:  # which grows
+            seen = int(table.observation[state])
+            row = state * actions.size + chosen.setdefault(seen, choice(seen))
+            new = set(moves.indices[moves.indptr[row] : moves.indptr[row + 1]].tolist()) - known
+            known |= new
+            reached += new
+        again = islice(cycle([*chosen, *reversed(chosen)]), max(_CONFIRMING_CALLS, len(chosen)))
+        if any(choice(seen) != chosen[seen] for seen in again):
+            return None
+        policy = np.zeros(table.legal.shape)
+        policy[np.arange(len(policy)), [chosen.get(seen, 0) for seen in range(len(policy))]] = 1
+        return policy
+
+    @cached_property
+    def _observations(self) -> Numbering:
+        return self._environment.numberings()[0]
+
     def _as_action(self, given: Any) -> Any:
         """In the space's own type. A continuous action is clipped to its bounds, as a network's is."""
         space = self._space
@@ -138,7 +171,7 @@ class FunctionAgent(Evaluable):
         if not is_continuous(space):
             return given
         flat: Any = spaces.flatten_space(space)
-        values = np.reshape(spaces.flatten(space, given), flat.shape)
+        values = np.asarray(spaces.flatten(space, given)).reshape(flat.shape)
         if np.isnan(values).any():
             raise ValueError
         return spaces.unflatten(space, np.clip(values, flat.low, flat.high))

@@ -7,7 +7,6 @@ import numpy as np
 
 from rlcore.analysis import returns
 from rlcore.analysis.returns import Figure
-from rlcore.core.experiment import RANDOM
 from rlcore.core.grid import Grid
 from rlcore.core.history import History
 from rlcore.envs.environment import Source
@@ -33,12 +32,12 @@ class Baseline(AgentResults):
 
     def measuring(self, episodes: int | None = None) -> Job[Figure]:
         environment, n_seeds, figure = self.environment, len(self.seeds), None
-        if self.policy == RANDOM and environment.table:  # if its return is exact, that is the same for every seed
+        if environment.table:  # if its return is exact, that is the same for every seed
             figure = yield from returns.greedy_return(environment, self._agent_at, self._history, 1, episodes=1)
         if figure is not None and figure.episodes is None:
             figure, how = replace(figure, samples=figure.samples.repeat(n_seeds)), "worked out exactly"
         else:
-            figure, how = (yield from super().measuring(episodes)), "on the episodes that score the agents"
+            figure, how = (yield from super().measuring(episodes)), "in fresh episodes"
         return replace(figure, meaning=f"What this fixed policy earns, {how}.")
 
     def _new_agent(self, position: int) -> Evaluable:

@@ -61,6 +61,14 @@ def test_the_random_policy_is_exact_with_a_table_and_takes_only_actions_that_exi
     assert rlcore.baseline("random", env, seeds=3).greedy_return().samples == approx([3 + 15] * 3)
 
 
+def test_a_function_is_exact_with_a_table_unless_it_varies():
+    best = rlcore.solve("FrozenLake-v1", gamma=0.99).q.argmax(axis=1)
+    exact = rlcore.baseline(lambda obs: best[obs], "FrozenLake-v1").greedy_return()
+    assert exact.value == exact.low == approx(0.740, abs=0.001)  # the best policy's chance within 100 steps
+    random = np.random.default_rng(0).random
+    assert "20 episodes" in rlcore.baseline(lambda obs: random() < 0.01, "Blackjack-v1").greedy_return().notes
+
+
 def test_the_random_policy_earns_what_gymnasium_gives_and_repeats():
     baseline = rlcore.baseline("random", "CartPole-v1", seeds=2)
     assert baseline.evaluate(200).mean() == approx(22.2, abs=1.5)
