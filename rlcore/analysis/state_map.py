@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from rlcore.envs.builtin.known import Quantity
+from rlcore.envs.spaces.bounds import WIDEST_BOUND
 
 RESOLUTION = 32
+_WIDEST_RANGE = 20  # times the spread of the values that were seen; beyond that, they would fill under two cells
 
 
 class StateAxes:
@@ -46,14 +48,38 @@ class StateAxes:
                 observations[:, at + 1] = np.sin(column)
         return observations
 
-    def survey(self, agent: Any, across: int, upward: int) -> dict[str, Any]:
-        """The agent's value and choice over two axes, top row first, with all others as near 0 as they go."""
+    @property
+    def bounds(self) -> np.ndarray:
+        """Each axis's low and high end, as declared."""
+        return np.array([axis[1:] for axis in self.axes], float)
+
+    def ranges(self, lowest: np.ndarray, highest: np.ndarray) -> np.ndarray:
+        """As `bounds`, but where those are far wider than the values that were seen, a round range about these."""
+        ranges = self.bounds
+        for axis, (low, high) in enumerate(ranges.tolist()):
+            least, most = (lowest[axis], highest[axis]) if lowest[axis] <= highest[axis] else (0.0, 0.0)
+            spread = most - least or abs(most) or 1.0
+            if high - low > _WIDEST_RANGE * spread and (least < most or high - low >= WIDEST_BOUND):
+                step = 10 ** np.floor(np.log10(spread)) / 2
+                start, end = np.floor(least / step - 0.5) * step, np.ceil(most / step + 0.5) * step
+                ranges[axis] = (max(start, low), min(end, high)) if low < end and start < high else (start, end)
+        return ranges
+
+    def typical(self, points: np.ndarray, axes: Sequence[int]) -> np.ndarray:
+        """The one of these points that is nearest to their median along these axes. A median itself may not occur."""
+        offsets = points.astype(float)
+        turns = np.exp(1j * offsets[:, self._angles])
+        offsets[:, self._angles] = np.angle(turns * turns.sum(axis=0).conj())  # from their mean direction
+        offsets = (offsets - np.median(offsets, axis=0))[:, axes]
+        distances = np.square(offsets / np.maximum(offsets.std(axis=0), 1e-12)).sum(axis=1)
+        return points[distances.argmin()].astype(float)
+
+    def survey(self, agent: Any, across: int, upward: int, held: np.ndarray, ranges: np.ndarray) -> dict[str, Any]:
+        """The agent's value and choice over two axes, top row first, with all others as in the point `held`."""
         centres = (np.arange(RESOLUTION) + 0.5) / RESOLUTION
-        points = np.tile([min(max(0.0, low), high) for _, low, high in self.axes], (RESOLUTION, RESOLUTION, 1)).astype(
-            float
-        )
+        points = np.tile(held, (RESOLUTION, RESOLUTION, 1))
         for axis, along in ((across, centres), (upward, centres[::-1, None])):
-            _, low, high = self.axes[axis]
+            low, high = ranges[axis]
             points[..., axis] = low + along * (high - low)
         outline = agent.outline(self.observe(points.reshape(-1, len(self.axes))))
         return {"axes": [across, upward], "side": RESOLUTION, **outline}

@@ -94,6 +94,14 @@ class ChooseAxes(Model):
     upward: int = Field(ge=0)
 
 
+class Hold(Model):
+    """Hold an input that is not on the map's axes at this value. With no axis, all return to a typical state."""
+
+    kind: Literal["hold"] = "hold"
+    axis: int | None = Field(ge=0)
+    value: float = Field(0, ge=-1e30, le=1e30)
+
+
 class Configure(Model):
     """Run this experiment: as a change to the current run where that is possible, else from the start."""
 
@@ -117,7 +125,20 @@ class Close(Model):
 
 # `Configure` can name any environment, so it comes from Python only, never from a browser.
 Control = (
-    Press | SetSpeed | Operate | Paint | SetReward | ChooseAxes | Look | Seek | Branch | Until | Pick | Switch | Move
+    Press
+    | SetSpeed
+    | Operate
+    | Paint
+    | SetReward
+    | ChooseAxes
+    | Hold
+    | Look
+    | Seek
+    | Branch
+    | Until
+    | Pick
+    | Switch
+    | Move
 )
 Command = Control | RunTo | Configure | Acknowledge | Keep | Close
 CONTROLS: TypeAdapter[Control] = TypeAdapter(Annotated[Control, Field(discriminator="kind")])

@@ -8,6 +8,7 @@ from rlcore.core.experiment import Experiment
 from rlcore.live.commands import (
     ChooseAxes,
     Control,
+    Hold,
     Look,
     Move,
     Operate,
@@ -145,7 +146,7 @@ class Controls:
 
     def _attempt(self, control: Control) -> None:
         session, view = self.session, self.view_state
-        if view.past and not isinstance(control, Pick | ChooseAxes):
+        if view.past and not isinstance(control, Pick | ChooseAxes | Hold):
             view.to_present()
         match control:
             case Press(kind="episode"):
@@ -161,6 +162,8 @@ class Controls:
                 session.edit_map(control)
             case ChooseAxes():
                 session.run.agent_views.choose_axes(control.across, control.upward)
+            case Hold():
+                session.run.agent_views.hold(control.axis, control.value)
             case Operate():
                 self.pause()
                 session.operate(control.operation)

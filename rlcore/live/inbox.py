@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from rlcore.core.pausing import Stall
-from rlcore.live.commands import Command, Configure, Keep, Press, Seek
+from rlcore.live.commands import Command, Configure, Hold, Keep, Press, Seek
 from rlcore.training.scene import Part
 
 GRACE_SECONDS = 0.3  # that a command waits for the work under way, which is usually about to end
@@ -57,6 +57,8 @@ class Inbox:
     def put(self, message: Message) -> None:
         if isinstance(message, Seek) and self._queue and isinstance(self._queue[-1], Seek):
             self._queue.pop()  # the timeline has been dragged further
+        if isinstance(message, Hold) and self._queue and getattr(self._queue[-1], "axis", -1) == message.axis:
+            self._queue.pop()  # and so has a slider
         self._queue.append(message)
         self._asked_at = self._asked_at or perf_counter()
         if isinstance(message, Question):

@@ -1,20 +1,21 @@
 """What a page shows of agents that have no table: clips of their episodes, and a map of their value function."""
 
 from dataclasses import replace
+from math import inf
 from time import perf_counter
 from typing import Any
 
 from rlcore.analysis.state_map import StateAxes
-from rlcore.analysis.value_tables import colour_stops
 from rlcore.training.clip_recorder import ClipRecorder
 from rlcore.training.lockstep import Lockstep
+from rlcore.training.policy_map import PolicyMap
 
 _CLIP_SECONDS = 0.4
 _ENDING_SECONDS = 0.6  # the viewer holds an episode's last picture this long
 _MAP_SECONDS = 0.4
 _FOLLOWING_SECONDS = 1 / 20
 _MOST_EXPLAINED_STATES = 1000
-_TELLING_AXES = {"cart position": (2, 3), "shoulder": (0, 2)}  # by the first axis; else the first two
+_STEPS_BETWEEN_VISITS = 100  # so that the map stays in place while someone steps through updates
 
 
 class AgentViews:
@@ -31,7 +32,8 @@ class AgentViews:
         self.plays_alone = not any("v" in look for look in looks)  # no arm shows its own training
         quantities = run.environment.quantities
         self.state_axes = StateAxes(quantities) if any(self._clip_recorders) and quantities else None
-        self._chosen = _TELLING_AXES.get(self.state_axes.axes[0].name, (0, 1)) if self.state_axes else (0, 0)
+        self._policy_map = self.state_axes and PolicyMap(run.environment, self.state_axes, run.current.seeds[0])
+        self._visited_at = -inf
         self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
         self.map: dict[str, Any] | None = None
         self.parts: dict[str, Any] | None = None  # what the values of a finite environment's states are made from
@@ -42,9 +44,16 @@ class AgentViews:
         self._shown: tuple[int, bool] | None = None
 
     def choose_axes(self, across: int, upward: int) -> None:
-        if self.state_axes is None or across == upward or max(across, upward) >= len(self.state_axes.axes):
-            raise ValueError("The map needs two different axes of this environment.")
-        self._chosen, self._map_due = (across, upward), 0.0
+        self._map_to_edit().choose_axes(across, upward)
+
+    def hold(self, axis: int | None, value: float) -> None:
+        self._map_to_edit().hold(axis, value)
+
+    def _map_to_edit(self) -> PolicyMap:
+        if self._policy_map is None:
+            raise ValueError("This run has no map of its inputs.")
+        self._map_due = 0.0
+        return self._policy_map
 
     def refresh(self, run: Lockstep, playing: bool, whole_episode: bool) -> None:
         """Renew what is due, from the run or an earlier moment of it. `clips` and `map` are replaced, never edited."""
@@ -60,14 +69,22 @@ class AgentViews:
                     due = max(self._clip_due[index], now - _CLIP_SECONDS / 2) + seconds
                 self._clip_due[index] = due if playing else 0
                 self.clips = [clip if at == index else other for at, other in enumerate(self.clips)]
+                if self._surveys and self._policy_map and not clip.get("still"):
+                    self._policy_map.note(clip["points"], alone=whole_episode and not playing)
+        if self._surveys and self._policy_map and stopped and not whole_episode:
+            self._visit(self._policy_map, run)
         if self._surveys and (stopped or not self._map_due or (playing and now >= self._map_due)):
             self._survey(run.learners[0].agent(0))
             self._map_due = now + _MAP_SECONDS
 
+    def _visit(self, policy_map: PolicyMap, run: Lockstep) -> None:
+        if abs(run.clock - self._visited_at) >= _STEPS_BETWEEN_VISITS:
+            self._visited_at = run.clock
+            policy_map.visit(run.learners[0].agent(0))
+
     def _survey(self, agent: Any) -> None:
-        if self.state_axes:
-            survey = self.state_axes.survey(agent, *self._chosen)
-            self.map = survey | {"stops": colour_stops(survey["value"])}
+        if self._policy_map:
+            self.map = self._policy_map.survey(agent)
         elif self._environment.table:
             states = self._environment.numberings()[0]
             parts = agent.explain([states.decode(state) for state in range(states.size)])

@@ -1,6 +1,6 @@
 """An agent's episodes, step by step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ class Step(NamedTuple):
 
 def play_steps(
     environment: Environment, agent: Any, seed: int, episodes: int, greedy: bool = True, longest: int = 0
-) -> Iterator[Step]:
+) -> Generator[Step, None, None]:
     """The episodes that evaluate this seed. Values are copied, since an environment may reuse its arrays."""
     cap, table = _cap(environment, agent, greedy, longest), environment.table
     legal = table.legal if table and not table.legal.all() else None

@@ -1,5 +1,6 @@
 """What the live view shows of learners that have no table, and of tables beside them."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
@@ -8,8 +9,9 @@ import rlcore
 from rlcore.analysis.state_map import StateAxes
 from rlcore.api.train import run_experiment
 from rlcore.core.experiment import Budget
+from rlcore.envs.builtin.known import Quantity
 from rlcore.envs.environment import open_environment
-from rlcore.live.commands import ChooseAxes, Paint
+from rlcore.live.commands import ChooseAxes, Hold, Paint
 from rlcore.training.clip_recorder import ClipRecorder
 from tests.helpers import experiment, started, tell
 
@@ -31,7 +33,8 @@ def test_being_on_show_changes_no_number():
     assert last_episode["state_value"][:, None] + last_episode["advantage"] == approx(last_episode["q"], abs=1e-3)
     assert last_episode["distribution"] @ last_episode["atoms"] == approx(last_episode["q"], abs=1e-3)
     # The map's first cell is its top left: the lowest position and the highest speed.
-    assert survey["value"][0] == approx(alone.value([-2.4 * 31 / 32, 2 * 31 / 32, 0, 0]), rel=1e-5)
+    assert survey["value"][0] == approx(alone.value([-2.4 * 31 / 32, 2 * 31 / 32, *survey["held"][2:]]), rel=1e-5)
+    assert survey["held"] in last_episode["points"].tolist()
 
 
 def test_clips_join_up_into_a_real_episode():
@@ -63,6 +66,49 @@ def test_an_angle_is_one_axis():
     assert [axis.name for axis in axes.axes] == ["angle", "spin"]
     assert axes.observe(np.array([[np.pi / 2, 3]])) == approx(np.array([[0, 1, 3]]))
     assert axes.locate(np.array([[0, -1, 3]])) == approx(np.array([[-np.pi / 2, 3]]))
+
+
+class Boiler(gym.Env):
+    """Its pressure is near 300, and its declared bounds say nothing of that."""
+
+    observation_space = gym.spaces.Box(np.float32([0, -np.inf, -1e4]), np.float32([10, np.inf, 1e4]))
+    action_space = gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.time = 0
+        return np.float32([0, 0, 298]), {}
+
+    def step(self, action):
+        self.time += 1
+        return np.float32([self.time, -10 * self.time, 298 + self.time]), 0.0, self.time == 5, False, {}
+
+
+def test_the_map_holds_the_other_inputs_at_a_visited_state_until_they_are_set_by_hand():
+    runner = started(in_steps(10, "dqn", env=Boiler), "step")
+    survey, agent = runner.snapshot.map, runner.session.run.learners[0].agent(0)
+    assert 298 <= survey["held"][2] <= 302
+    assert survey["ranges"][0] == [0, 10]
+    assert -100 < survey["ranges"][1][0] < 0 < survey["ranges"][1][1] < 100
+
+    moved = tell(runner, Hold(axis=2, value=250)).snapshot.map
+    (left, right), (bottom, top), _ = moved["ranges"]
+    assert (moved["held"][2], moved["by_hand"]) == (250, [2])
+    corner = np.float32([left + (right - left) / 64, top - (top - bottom) / 64, 250])
+    assert moved["value"][0] == approx(agent.value(corner), rel=1e-4)
+    assert tell(runner, Hold(axis=None)).snapshot.map["held"] == survey["held"]
+    assert "only 3 inputs" in tell(runner, Hold(axis=3)).snapshot.status["notice"]["text"]
+
+
+def test_the_typical_state_is_one_that_occurred_and_an_angle_wraps():
+    plain = StateAxes([Quantity(name, 0, 9) for name in "abc"])
+    assert plain.typical(np.array([[0, 0, 0], [1, 1, 0], [2, 1, 9], [3, 9, 1], [4, 2, 2]]), [1, 2]).tolist() == [
+        1,
+        1,
+        0,
+    ]
+    pendulum = StateAxes(open_environment("Pendulum-v1").quantities)
+    hanging = np.array([[2.9, 0], [3.0, 0], [3.1, 0], [-3.1, 0], [-3.0, 0]])
+    assert pendulum.typical(hanging, [0]).tolist() == [3.1, 0]
 
 
 @pytest.mark.parametrize("axes", [(0, 0), (0, 4)])

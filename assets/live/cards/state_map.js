@@ -4,6 +4,7 @@ import { Key, Surface, element, select } from "../../common/dom.js";
 import { number, ticks } from "../../common/format.js";
 import { Graphics } from "../../common/graphics.js";
 import { normalised } from "../painters/playing.js";
+import { HeldInputs } from "./held_inputs.js";
 import { shadingOf, confidence } from "./shading.js";
 
 const MARGIN = { left: 34, right: 2, top: 2, bottom: 16 };
@@ -15,11 +16,12 @@ export class StateMapCard {
   constructor(app) {
     this.app = app;
     this.surface = new Surface("A map of the states", () => app.set({}));
-    this.header = element("header", "rl-axes", { title: "The two state variables on the map. The others are fixed at 0, or at the nearest value in their range." });
+    this.header = element("header", "rl-axes", { title: "The two state variables on the map." });
     this.marker = element("i", "rl-marker");
     this.surface.node.append(this.marker);
     this.key = new Key();
-    this.node = element("section", "rl-card rl-map", {}, this.header, this.key.node, this.surface.node);
+    this.held = new HeldInputs(app);
+    this.node = element("section", "rl-card rl-map", {}, this.header, this.key.node, this.surface.node, this.held.node);
     app.enlarger.offer(this.node, this.surface);
   }
 
@@ -33,6 +35,7 @@ export class StateMapCard {
     };
     this.menus = [select("Horizontal axis", names, choose(0)), select("Vertical axis", names, choose(1))];
     this.header.replaceChildren(element("label", "", {}, "↑", this.menus[1]), element("label", "", {}, "→", this.menus[0]));
+    this.held.offer(axes);
   }
 
   update(arm) {
@@ -40,14 +43,17 @@ export class StateMapCard {
     this.arm = arm;
     this.node.hidden = !map;
     if (!map) return;
-    if (this.env !== scene.env) this.offer(scene.axes);
-    if (this.env !== scene.env || String(map.axes) !== this.chosen) map.axes.forEach((axis, which) => (this.menus[which].value = axis));
-    [this.env, this.chosen] = [scene.env, String(map.axes)];
+    const names = String(scene.axes.map(({ name }) => name));
+    if (this.names !== names) this.offer(scene.axes);
+    if (this.names !== names || String(map.axes) !== this.chosen) map.axes.forEach((axis, which) => (this.menus[which].value = axis));
+    if (map !== this.map || this.names !== names) this.held.update(map);
+    [this.map, this.names, this.chosen] = [map, names, String(map.axes)];
     const stored = ui.layers.has("replay") && arm.view.replay?.held;
     this.key.show([
       ["now", theme.arms[0], "dot"],
       ...(stored ? [["stored", theme.muted, "dot"], ["sampled", theme.trace, "ring"]] : []),
       ...(ui.layers.has("arrows") && this.glyphs ? [["action changes", "#ffffff", "edge"]] : []),
+      ...(map.unmasked ? [["action masks are not applied here", "transparent", "none"]] : []),
     ]);
     const context = this.surface.begin();
     if (!context) return;
@@ -56,7 +62,7 @@ export class StateMapCard {
     const shading = shadingOf(map, scene.layout, ui.colouring);
     const { left, top } = MARGIN;
     const [width, height] = [this.surface.width - left - MARGIN.right, this.surface.height - top - MARGIN.bottom];
-    const [across, upward] = map.axes.map((axis) => scene.axes[axis]);
+    const [across, upward] = map.axes.map((axis) => ({ name: scene.axes[axis].name, low: map.ranges[axis][0], high: map.ranges[axis][1] }));
     const x = (value) => left + ((value - across.low) / (across.high - across.low)) * width;
     const y = (value) => top + ((upward.high - value) / (upward.high - upward.low)) * height;
     this.place = (point) => [x(point[map.axes[0]]), y(point[map.axes[1]])];

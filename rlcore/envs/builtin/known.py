@@ -12,7 +12,6 @@ from gymnasium.wrappers import FrameStackObservation, OrderEnforcing, PassiveEnv
 
 from rlcore.envs.builtin.blackjack import blackjack_table
 from rlcore.envs.builtin.puck import TOP_SPEED, WALL
-from rlcore.envs.spaces.bounds import WIDEST_BOUND
 from rlcore.envs.spaces.numbering import Axis
 from rlcore.envs.spaces.observations import entry_names
 from rlcore.envs.table import Outcome, Table, TableEnv
@@ -87,14 +86,13 @@ def known_scenery(env: gym.Env[Any, Any]) -> str | None:
 
 
 def known_quantities(env: gym.Env[Any, Any]) -> tuple[Quantity, ...]:
-    """Of any other environment, those of a short vector whose bounds can be the edges of a map."""
+    """Of any other environment, those of a short vector, with their declared bounds."""
     space = env.observation_space
     if scenery := known_scenery(env):
         return _QUANTITIES[scenery]
     if not (isinstance(space, spaces.Box) and space.low.dtype.kind == "f" and space.low.ndim == 1):
         return ()
-    mappable = (np.maximum(-space.low, space.high) < WIDEST_BOUND) & (space.low < space.high)
-    fits = 2 <= mappable.size <= _MOST_QUANTITIES and mappable.all()
+    fits = 2 <= space.low.size <= _MOST_QUANTITIES and (space.low < space.high).all()
     return tuple(map(Quantity, observation_names(env), space.low.tolist(), space.high.tolist())) if fits else ()
 
 
