@@ -103,9 +103,9 @@ class RandomAgent(Evaluable):
         self._space.seed(episode_seed(seed, 0, "random policy"))
 
     def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
-        if mask is None or self._actions is None:
+        if (legal := self._legal(mask)) is None or self._actions is None:
             return self._space.sample()
-        return self._actions.decode(int(self._space.np_random.choice(np.flatnonzero(mask))))
+        return self._actions.decode(int(self._space.np_random.choice(np.flatnonzero(legal))))
 
 
 class FunctionAgent(Evaluable):
@@ -118,6 +118,7 @@ class FunctionAgent(Evaluable):
         self._who = f"The baseline {baseline_title(function)}"
 
     def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
+        mask = self._legal(mask)
         if mask is None and (table := self._environment.table):
             mask = table.legal[self._observations.encode(observation)].copy()
         elif mask is None and self._actions and self._takes_mask:

@@ -49,7 +49,7 @@ class PolicyMap:
         if len(self._axes.axes) == 2 and self._environment.scenery:  # nothing would depend on it
             return
         observations, deadline = [], perf_counter() + _VISIT_SECONDS
-        steps = play_steps(self._environment, agent, self._seed, _VISIT_EPISODES)
+        steps = play_steps(agent, self._seed, _VISIT_EPISODES)
         with closing(steps), suppress(ValueError):  # a mistake in the user's code is reported when training meets it
             for step in islice(steps, _RECENT_STATES):
                 observations.append(step.obs)

@@ -86,7 +86,7 @@ class AgentResults(ABC):
         if seed is not None and seed not in self.seeds:
             raise ValueError(f"There is no seed {seed!r}: the seeds go from {min(self.seeds)} to {max(self.seeds)}.")
         played = (
-            play_steps(self.environment, self._agent_at(at), each, int(episodes), greedy, self._history.longest(at))
+            play_steps(self._agent_at(at), each, int(episodes), greedy, self._history.longest(at))
             for at, each in enumerate(self.seeds)
             if seed in (None, each)
         )

@@ -3,12 +3,13 @@
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from copy import deepcopy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlcore.envs.environment import Environment
-from rlcore.envs.playing import LOOP_CAP, episode_seed, step_cap
+from rlcore.envs.playing import LOOP_CAP, choose, episode_seed, step_cap
 from rlcore.envs.user.guard import action_mask
 
 _MOST_INFO_COLUMNS = 100  # for one array. A larger one stays in one cell
@@ -30,9 +31,10 @@ class Step(NamedTuple):
 
 
 def play_steps(
-    environment: Environment, agent: Any, seed: int, episodes: int, greedy: bool = True, longest: int = 0
+    agent: Any, seed: int, episodes: int, greedy: bool = True, longest: int = 0
 ) -> Generator[Step, None, None]:
     """The episodes that evaluate this seed. Values are copied, since an environment may reuse its arrays."""
+    environment, act = agent.environment, agent.act if greedy else partial(agent.act, greedy=False)
     cap, table = _cap(environment, agent, greedy, longest), environment.table
     legal = table.legal if table and not table.legal.all() else None
     with closing(environment.make()) as env:
@@ -44,8 +46,7 @@ def play_steps(
             obs = deepcopy(env.reset(seed=episode_seed(seed, episode, "evaluation"))[0])
             mask = mask_of(obs)
             for step in range(cap):
-                masked = {"mask": mask} if environment.has_masks else {}
-                action = agent.act(deepcopy(obs), greedy=greedy, **masked)
+                action = choose(act, deepcopy(obs), action_mask(env))
                 next_obs, reward, terminated, truncated, info = env.step(deepcopy(action))
                 next_obs, next_mask = deepcopy(next_obs), mask_of(next_obs)
                 ending = bool(terminated), bool(truncated) or (step + 1 == cap and not terminated)

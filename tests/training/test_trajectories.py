@@ -110,6 +110,7 @@ def test_an_mdp_has_its_names_and_its_legal_actions():
 def test_the_random_policy_takes_every_legal_action_and_no_other(env):
     table = rlcore.baseline("random", env).trajectories(40)
     assert table.groupby("mask")["action"].agg(set).to_dict() == {"1 1 0 0": {0, 1}, "0 1 1 0": {1, 2}, "1 0 0 0": {0}}
+    assert rlcore.baseline("random", env).evaluate(400).mean() == pytest.approx(5, abs=0.1)
     best = rlcore.baseline(lambda obs, mask: np.flatnonzero(mask)[-1], env)
     assert best.trajectories(1)["reward"].sum() == 6
     with pytest.raises(ValueError, match="returned 3, which is not legal"):
