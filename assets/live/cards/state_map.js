@@ -11,6 +11,7 @@ const MARGIN = { left: 34, right: 2, top: 2, bottom: 16 };
 const BUTTON_WIDTH = 24; // in the corner, where a label would go
 const GLYPH_EVERY = 4;
 const MOST_SYMBOLS = 3;
+const MOST_NAMED = 6;
 
 export class StateMapCard {
   constructor(app) {
@@ -53,6 +54,7 @@ export class StateMapCard {
       ["now", theme.arms[0], "dot"],
       ...(stored ? [["stored", theme.muted, "dot"], ["sampled", theme.trace, "ring"]] : []),
       ...(ui.layers.has("arrows") && this.glyphs ? [["action changes", "#ffffff", "edge"]] : []),
+      ...(ui.layers.has("arrows") ? this.glyphKey : []),
       ...(map.unmasked ? [["action masks are not applied here", "transparent", "none"]] : []),
     ]);
     const context = this.surface.begin();
@@ -87,6 +89,13 @@ export class StateMapCard {
   /** The symbol of each action, where the actions are numbered. */
   get glyphs() {
     return (this.arm.envView.playback.queue[0].binned ?? this.app.run.scene.layout).glyphs;
+  }
+
+  /** What the symbols stand for, where a few actions have names and their symbols are only numbers. */
+  get glyphKey() {
+    const { actions = [], glyphs } = this.app.run.scene.layout;
+    const named = actions.map((name, at) => [name, glyphs[at]]).filter(([name, glyph]) => /^a\d/.test(glyph) && !name.startsWith("action "));
+    return named.length > MOST_NAMED ? [] : named.map(([name, glyph]) => [`${glyph}: ${name}`, "transparent", "none"]);
   }
 
   /** A symbol for the greedy action here and there. An actor's are larger for a higher probability or a larger action. */
