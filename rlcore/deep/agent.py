@@ -17,6 +17,7 @@ from rlcore.deep.probabilities import action_probabilities
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job, episode_seed, step_cap
 from rlcore.envs.spaces.bounds import Bounds
+from rlcore.envs.user.guard import action_mask
 
 _PARALLEL_EPISODES = 25  # episodes
 
@@ -26,22 +27,26 @@ class Agent(Evaluable, ABC):
         self.frozen_policy, self._interface, self._seed = policy, policy.interface, seed
         self._environment = policy.interface.environment
 
-    def act(self, observation: Any, greedy: bool = True) -> Any:
-        action = self.frozen_policy.decide(self._encode(observation))[0][0] if greedy else self._explore(observation)
+    def act(self, observation: Any, mask: Any = None, greedy: bool = True) -> Any:
+        self._require_mask(mask, "act")
+        if greedy:
+            action = self.frozen_policy.greedy_actions(self._encode(observation, mask))[0]
+        else:
+            action = self._explore(observation, mask)
         return self._interface.actions.decode(action.tolist())
 
-    def value(self, observation: Any) -> float:
-        return float(self.frozen_policy.decide(self._encode(observation))[1][0])
+    def value(self, observation: Any, mask: Any = None) -> float:
+        return float(self.frozen_policy.decide(self._encode(observation, mask))[1][0])
 
-    def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+    def outline(self, observations: Iterable[Any], masks: Iterable[Any] | None = None) -> dict[str, np.ndarray]:
         """For n observations, each one's `value` (n,) and greedy `action`: (n,) if discrete, else (n, actions)."""
-        actions, values = self.frozen_policy.decide(self._interface.encoder.encode_many(observations))
+        actions, values = self.frozen_policy.decide(self._encode_many(observations, masks))
         bounds = self._interface.actions
         return {"action": bounds.scale(actions) if isinstance(bounds, Bounds) else actions, "value": values}
 
-    def explain(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+    def explain(self, observations: Iterable[Any], masks: Iterable[Any] | None = None) -> dict[str, np.ndarray]:
         """The quantities behind its decisions in n observations. The manual lists each algorithm's keys."""
-        return self._parts(self._interface.encoder.encode_many(observations))
+        return self._parts(self._encode_many(observations, masks))
 
     @property
     def greedy_policy(self) -> np.ndarray:
@@ -71,7 +76,8 @@ class Agent(Evaluable, ABC):
         obs = encoder.encode_many([env.reset(seed=seed)[0] for env, seed in zip(envs, seeds, strict=False)])
         totals, ends, unfinished = [0.0] * len(envs), {}, list(range(len(envs)))
         for length in range(1, cap + 1):
-            actions = self.frozen_policy.greedy_actions(obs).tolist()
+            rows = _with_masks(obs, list(map(action_mask, envs))) if self._environment.has_masks else obs
+            actions = self.frozen_policy.greedy_actions(rows).tolist()
             for index in unfinished:
                 observation, reward, terminated, truncated, _ = envs[index].step(decode(actions[index]))
                 obs[index] = encoder.encode(observation)
@@ -84,18 +90,36 @@ class Agent(Evaluable, ABC):
         return np.array([ends[index] for index in range(len(envs))], float).T
 
     @abstractmethod
-    def _explore(self, observation: Any) -> np.ndarray:
+    def _explore(self, observation: Any, mask: Any) -> np.ndarray:
         """An action from the policy that it followed during training."""
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         return self.frozen_policy.parts(encoded)
 
-    def _encode(self, observation: Any) -> np.ndarray:
-        return self._interface.encoder.encode(observation)[None]
+    def _encode(self, observation: Any, mask: Any = None) -> np.ndarray:
+        encoded = self._interface.encoder.encode(observation)[None]
+        return encoded if mask is None else _with_masks(encoded, [self._legal(mask)])
+
+    def _encode_many(self, observations: Iterable[Any], masks: Iterable[Any] | None) -> np.ndarray:
+        encoded = self._interface.encoder.encode_many(observations)
+        return encoded if masks is None else _with_masks(encoded, list(map(self._legal, masks)))
+
+    def _require_mask(self, mask: Any, method: str) -> None:
+        if mask is None and self._environment.has_masks:
+            raise ValueError(
+                f"{self._environment.name} has action masks, and a network learns nothing about illegal actions. "
+                f"Give the state's mask: agent.{method}(observation, mask)."
+            )
 
     def _require_table(self, instead: str) -> None:
         if (environment := self._environment).table is None:
             raise ValueError(f"The states of {environment.name} cannot be listed: use agent.{instead}(observation).")
+
+
+def _with_masks(encoded: np.ndarray, masks: list[Any]) -> np.ndarray:
+    if len(masks) != len(encoded):
+        raise ValueError(f"There are {len(encoded):,} observations and {len(masks):,} action masks. Give one for each.")
+    return np.concatenate([encoded.reshape(len(encoded), -1), masks], axis=1, dtype=np.float32)
 
 
 class ValueAgent(Agent):
@@ -120,14 +144,18 @@ class ValueAgent(Agent):
     def policy(self) -> np.ndarray:
         return action_probabilities(self.q, self._epsilon)
 
-    def q_values(self, observation: Any) -> np.ndarray:
-        return self.frozen_policy.q(self._encode(observation))[0].astype(float)
+    def value(self, observation: Any, mask: Any = None) -> float:
+        self._require_mask(mask, "value")
+        return super().value(observation, mask)
 
-    def probabilities(self, observation: Any) -> np.ndarray:
-        return action_probabilities(self.q_values(observation), self._epsilon)
+    def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
+        return self.frozen_policy.q(self._encode(observation, mask))[0].astype(float)
 
-    def _explore(self, observation: Any) -> np.ndarray:
-        return np.array(self._random.choice(self._interface.actions.size, p=self.probabilities(observation)))
+    def probabilities(self, observation: Any, mask: Any = None) -> np.ndarray:
+        return action_probabilities(self.q_values(observation, mask), self._epsilon)
+
+    def _explore(self, observation: Any, mask: Any) -> np.ndarray:
+        return np.array(self._random.choice(self._interface.actions.size, p=self.probabilities(observation, mask)))
 
 
 class PolicyAgent(Agent):
@@ -154,22 +182,23 @@ class PolicyAgent(Agent):
         self._require_table("probabilities")
         return self.frozen_policy.over_all_states(lambda states: self.frozen_policy.parts(states)["chances"])
 
-    def value(self, observation: Any) -> float:
-        if np.isnan(value := super().value(observation)):
+    def value(self, observation: Any, mask: Any = None) -> float:
+        if np.isnan(value := super().value(observation, mask)):
             raise ValueError("This agent has no critic, so it has no value function. A learned baseline is a critic.")
         return value
 
-    def outline(self, observations: Iterable[Any]) -> dict[str, np.ndarray]:
+    def outline(self, observations: Iterable[Any], masks: Iterable[Any] | None = None) -> dict[str, np.ndarray]:
         """As for any agent, and for discrete actions their probabilities, `chances` (n, actions)."""
         observations = observations if isinstance(observations, np.ndarray) else list(observations)
         if isinstance(self._interface.actions, Bounds):
-            return super().outline(observations)
-        return super().outline(observations) | {"chances": self.explain(observations)["chances"]}
+            return super().outline(observations, masks)
+        masks = None if masks is None else list(masks)
+        return super().outline(observations, masks) | {"chances": self.explain(observations, masks)["chances"]}
 
-    def probabilities(self, observation: Any) -> np.ndarray:
+    def probabilities(self, observation: Any, mask: Any = None) -> np.ndarray:
         if isinstance(self._interface.actions, Bounds):
             raise ValueError("Continuous actions have no probabilities: sample with agent.act(obs, greedy=False).")
-        probabilities = self.frozen_policy.parts(self._encode(observation))["chances"][0].astype(float)
+        probabilities = self.frozen_policy.parts(self._encode(observation, mask))["chances"][0].astype(float)
         return probabilities / probabilities.sum()  # so that NumPy accepts them as probabilities
 
     def q_values(self, observation: Any, actions: Any = None) -> np.ndarray:
@@ -190,8 +219,8 @@ class PolicyAgent(Agent):
             raise ValueError(f"Give a list of actions from {space}: each has {bounds.size} number(s).")
         return (flat.reshape(-1, bounds.size) - bounds.centre) / np.where(bounds.reach > 0, bounds.reach, np.inf)
 
-    def _explore(self, observation: Any) -> np.ndarray:
-        return self.frozen_policy.sample(self._encode(observation), self._noise)[0]
+    def _explore(self, observation: Any, mask: Any) -> np.ndarray:
+        return self.frozen_policy.sample(self._encode(observation, mask), self._noise)[0]
 
     def _parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         bounds, policy = self._interface.actions, self.frozen_policy

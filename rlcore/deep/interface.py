@@ -9,6 +9,7 @@ import numpy as np
 
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm
+from rlcore.core.state_io import SeedIO
 from rlcore.envs.builtin.twins import twin_of
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import Bounds
@@ -17,7 +18,10 @@ from rlcore.envs.spaces.encoding import Encoder, States, encoder_for, number_act
 
 @dataclass(frozen=True, eq=False)
 class Interface:
-    """Encoded observations, and discrete actions or ones scaled to −1 … 1. The loops hold both as rows of floats."""
+    """Encoded observations, and discrete actions or ones scaled to −1 … 1. The loops hold both as rows of floats.
+
+    If the environment gives action masks, an observation's row ends with its mask: 1 for each legal action, else 0.
+    """
 
     environment: Environment
     encoder: Encoder
@@ -31,8 +35,16 @@ class Interface:
         return cls(environment, encoder_for(environment, getattr(settings, "pixels", False)), actions)
 
     @property
-    def obs_size(self) -> int:
+    def encoded_size(self) -> int:
         return prod(self.encoder.shape)
+
+    @property
+    def mask_size(self) -> int:
+        return self.actions.size if self.environment.has_masks else 0
+
+    @property
+    def obs_size(self) -> int:
+        return self.encoded_size + self.mask_size
 
     @property
     def action_size(self) -> int:
@@ -50,7 +62,14 @@ class Interface:
 
     def as_encoded(self, rows: np.ndarray) -> np.ndarray:
         """Observations as the encoder gives them, from rows of floats."""
-        return rows.astype(self.encoder.dtype).reshape(len(rows), *self.encoder.shape)
+        return rows[:, : self.encoded_size].astype(self.encoder.dtype).reshape(len(rows), *self.encoder.shape)
+
+    def declare_masks(self, io: SeedIO, name: str, rows: np.ndarray) -> None:
+        """Those at the end of these rows. In a file from before masks were read, every action was legal."""
+        if self.mask_size:
+            masks = rows[:, -self.mask_size :]
+            is_stored = not io.restoring or io.has(name)
+            masks[:] = io.first_rows(name, masks > 0, len(masks)) if is_stored else 1
 
     def as_actions(self, rows: np.ndarray) -> np.ndarray:
         """Indices, or continuous actions, from rows of floats."""
@@ -69,6 +88,6 @@ class Interface:
 
     @cached_property
     def action_mask(self) -> np.ndarray | None:
-        """By state, −inf for illegal actions and 0 for legal ones. None if every action is always legal."""
+        """By a table's state, −inf for illegal actions and 0 for legal ones. None if it has no illegal action."""
         table = self.environment.table
         return None if table is None or table.legal.all() else np.where(table.legal, 0, -np.inf).astype(np.float32)

@@ -23,8 +23,9 @@ def weight_bytes(layers: Sequence[Layer]) -> int:
 
 
 def input_bytes(interface: Interface) -> int:
-    """Of one observation, as a network reads it."""
-    return 8 if type(interface.encoder) is States else FLOAT_BYTES * prod(interface.encoder.input_shape)
+    """Of one observation, as a policy reads it."""
+    features = 8 if type(interface.encoder) is States else FLOAT_BYTES * prod(interface.encoder.input_shape)
+    return features + FLOAT_BYTES * interface.mask_size
 
 
 def output_bytes(layers: Sequence[Layer]) -> list[int]:
@@ -55,7 +56,8 @@ def _outputs(layer: Layer) -> int:
 
 def replay_bytes(interface: Interface, slots: int, priorities: int = 0) -> dict[str, int]:
     """A truncated episode also keeps its final frame, in a ring that grows by doubling."""
-    frame = interface.obs_size // interface.encoder.stack * (1 if interface.encoder.dtype is np.uint8 else FLOAT_BYTES)
+    width = interface.encoded_size // interface.encoder.stack + interface.mask_size
+    frame = width * (1 if interface.encoder.dtype is np.uint8 else FLOAT_BYTES)
     finals = 2 * slots // (interface.environment.time_limit or slots)
     step = STORED_STEP.itemsize + FLOAT_BYTES * interface.action_size + frame + priorities
     return {"buffer_size": slots * step + finals * frame}

@@ -1,12 +1,14 @@
 """What every learned policy offers, whatever it is made of. Agents, curves and views need only this.
 
-Methods that take `obs` work on tensors, as `inputs` makes them. Those that take `encoded` work on NumPy arrays.
+Methods that take `obs` work on tensors, as `inputs` makes them. Those that take `encoded` work on NumPy arrays:
+encoded observations, or rows of them that end with their action masks.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from math import prod
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -16,7 +18,7 @@ from torch import Tensor, nn
 from rlcore.core.pausing import pausable
 from rlcore.deep.interface import Interface
 from rlcore.deep.nn.hardware import torch_threads
-from rlcore.deep.nn.inputs import Inputs
+from rlcore.deep.nn.inputs import Inputs, Masked, features_of
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.random import Random
 
@@ -48,6 +50,13 @@ class Policy(nn.Module, ABC):
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         """The quantities behind its decisions, such as Q-values or action probabilities, by name."""
 
+    def mask_of(self, obs: Tensor | Masked) -> Tensor | None:
+        """−inf for each illegal action and 0 for the others, if any can be illegal. A table knows its own."""
+        of_table = None if self.action_mask is None else self.action_mask[features_of(obs)]
+        if not isinstance(obs, Masked):
+            return of_table
+        return obs.action_mask if of_table is None else obs.action_mask + of_table
+
     def unscaled(self, values: Tensor) -> Tensor:
         """Learned values in the environment's units."""
         return values * self.reward_scale if self.scales_rewards else values
@@ -65,13 +74,13 @@ class Policy(nn.Module, ABC):
     def reading(self, encoded: np.ndarray) -> Iterator[Tensor]:
         """Yields the `obs` of encoded observations, for passes that need no gradient."""
         with torch.no_grad(), torch_threads(self.threads):
-            rows = encoded.reshape(len(encoded), self.interface.obs_size).astype(np.float32)
+            rows = encoded.reshape(len(encoded), prod(encoded.shape[1:])).astype(np.float32)
             yield self.inputs(torch.from_numpy(rows).to(self.device))
 
     def chunks_of_states(self) -> list[np.ndarray]:
         """Every state of a tabular environment, encoded, in as many passes as images of them need."""
         states, shape = self.interface.every_state, self.interface.encoder.input_shape
-        passes = 1 + (len(states) * int(np.prod(shape)) // MOST_AT_ONCE if len(shape) == 3 else 0)
+        passes = 1 + (len(states) * prod(shape) // MOST_AT_ONCE if len(shape) == 3 else 0)
         return np.array_split(states, min(passes, len(states)))
 
     def over_all_states(self, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -109,8 +118,8 @@ class ActionValues(Policy):
         """Shaped (batch, actions), in the environment's units and without any exploration noise."""
 
     def legal(self, q: Tensor, obs: Tensor) -> Tensor:
-        """With −inf for the actions that a state does not have."""
-        return q if self.action_mask is None else q + self.action_mask[obs]
+        """With −inf for the actions that are illegal."""
+        return q if (mask := self.mask_of(obs)) is None else q + mask
 
     def greedy(self, obs: Tensor) -> Tensor:
         return self.q_values(obs).argmax(1)

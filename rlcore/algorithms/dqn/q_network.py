@@ -8,6 +8,7 @@ from torch import Tensor
 
 from rlcore.algorithms.dqn.spec import DQN
 from rlcore.deep.interface import Interface
+from rlcore.deep.nn.inputs import features_of
 from rlcore.deep.nn.layers import Layer, layers_for
 from rlcore.deep.nn.networks import Network, ValueNetwork
 from rlcore.deep.nn.random import Purpose, Random, generator
@@ -40,7 +41,7 @@ class QNetwork(ActionValues):
 
     def forward(self, obs: Tensor, network: Network, noise: Random | None = None) -> Tensor:
         """Q, shaped (batch, actions); if categorical, logits shaped (batch, actions, atoms)."""
-        heads = network(obs, noise)
+        heads = network(features_of(obs), noise)
         if self.atoms is not None:
             heads = heads.unflatten(1, (-1, len(self.atoms)))
         return dueling_sum(*heads.split_with_sizes([1, self.n_actions], dim=1)) if self.is_dueling else heads
@@ -58,10 +59,10 @@ class QNetwork(ActionValues):
     def parts(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         with self.reading(encoded) as obs:
             outputs = self(obs, self.network)
-            q = self.unscaled(self.means(outputs))
-            parts = {"q": self.legal(q, obs)}
-            if self.is_dueling:  # advantages average to 0, so V is the mean of Q
-                parts |= {"state_value": q.mean(1), "advantage": q - q.mean(1, keepdim=True)}
+            parts = {"q": (q := self.unscaled(self.legal_means(outputs, obs)))}
+            if self.is_dueling:  # advantages average to 0, so V is the mean of Q. Nothing trains an illegal action's Q
+                value = q.where(q > -torch.inf, torch.nan).nanmean(1)
+                parts |= {"state_value": value, "advantage": q - value[:, None]}
             if self.atoms is not None:
                 parts |= {"distribution": outputs.softmax(-1), "atoms": self.atoms.clone()}
         return {name: part.numpy(force=True) for name, part in parts.items()}

@@ -9,6 +9,7 @@ from torch import Tensor
 from rlcore.algorithms.linear_sarsa.spec import LinearSarsa
 from rlcore.deep.binding import DONE
 from rlcore.deep.interface import Interface
+from rlcore.deep.nn.inputs import features_of
 from rlcore.deep.nn.primitives import FLOAT_ROWS, FLOATS, STREAM, compute, kernel
 from rlcore.deep.policy import ActionValues
 from rlcore.envs.spaces.encoding import States, Vectors
@@ -40,6 +41,7 @@ class TileValues(ActionValues):
 
     def features(self, obs: Tensor) -> Tensor:
         """The active feature of each tiling, shaped (batch, tilings)."""
+        obs = features_of(obs)
         if isinstance(self.interface.encoder, States):
             return obs[:, None]
         shape = len(obs), len(self.shifts)

@@ -15,7 +15,7 @@ STORED_STEP = np.dtype(
 _SAVED_NAMES = {  # the file format's, for fields
     "number": "number", "reward": "reward", "episode_step": "depth", "terminated": "terminated", "done": "over",
 }  # fmt: skip
-_COUNTS = np.dtype([("written", "i8"), ("limit", "i8"), ("stack", "i8"), ("next_final", "i8"), ("finals", "i8")])
+_COUNTS = np.dtype([(name, "i8") for name in ("written", "limit", "stack", "frame_size", "next_final", "finals")])
 _FIRST_FINALS = 4
 
 
@@ -24,6 +24,7 @@ class Replay(NamedTuple):
 
     After a truncation the next frame belongs to a new episode. So the final frame to bootstrap from goes to a second
     ring, in the rows after the first. Frames are either floats or bytes; the other array has no columns.
+    A frame's row ends with its action mask, if there are masks.
     """
 
     counts: Any
@@ -121,13 +122,13 @@ def fill_batch(replay: Replay, slots: np.ndarray, n_step: int, gamma: float, bat
 @compiled
 def _read_stack(replay: Replay, number: int, episode_step: int, final: int, obs: np.ndarray) -> None:
     """A stack repeats its episode's first frame rather than reach into the episode before."""
-    stack, size = replay.counts.stack, replay.pixels.shape[1]
+    stack, size = replay.counts.stack, replay.counts.frame_size
     for age in range(stack):
         row = final if age == 0 and final >= 0 else (number - min(age, episode_step)) % (len(replay.steps) + stack)
         for at in range(replay.floats.shape[1]):
             obs[at] = replay.floats[row, at]
         frame = obs[(stack - 1 - age) * size :]
-        for at in range(size):
+        for at in range(size if age else replay.pixels.shape[1]):  # only the newest frame's mask
             frame[at] = replay.pixels[row, at]
 
 
@@ -144,15 +145,16 @@ class ReplayBuffer:
     def __init__(self, interface: Interface, limit: int, first_obs: np.ndarray) -> None:
         self.interface, self.limit, self._stack = interface, limit, interface.encoder.stack
         self._has_bytes = interface.encoder.dtype is np.uint8
-        rows, frame_size = 1 + self._stack + _FIRST_FINALS, interface.obs_size // self._stack
+        self.frame_size = interface.encoded_size // self._stack
+        rows, width = 1 + self._stack + _FIRST_FINALS, self.frame_size + interface.mask_size
         self.arrays = Replay(
-            counts=np.array([(0, limit, self._stack, 0, 0)], _COUNTS)[0],
+            counts=np.array([(0, limit, self._stack, self.frame_size, 0, 0)], _COUNTS)[0],
             steps=np.zeros(1, STORED_STEP),
             actions=np.zeros((1, interface.action_size), np.float32),
-            floats=np.zeros((rows, 0 if self._has_bytes else frame_size), np.float32),
-            pixels=np.zeros((rows, frame_size if self._has_bytes else 0), np.uint8),
+            floats=np.zeros((rows, 0 if self._has_bytes else width), np.float32),
+            pixels=np.zeros((rows, width if self._has_bytes else 0), np.uint8),
         )
-        self.frames[0] = first_obs[-frame_size:]
+        self.frames[0] = first_obs[-width:]
 
     @property
     def frames(self) -> np.ndarray:
@@ -194,15 +196,20 @@ class ReplayBuffer:
         fields = {field: io.first_rows(name, self.arrays.steps[field], size) for field, name in _SAVED_NAMES.items()}
         actions = self.arrays.actions[:size].astype(np.int64 if interface.n_actions else np.float32)
         actions = io.first_rows("action", actions, size, interface.n_actions)
-        frames = io.first_rows("frames", self.frames[:rows].astype(dtype, copy=False), rows, interface.n_states)
+        frames = self.frames[:rows, : self.frame_size].astype(dtype, copy=False)
+        frames = io.first_rows("frames", frames, rows, interface.n_states)
         if io.restoring:
             in_order = np.roll(fields["number"], -written)
             io.require(np.array_equal(in_order, np.arange(written - size, written)), "number does not match written")
             self.reserve(size + 1)
-            self.arrays.counts["written"], self.arrays.actions[:size], self.frames[:rows] = written, actions, frames
+            self.arrays.counts["written"], self.arrays.actions[:size] = written, actions
+            self.frames[:rows, : self.frame_size] = frames
             for field, values in fields.items():
                 self.arrays.steps[field][:size] = values
-        finals = io.rows.value("final_frames", self._final_frames().astype(dtype), interface.n_states)
+        finals = self._final_frames()
+        io.rows.converted("final_frames", finals[:, : self.frame_size], dtype, interface.n_states)
+        interface.declare_masks(io, "action_masks", self.frames[:rows])
+        interface.declare_masks(io, "final_action_masks", finals)
         if io.restoring:
             self._reallocate(self.capacity, finals)
 

@@ -107,4 +107,7 @@ class RolloutBuffer:
             self.reserve()
             for field, values in stored.items():
                 rows = getattr(self.steps, field)[:used]
+                rows = rows[:, : interface.encoded_size] if field in ("obs", "next_obs") else rows
                 rows[:] = values.reshape(rows.shape)
+        interface.declare_masks(io, "action_mask", self.steps.obs[:used])
+        interface.declare_masks(io, "next_action_mask", self.steps.next_obs[:used])

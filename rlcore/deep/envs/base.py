@@ -19,7 +19,7 @@ REWARD, TERMINATED, TRUNCATED = range(3)
 class EnvArrays(NamedTuple):
     """All but the last have a row for each environment."""
 
-    obs: np.ndarray  # encoded, as floats
+    obs: np.ndarray  # encoded as floats, and followed by any action mask
     action: np.ndarray  # an index, or continuous actions in −1 … 1
     episodes: np.ndarray
     outcome: np.ndarray  # of the latest step
@@ -53,6 +53,12 @@ class Envs(ABC):
         self.arrays.episodes["number"] = range(count)
         self.played: list[list[Any]] = [[] for _ in range(count)]  # the episodes' actions, if only those restore them
 
+    @property
+    def encoded(self) -> np.ndarray:
+        """A view of the observations, in the encoder's shape."""
+        obs, interface = self.arrays.obs, self.interface
+        return obs[:, : interface.encoded_size].reshape(len(obs), *interface.encoder.shape)
+
     @abstractmethod
     def calls(self) -> EnvCalls: ...
 
@@ -80,8 +86,8 @@ class Envs(ABC):
         episode, interface, arrays = (io / "episode").rows, self.interface, self.arrays
         for name, field in {"number": "number", "length": "length", "return": "total"}.items():
             episode.keep(name, arrays.episodes[field])
-        obs = arrays.obs.reshape(len(arrays.obs), *interface.encoder.shape)
-        episode.converted("observation", obs, interface.encoder.dtype, interface.n_states)
+        episode.converted("observation", self.encoded, interface.encoder.dtype, interface.n_states)
+        interface.declare_masks(io, "episode/action_mask", arrays.obs)
         dtype, shape = (np.int64, ()) if interface.n_actions else (float, (interface.action_size,))
         played = episode.lists("actions", self.played, dtype, shape, below=interface.n_actions)
         if io.restoring:
@@ -97,5 +103,5 @@ class Envs(ABC):
             return False
         actions = map(self.interface.actions.decode, self.played[index])
         observation, total = replay_actions(env, episode_seed(self.seed, number), actions)
-        same_state = matches_saved(self.interface.encoder.encode(observation).ravel(), self.arrays.obs[index])
+        same_state = matches_saved(self.interface.encoder.encode(observation).ravel(), self.encoded[index].ravel())
         return same_state and matches_saved(total, saved_total)

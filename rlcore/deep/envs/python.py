@@ -11,6 +11,7 @@ from rlcore.deep.binding import from_python
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
 from rlcore.envs.playing import episode_seed
+from rlcore.envs.user.guard import action_mask
 from rlcore.envs.user.mistakes import NotFinite
 
 MOST_PLAYED = 100_000  # the most actions kept of one episode, since it may never end
@@ -24,7 +25,8 @@ class PythonEnvs(Envs):
         self.envs = [interface.environment.make() for _ in pausable(range(count))]
         self._encode, self._decode = interface.encoder.encode, interface.actions.decode
         self._is_discrete, self._has_floats = bool(interface.n_actions), interface.encoder.dtype is np.float32
-        self._obs = self.arrays.obs.reshape(count, *interface.encoder.shape)
+        self._obs, self._has_masks = self.encoded, interface.environment.has_masks
+        self._masks = self.arrays.obs[:, interface.encoded_size :]
         self._lengths, self._outcome = self.arrays.episodes["length"], self.arrays.outcome
 
     def calls(self) -> EnvCalls:
@@ -63,3 +65,5 @@ class PythonEnvs(Envs):
         if self._has_floats and not math.isfinite(sum(encoded.tolist())):
             raise NotFinite("an observation with NaN or infinity in it")
         self._obs[index] = encoded
+        if self._has_masks:
+            self._masks[index] = action_mask(self.envs[index])

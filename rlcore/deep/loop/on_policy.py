@@ -25,6 +25,7 @@ _MAX_SCALING_GAMMA = 0.99  # for the running returns that scale the rewards, so 
 class Statistics(NamedTuple):
     """Running totals, which are empty where they are not used, and what is derived from them for the policy."""
 
+    encoded_size: int
     observations: np.ndarray
     returns: np.ndarray
     centre: np.ndarray
@@ -88,8 +89,8 @@ def learn(
     clock, filled = stepping.clock, counts.filled
     clock.is_due = 0
     follow_schedules(stepping)
-    add_samples(statistics.observations, steps.obs, filled)
-    add_samples(statistics.returns, steps.running_return, filled)
+    add_samples(statistics.observations, steps.obs, filled, statistics.encoded_size)
+    add_samples(statistics.returns, steps.running_return, filled, 1)
     status = call(share_statistics, 0)
     derive(statistics)
     for at in range(filled):
@@ -118,7 +119,7 @@ class OnPolicyLoop(SeedLoop):
         self.buffer, policy = RolloutBuffer(envs.interface, self.n_envs, self.data), learner.policy
         observations, centre, scale = policy.inputs.statistics()
         returns, reward_scale = np.zeros((3, int(policy.scales_rewards))), policy.reward_scale.numpy().reshape(1)
-        self.statistics = Statistics(observations, returns, centre, scale, reward_scale)
+        self.statistics = Statistics(policy.inputs.size, observations, returns, centre, scale, reward_scale)
 
     @property
     def update_period(self) -> tuple[int, int]:

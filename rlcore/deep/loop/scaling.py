@@ -21,6 +21,7 @@ _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 class Moments(NamedTuple):
     """Running totals, which are empty where they are not used, and what is derived from them for the policy."""
 
+    encoded_size: int
     observations: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
@@ -32,7 +33,7 @@ class Moments(NamedTuple):
 @compiled
 def note_observation(moments: Moments, obs: np.ndarray) -> None:
     if len(moments.centre):
-        add_sample(moments.observations, obs)
+        add_sample(moments.observations, obs[: moments.encoded_size])
         standardise_by(moments.observations, moments.centre, moments.scale)
 
 
@@ -65,7 +66,8 @@ class Scaling:
     def arrays(self) -> Moments:
         centre, scale = self._standardising
         rescale = from_python(self._rescale_values)
-        return Moments(self.observations, centre, scale, self.rewards, self.reward_scale, rescale)
+        size = self._learner.policy.inputs.size
+        return Moments(size, self.observations, centre, scale, self.rewards, self.reward_scale, rescale)
 
     def _rescale_values(self, _: Any) -> None:
         """Change the reward scale and leave every value the same in the environment's units (van Hasselt, 2016)."""

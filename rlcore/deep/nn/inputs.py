@@ -1,5 +1,7 @@
 """From encoded observations to what a network reads, and the running statistics that may standardise them."""
 
+from dataclasses import dataclass
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,25 @@ from rlcore.envs.spaces.encoding import DrawnStates, Encoder, Pictures, States
 
 STANDARDISED_LIMIT = 5.0  # standard deviations
 _SMALLEST_STD = 1e-6  # relative to the rms: anything smaller is rounding error
+
+
+@dataclass
+class Masked:
+    """Observations with their action masks. A learner passes them to its policy just as it would the bare tensor."""
+
+    features: Tensor
+    action_mask: Tensor  # −inf for an illegal action, else 0
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: Any) -> "Masked":
+        return Masked(self.features[rows], self.action_mask[rows])
+
+
+def features_of(obs: Tensor | Masked) -> Tensor:
+    """What a network reads."""
+    return obs.features if isinstance(obs, Masked) else obs
 
 
 class Inputs(nn.Module):
@@ -26,12 +47,19 @@ class Inputs(nn.Module):
         switch, shape = ("normalise_images", (1,)) if is_image else ("normalise_observations", encoder.shape)
         self.standardises = standardises = getattr(settings, switch, False) and not self._has_states
         self.clips = standardises and not is_image  # the few pixels of a small object lie far from the mean
+        self.size = prod(encoder.shape)
         self.map = torch.tensor(encoder.map) if isinstance(encoder, DrawnStates) else None
         self.centre = torch.zeros(shape) if standardises else torch.tensor(encoder.centre)
         self.scale = torch.ones(shape) if standardises else torch.tensor(encoder.scale)
 
-    def forward(self, encoded: Tensor) -> Tensor:
-        """`encoded` has a row of floats for each observation."""
+    def forward(self, rows: Tensor) -> Tensor | Masked:
+        """A row of floats for each observation. Any columns after the encoded observation are its action mask."""
+        if rows.shape[1] == self.size:
+            return self._features(rows)
+        encoded, is_legal = rows.split_with_sizes([self.size, rows.shape[1] - self.size], dim=1)
+        return Masked(self._features(encoded), torch.where(is_legal > 0, 0.0, -inf))
+
+    def _features(self, encoded: Tensor) -> Tensor:
         device = encoded.device
         if self.map is not None:
             has_agent = torch.arange(self.map.shape[1], device=device) == encoded
@@ -59,10 +87,10 @@ def add_sample(totals: np.ndarray, sample: np.ndarray) -> None:
 
 
 @compiled
-def add_samples(totals: np.ndarray, samples: np.ndarray, count: int) -> None:
-    """The first `count` rows."""
+def add_samples(totals: np.ndarray, samples: np.ndarray, count: int, size: int) -> None:
+    """The first `size` entries of the first `count` rows."""
     for row in range(count):
-        add_sample(totals, samples[row])
+        add_sample(totals, samples[row, :size])
 
 
 @compiled

@@ -9,6 +9,7 @@ from torch import Tensor
 from rlcore.deep.interface import Interface
 from rlcore.deep.nn.distributions import Gaussian, Softmax
 from rlcore.deep.nn.heads import LOG_STD_RANGE, actor_layers, critic_layers
+from rlcore.deep.nn.inputs import features_of
 from rlcore.deep.nn.networks import Network
 from rlcore.deep.nn.random import Purpose, Random, generator
 from rlcore.deep.on_policy.spec import Actor
@@ -37,16 +38,18 @@ class StochasticPolicy(ActorPolicy):
 
     def forward(self, obs: Tensor, actor: Network | None = None) -> Softmax | Gaussian:
         """The distribution of actions in each state, by its own actor or by another like it."""
-        outputs = (self.actor if actor is None else actor)(obs)
+        outputs = (self.actor if actor is None else actor)(features_of(obs))
         if self.distribution is Gaussian:
             return Gaussian(outputs)
-        if self.action_mask is not None:
-            outputs = outputs + self.action_mask[obs].clamp(min=_MASKED_LOGIT)
+        if (mask := self.mask_of(obs)) is not None:
+            outputs = outputs + mask.clamp(min=_MASKED_LOGIT)
         return Softmax(outputs.log_softmax(-1))
 
     def value(self, obs: Tensor) -> Tensor:
         """V(s), in units of `reward_scale`. Without a critic it is 0."""
-        return self.critic(obs).squeeze(1) if self.has_critic else torch.zeros(len(obs), device=self.device)
+        return (
+            self.critic(features_of(obs)).squeeze(1) if self.has_critic else torch.zeros(len(obs), device=self.device)
+        )
 
     def clamp_log_std(self, actor: Network | None = None) -> None:
         """Put a Gaussian's log std back in its range. Outside, it has no gradient and would stay stuck."""

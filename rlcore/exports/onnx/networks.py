@@ -13,21 +13,30 @@ from rlcore.envs.spaces.bounds import Bounds
 from rlcore.exports.onnx.graph import Value
 
 
-def network_choice(policy: Any, encoded: Value) -> Value:
-    """The index of the greedy action, or continuous actions in −1 … 1."""
+def network_outputs(policy: Any, encoded: Value) -> Value:
+    """A score for each discrete action, of which the greedy one has the highest. Or continuous actions in −1 … 1."""
     actions, inputs = policy.interface.actions, policy.inputs
     obs = (encoded - inputs.centre.numpy()) * inputs.scale.numpy()
     if inputs.clips:
         obs = np.maximum(np.minimum(obs, np.float32(STANDARDISED_LIMIT)), np.float32(-STANDARDISED_LIMIT))
     if hasattr(policy, "features"):  # tile coding
-        return _tiles(policy, obs).rows_of(policy.weights.numpy()).sum(1).argmax(1)
-    if hasattr(policy, "actor"):  # a stochastic policy: the most probable action, or the Gaussian's mean
-        outputs = _forward(policy.actor, obs)
-        return outputs if isinstance(actions, Bounds) else outputs.argmax(1)
+        return _tiles(policy, obs).rows_of(policy.weights.numpy()).sum(1)
+    if hasattr(policy, "actor"):  # a stochastic policy: its logits, or the Gaussian's mean
+        return _forward(policy.actor, obs)
     outputs = _forward(policy.network, obs)
     if isinstance(actions, Bounds):  # a tanh-squashed actor, whose first outputs are its means
         return outputs.slice(0, actions.size, 1).apply("Tanh")
-    return _q_values(outputs, policy).argmax(1)
+    return _q_values(outputs, policy)
+
+
+def scores_of_states(policy: Any) -> np.ndarray:
+    """Those scores in every discrete state, shaped (states, actions)."""
+
+    def scores(states: np.ndarray) -> np.ndarray:
+        with policy.reading(states) as obs:
+            return (policy(obs).outputs if hasattr(policy, "actor") else policy.q_values(obs)).numpy()
+
+    return policy.over_all_states(scores)
 
 
 def _tiles(policy: Any, obs: Any) -> Any:

@@ -8,8 +8,9 @@ import numpy as np
 from onnx.reference import ReferenceEvaluator
 
 from rlcore.envs.environment import Environment
-from rlcore.envs.playing import episode_seed, play
+from rlcore.envs.playing import choose, episode_seed, play
 from rlcore.envs.spaces.numbering import number_space
+from rlcore.envs.user.guard import action_mask
 from rlcore.exports.onnx.graph import Graph
 from rlcore.exports.onnx.policy_graph import batches, greedy_actions
 from rlcore.exports.run_set import NamedRun
@@ -34,9 +35,11 @@ def make(member: NamedRun, position: int) -> bytes:
     """The model is checked against the agent before it is returned."""
     agent, environment = member.run.agent(position), member.environment
     act = _greedy(agent, environment)
-    observations = _trials(environment, act)
+    observations, masks = _trials(environment, act)
     inputs = batches(environment.observation_space, observations, "observation")
-    expected = batches(environment.action_space, [act(each) for each in observations], "action")
+    inputs |= {"action_mask": np.array(masks)} if environment.has_masks else {}
+    chosen = [choose(act, *trial) for trial in zip(observations, masks, strict=True)]
+    expected = batches(environment.action_space, chosen, "action")
     graph = Graph(inputs)
     model = graph.model(greedy_actions(graph.inputs, agent, act, environment), expected)
     given: Any = ReferenceEvaluator(model).run(None, inputs)
@@ -49,23 +52,29 @@ def make(member: NamedRun, position: int) -> bytes:
     return model.SerializeToString()
 
 
-def _greedy(agent: Any, environment: Environment) -> Callable[[Any], Any]:
+def _greedy(agent: Any, environment: Environment) -> Callable[..., Any]:
     """A planner breaks ties at random. The graph takes the first of the best actions."""
     if getattr(agent, "_follows_policy", False):
         actions = environment.numberings()[1]
-        return lambda observation: actions.decode(int(agent.probabilities(observation).argmax()))
+        return lambda *state: actions.decode(int(agent.probabilities(*state).argmax()))
     return agent.act
 
 
-def _trials(environment: Environment, act: Callable[[Any], Any]) -> list[Any]:
+def _trials(environment: Environment, act: Callable[..., Any]) -> tuple[list[Any], list[Any]]:
+    """Observations, and for each an action mask or None. The sampled ones get random masks."""
     space = deepcopy(environment.observation_space)
     space.seed(0)
     observations = [space.sample() for _ in range(_TRIALS)]
+    masks: list[Any] = [None] * _TRIALS
+    if environment.has_masks and (actions := number_space(environment.action_space)):
+        draws = space.np_random.random((_TRIALS, actions.size))
+        masks = list(draws >= draws.max(axis=1, keepdims=True) / 2)
 
-    def recording(observation: Any) -> Any:
+    def recording(observation: Any, *_: Any) -> Any:
         observations.append(deepcopy(observation))
-        return act(observation)
+        masks.append(action_mask(env))
+        return choose(act, observation, masks[-1])
 
     with environment.make() as env:
         play(env, recording, episode_seed(0, 0, "export"), _TRIALS)
-    return observations
+    return observations, masks

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rlcore.envs.environment import Environment
+from rlcore.envs.playing import choose
 from rlcore.envs.spaces.bounds import Bounds
 from rlcore.envs.spaces.encoding import Pictures, States
-from rlcore.envs.spaces.numbering import discretise, number_space
+from rlcore.envs.spaces.numbering import Numbering, discretise, number_space
 from rlcore.envs.spaces.observations import Keys, part_of
 from rlcore.exports.onnx.graph import Value
 
@@ -26,8 +27,12 @@ def batches(space: Space[Any], samples: Sequence[Any], name: str) -> dict[str, n
     return arrays
 
 
-def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], environment: Environment) -> list[Value]:
-    """An agent that observes discrete states becomes a lookup table. Any other keeps its network or tile coding."""
+def greedy_actions(inputs: list[Value], agent: Any, act: Callable[..., Any], environment: Environment) -> list[Value]:
+    """An agent that observes discrete states becomes a lookup table. Any other keeps its network or tile coding.
+
+    If the environment has action masks, they are the last input.
+    """
+    obs, mask = (inputs[:-1], inputs[-1]) if environment.has_masks else (inputs, None)
     policy = getattr(agent, "frozen_policy", None)
     if policy is None or isinstance(policy.interface.encoder, States):
         states = discretise(environment.axes) if environment.axes else number_space(environment.observation_space)
@@ -36,11 +41,18 @@ def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], envi
             raise ValueError(
                 f"This environment has {states.size:,} states; an exported table holds {_MAX_STATES:,} at most."
             )
-        choices = [act(states.decode(state)) for state in range(states.size)]
-        return _look_up(_state_index(obs, environment), choices, environment)
-    actions, choice = policy.interface.actions, _choose(policy, _encode(obs, environment, policy.interface.encoder))
+        state, observations = _state_index(obs, environment), map(states.decode, range(states.size))
+        if mask is None:
+            return _look_up(state, list(map(act, observations)), environment)
+        actions = environment.numberings()[1]
+        scores = (
+            _networks().scores_of_states(policy) if policy else [_ranks(act, each, actions) for each in observations]
+        )
+        return _best(state.rows_of(np.array(scores, np.float32)), mask, actions, environment)
+    encoded = _encode(obs, environment, policy.interface.encoder)
+    actions, choice = policy.interface.actions, _networks().network_outputs(policy, encoded)
     if not isinstance(actions, Bounds):
-        return _look_up(choice, [actions.decode(index) for index in range(actions.size)], environment)
+        return _best(choice, mask, actions, environment)
     scaled: Any = actions.scale(choice)
     outputs, start = [], 0
     for _, part in _array_spaces(environment.action_space):
@@ -50,11 +62,23 @@ def greedy_actions(obs: list[Value], agent: Any, act: Callable[[Any], Any], envi
     return outputs
 
 
-def _choose(policy: Any, encoded: Value) -> Any:
-    """The index of the greedy action, or continuous actions in −1 … 1."""
-    from rlcore.exports.onnx.networks import network_choice  # it loads torch, which a table does not need
+def _networks() -> Any:
+    from rlcore.exports.onnx import networks  # it loads torch, which a table does not need
 
-    return network_choice(policy, encoded)
+    return networks
+
+
+def _ranks(act: Callable[..., Any], observation: Any, actions: Numbering) -> np.ndarray:
+    """A score for each action of any agent: the order in which it chooses them, as each in turn becomes illegal."""
+    ranks = np.zeros(actions.size)
+    for rank in range(actions.size - 1, 0, -1):
+        ranks[actions.encode(choose(act, observation, ranks == 0))] = rank
+    return ranks
+
+
+def _best(scores: Value, mask: Value | None, actions: Numbering, environment: Environment) -> list[Value]:
+    legal = scores if mask is None else mask.apply("Where", scores, np.float32(-np.inf), dtype=np.float32)
+    return _look_up(legal.argmax(1), [actions.decode(index) for index in range(actions.size)], environment)
 
 
 def _look_up(index: Value, actions: Sequence[Any], environment: Environment) -> list[Value]:
