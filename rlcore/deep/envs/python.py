@@ -51,7 +51,10 @@ class PythonEnvs(Envs):
         self._observe(index, self.envs[index].reset(seed=episode_seed(self.seed, number, purpose))[0])
 
     def resume(self, index: int) -> bool:
-        return self._replay(index, self.envs[index])
+        is_there = self._replay(index, self.envs[index])
+        if is_there and self._has_masks:  # an older file lacks it
+            self._masks[index] = action_mask(self.envs[index])
+        return is_there
 
     def close(self) -> None:
         for env in self.envs:
