@@ -12,6 +12,7 @@ from rlcore.analysis.state_map import StateAxes
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import choose, episode_seed
 from rlcore.envs.rendering.rendered_episode import RenderedEpisode
+from rlcore.envs.spaces.masks import CheckedMask
 from rlcore.envs.spaces.observations import words
 
 _LAST_EPISODE_SECONDS = 20
@@ -140,7 +141,7 @@ class ClipRecorder:
         else:
             clip |= {"readings": np.array(take.readings), "shape": take.readings[0].shape}
         if hasattr(agent, "explain") and environment.has_masks:
-            clip |= agent.explain(observations) | {"mask": np.array(take.masks)}
+            clip |= agent.explain(observations, list(map(CheckedMask, take.masks))) | {"mask": np.array(take.masks)}
         elif hasattr(agent, "explain"):
             clip |= agent.explain(observations)
         elif agent:  # a table, in which the viewer marks the state

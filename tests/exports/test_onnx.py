@@ -115,7 +115,7 @@ def test_a_planner_takes_a_best_action(tmp_path):
 
 
 def test_a_graph_that_disagrees_with_the_agent_is_refused(tmp_path, monkeypatch):
-    choose = policy_graph._choose
-    monkeypatch.setattr(policy_graph, "_choose", lambda *given: 1 - choose(*given))
+    best = policy_graph._best
+    monkeypatch.setattr(policy_graph, "_best", lambda scores, *rest: best(0 - scores, *rest))
     with pytest.raises(ValueError, match=r"differs from agent\.act"):
         export(rlcore.train("dqn", "CartPole-v1", steps=5), tmp_path / "a.onnx")

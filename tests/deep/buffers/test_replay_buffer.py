@@ -185,7 +185,7 @@ def test_ranked_priorities_depend_on_order_alone():
 def test_priorities_come_from_unweighted_errors():
     """With γ = 0 and a network that stays at 0, a step's error is its reward."""
     still = {"gamma": 0, "learning_rate": 1e-20, "priority_alpha": 1, "priority_beta": 1, "batch_size": 2000}
-    subject = learner("prioritized-dqn", Counter, steps=30, **QUICK | still)
+    subject = learner("prioritized-dqn", Counter, steps=30, **QUICK | still, scale_rewards=False)
     subject.loops[0].learner.online.weights.detach().zero_()
     subject.advance(30)
     assert subject.loops[0].priorities.leaves[:30] == pytest.approx(np.arange(1, 31), rel=1e-4)
