@@ -29,7 +29,7 @@ def greedy_path(table: Table, q: np.ndarray, preferred: np.ndarray, state: int) 
     while not ended and state not in visited and any(preferred[seen := table.observation[state]].tolist()):
         visited.add(state)
         action = int(q[seen].argmax())
-        probability, landing, reward, ended, _ = max(table.outcomes[state, action].tolist())
+        probability, landing, reward, ended, _ = max(table.outcomes_of(state, action).tolist())
         if probability <= 0.5:
             return None
         moves.append((state, action, reward, landing, ended))

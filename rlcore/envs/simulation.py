@@ -12,6 +12,8 @@ from rlcore.envs.table import Table
 
 class Dynamics(NamedTuple):
     outcomes: np.ndarray
+    spans: np.ndarray  # as a table's
+    branches: bool  # whether any action has several outcomes. Then every step draws a random number
     observation: np.ndarray
     starts: np.ndarray  # the states that an episode can start in
     start_below: np.ndarray  # their cumulative probabilities
@@ -25,9 +27,8 @@ def dynamics_of(table: Table, time_limit: int | None) -> Dynamics:
     starts = np.flatnonzero(table.start)
     caps = time_limit or max(LOOP_CAP, table.step_cap), time_limit or table.step_cap
     paid = np.full(len(table.start), np.nan) if table.stranded_reward is None else table.stranded_reward
-    return Dynamics(
-        table.outcomes, table.observation, starts, table.start[starts].cumsum(), paid, time_limit or 0, *caps
-    )
+    moves = table.outcomes, table.spans, table.most_outcomes > 1
+    return Dynamics(*moves, table.observation, starts, table.start[starts].cumsum(), paid, time_limit or 0, *caps)
 
 
 @compiled
@@ -41,7 +42,9 @@ def draw_start(dynamics: Dynamics, streams: np.ndarray, purpose: int) -> int:
 
 @compiled
 def draw_outcome(dynamics: Dynamics, streams: np.ndarray, purpose: int, state: int, action: int) -> Any:
-    possible = dynamics.outcomes[state, action]
-    outcome = possible[0 if len(possible) == 1 else draw(streams, purpose, possible["probability"])]
+    at = dynamics.spans[state, action, 0]
+    if dynamics.branches:
+        at += draw(streams, purpose, dynamics.outcomes[at : dynamics.spans[state, action, 1]]["probability"])
+    outcome = dynamics.outcomes[at]
     reward = outcome.reward + outcome.noise * normal(streams, purpose) if outcome.noise else outcome.reward
     return outcome.next_state, reward, outcome.terminated

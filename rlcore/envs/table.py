@@ -30,10 +30,16 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    outcomes: np.ndarray  # (states, actions, most outcomes of one action), padded with probability 0
+    """Stored like a sparse matrix, so that an action with thousands of outcomes costs no others any memory."""
+
+    outcomes: np.ndarray  # of every legal action, in the order of states and then of actions
+    first: np.ndarray  # (states × actions + 1,) where each action's outcomes begin
     start: np.ndarray  # (states,) probabilities
     legal: np.ndarray  # (observations, actions) the action mask
     observation: np.ndarray  # (states,) what the agent observes; several states may share an observation
+    # Shaped like `legal`: each action itself, or where a state lacks it, the legal action that it repeats.
+    # Gymnasium's action space is the same everywhere, so every action must do something.
+    acts_as: np.ndarray
     # (states,) the reward if an edit puts a goal, trap or cliff on the agent's cell. NaN for other states.
     stranded_reward: np.ndarray | None = None
 
@@ -47,38 +53,79 @@ class Table:
         """From `choices[state][action]`. A state may list fewer actions than others; one with none is terminal."""
         n_states, n_actions = len(choices), max(map(len, choices))
         seen = np.arange(n_states) if observation is None else np.array(observation)
-        outcomes = np.zeros((n_states, n_actions, max(len(each) for state in choices for each in state)), OUTCOME)
-        legal = np.ones((seen.max() + 1, n_actions), bool)
+        offered, counts = np.full(seen.max() + 1, n_actions), np.zeros((n_states, n_actions), np.int64)
+        outcomes: list[Outcome] = []
         for state, listed in enumerate(choices):
-            legal[seen[state], len(listed) or n_actions :] = False
-            actions = listed or [[Outcome(1.0, state, 0.0, True)]]
-            for action in range(n_actions):
-                # Gymnasium's action space is the same everywhere, so surplus actions repeat the legal ones.
-                possible = actions[action % len(actions)]
-                outcomes[state, action, : len(possible)] = list(possible)
-        return cls(outcomes, np.bincount(list(start), list(start.values()), n_states), legal, seen)
+            offered[seen[state]] = min(offered[seen[state]], len(listed) or n_actions)
+            for action, possible in enumerate(listed or [[Outcome(1.0, state, 0.0, True)]] * n_actions):
+                counts[state, action] = len(possible)
+                outcomes += possible
+        actions, first = np.arange(n_actions), np.r_[0, counts.cumsum()]
+        legal, acts_as = actions < offered[:, None], actions % offered[:, None]
+        starts = np.bincount(list(start), list(start.values()), n_states)
+        return cls(np.array(outcomes, OUTCOME), first, starts, legal, seen, acts_as)
+
+    @classmethod
+    def from_rows(cls, pairs: np.ndarray, outcomes: np.ndarray, start: np.ndarray, n_actions: int) -> Self:
+        """From outcomes in any order, each with its pair: state × n_actions + action.
+
+        An action without outcomes is not legal, and repeats the state's first. A state without any is terminal.
+        """
+        n_states, actions = len(start), np.arange(n_actions)
+        terminal = np.flatnonzero(np.bincount(pairs // n_actions, minlength=n_states) == 0)
+        loops = np.zeros(len(terminal) * n_actions, OUTCOME)
+        loops["probability"], loops["next_state"], loops["terminated"] = 1, terminal.repeat(n_actions), True
+        pairs = np.r_[pairs, (terminal[:, None] * n_actions + actions).ravel()]
+        counts = np.bincount(pairs, minlength=n_states * n_actions)
+        legal = counts.reshape(n_states, n_actions) > 0
+        acts_as = np.where(legal, actions, legal.argmax(axis=1)[:, None])
+        ordered = np.concatenate([outcomes, loops], dtype=OUTCOME).take(pairs.argsort(kind="stable"))
+        return cls(ordered, np.r_[0, counts.cumsum()], start, legal, np.arange(n_states), acts_as)
 
     def same_as(self, other: Table | None) -> bool:
-        parts = ("outcomes", "start", "legal", "observation")
+        parts = ("outcomes", "first", "start", "legal", "observation")
         return other is not None and all(np.array_equal(getattr(self, part), getattr(other, part)) for part in parts)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of states and actions."""
+        return len(self.start), self.legal.shape[1]
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """Whose outcome each is: state × actions + action."""
+        return np.arange(len(self.first) - 1, dtype=np.int32).repeat(np.diff(self.first))
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """Where the outcomes of each action begin and end, also of one that is not legal: (states, actions, 2)."""
+        pairs = np.arange(len(self.start))[:, None] * self.shape[1] + self.acts_as[self.observation]
+        return np.stack([self.first[pairs], self.first[pairs + 1]], axis=2)
+
+    def outcomes_of(self, state: int, action: int) -> np.ndarray:
+        return self.outcomes[slice(*self.spans[state, action])]
+
+    def summed(self, numbers: np.ndarray) -> np.ndarray:
+        """From a number for each outcome, their sum for each state and action."""
+        sums = np.bincount(self.pairs, numbers, len(self.first) - 1).reshape(self.shape)
+        return np.take_along_axis(sums, self.acts_as[self.observation], axis=1)
+
+    def expected(self, numbers: np.ndarray) -> np.ndarray:
+        """From a number for each outcome, its expectation for each state and action."""
+        return self.summed(self.outcomes["probability"] * numbers)
+
+    @cached_property
+    def most_outcomes(self) -> int:
+        return int(np.diff(self.first).max())
 
     @property
     def fully_observed(self) -> bool:
         return len(self.legal) == len(self.start)
 
     @cached_property
-    def acts_as(self) -> np.ndarray:
-        """Shaped like `legal`: each action itself, or where a state lacks it, the legal action that it repeats."""
-        actions = np.indices(self.legal.shape)[1]
-        for seen, action in np.argwhere(~self.legal):
-            outcomes = self.outcomes[np.argmax(self.observation == seen)]
-            actions[seen, action] = np.argmax(self.legal[seen] & (outcomes == outcomes[action]).all(axis=1))
-        return actions
-
-    @cached_property
     def deterministic(self) -> bool:
         """Whether actions alone decide which states an episode passes through."""
-        return bool(self.start.max() == 1 and (self.outcomes["probability"].max(axis=2) == 1).all())
+        return bool(self.start.max() == 1 and self.summed(self.outcomes["probability"] == 1).all())
 
     @cached_property
     def certain(self) -> bool:
@@ -87,7 +134,7 @@ class Table:
 
     @cached_property
     def expected_reward(self) -> np.ndarray:
-        return (self.outcomes["probability"] * self.outcomes["reward"]).sum(axis=2)
+        return self.expected(self.outcomes["reward"])
 
     @cached_property
     def legal_reward(self) -> np.ndarray:
@@ -96,12 +143,11 @@ class Table:
 
     @cached_property
     def continuation(self) -> scipy.sparse.csr_array:
-        """P(s′ | s, a) with a row per (state, action), without the transitions that terminate."""
-        outcomes = self.outcomes.reshape(-1, self.outcomes.shape[2])
-        pairs, which = np.nonzero((outcomes["probability"] > 0) & ~outcomes["terminated"])
-        continuing = outcomes[pairs, which]
+        """P(s′ | s, a) with a row per (state, action), without illegal actions and transitions that terminate."""
+        probability, next_state = self.outcomes["probability"], self.outcomes["next_state"].astype(np.int32)
+        kept = (probability > 0) & ~self.outcomes["terminated"]
         return scipy.sparse.csr_array(
-            (continuing["probability"], (pairs, continuing["next_state"])), shape=(len(outcomes), len(self.start))
+            (probability[kept], (self.pairs[kept], next_state[kept])), shape=(len(self.first) - 1, len(self.start))
         )
 
     def chain(self, policy: np.ndarray) -> scipy.sparse.csr_array:
@@ -128,7 +174,7 @@ class Table:
     @cached_property
     def ending(self) -> np.ndarray:
         """The probability that an action ends the episode, shaped (states, actions)."""
-        return (self.outcomes["probability"] * self.outcomes["terminated"]).sum(axis=2)
+        return self.expected(self.outcomes["terminated"])
 
     @cached_property
     def step_cap(self) -> int:
@@ -153,15 +199,15 @@ class Table:
             before, values = values, np.where(self.reachable, q.max(axis=1), 0)
             if np.abs(values - before).max() <= 1e-4 * np.abs(values).max():
                 break
-        possible = self.outcomes[legal]
+        possible = self.outcomes[legal.ravel()[self.pairs]]
         found = np.r_[q[legal], possible["reward"][possible["probability"] > 0]]
         return float(found.min()), float(found.max())
 
     @cached_property
     def endings(self) -> np.ndarray:
         """The states in which an episode can end."""
-        outcomes = self.outcomes[self.reachable]
-        return np.unique(outcomes["next_state"][outcomes["terminated"] & (outcomes["probability"] > 0)])
+        ends = self.outcomes["terminated"] & (self.outcomes["probability"] > 0)
+        return np.unique(self.outcomes["next_state"][ends & self.reachable[self.pairs // self.shape[1]]])
 
 
 def steps_from(graph: scipy.sparse.csr_array, sources: np.ndarray) -> np.ndarray:
@@ -187,7 +233,7 @@ class TableEnv(gym.Env[Any, Any]):
         if not 0 <= action < self.table.legal.shape[1]:
             raise ValueError(f"{action!r} is not an action here: they go from 0 to {self.table.legal.shape[1] - 1}.")
         stranded = not self.table.reachable[self.state]  # the table was swapped, or the episode was over
-        possible = self.table.outcomes[self.state, action]
+        possible = self.table.outcomes_of(self.state, action)
         outcome = Outcome(*possible[self._draw(possible["probability"])].item())
         if stranded and (paid := self.table.stranded_reward) is not None and not np.isnan(paid[self.state]):
             outcome = outcome._replace(reward=paid[self.state])

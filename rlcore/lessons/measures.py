@@ -78,7 +78,7 @@ def _exits(table: Table, policy: np.ndarray, state: int) -> dict[tuple[int, bool
     """The states that the agent can leave a state for, whether each ends the episode, and its probability."""
     reached: defaultdict[tuple[int, bool], float] = defaultdict(float)
     for action, choice in enumerate(policy[table.observation[state]].tolist()):
-        for probability, landing, _reward, ends, _noise in table.outcomes[state, action].tolist():
+        for probability, landing, _reward, ends, _noise in table.outcomes_of(state, action).tolist():
             if choice * probability > 0 and (ends or landing != state):
                 reached[landing, ends] += choice * probability
     return {way: weight / sum(reached.values()) for way, weight in reached.items()}

@@ -61,8 +61,8 @@ def best_choices(table: Table, q: np.ndarray, gamma: float) -> np.ndarray:
     distance = table.steps_to_end(best.astype(float))
     possible = table.outcomes["probability"] > 0
     after = np.where(table.outcomes["terminated"], -1, np.minimum(distance, len(best))[table.outcomes["next_state"]])
-    nearer = best & (possible & (after < distance[:, None, None])).any(axis=2)
-    expected = np.where(nearer, (table.outcomes["probability"] * after).sum(axis=2), np.inf)
+    nearer = best & (table.summed(possible & (after < distance[table.pairs // best.shape[1]])) > 0)
+    expected = np.where(nearer, table.expected(after), np.inf)
     return np.where((free & np.isfinite(distance))[:, None], best_actions(-expected), best)
 
 

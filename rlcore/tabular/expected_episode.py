@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlcore.envs.simulation import dynamics_of
+from rlcore.envs.simulation import Dynamics, dynamics_of
 from rlcore.envs.table import Table
 from rlcore.tabular.compiling import kernel
 
@@ -20,14 +20,13 @@ def expected_episode(table: Table, time_limit: int | None, policy: np.ndarray, m
     mass, occupied = np.zeros((2, len(table.start))), np.zeros((2, len(table.start)), np.int64)
     mass[0], occupied[0, : len(dynamics.starts)] = table.start, dynamics.starts
     policy = np.ascontiguousarray(policy, float)
-    arguments = table.outcomes, table.observation, policy, mass, occupied, len(dynamics.starts), cap, most_work
+    arguments = dynamics, policy, mass, occupied, len(dynamics.starts), cap, most_work
     return results if _follow(*arguments, results) else None
 
 
 @kernel
 def _follow(
-    outcomes: np.ndarray,
-    observation: np.ndarray,
+    dynamics: Dynamics,
     policy: np.ndarray,
     mass: np.ndarray,
     occupied: np.ndarray,
@@ -45,10 +44,10 @@ def _follow(
         for state in occupied[now, :count]:
             here, mass[now, state] = mass[now, state], 0.0
             results[1] += here
-            for action, choice in enumerate(policy[observation[state]]):
+            for action, choice in enumerate(policy[dynamics.observation[state]]):
                 if here * choice <= _NEGLIGIBLE:
                     continue
-                for outcome in outcomes[state, action]:
+                for outcome in dynamics.outcomes[dynamics.spans[state, action, 0] : dynamics.spans[state, action, 1]]:
                     share, work = here * choice * outcome.probability, work - 1
                     results[0] += share * outcome.reward
                     if outcome.terminated:

@@ -58,11 +58,11 @@ def test_our_cliff_is_gymnasiums():
     ours, theirs = grid_table(ENVIRONMENTS["cliff"].grid), gym.make("CliffWalking-v1").unwrapped.P
     for state in np.flatnonzero(ours.reachable):
         for action in range(4):
-            assert ours.outcomes[state, action, 0].item()[:4] == theirs[state][action][0]
+            assert ours.outcomes_of(state, action)[0].item()[:4] == theirs[state][action][0]
 
 
 def outcomes(grid, cell, action):
-    possible = grid_table(grid).outcomes[cell[0] * grid.shape[1] + cell[1], action].tolist()
+    possible = grid_table(grid).outcomes_of(cell[0] * grid.shape[1] + cell[1], action).tolist()
     return sorted((divmod(state, grid.shape[1]), p, reward, done) for p, state, reward, done, _ in possible)
 
 

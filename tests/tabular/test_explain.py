@@ -93,7 +93,7 @@ def test_the_example_does_not_depend_on_how_the_steps_were_split(algorithm, env)
 
 def test_a_fall_by_hand():
     run, learner = watched("q-learning", alpha=0.5, gamma=1)
-    learner.steer(run.environment.table.outcomes["reward"][36, :, 0].argmin())
+    learner.steer(run.environment.table.expected_reward[36].argmin())
     run.advance(1)
     update = learner.last_update()
     assert update.experience[:4] == (36, 1, -100, 36)

@@ -78,12 +78,13 @@ def trained(plan, clock, changes):
 
 def greedy_by_hand(env, agent):
     """The expected return from the start, backed up over the raw outcomes for as many steps as an episode may take."""
-    table, states = env.table, np.arange(len(env.table.start))
-    outcomes = table.outcomes[states, [agent.q[seen].argmax() for seen in table.observation]]
-    values = np.zeros(len(states))
+    table = env.table
+    taken = [table.outcomes_of(state, agent.q[seen].argmax()) for state, seen in enumerate(table.observation)]
+    outcomes, states = np.concatenate(taken), np.repeat(np.arange(len(taken)), list(map(len, taken)))
+    values = np.zeros(len(taken))
     for _ in range(env.time_limit or table.step_cap):
         futures = values[outcomes["next_state"]] * ~outcomes["terminated"]
-        values = (outcomes["probability"] * (outcomes["reward"] + futures)).sum(axis=1)
+        values = np.bincount(states, outcomes["probability"] * (outcomes["reward"] + futures))
     return table.start @ values
 
 

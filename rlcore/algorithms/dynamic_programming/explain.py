@@ -14,7 +14,7 @@ def explain(sweep: Sweep) -> Update:
     state = int(np.where(table.reachable, np.abs(new - old), -1).argmax())
     actions = np.flatnonzero(table.legal[state] if policy is None else policy[state])
     action = int(actions[q[state, actions].argmax()])
-    outcomes = np.sort(table.outcomes[state, action], order="probability")[::-1]
+    outcomes = np.sort(table.outcomes_of(state, action), order="probability")[::-1]
     outcomes = outcomes[outcomes["probability"] > 0]
     next_values = np.where(outcomes["terminated"], 0, old[outcomes["next_state"]])
     terms = np.c_[outcomes["probability"], outcomes["reward"], np.full(len(outcomes), gamma), next_values]

@@ -65,7 +65,7 @@ def arrows_avoid_slips(case: Evidence) -> Finding | None:
     falls = letters[outcomes["next_state"]] == TRAP
     if CLIFF in letters:
         falls |= outcomes["reward"] == outcomes["reward"].min()
-    risk, distance = ((outcomes["probability"] * each).sum(axis=2) for each in (falls, to_goal[outcomes["next_state"]]))
+    risk, distance = table.expected(falls), table.expected(to_goal[outcomes["next_state"]])
 
     states, preferences = np.arange(len(letters)), _preferences(case)
     chosen, direct = preferences.argmax(axis=1), (distance + 1e-6 * risk).argmin(axis=1)

@@ -90,7 +90,7 @@ class TableEnvs(Envs):
     def declare_shown(self, io: StateIO) -> None:
         trail = io.value("footprints/trail", self._trail(), free_axis=0)[-TRAIL_LENGTH:]
         if io.restoring:
-            states, (n_states, n_actions) = trail[:, [0, 3]], self._model.dynamics.outcomes.shape[:2]
+            states, (n_states, n_actions) = trail[:, [0, 3]], self._model.dynamics.spans.shape[:2]
             fits = ((states >= 0) & (states < n_states)).all() and np.isin(trail[:, 1], range(n_actions)).all()
             io.require(fits, "footprints/trail is out of range")
             self._own.trail[: len(trail)], self._own.moves[0] = trail, len(trail)
@@ -103,7 +103,7 @@ class TableEnvs(Envs):
 @compiled
 def _step(index: int, envs: EnvArrays, model: _Model, own: _Tables) -> int:
     state, action, dynamics = own.states[index], int(envs.action[index, 0]), model.dynamics
-    if not 0 <= action < dynamics.outcomes.shape[1]:
+    if not 0 <= action < dynamics.spans.shape[1]:
         return BAD_ACTION
     next_state, reward, terminated = draw_outcome(dynamics, own.streams[index], own.purpose, state, action)
     is_stranded = not model.reachable[state]  # the map was edited under the agent

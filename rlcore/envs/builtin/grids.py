@@ -23,7 +23,8 @@ def grid_table(grid: Grid) -> Table:
     observation = np.zeros(len(letters), np.int64) if grid.blind else np.arange(len(letters))
     legal = np.ones((observation.max() + 1, outcomes.shape[1]), bool)
     stranded_reward = np.where(np.isin(letters, (GOAL, TRAP, CLIFF)), _entry_rewards(grid, letters), np.nan)
-    table = Table(outcomes, start, legal, observation, stranded_reward)
+    first, acts_as = np.arange(0, outcomes.size + 1, outcomes.shape[2]), np.indices(legal.shape)[1]
+    table = Table(outcomes.ravel(), first, start, legal, observation, acts_as, stranded_reward)
     if grid.has(GOAL) and GOAL not in letters[table.endings]:
         blocked_by = "walls, traps, cliffs or wind" if any(grid.wind) else "walls, traps or cliffs"
         raise ValueError(f"No goal can be reached from the start: {blocked_by} block every route.")

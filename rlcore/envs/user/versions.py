@@ -10,11 +10,14 @@ from textwrap import dedent
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from rlcore.envs.builtin.known import layers
-from rlcore.envs.table import Table
+from rlcore.envs.table import Outcome, Table
 from rlcore.envs.user.mistakes import is_users
 from rlcore.envs.user.scripts import Script
+
+_MOST_PADDED = 10_000_000  # outcomes
 
 
 def version_of(env: gym.Env[Any, Any], script: Script | None) -> str:
@@ -25,9 +28,19 @@ def version_of(env: gym.Env[Any, Any], script: Script | None) -> str:
 
 
 def with_table(version: str, table: Table) -> str:
-    """A table also shows the arguments with which a function made the environment."""
-    arrays = [table.start, *(table.outcomes[name] for name in table.outcomes.dtype.names or ())]
-    return sha256(version.encode() + b"".join(array.tobytes() for array in arrays)).hexdigest()
+    """A table also shows the arguments with which a function made the environment.
+
+    Saved runs hold this digest, in which each action's outcomes are padded with zeros to the same number.
+    """
+    digest, places = sha256(version.encode() + table.start.tobytes()), np.arange(table.most_outcomes)
+    if table.spans[..., 0].size * len(places) > _MOST_PADDED:
+        columns = [table.first, *(table.outcomes[name] for name in Outcome._fields)]
+    else:
+        at, ends = table.spans[..., :1] + places, table.spans[..., 1:]
+        columns = [np.where(at < ends, table.outcomes[name].take(at, mode="clip"), False) for name in Outcome._fields]
+    for column in columns:
+        digest.update(column.tobytes())
+    return digest.hexdigest()
 
 
 @lru_cache(maxsize=256)
