@@ -10,9 +10,12 @@ from streamlit.web import cli
 
 from rlcore.cli import print_any_text
 from rlcore.cli.own import add_baseline_option, add_own_options, load
+from rlcore.core.mdp import Mdp
+from rlcore.envs.files.reading import LOADED, is_environment_file, read_environment
 from rlcore.lessons.course import read_folder
 from rlcore.storage.store import VISITOR_BYTES
 from rlui.lessons.course import FOLDER_VARIABLE
+from rlui.live.mdp_layout import require_drawable
 from rlui.locations import APP_ROOT
 from rlui.server.visitors import CLASSROOM_VARIABLE, LOOPBACK
 
@@ -38,7 +41,8 @@ def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
     try:
-        load(options)  # the server runs in this process, so its pages find them in the catalogues
+        loaded = load(options)  # the server runs in this process, so its pages find them in the catalogues
+        _read_files([name for name in loaded.envs if is_environment_file(name)])
         if options.lessons:
             read_folder(options.lessons)
             os.environ[FOLDER_VARIABLE] = str(options.lessons.resolve())
@@ -49,6 +53,15 @@ def main() -> None:
     except ValueError as error:
         parser.exit(2, f"rl-playground: {error}\n")
     cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="rl-playground")
+
+
+def _read_files(names: list[str]) -> None:
+    if len(names) > 1:
+        raise ValueError("--env takes one map or MDP file. Upload any other in the sidebar.")
+    for environment in map(read_environment, map(Path, names)):
+        if isinstance(environment, Mdp):
+            require_drawable(environment)
+        LOADED.append(environment)
 
 
 def _open_classroom(host: str, names: list[str]) -> list[str]:

@@ -5,6 +5,9 @@ export function stateName(layout, state) {
   return layout.blind ? "any cell" : cellName(layout, state);
 }
 
+/** Whether cells are coloured by the values of states alone. */
+export const isByState = ({ kind }) => kind === "panels" || kind === "heatmaps";
+
 export const cellName = ({ rows: [{ length }] }, cell) => `(${Math.floor(cell / length)}, ${cell % length})`;
 
 /** In some environments the action names depend on the state. */

@@ -1,11 +1,14 @@
 """The exact value functions and policies that learners are measured against."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rlcore.algorithms.presets import preset_gamma
+from rlcore.core.mdp import Mdp
 from rlcore.core.settings import Settings
 from rlcore.envs.environment import Environment, EnvLike, identify, open_environment, preset_name
 from rlcore.envs.table import Table
@@ -13,12 +16,27 @@ from rlcore.plugins.spec import PluginSettings
 from rlcore.tabular import bellman
 from rlcore.tabular.spec import Control, FixedPolicy
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SHARED = 6  # solutions of one table
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     q: np.ndarray  # (states, actions); −inf for an action that a state does not have
     v: np.ndarray  # (states,)
     policy: np.ndarray  # (states, actions) probabilities; tied actions share theirs
+    states: Sequence[str] | None = None  # their names, in an MDP of the user's
+    actions: Sequence[str] | None = None
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each state's `value` and first best `action`, by name where they have names."""
+        import pandas as pd
+
+        best = self.policy.argmax(axis=1)
+        states = pd.Index(self.states or range(len(self.v)), name="state")
+        return pd.DataFrame({"value": self.v, "action": np.take(self.actions, best) if self.actions else best}, states)
 
 
 def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Solution:
@@ -28,7 +46,8 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
     """
     name, grid = identify(env)
     checked = Control.checked(gamma=preset_gamma(preset_name(name)) if gamma is None else gamma, epsilon=epsilon)
-    return _optimal(open_environment(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
+    found = _optimal(open_environment(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
+    return replace(found, states=list(name.states), actions=list(name.actions)) if isinstance(name, Mdp) else found
 
 
 def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
@@ -37,7 +56,15 @@ def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:
     return Solution(q, bellman.expectation(policy, q), policy)
 
 
-_shared_optimal = lru_cache(maxsize=16)(_optimal)  # arms and tabs often ask the same question
+_SHARED: WeakKeyDictionary[Table, dict[tuple[float, float], Solution]] = WeakKeyDictionary()
+
+
+def _shared_optimal(table: Table, gamma: float, epsilon: float) -> Solution:
+    """Arms and tabs often ask the same question. The answers, which can be large, last no longer than their table."""
+    known = _SHARED.get(table, {})
+    found = known.get((gamma, epsilon)) or _optimal(table, gamma, epsilon)
+    _SHARED[table] = dict([*known.items(), ((gamma, epsilon), found)][-_MOST_SHARED:])
+    return found
 
 
 def exact_answers(environment: Environment, settings: Settings) -> dict[str, Solution]:

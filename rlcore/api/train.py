@@ -137,7 +137,7 @@ def run(
 
     `stop_at` stops at that step, without changing the budget or the schedules.
     """
-    plan = from_document(experiment) if isinstance(experiment, Mapping) else read_toml(Path(experiment))
+    plan = from_document(experiment, None, Path()) if isinstance(experiment, Mapping) else read_toml(Path(experiment))
     return _warned(finish(started(plan, curves), progress, stop_at=stop_at))
 
 

@@ -9,6 +9,7 @@ import gymnasium as gym
 
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.envs.catalogue import ENVIRONMENTS
+from rlcore.envs.files.reading import is_environment_file
 from rlcore.envs.user.scripts import split_reference
 from rlcore.plugins.baselines import add_baseline
 from rlcore.plugins.catalogue import add_algorithm, add_environment
@@ -27,7 +28,7 @@ class Loaded(NamedTuple):
 
 def add_own_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("your own code", "Each can be repeated. FILE.py:Name chooses among several.")
-    environment = "add a Gymnasium environment: FILE.py, package:Id, or an id"
+    environment = "add a Gymnasium environment: FILE.py, package:Id, or an id; or a map or MDP file"
     group.add_argument("--env", dest="own_envs", action="append", default=[], metavar="ENV", help=environment)
     learner = "add a learner with the methods act and learn"
     group.add_argument(
@@ -41,9 +42,12 @@ def add_baseline_option(parser: argparse.ArgumentParser) -> None:
 
 
 def load(options: argparse.Namespace) -> Loaded:
-    """Algorithms come first, since an environment may fit none but the user's. A built-in name needs no loading."""
+    """Algorithms come first, since an environment may fit none but the user's. A built-in name needs no loading.
+
+    Nor does a map or MDP file, whose path is its name.
+    """
     algorithms = {each: each if _is_built_in(each) else add_algorithm(each) for each in options.own_algorithms}
-    envs = {each: add_environment(each) for each in options.own_envs}
+    envs = {each: each if is_environment_file(each) else add_environment(each) for each in options.own_envs}
     return Loaded(algorithms, envs, {each: add_baseline(each) for each in options.baselines})
 
 

@@ -1,77 +1,212 @@
-"""A small Markov decision process (MDP), with every transition written out."""
+"""A finite Markov decision process (MDP), with every transition written out."""
 
+import json
 import re
 import unicodedata
-from collections import defaultdict
-from itertools import combinations
-from typing import Annotated, Self
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from hashlib import sha256
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import Field
+from pydantic_core import core_schema
 
-from rlcore.core.grid import Reward
-from rlcore.core.model import Model
+from rlcore.core.mdp_arrays import rows_of_arrays
+from rlcore.core.mdp_limits import MAX_NAME, MAX_REWARD, MAX_ROWS, require_size
+from rlcore.core.model import Model, listed
 
-MAX_STATES, MAX_ACTIONS, MAX_EDGES = 30, 30, 1000
 _ROUNDING = 0.011  # three times 0.33 is meant as 1
 
-Name = Annotated[str, Field(min_length=1, max_length=40)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME, coerce_numbers_to_str=True)]
 
 
 class Edge(Model):
+    """One row of an MDP."""
+
     state: Name
     action: Name
     next_state: Name
     probability: float = Field(ge=0, le=1)
-    reward: Reward
+    reward: float = Field(ge=-MAX_REWARD, le=MAX_REWARD)
 
 
-class Mdp(Model):
-    """States and actions are numbered as `states` and `actions` list them."""
+class Rows(NamedTuple):
+    """All edges, as one array for each field. States and actions are numbers."""
 
-    edges: tuple[Edge, ...] = Field(min_length=1, max_length=MAX_EDGES)
+    state: np.ndarray
+    action: np.ndarray
+    next_state: np.ndarray
+    probability: np.ndarray
+    reward: np.ndarray
+
+    @property
+    def faulty(self) -> np.ndarray:
+        """The positions of those whose numbers an `Edge` would refuse."""
+        fits = (self.probability >= 0) & (self.probability <= 1) & (np.abs(self.reward) <= MAX_REWARD)
+        return np.flatnonzero(~fits)
+
+
+class _Given(Model):
+    edges: tuple[Edge, ...] = Field(min_length=1, max_length=MAX_ROWS)
+    states: tuple[Name, ...] | None = None
+    actions: tuple[Name, ...] | None = None
+
+
+class Mdp:
+    """States and actions are numbered as `states` and `actions` list them. It never changes once it is made."""
+
+    states: list[str]
+    actions: list[str]
+    rows: Rows
+    file = ""  # the name of the file that it was read from
+
+    def __init__(
+        self,
+        *,
+        edges: Iterable[Edge | Mapping[str, Any]],
+        states: Iterable[str] | None = None,
+        actions: Iterable[str] | None = None,
+    ) -> None:
+        """Unless they are listed, names are numbered in order of appearance, states with edges first."""
+        given = _Given.checked(edges=listed("edges", edges, MAX_ROWS), states=states, actions=actions)
+        state, action, next_state, *numbers = zip(*(vars(edge).values() for edge in given.edges), strict=True)
+        states, actions = given.states or dict.fromkeys(state + next_state), given.actions or dict.fromkeys(action)
+        numbered = (
+            _numbers("states", state, states),
+            _numbers("actions", action, actions),
+            _numbers("states", next_state, states),
+        )
+        self._fill(list(states), list(actions), Rows(*numbered, *map(np.array, numbers)))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        transitions: Any,
+        rewards: Any,
+        *,
+        states: Iterable[object] | None = None,
+        actions: Iterable[object] | None = None,
+    ) -> Self:
+        """From P and R as pymdptoolbox has them, dense or sparse. `states` and `actions` name them.
+
+        `transitions` is shaped (A, S, S), and `rewards` (S,), (S, A) or (A, S, S). A state lacks an action if its row
+        of `transitions` is all zeros, or its reward is −inf.
+        """
+        (n_states, n_actions), columns = rows_of_arrays(transitions, rewards)
+        return cls.from_rows(_names("states", states, n_states), _names("actions", actions, n_actions), Rows(*columns))
+
+    @classmethod
+    def from_rows(cls, states: list[str], actions: list[str], rows: Rows, file: str = "") -> Self:
+        mdp = cls.__new__(cls)
+        mdp._fill(states, actions, rows)
+        mdp.file = file
+        return mdp
+
+    def _fill(self, states: list[str], actions: list[str], rows: Rows) -> None:
+        require_size(len(states), len(actions), len(rows.state))
+        _require_distinct("states", states)
+        _require_distinct("actions", actions)
+        self.states, self.actions = states, actions
+        self.rows = Rows(*(np.array(column, kind) for column, kind in zip(rows, "iiidd", strict=True)))
+        for column in self.rows:
+            column.flags.writeable = False
+        self._check_rows()
+
+    def _check_rows(self) -> None:
+        rows = self.rows
+        for at in rows.faulty[:1]:
+            try:
+                self._edge(at)
+            except ValueError as error:
+                raise ValueError(f"For {self._choice(at)}, {error}") from None
+        if not self.acting.any():
+            raise ValueError("Nothing happens in this MDP: every state stays as it is, and pays nothing.")
+        totals = self.totals()
+        for at in np.flatnonzero(np.abs(totals - 1) > _ROUNDING)[:1]:
+            raise ValueError(f"The probabilities of {self._choice(at)} add up to {totals[at]:g}, not 1.")
+
+    def _choice(self, at: int) -> str:
+        return f"{self.actions[self.rows.action[at]]!r} in state {self.states[self.rows.state[at]]!r}"
+
+    def _edge(self, at: int) -> Edge:
+        state, action, next_state, probability, reward = (column.item(at) for column in self.rows)
+        names = {"state": self.states[state], "action": self.actions[action], "next_state": self.states[next_state]}
+        return Edge.checked(**names, probability=probability, reward=reward)
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """An object for each row, which is slow for a large MDP. `rows` has the same as arrays."""
+        return tuple(map(self._edge, range(len(self.rows.state))))
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """For each row, state × actions + action."""
+        return self.rows.state * len(self.actions) + self.rows.action
+
+    def totals(self) -> np.ndarray:
+        """For each row, the sum of the probabilities of its state and action."""
+        pairs = self.pairs
+        return np.bincount(pairs, self.rows.probability)[pairs]
+
+    @property
+    def moving(self) -> np.ndarray:
+        """Whether each row can happen, and leads to another state or pays."""
+        rows = self.rows
+        return (rows.probability > 0) & ((rows.reward != 0) | (rows.next_state != rows.state))
+
+    @cached_property
+    def acting(self) -> np.ndarray:
+        """Whether each state is not terminal. A terminal one has no rows, or only loops that pay nothing."""
+        return np.bincount(self.rows.state[self.moving], minlength=len(self.states)) > 0
+
+    @cached_property
+    def digest(self) -> str:
+        digest = sha256(json.dumps([self.states, self.actions]).encode())
+        for column in self.rows:
+            digest.update(column.data)
+        return digest.hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mdp) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
     def __str__(self) -> str:
         return "your MDP"
 
-    @property
-    def states(self) -> list[str]:
-        """Those with edges first, each kind in order of appearance."""
-        return list(dict.fromkeys([edge.state for edge in self.edges] + [edge.next_state for edge in self.edges]))
+    def __repr__(self) -> str:
+        return f"<Mdp: {len(self.states):,} states, {len(self.actions):,} actions, {len(self.rows.state):,} rows>"
 
-    @property
-    def actions(self) -> list[str]:
-        return list(dict.fromkeys(edge.action for edge in self.edges))
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        return core_schema.is_instance_schema(cls)
 
-    @property
-    def choices(self) -> dict[tuple[str, str], list[Edge]]:
-        """The edges of each state and action."""
-        grouped = defaultdict(list)
-        for edge in self.edges:
-            grouped[edge.state, edge.action].append(edge)
-        return dict(grouped)
 
-    @property
-    def acting(self) -> list[str]:
-        """The states that are not terminal. A terminal one has no edges, or only loops that pay nothing."""
-        moving = [edge for edge in self.edges if edge.probability and (edge.reward or edge.next_state != edge.state)]
-        return list(dict.fromkeys(edge.state for edge in moving))
+def _numbers(kind: str, used: Sequence[str], names: Iterable[str]) -> np.ndarray:
+    numbers = {name: number for number, name in enumerate(names)}
+    try:
+        return np.array([numbers[name] for name in used])
+    except KeyError as error:
+        raise ValueError(f"An edge names {error}, which is not among the {kind}.") from None
 
-    @model_validator(mode="after")
-    def sound(self) -> Self:
-        for kind, names, limit in (("states", self.states, MAX_STATES), ("actions", self.actions, MAX_ACTIONS)):
-            if len(names) > limit:
-                raise ValueError(f"This MDP has {len(names)} {kind}; the limit is {limit}.")
-            for first, second in combinations(names, 2):
-                if _plainly(first) == _plainly(second):
-                    raise ValueError(
-                        f"The {kind} {first!r} and {second!r} may be one. Write them alike, or rename one."
-                    )
-        if not self.acting:
-            raise ValueError("Nothing happens in this MDP: every state stays as it is, and pays nothing.")
-        for (state, action), edges in self.choices.items():
-            if abs((total := sum(edge.probability for edge in edges)) - 1) > _ROUNDING:
-                raise ValueError(f"The probabilities of {action!r} in state {state!r} add up to {total:g}, not 1.")
-        return self
+
+def _names(kind: str, given: Iterable[object] | None, count: int) -> list[str]:
+    names = list(map(str, range(count) if given is None else listed(kind, given)))
+    if len(names) != count:
+        raise ValueError(f"{kind} has {len(names):,} names, but the arrays have {count:,} {kind}.")
+    return names
+
+
+def _require_distinct(kind: str, names: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if not 0 < len(name) <= MAX_NAME:
+            raise ValueError(f"The names of {kind} have 1 to {MAX_NAME} characters, unlike {name!r:.60}.")
+        if (plain := _plainly(name)) in seen:
+            raise ValueError(f"The {kind} {seen[plain]!r} and {name!r} may be one. Write them alike, or rename one.")
+        seen[plain] = name
 
 
 def _plainly(name: str) -> str:

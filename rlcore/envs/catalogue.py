@@ -28,7 +28,7 @@ FROM_FILES = {
     ),
     OWN_MDP: Entry(
         "Your MDP",
-        "Circles are states, dots are actions, and arrows carry a probability and a reward.",
+        "A small one is a graph: circles are states, and dots are actions. A large one is plotted state by state.",
         gamma=0.9,
         episodes=2000,
         tabular={"alpha": 0.3, "alpha_end": 0.01, "epsilon": 0.3, "epsilon_end": 0.1},

@@ -137,6 +137,13 @@ class Table:
         return self.expected(self.outcomes["reward"])
 
     @cached_property
+    def idle(self) -> np.ndarray:
+        """Whether an action surely stays where it is and pays nothing, shaped (states, actions)."""
+        outcomes = self.outcomes
+        changes = (outcomes["next_state"] != self.pairs // self.shape[1]) | (outcomes["reward"] != 0)
+        return self.expected(changes | outcomes["terminated"]) == 0
+
+    @cached_property
     def legal_reward(self) -> np.ndarray:
         """The expected reward, or −inf for an action that a state does not have."""
         return np.where(self.legal[self.observation], self.expected_reward, -np.inf)
@@ -154,14 +161,14 @@ class Table:
         """The state-to-state transition probabilities under a policy shaped (states, actions)."""
         pairs = np.flatnonzero(policy)
         choice = scipy.sparse.csr_array(
-            (policy.ravel()[pairs], (pairs // policy.shape[1], pairs)), (len(policy), policy.size)
+            (policy.ravel()[pairs].astype(float), (pairs // policy.shape[1], pairs)), (len(policy), policy.size)
         )
         return choice @ self.continuation
 
     @cached_property
     def reachable(self) -> np.ndarray:
         """The states in which an agent can ever have to act."""
-        return np.isfinite(steps_from(self.chain(self.legal[self.observation].astype(float)), self.start > 0))
+        return np.isfinite(steps_from(self.chain(self.legal[self.observation]), self.start > 0))
 
     def can_end(self, policy: np.ndarray) -> np.ndarray:
         """The states from which an episode can end, under a policy shaped (states, actions)."""

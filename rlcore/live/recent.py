@@ -17,6 +17,7 @@ from rlcore.storage.about import About
 from rlcore.storage.checkpoints import Autosaver, has_spare_disk
 from rlcore.storage.documents import Document, to_document
 from rlcore.storage.run_state import capture
+from rlcore.storage.stored_mdps import mdp_arrays
 from rlcore.training.lockstep import Lockstep
 
 MAX_RUNS = 20  # each of painted, otherwise edited and plain runs, so that only a painted map pushes out another
@@ -81,7 +82,8 @@ class RecentWriter:
             return
         try:
             about, document = About.of(run, note=note), to_document(run.experiment)
-            _WRITER.thread.submit(self._write, self._path, about, document, self._copy_state(run), self.checkpoint)
+            state, mdp = self._copy_state(run), mdp_arrays(run.experiment.env)
+            _WRITER.thread.submit(self._write, self._path, about, document, state, mdp, self.checkpoint)
         except Exception as error:
             self._fail(error)
         self._kept = run.clock, run.applied, note
@@ -104,7 +106,9 @@ class RecentWriter:
         fits = size <= MAX_STATE_BYTES * _share(self._visitor) and _WRITER.reserve(size)
         return {name: array.copy() for name, array in arrays.items()} if fits else {}
 
-    def _write(self, path: Path, about: About, document: Document, arrays: Arrays, checkpoint: Autosaver) -> None:
+    def _write(
+        self, path: Path, about: About, document: Document, arrays: Arrays, mdp: Arrays, checkpoint: Autosaver
+    ) -> None:
         try:
             checkpoint.close()  # it may be writing this very step
             if any(each.is_same_run(about, document) for each in store.entries(visitor=self._visitor)):
@@ -113,7 +117,7 @@ class RecentWriter:
             path.parent.mkdir(parents=True, exist_ok=True)
             if self._visitor:
                 store.require_space_for_visitors()
-            _write_file(path, about, document, arrays if has_spare_disk(path, _size(arrays)) else {})
+            _write_file(path, about, document, {**arrays, **mdp} if has_spare_disk(path, _size(arrays)) else mdp)
             _drop_duplicates(path, about, document, self._visitor)
             _prune(self._visitor)
             self._problem = None
@@ -156,5 +160,7 @@ def _prune(visitor: str) -> None:
             store.delete(entry)
         elif entry.size <= room:
             room -= entry.size
+        elif entry.about and "mdp_digest" in entry.document():  # a large MDP takes most of the file
+            store.delete(entry)
         elif entry.about and entry.has_state:
             _write_file(entry.path, entry.about, entry.document(), {})

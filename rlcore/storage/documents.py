@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import gymnasium as gym
@@ -17,6 +18,7 @@ from rlcore.envs.environment import Source, open_environment, preset_name, unkno
 from rlcore.envs.files.maps import map_rows
 from rlcore.envs.spaces.numbering import number_space
 from rlcore.envs.user.scripts import split_reference
+from rlcore.storage.stored_mdps import mdp_keys, named_mdp
 from rlcore.storage.typed_values import NONE, typed_keys, typed_values
 
 FORMAT = 1
@@ -66,6 +68,10 @@ class _Document(_Section):
     steps: int | None = None
     grid: dict[str, Any] | None = None
     mdp: list[tuple[_Name, _Name, _Name, float, float]] | None = None
+    mdp_states: list[_Name] | None = None
+    mdp_actions: list[_Name] | None = None
+    mdp_file: str | None = None  # in place of its rows
+    mdp_digest: str | None = None
     changes: list[_Change] = Field([], max_length=MAX_CHANGES)
     baselines: list[Annotated[str, Field(max_length=300)]] = Field([], max_length=MAX_BASELINES)
 
@@ -87,7 +93,7 @@ def to_document(experiment: Experiment) -> Document:
     if experiment.grid:
         document["grid"] = _differences(experiment.grid)
     if isinstance(env, Mdp):
-        document["mdp"] = [list(dict(edge).values()) for edge in env.edges]
+        document |= mdp_keys(env)
     changes, now = [], experiment.but(changes=())
     for change in experiment.changes:
         entry = change.model_dump(include={"step", "label", "operation", "move"}, exclude_defaults=True)
@@ -102,13 +108,18 @@ def to_document(experiment: Experiment) -> Document:
     return document | ({"changes": changes} if changes else {})
 
 
-def from_document(given: Mapping[str, Any], env: Source | None = None) -> Experiment:
-    """Presets supply what is left out. `env` takes the place of the document's environment."""
+def from_document(
+    given: Mapping[str, Any], env: Source | None = None, mdp_source: Path | Mdp | None = None
+) -> Experiment:
+    """Presets supply what is left out. `env` takes the place of the document's environment.
+
+    `mdp_source` is where to find an `mdp_file`: in a folder, or in an MDP that has been read. Without it, none is read.
+    """
     given = typed_keys(given)
     if isinstance(version := given.get("format"), int) and version > FORMAT:
         raise ValueError(f"This experiment has format {version}, from a later release. Upgrade to open it.")
     document = _Document.checked(**typed_keys(given, _Document.model_fields))
-    env = _environment(document) if env is None else env
+    env = _environment(document, mdp_source) if env is None else env
     preset = preset_name(env)
     arms = [_arm(table, preset, number) for number, table in enumerate(document.arms, 1)]
     built_in = ENVIRONMENTS[env].grid if isinstance(env, str) and env in ENVIRONMENTS else None
@@ -141,19 +152,20 @@ def _differences(model: Model, before: Model | None = None) -> Document:
     return {name: NONE if values[name] is None else values[name] for name in moved}
 
 
-def _environment(document: _Document) -> Source:
+def _environment(document: _Document, mdp_source: Path | Mdp | None) -> Source:
     """Only a name that is known already: Gymnasium would import the module of an id such as "module:Name"."""
     names = {name.lower(): name for name in [*gym.registry, *ENVIRONMENTS, OWN_MAP, OWN_MDP]}
     if document.world == OWN_FUNCTION:
         raise ValueError("This experiment's environment was made by a function. Give that function again, as env.")
     if (name := names.get(document.world.strip().lower())) is None:
         raise unknown_environment(document.world.strip())
-    if (name == OWN_MDP) != bool(document.mdp):
-        raise ValueError(f"The rows of an mdp go with world = {OWN_MDP!r}, which needs them.")
+    if (name == OWN_MDP) != bool(document.mdp) + (document.mdp_file is not None):
+        raise ValueError(f"The rows of an mdp go with world = {OWN_MDP!r}, which needs them, or else an mdp_file.")
+    if document.mdp_file is not None:
+        return named_mdp(document.mdp_file, document.mdp_digest, mdp_source)
     if document.mdp:
-        return Mdp.checked(
-            edges=[Edge.checked(**dict(zip(Edge.model_fields, row, strict=True))) for row in document.mdp]
-        )
+        edges = [Edge.checked(**dict(zip(Edge.model_fields, row, strict=True))) for row in document.mdp]
+        return Mdp(edges=edges, states=document.mdp_states, actions=document.mdp_actions)
     return name
 
 

@@ -13,6 +13,7 @@ from rlcore.envs.environment import Source
 from rlcore.storage.about import SCORING, About, Label, outcome
 from rlcore.storage.archive import Archive, write
 from rlcore.storage.documents import from_document
+from rlcore.storage.stored_mdps import saved_mdp
 
 # Arrays of unbounded length that are restored as Python objects or records, and so take far more memory.
 _EXPANDING = ("/items.npy", "/x.npy", "/interruptions.npy", "/tree.npy")
@@ -31,7 +32,7 @@ class SavedResults:
         for arm in document["arms"] if isinstance(document.get("arms"), list) else ():
             if isinstance(arm, dict) and arm.get("device") in ("cuda", "mps") and not _has_device(arm["device"]):
                 arm["device"] = "auto"
-        return from_document(document, env)
+        return from_document(document, env or saved_mdp(self.archive, document))
 
     def changes_made(self, experiment: Experiment) -> tuple[Change, ...]:
         return experiment.changes[: StateIO(self.archive).number("changes_made", 0)]

@@ -16,6 +16,7 @@ from rlcore.storage.archive import open_file, replacing, write
 from rlcore.storage.documents import to_document
 from rlcore.storage.run_state import State, capture, restore
 from rlcore.storage.saved_results import SavedResults
+from rlcore.storage.stored_mdps import mdp_arrays
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.memory import bytes_to_build
 
@@ -39,7 +40,8 @@ def what_is_saved(experiment: Experiment) -> str:
 
 
 def write_state(path: Path, about: About, state: State) -> None:
-    write(path, {"run": about.model_dump(mode="json"), "experiment": to_document(state.experiment)}, state.arrays)
+    documents = {"run": about.model_dump(mode="json"), "experiment": to_document(state.experiment)}
+    write(path, documents, {**state.arrays, **mdp_arrays(state.experiment.env)})
 
 
 class SavedRun(SavedResults):

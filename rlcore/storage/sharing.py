@@ -15,13 +15,14 @@ import tomli_w
 from rlcore.algorithms.presets import preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import RANDOM, Arm, Experiment
-from rlcore.core.mdp import Mdp
+from rlcore.core.mdp import Edge, Mdp
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP
 from rlcore.envs.environment import Source, preset_name
 from rlcore.envs.files.reading import decode_text, read_past
 from rlcore.plugins.baselines import BASELINES
 from rlcore.plugins.catalogue import OwnCode, own_code
 from rlcore.storage.documents import consecutive, from_document, to_document
+from rlcore.storage.stored_mdps import is_large, mdp_keys
 
 MAX_BYTES = 1_000_000  # of a file, and of a link once it is unpacked
 MAX_LINK = 6000  # characters; some servers and mail programs cut an address at 8,000
@@ -32,10 +33,10 @@ def to_toml(experiment: Experiment) -> str:
     return tomli_w.dumps(to_document(experiment))
 
 
-def from_toml(data: bytes, env: Source | None = None) -> Experiment:
+def from_toml(data: bytes, env: Source | None = None, mdp_source: Path | Mdp | None = None) -> Experiment:
     if len(data) > MAX_BYTES:
         raise ValueError(f"An experiment file has at most {MAX_BYTES // 1000:,} kB.")
-    return from_document(parse_toml(data), env)
+    return from_document(parse_toml(data), env, mdp_source)
 
 
 def parse_toml(data: bytes) -> dict[str, Any]:
@@ -61,12 +62,12 @@ def _lookalike(text: str, message: str) -> str:
 
 
 def read_toml(path: Path, env: Source | None = None) -> Experiment:
-    return from_toml(read_past(path, MAX_BYTES), env)
+    return from_toml(read_past(path, MAX_BYTES), env, path.parent)
 
 
 def to_link(experiment: Experiment) -> str | None:
     """The value of a link's `experiment` parameter. None if it would be too long."""
-    if len(experiment.changes) > _MAX_LINKED_CHANGES:
+    if len(experiment.changes) > _MAX_LINKED_CHANGES or is_large(experiment.env):
         return None
     data = json.dumps(to_document(experiment), separators=(",", ":"), ensure_ascii=False).encode()
     text = base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
@@ -106,7 +107,7 @@ def to_python(experiment: Experiment, stop_at: int | None = None) -> str:
         env, grid, seeds = experiment.env, experiment.grid, experiment.seeds
         environment = repr(env)
         if isinstance(env, Mdp):
-            environment = f"rlcore.Mdp(edges={pformat(env.model_dump()['edges'], width=110, sort_dicts=False)})"
+            environment = _mdp_in_python(env)
         elif grid and (env == OWN_MAP or grid != ENVIRONMENTS[str(env)].grid):
             env, environment = OWN_MAP, _call("rlcore.Grid", [], grid.model_dump(exclude_defaults=True))
         listed = f"range({seeds[0]}, {seeds[-1] + 1})" if consecutive(seeds) else repr(list(seeds))
@@ -129,6 +130,17 @@ def to_python(experiment: Experiment, stop_at: int | None = None) -> str:
     if baselines := [repr(RANDOM)] * (RANDOM in experiment.baselines) + loaded:
         report += f"\nprint(rlcore.compare([*runs, {', '.join(baselines)}]))"
     return f"import rlcore\n\n{loading}{body}\n{report}\n"
+
+
+def _mdp_in_python(mdp: Mdp) -> str:
+    if is_large(mdp):
+        return (
+            f"{mdp.file!r}  # your MDP's file" if mdp.file else "...  # your MDP, which is too large to write out here"
+        )
+    keys = mdp_keys(mdp)
+    edges = [dict(zip(Edge.model_fields, row, strict=True)) for row in keys.pop("mdp")]
+    names = "".join(f", {key.removeprefix('mdp_')}={names!r}" for key, names in keys.items())
+    return "rlcore.Mdp(edges=[\n" + "".join(f"    {edge!r},\n" for edge in edges) + f"]{names})"
 
 
 def _loading(code: OwnCode) -> str:

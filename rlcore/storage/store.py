@@ -167,7 +167,7 @@ def _entry(path: Path, size: int, modified: float, automatic: bool, visitor: str
             if about.scoring < SCORING:
                 with suppress(ValueError):  # opening it says why, such as that it needs the user's code
                     about = saved.rescored()
-            return Entry(path, size, modified, automatic, visitor, about, "", has_state=len(saved.archive) > 0)
+            return Entry(path, size, modified, automatic, visitor, about, "", has_state="clock" in saved.archive)
     except ValueError as error:
         return Entry(path, size, modified, automatic, visitor, None, str(error))
 

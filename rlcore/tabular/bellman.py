@@ -2,11 +2,12 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu, spsolve
+from scipy.sparse.linalg import spsolve
 
 from rlcore.core.model import TrainingError
 from rlcore.envs.environment import Environment
 from rlcore.envs.table import Table
+from rlcore.tabular.linear_systems import solve_values
 from rlcore.tabular.spec import FixedPolicy
 
 _TIE = 1e-9  # values this close, relative to their size, differ only by rounding
@@ -77,17 +78,8 @@ def policy_values(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
     solvable = _solvable_without_discount(table, policy, rewards) if gamma == 1 else np.ones(len(policy), bool)
     values = np.zeros(len(policy))
     system = sparse.eye_array(solvable.sum()) - gamma * chain[solvable][:, solvable]
-    values[solvable] = _solve(system.tocsc(), rewards[solvable])
+    values[solvable] = solve_values(system, rewards[solvable])
     return values
-
-
-def _solve(system: sparse.csc_array, rewards: np.ndarray) -> np.ndarray:
-    """I − γ P needs no pivoting, and its few neighbours no blocks. On a large map that saves two fifths of the time."""
-    try:
-        factors = splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, panel_size=1)
-    except RuntimeError:  # it is singular
-        raise TrainingError("Episodes end too seldom here for values to be found. Use a gamma below 1.") from None
-    return factors.solve(rewards)
 
 
 def _solvable_without_discount(table: Table, policy: np.ndarray, rewards: np.ndarray) -> np.ndarray:
@@ -109,7 +101,8 @@ def optimal_q(table: Table, gamma: float, epsilon: float = 0.0) -> np.ndarray:
         earlier, values = values, policy_values(table, policy, gamma)
         q = backup(table, values, gamma)
         improved = greedy_policy(q, epsilon)
-        rounding = tolerance * np.abs(values) + 1e-14 * np.abs(values).max()
+        residual = np.abs(expectation(policy, q) - values)[table.reachable].max()
+        rounding = tolerance * np.abs(values) + max(1e-14 * np.abs(values).max(), 4 * residual)
         # States that never end and are never reached have no values to improve.
         gains = (expectation(improved, q) - values > rounding) & (table.reachable | (values != 0))
         if not gains.any() or np.array_equal(improved, policy):

@@ -7,20 +7,24 @@ import streamlit as st
 
 from rlcore.core.experiment import Experiment
 from rlcore.core.grid import MAX_REWARD, MAX_SIDE, MAX_WIND, Grid
-from rlcore.core.mdp import MAX_STATES, Mdp
+from rlcore.core.mdp import Mdp
+from rlcore.core.mdp_limits import MAX_STATES
 from rlcore.envs.catalogue import OWN_MAP, OWN_MDP, entry_of
 from rlcore.envs.environment import Source
 from rlcore.envs.files.maps import format_map
-from rlcore.envs.files.reading import parse_environment
+from rlcore.envs.files.reading import LOADED, MAX_BYTES, parse_environment
 from rlcore.live.commands import Press
 from rlcore.live.edits import RULES, differences
 from rlcore.live.form_state import FormState
 from rlcore.live.runner import Runner
 from rlui.forms.settings_form import whole_numbers
 from rlui.forms.stepping import step_for
+from rlui.live.mdp_layout import require_drawable
+from rlui.server.visitors import in_classroom
 from rlui.text import plain, show_problem
 
-_REWARDS = {"step_reward": "Step", "goal_reward": "StopCondition", "trap_reward": "Trap", "cliff_reward": "Cliff"}
+_REWARDS = {"step_reward": "Step", "goal_reward": "Goal", "trap_reward": "Trap", "cliff_reward": "Cliff"}
+_VISITOR_MEGABYTES = 10  # of a file in a classroom, where reading it takes the time and memory of all
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class EnvironmentForm:
     def choose(self, names: Sequence[str], opening: str) -> str:
         options = [*names, environment_name(self._own)] if self._own else list(names)
         key = f"{self.page}.env"
+        if LOADED and any(not entry_of(name).continuous for name in names):
+            opening = environment_name(LOADED[0])
         st.session_state.setdefault(key, environment_name(self.opened.env) if self.opened else opening)
         name = st.selectbox("Environment", options, format_func=_title, key=key, persist_state="session")
         st.caption(plain(entry_of(name).summary))
@@ -66,10 +72,10 @@ class EnvironmentForm:
 
     @property
     def _own(self) -> Grid | Mdp | None:
-        """The environment that was uploaded, or else one that came with the experiment."""
+        """The environment that was uploaded, or else one that came with the experiment or the command line."""
         env, grid = (self.opened.env, self.opened.grid) if self.opened else (None, None)
         brought = grid if env == OWN_MAP else env if isinstance(env, Mdp) else None
-        return st.session_state.get(f"{self.page}.uploaded", brought)
+        return st.session_state.get(f"{self.page}.uploaded", brought or next(iter(LOADED), None))
 
     def _follow(self, grid: Grid, environment: str, key: str) -> None:
         """Show the rules that a replay has changed, except where the user has just changed them too."""
@@ -115,11 +121,11 @@ class EnvironmentForm:
         letters = "`S` start, `G` goal, `X` or `H` trap, `C` cliff, `#` wall, and `.`, `O` or `F` open"
         help = (
             f"A map is plain text, a row a line, up to {MAX_SIDE}×{MAX_SIDE}: {letters}. An MDP is a CSV of state, "
-            f"action, next state, probability and reward, with up to {MAX_STATES} states."
+            f"action, next state, probability and reward, with up to {MAX_STATES:,} states."
         )
-        st.file_uploader(
-            "Upload a map or an MDP", key=f"{self.page}.file", on_change=self._read_upload, help=help, max_upload_size=1
-        )
+        limit = _VISITOR_MEGABYTES if in_classroom() else MAX_BYTES // 10**6
+        label, key = "Upload a map or an MDP", f"{self.page}.file"
+        st.file_uploader(label, key=key, on_change=self._read_upload, help=help, max_upload_size=limit)
         if problem := st.session_state.get(f"{self.page}.upload_problem"):
             show_problem(problem)
         if grid:
@@ -135,7 +141,10 @@ class EnvironmentForm:
         st.session_state[f"{self.page}.upload_problem"] = None
         if file := st.session_state[f"{self.page}.file"]:
             try:
-                st.session_state[f"{self.page}.uploaded"] = environment = parse_environment(file.getvalue())
+                environment = parse_environment(file.getvalue(), file.name)
+                if isinstance(environment, Mdp):
+                    require_drawable(environment)
+                st.session_state[f"{self.page}.uploaded"] = environment
                 st.session_state[f"{self.page}.env"] = environment_name(environment)
                 st.session_state[f"{self.page}.just_uploaded"] = True
                 if (session := self.runner.session) and session.requested.env == OWN_MAP and session.painted:

@@ -1,5 +1,6 @@
 """An MDP as the textbook draws one: a circle for each state, a dot for each action, and arrows for transitions."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ def graph_layout(mdp: Mdp) -> dict[str, Any]:
     import networkx as nx  # imported late: it is slow to load and seldom needed
 
     states, actions = mdp.states, mdp.actions
-    choices = {pair: edges for pair, edges in mdp.choices.items() if pair[0] in mdp.acting}
+    acting, choices = dict(zip(states, mdp.acting.tolist(), strict=True)), defaultdict(list)
+    for edge in mdp.edges:
+        if acting[edge.state]:
+            choices[edge.state, edge.action].append(edge)
     graph = nx.Graph()
     graph.add_nodes_from(states)
     for pair, edges in choices.items():
@@ -26,7 +30,7 @@ def graph_layout(mdp: Mdp) -> dict[str, Any]:
         "kind": "graph",
         "labels": states,
         "actions": actions,
-        "states": [{"at": places[state], "ends": state not in mdp.acting} for state in states],
+        "states": [{"at": places[state], "ends": not acting[state]} for state in states],
         "choices": [
             {
                 "at": places[state, action],

@@ -17,18 +17,20 @@ from rlcore.envs.builtin.known import known_rows
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import Environment, Source, open_environment
 from rlcore.envs.spaces.encoding import number_actions
-from rlui.live.graph_layout import graph_layout
+from rlui.live.mdp_layout import mdp_layout
 from rlui.live.playing_layout import numbered_layout, playing_layout
 
 Layout = dict[str, Any]
 
 
-@lru_cache(maxsize=32)
 def layout(env: Source, grid: Grid | None) -> Layout:
+    return mdp_layout(env) if isinstance(env, Mdp) else _layout(env, grid)
+
+
+@lru_cache(maxsize=32)
+def _layout(env: Source, grid: Grid | None) -> Layout:
     if grid:
         return _own_grid(grid)
-    if isinstance(env, Mdp):
-        return graph_layout(env)
     environment = open_environment(env)
     with closing(environment.make()) as made:
         if environment.table:

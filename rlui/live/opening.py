@@ -11,11 +11,13 @@ from rlcore.algorithms.presets import preset_budget, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm, Experiment
 from rlcore.core.grid import Grid
+from rlcore.core.mdp import Mdp
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP
 from rlcore.envs.environment import open_environment
 from rlcore.plugins.catalogue import own_environments
 from rlcore.training.live_run import LiveRun
 from rlui.forms.environment_form import environment_name
+from rlui.live.mdp_layout import require_drawable
 from rlui.live.view import Opening, forget
 
 
@@ -102,6 +104,8 @@ def _require_showable(experiment: Experiment) -> None:
     environment, elsewhere = environment_name(experiment.env), "Run it with `rlcore run`, or from Python."
     if environment not in (*ENVIRONMENTS, OWN_MAP, OWN_MDP):
         raise ValueError(f"This app was started without the environment {environment!r}. Add it with --env.")
+    if isinstance(experiment.env, Mdp):
+        require_drawable(experiment.env)
     for arm in experiment.arms:
         if not offered(arm.algorithm, environment, experiment.grid):
             raise ValueError(f"The app does not offer {arm.algorithm} in {environment!r}. {elsewhere}")

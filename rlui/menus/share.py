@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from rlcore.core.mdp import Mdp
 from rlcore.storage.sharing import MAX_BYTES, from_toml, to_link, to_python, to_toml
+from rlcore.storage.stored_mdps import is_large
 from rlui.live.links import PARAMETER
 from rlui.live.opening import open_in_playground
 from rlui.live.view import page_runner
@@ -22,7 +24,7 @@ def _dialog(page: str) -> None:
         limit = MAX_BYTES // 1_000_000
         if file := st.file_uploader("An experiment file", ["toml", "txt"], max_upload_size=limit):
             try:
-                open_in_playground(from_toml(file.getvalue()), play=False, preferred=page)
+                open_in_playground(from_toml(file.getvalue(), mdp_source=_shown_mdp(page)), play=False, preferred=page)
             except ValueError as error:
                 show_problem(str(error))
     try:
@@ -44,10 +46,20 @@ def _dialog(page: str) -> None:
             _download(to_toml(experiment), "experiment.toml", "in place of a link")
     with file_tab:
         st.markdown("Open it here, or run it without a browser: `rlcore run experiment.toml`")
+        if is_large(experiment.env):
+            st.info(
+                "This MDP is too large to be written into the file, which only names it. Pass on its own file too, "
+                "and keep the two in one folder. A saved run holds everything in one file."
+            )
         _show(to_toml(experiment), "toml", "experiment.toml")
     with python_tab:
         st.markdown("This script gives the same numbers.")
         _show(to_python(experiment), "python", "experiment.py")
+
+
+def _shown_mdp(page: str) -> Mdp | None:
+    session = page_runner(page).session
+    return env if session and isinstance(env := session.requested.env, Mdp) else None
 
 
 def _show(text: str, language: str, name: str) -> None:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import rlcore
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.files.maps import format_map
-from rlcore.envs.files.reading import MAX_BYTES, parse_environment
+from rlcore.envs.files.reading import MAX_MAP_BYTES, parse_environment
 from rlcore.storage.documents import from_document
 
 ROWS = ("S.#.", ".XC.", "...G")
@@ -73,7 +73,7 @@ def test_files_as_people_save_them(data):
         (" \n,,\n", "empty"),
         ("S" + "." * 99 + "G", "1×101; the limit is 100×100"),
         ("S\n" * 90_000, "far too large"),
-        ("." * (MAX_BYTES + 1), "over 200 kB"),
+        ("." * (MAX_MAP_BYTES + 1), "over 200 kB"),
     ],
     ids=lambda value: value[:20],
 )

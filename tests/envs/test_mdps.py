@@ -84,8 +84,11 @@ def test_a_file_as_people_save_it_gives_the_same_mdp(data):
         ("1,0,2.0,1,-1\n2,0,3.0,1,5\n", "'2' and '2.0' may be one"),
         (CLEAN.splitlines()[0], "has 0 rows"),
         ("state,action,next state,reward\na,go,b,1\n", "Line 1: it has 4 filled cells"),
-        ("".join(f"s{n},go,s{n + 1},1,0\n" for n in range(40)), "41 states; the limit is 30"),
-        ("a,go,b,1,0\n" * 1001, "1,001 rows"),
+        pytest.param(
+            "".join(f"s{n},go,s{n + 1},1,0\n" for n in range(100_000)), "100,001 states; the limit", id="states"
+        ),
+        pytest.param("".join(f"a,go {n},b,1,0\n" for n in range(1001)), "1,001 actions; the limit", id="actions"),
+        pytest.param("a,go,b,1,0" + "\n" * 6_000_001, "the limit is 5,000,000 rows", id="rows"),
         ("a,stay,a,1,0\n", "Nothing happens"),
         (CLEAN.replace("next state", "whither"), "Line 1: the heading 'whither' is not known, and no column is headed"),
         ("s,a,s',p,r,over\na,go,b,1,1,no\nb,go,a,1,1,yes", "the heading 'over' is not known.*call it 'done'"),

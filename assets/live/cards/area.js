@@ -3,6 +3,7 @@
 import { element } from "../../common/dom.js";
 import { Legend } from "../../common/legend.js";
 import { Scale } from "../../common/theme.js";
+import { isByState } from "../names.js";
 import { aspectOf } from "../painters/index.js";
 import { sceneryAspect } from "../painters/scenery.js";
 import { ActionValuesCard } from "./action_values.js";
@@ -48,7 +49,7 @@ export class CardArea {
     this.app.body.classList.toggle("rl-mapped", playing && Boolean(run.map));
     this.arrange((playing ? sceneryAspect : aspectOf)(run.scene.layout), playing);
 
-    const byAction = ui.colouring !== "v" && run.views.arms.some((view) => view.q) && (ui.colouring === "table" || run.scene.layout.kind !== "panels");
+    const byAction = ui.colouring !== "v" && run.views.arms.some((view) => view.q) && (ui.colouring === "table" || !isByState(run.scene.layout));
     const scale = new Scale(run.views.stops[byAction ? "q" : "v"]);
     const withoutCritic = run.views.arms.every((view) => view.actor && !view.v?.some(Number.isFinite));
     const unvalued = withoutCritic && !(this.asides.length && scale.stops.length); // an exact answer has values all the same

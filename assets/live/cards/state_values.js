@@ -6,6 +6,8 @@ import { Graphics, heading } from "../../common/graphics.js";
 import { describeValues } from "../env_view/descriptions.js";
 import { stateName } from "../names.js";
 
+const LEAST_PITCH = 15; // pixels of a row. Where the actions need more room, the best are listed
+
 export class StateValuesCard {
   constructor(app) {
     this.app = app;
@@ -22,7 +24,7 @@ export class StateValuesCard {
     if (this.node.hidden) return;
     const state = layout.blind ? 0 : (ui.hover?.state ?? arm.focus);
     const name = stateName(layout, state);
-    setText(this.title, layout.labels || layout.blind ? name[0].toUpperCase() + name.slice(1) : `Cell ${name}`);
+    setText(this.title, /^[-(\d]/.test(name) && layout.labels ? `State ${name}` : layout.labels || layout.blind ? name[0].toUpperCase() + name.slice(1) : `Cell ${name}`);
     this.shown = { layout, state, scale, view: arm.view, exact: run.scene.arms[0].solutions[ui.reference] };
     this.draw();
   }
@@ -39,7 +41,9 @@ export class StateValuesCard {
       const at = state * n + action;
       return view.q && { ...row(name, "q", at), probability: view.policy[at], best: view.best[at], move: layout.moves?.[action] };
     });
-    const rows = view.q ? actions.filter(({ value }) => value > -Infinity) : [row("V", "v", state)];
+    const legal = view.q ? actions.filter(({ value }) => value > -Infinity) : [row("V", "v", state)];
+    const room = Math.max(Math.floor(this.surface.height / LEAST_PITCH) - 1, 6);
+    const rows = legal.length > room ? legal.toSorted((a, b) => b.best - a.best || b.value - a.value).slice(0, room) : legal;
     const wedges = rows.length === 4 && rows.every(({ move }) => move);
     const { width, height } = this.surface;
     const upright = height > width * 0.9; // the wedges go above the numbers, not beside them
@@ -61,6 +65,7 @@ export class StateValuesCard {
     ["", "learned", exact ? "exact" : "", view.q ? "prob." : ""].forEach((words, index) => {
       gfx.text(words, column(index), top + pitch / 2, { size: Math.min(size, 11.5), align: "right" });
     });
+    if (rows !== legal) gfx.text(`best ${rows.length} of ${legal.length}`, column(0), top + pitch / 2, { size: Math.min(size, 11.5), align: "left", fit: column(1) - 44 });
     rows.forEach((each, index) => {
       const y = top + pitch * (index + 1.5);
       const strong = { size, weight: each.best ? 700 : 400, colour: gfx.theme.text, align: "right" };

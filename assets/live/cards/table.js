@@ -6,6 +6,13 @@ import { stateName } from "../names.js";
 
 const ROW_HEIGHT = 24;
 const ROWS_IN_SIGHT = 48;
+const MOST_COLUMNS = 30; // of actions. With more, one column names the best
+
+function bestNames({ actions }, view, state) {
+  const weights = (view.best ?? view.policy).subarray(state * actions.length, (state + 1) * actions.length);
+  const most = Math.max(...weights);
+  return actions.filter((_, action) => most && weights[action] === most).join(", ") || "–";
+}
 
 export class Table {
   /** `pick(state)` is called for a row that is clicked, or chosen with the arrow keys and Enter. */
@@ -24,7 +31,9 @@ export class Table {
   show(scene) {
     this.scene = scene;
     const { layout, view, live } = scene;
-    const headings = [layout.labels ? "State" : "Row, column", ...(view.q || view.actor ? layout.actions : []), "V", ...(view.visits ? ["Visits"] : [])];
+    this.brief = Boolean(view.q || view.actor) && layout.actions.length > MOST_COLUMNS;
+    const actions = this.brief ? ["Best action"] : view.q || view.actor ? layout.actions : [];
+    const headings = [layout.labels ? "State" : "Row, column", ...actions, "V", ...(view.visits ? ["Visits"] : [])];
     if (this.headings !== headings.join()) {
       this.headings = headings.join();
       this.node.style.setProperty("--columns", headings.length - 1);
@@ -54,7 +63,7 @@ export class Table {
   draw() {
     const { layout, view, scale } = this.scene;
     const first = Math.floor(this.node.scrollTop / ROW_HEIGHT);
-    const n = view.q || view.actor ? layout.actions.length : 0;
+    const n = (view.q || view.actor) && !this.brief ? layout.actions.length : 0;
     this.window.style.transform = `translateY(${first * ROW_HEIGHT}px)`;
     this.rows.forEach((row, index) => {
       const state = this.states[first + index];
@@ -65,10 +74,11 @@ export class Table {
       row.classList.toggle("rl-chosen", first + index === this.chosen);
       const values = [...((view.q ?? view.policy)?.subarray(state * n, (state + 1) * n) ?? []), view.v[state]];
       setText(row.firstChild, stateName(layout, state));
+      if (this.brief) setText(row.children[1], bestNames(layout, view, state));
       values.forEach((value, column) => {
-        const cell = row.children[column + 1];
-        const coloured = view.known[state] && Number.isFinite(value) && column < n === Boolean(view.q);
-        setText(cell, column < n && !view.q ? percent(value) : number(value, 4));
+        const cell = row.children[column + 1 + this.brief];
+        const coloured = view.known[state] && Number.isFinite(value) && (this.brief || column < n === Boolean(view.q));
+        setText(cell, column < n && !view.q ? percent(value) : value === -Infinity ? "illegal" : number(value, 4));
         Object.assign(cell.style, {
           background: coloured ? scale.colour(value) : "",
           color: coloured ? scale.ink(value) : "",

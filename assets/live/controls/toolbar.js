@@ -3,6 +3,7 @@
 import { button, element, setAttribute, setText } from "../../common/dom.js";
 import { Graphics } from "../../common/graphics.js";
 import { TERRAIN } from "../env_view/descriptions.js";
+import { isByState } from "../names.js";
 import { paintTerrain } from "../painters/terrain.js";
 
 const anyArm = (key) => (run) => run.views.arms.some((view) => view[key]);
@@ -12,7 +13,7 @@ const inCells = (run) => anyArm("v")(run) && run.scene.layout.kind !== "bars";
 
 // Each entry: its label, its explanation, and what a run must have for it to be offered.
 const COLOURINGS = {
-  q: ["Q", "The action-value function: a wedge for each action", (run) => anyArm("q")(run) && run.scene.layout.kind !== "panels"],
+  q: ["Q", "The action-value function: a colour for each action", (run) => anyArm("q")(run) && !isByState(run.scene.layout)],
   v: ["V", "The state-value function: one colour for each state", (run) => (run.map ? mapsActor(run) && run.map.stops.length > 0 : inCells(run) || (anyArm("v")(run) && !anyArm("q")(run)))],
   policy: ["π", "Colour the map by the policy's action", mapsActor],
   second: ["π₂", "Colour the map by the second continuous action", (run) => mapsActor(run) && run.scene.layout.controls?.length > 1],

@@ -5,6 +5,7 @@ import { actionNames, cellName, stateName } from "../names.js";
 import { readMoves } from "./motion.js";
 
 export const TERRAIN = { "#": "Wall", X: "Trap", C: "Cliff", S: "Start", G: "Goal" };
+const MOST_DESCRIBED = 12; // actions of a state, the best first
 
 /** A few sentences on what an environment's view shows now. */
 export function describeEnvironment({ layout, view, moment }) {
@@ -32,5 +33,6 @@ export function describeValues(layout, { q, v, policy, actor }, state) {
   if (!q && !actor) return `value ${number(v[state])}`;
   const [source, format] = q ? [q, number] : [policy, percent];
   const pairs = actionNames(layout, state).map((name, action) => [name, source[state * layout.actions.length + action]]);
-  return pairs.filter(([, value]) => Number.isFinite(value)).map(([name, value]) => `${name} ${format(value)}`).join(", ");
+  const legal = pairs.filter(([, value]) => Number.isFinite(value));
+  return (legal.length > MOST_DESCRIBED ? legal.sort((a, b) => b[1] - a[1]).slice(0, MOST_DESCRIBED) : legal).map(([name, value]) => `${name} ${format(value)}`).join(", ");
 }

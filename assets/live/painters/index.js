@@ -4,9 +4,11 @@
 import { barsAspect, paintBars } from "./bars.js";
 import { graphAspect, paintGraph } from "./graph.js";
 import { gridAspect, paintGrid } from "./grid.js";
+import { heatmapsAspect, paintHeatmaps } from "./heatmaps.js";
 import { paintPanels, panelsAspect } from "./panels.js";
+import { paintPlots, plotsAspect } from "./plots.js";
 
-export const PAINTERS = { grid: paintGrid, taxi: paintGrid, panels: paintPanels, bars: paintBars, graph: paintGraph };
-const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect, graph: graphAspect };
+export const PAINTERS = { grid: paintGrid, taxi: paintGrid, panels: paintPanels, bars: paintBars, graph: paintGraph, plots: paintPlots, heatmaps: paintHeatmaps };
+const ASPECTS = { grid: gridAspect, taxi: gridAspect, panels: panelsAspect, bars: barsAspect, graph: graphAspect, plots: plotsAspect, heatmaps: heatmapsAspect };
 
 export const aspectOf = (layout) => ASPECTS[layout.kind](layout);

@@ -6,18 +6,25 @@ from pathlib import Path
 import webencodings
 
 from rlcore.core.grid import MAX_SIDE, Grid
-from rlcore.core.mdp import MAX_EDGES, Mdp
+from rlcore.core.mdp import Mdp
 from rlcore.envs.files.maps import parse_map
-from rlcore.envs.files.mdp_files import looks_like_mdp, parse_mdp
+from rlcore.envs.files.mdp_csv import looks_like_mdp
 
-MAX_BYTES = 200_000
+MAX_MAP_BYTES, MAX_BYTES = 200_000, 400_000_000
+LOADED: list[Grid | Mdp] = []  # the one that the app was started with, which its pages offer
 _CODE_BLOCK = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)  # as copied from Markdown
+
+
+def is_environment_file(name: str) -> bool:
+    """By its suffix, whether it exists or not."""
+    return Path(name).suffix.lower() in (".txt", ".map", ".csv", ".tsv")
 
 
 def read_environment(path: Path) -> Grid | Mdp:
     if path.suffix.lower() == ".toml":
         raise ValueError(f"{path} is an experiment file, not a map or an MDP. Give it to `rlcore run` or rlcore.run.")
-    return parse_environment(read_past(path, MAX_BYTES))
+    _require_size(path.stat().st_size if path.is_file() else 0)
+    return parse_environment(read_past(path, MAX_BYTES), path.name)
 
 
 def read_past(path: Path, limit: int) -> bytes:
@@ -42,11 +49,22 @@ def decode_text(data: bytes, errors: str = "replace") -> str:
     return fenced[1] + fenced[2] if (fenced := _CODE_BLOCK.fullmatch(text)) else text
 
 
-def parse_environment(data: bytes) -> Grid | Mdp:
-    if len(data) > MAX_BYTES:
-        raise ValueError(
-            f"The file is over {MAX_BYTES // 1000} kB; a map has at most {MAX_SIDE}×{MAX_SIDE} cells, "
-            f"and an MDP {MAX_EDGES:,} rows."
-        )
+def parse_environment(data: bytes, file: str = "") -> Grid | Mdp:
+    """An MDP keeps the name of its `file`."""
+    _require_size(len(data))
     text = decode_text(data)
-    return parse_mdp(text) if looks_like_mdp(text) else parse_map(text)
+    if looks_like_mdp(text[:MAX_MAP_BYTES]):
+        from rlcore.envs.files.mdp_files import parse_mdp  # imported late, since it loads Arrow
+
+        return parse_mdp(text, file)
+    if len(data) > MAX_MAP_BYTES:
+        raise ValueError(
+            f"The file is over {MAX_MAP_BYTES // 1000} kB, and a map has at most {MAX_SIDE}×{MAX_SIDE} cells. "
+            "If it is an MDP, begin it with the line: state,action,next state,probability,reward"
+        )
+    return parse_map(text)
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"The file is over {MAX_BYTES // 10**6} MB, which is the limit.")
