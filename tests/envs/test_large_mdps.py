@@ -184,7 +184,7 @@ def test_a_saved_run_holds_a_large_mdp(large, tmp_path):
     large.unlink()
     opened = rlcore.load(path)
     assert opened.experiment == half.experiment
-    assert np.array_equal(rlcore.resume(path, steps=3)[0].v, whole.v)
+    assert np.array_equal(rlcore.resume(opened, steps=3)[0].v, whole.v)
     opened.export(tmp_path / "report.html")
     assert "large.csv" in (tmp_path / "report.html").read_text()
 
