@@ -17,7 +17,8 @@ def fits(algorithm: str, environment_name: str) -> bool:
         suits = not (entry.continuous and (plugin.numbers_actions or plugin.numbers_states))
         suits &= entry.countable or not plugin.numbers_states
     else:
-        observable = {"model": entry.kind == "table", "countable": entry.countable, "vectors": entry.kind != "pixels"}
+        has_model = entry.kind == "table" or (entry.is_users and entry.kind == "numbered")  # or it may list one
+        observable = {"model": has_model, "countable": entry.countable, "vectors": entry.kind != "pixels"}
         suits = observable.get(method.observations, True) and (entry.continuous or method.actions != "continuous")
     if suits and entry.is_users:  # a built-in environment need not be opened, which may take an extra
         bins = getattr(preset_settings(algorithm, environment_name), "action_bins", None)

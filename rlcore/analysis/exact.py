@@ -14,7 +14,7 @@ from rlcore.envs.environment import Environment, EnvLike, identify, open_environ
 from rlcore.envs.table import Table
 from rlcore.plugins.spec import PluginSettings
 from rlcore.tabular import bellman
-from rlcore.tabular.spec import Control, FixedPolicy
+from rlcore.tabular.spec import Control, FixedPolicy, Planning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,12 +67,20 @@ def _shared_optimal(table: Table, gamma: float, epsilon: float) -> Solution:
     return found
 
 
+def _listed_table(environment: Environment, settings: Settings) -> Table | None:
+    """A `P` is the measure of planners, and of tabular learners where it lists every action that they can try."""
+    if isinstance(settings, Planning):
+        return environment.model
+    model = environment.model if isinstance(settings, Control | FixedPolicy) else None
+    return model if model and model.legal.all() else None
+
+
 def exact_answers(environment: Environment, settings: Settings) -> dict[str, Solution]:
     """What a learner should approach: "exact", and "soft" for the best ε-greedy policy.
 
     Raises TrainingError where the table is known and yet has no answer.
     """
-    if (table := environment.table) is None:
+    if (table := environment.table or _listed_table(environment, settings)) is None:
         return {}
     if isinstance(settings, FixedPolicy):
         policy = bellman.fixed_policy(settings, environment, table.legal)

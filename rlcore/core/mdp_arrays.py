@@ -20,7 +20,8 @@ def rows_of_arrays(transitions: Any, rewards: Any) -> tuple[tuple[int, int], lis
         hint += " If it is P[state, next state, action], pass P.transpose(2, 0, 1)." * (n_actions == shape[0])
         raise ValueError(f"P is shaped {(n_actions, *shape)}, but must be {_FORM}.{hint}")
     require_size(shape[0], n_actions)
-    require_size(rows=sum(each.nnz if scipy.sparse.issparse(each) else np.count_nonzero(each) for each in matrices))
+    sizes = [each.nnz if scipy.sparse.issparse(each) else np.count_nonzero(each) for each in matrices]
+    require_size(rows=int(np.sum(sizes)))
     by_action = _rewards_by_action(rewards, shape[0], n_actions)
     parts = [_rows_of_action(action, *pair) for action, pair in enumerate(zip(matrices, by_action, strict=True))]
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Axis, Numbering, discretise, number_space
 from rlcore.envs.table import Table, TableEnv
 from rlcore.envs.user.guard import action_mask, build, guarded
+from rlcore.envs.user.listed_table import confirmed_table, lists_table
 from rlcore.envs.user.mistakes import NotFinite
 from rlcore.envs.user.scripts import Script, split_reference
 from rlcore.envs.user.versions import version_of, with_table
@@ -64,6 +65,7 @@ class Environment:
     is_users: bool
     version: str  # of a user's code, where that can be told
     has_masks: bool = False  # whether its copies give an `action_mask`. With a table, see `table.legal` instead
+    lists_table: bool = False  # in `P`, as Gymnasium's toy-text environments do
 
     def numberings(self) -> tuple[Numbering, Numbering]:
         """How a table numbers this environment's observations and actions."""
@@ -80,13 +82,28 @@ class Environment:
             raise ValueError(f"Tables need discrete observations, but those of {self.name} {why}.")
         return observations, actions
 
+    @property
+    def model(self) -> Table | None:
+        """The table to plan with: `table`, or else a `P` that real steps confirm. No learner samples from that."""
+        return self.table or (self._listed if isinstance(self._listed, Table) else None)
+
     def require_table(self, purpose: str) -> Table:
-        if self.table is None:
-            raise ValueError(
-                f"{purpose} needs the exact transition table, which is not known for {self.name} (a wrapper or "
-                "subclass hides it too). Use a method that learns from experience, such as q-learning."
-            )
-        return self.table
+        if model := self.model:
+            return model
+        raise ValueError(
+            f"{purpose} needs the exact transition table, which is not known for {self.name}. {self._listed} "
+            "You can also use a method that learns from experience, such as q-learning."
+        )
+
+    @cached_property
+    def _listed(self) -> Table | str:
+        """The table in its `P`, or why there is none."""
+        if not self.lists_table:
+            return "An environment with discrete states can list it in P, as FrozenLake does."
+        try:
+            return confirmed_table(self.make)
+        except ValueError as error:
+            return f"Its P cannot be used. {error}"
 
 
 def identify(env: EnvLike) -> tuple[Source, Grid | None]:
@@ -238,5 +255,6 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: b
             gym_id=env.unwrapped.spec.id if env.unwrapped.spec else None,
             make_rendered=make_rendered,
             is_users=not built_in,
+            lists_table=not built_in and lists_table(env),
             version="" if built_in else version_of(env, home if isinstance(home, Script) else None),
         )

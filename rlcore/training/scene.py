@@ -20,12 +20,13 @@ class SceneBuilder:
 
     def __init__(self, run: Lockstep, axes: StateAxes | None) -> None:
         self.environment, self.experiment, self._axes = run.environment, run.current, axes
-        arms, table = run.current.arms, run.environment.table
+        arms = run.current.arms
         self._unsolvable = None
         try:
             self.answers = [exact_answers(run.environment, arm.settings) for arm in arms]
         except TrainingError as error:  # learning can still be watched
             self.answers, self._unsolvable = [{} for _ in arms], str(error)
+        table = self._table = run.environment.model if any(self.answers) else run.environment.table
         self._right = [{name: best_actions(each.q) for name, each in exact.items()} for exact in self.answers]
         self._live = None if table is None else np.bincount(table.observation, table.reachable) > 0
         self._solutions = [
@@ -59,7 +60,7 @@ class SceneBuilder:
         known = view["visits"] > 0 if "visits" in view and not view.get("actor") else np.ones(len(view["v"]), bool)
         view["known"] = known = known if self._live is None else known & self._live
         if "q" in view:
-            table, choices = self.environment.table, None
+            table, choices = self._table, None
             if table and "visits" not in view:  # a planner or an exact answer, which breaks ties towards ending
                 choices = best_choices(table, view["q"], arm.settings.gamma)
             view["best"] = preferred = preferred_actions(view["q"], choices) & known[:, None]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.spaces import Discrete
 
 from rlcore.core.grid import Grid
 from rlcore.core.mdp import Mdp
@@ -17,10 +18,11 @@ from rlcore.envs.builtin.known import known_rows
 from rlcore.envs.catalogue import ENVIRONMENTS
 from rlcore.envs.environment import Environment, Source, open_environment
 from rlcore.envs.spaces.encoding import number_actions
-from rlui.live.mdp_layout import mdp_layout
+from rlui.live.mdp_layout import mdp_layout, plots_layout
 from rlui.live.playing_layout import numbered_layout, playing_layout
 
 Layout = dict[str, Any]
+_MOST_SYMBOLS = 6
 
 
 def layout(env: Source, grid: Grid | None) -> Layout:
@@ -36,7 +38,16 @@ def _layout(env: Source, grid: Grid | None) -> Layout:
         if environment.table:
             core = made.unwrapped
             return _BY_CLASS[type(core)](core) if type(core) in _BY_CLASS else _bars(environment)
+        if _has_many_choices(environment) and (model := environment.model):
+            states, actions = ([str(each.decode(at)) for at in range(each.size)] for each in environment.numberings())
+            return playing_layout(made) | plots_layout(states, actions, model.reachable)
         return (_binned(environment) if environment.axes else numbered_layout(made)) | playing_layout(made)
+
+
+def _has_many_choices(environment: Environment) -> bool:
+    """Whether its states and actions are single numbers, and the actions too many for a symbol each."""
+    states, actions = environment.observation_space, environment.action_space
+    return isinstance(states, Discrete) and isinstance(actions, Discrete) and bool(actions.n > _MOST_SYMBOLS)
 
 
 @lru_cache(maxsize=32)

@@ -36,7 +36,7 @@ def mdp_layout(mdp: Mdp) -> dict[str, Any]:
 def plots_layout(states: Sequence[str], actions: Sequence[str], shown: np.ndarray) -> dict[str, Any]:
     """States that are named by two numbers span a heatmap. Any others lie along one axis."""
     order = np.flatnonzero(shown)
-    names = [states[state] for state in order]
+    names = [states[state] for state in order.tolist()]
     layout = {"labels": list(states), "actions": list(actions), "actionNumbers": _rising_numbers(actions)}
     if heatmap := _heatmap(names, order):
         return layout | heatmap

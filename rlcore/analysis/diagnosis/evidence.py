@@ -192,7 +192,7 @@ class Evidence:
     @cached_property
     def exact(self) -> dict[str, Solution]:
         try:
-            return exact_answers(self.environment, self.settings)
+            return exact_answers(self.environment, self.settings) if self.environment.table else {}
         except TrainingError:
             return {}
 

@@ -92,6 +92,10 @@ class Planner(Learner):
             self.require_finite_values()
         if (problem := (self.table, settings.gamma)) != self._problem:
             self._problem, self.change = problem, np.inf
+            # Without a discount, the value of a walled-off cell would fall for ever.
+            self._valued = self.table.reachable | (settings.gamma < 1)
+            if environment.table is None:  # a user's P lists states for their own sake, wherever episodes start
+                self._valued |= self.table.can_end(self.table.legal)
             if settings.gamma == 1:  # a loop that costs nothing would keep its old value for ever
                 self.values = np.zeros(len(self.values))
 
@@ -104,8 +108,7 @@ class Planner(Learner):
 
     def apply(self, sweep: Callable[[np.ndarray], np.ndarray]) -> None:
         q = self.q
-        # Without a discount, the value of a walled-off cell would fall for ever.
-        values = np.where(self.table.reachable | (self.settings.gamma < 1), sweep(q), 0)
+        values = np.where(self._valued, sweep(q), 0)
         self._latest = Sweep(self.table, self.settings.gamma, self.values, q, values, self.policy)
         self.change, self.values = np.abs(values - self.values).max(), values
         self.sweeps += 1
