@@ -148,7 +148,7 @@ class FunctionAgent(Evaluable):
 
         for state in reached:  # which grows
             seen = int(table.observation[state])
-            row = state * actions.size + chosen.setdefault(seen, choice(seen))
+            row = state * actions.size + table.acts_as[seen, chosen.setdefault(seen, choice(seen))]
             new = set(moves.indices[moves.indptr[row] : moves.indptr[row + 1]].tolist()) - known
             known |= new
             reached += new

@@ -226,7 +226,7 @@ class TableLearner(Learner):
         if by_step and (step % by_step.stride == 0 or self.finished):
             point = by_step.add(step, self.history, self._play_greedily(self.rollouts))
             point["epsilon"], point["temperature"] = self.now["epsilon"], self.now["temperature"]
-            kernels.measure_errors(self.agents, self.records, point)
+            kernels.measure_errors(self.agents, self.records, point, 0)
 
     def _play_greedily(self, episodes: int) -> np.ndarray:
         seeds = pausable(range(len(self.seeds)))

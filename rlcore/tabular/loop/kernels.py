@@ -185,9 +185,9 @@ def prepare(agents: Agent, limits: Limits) -> None:
 
 
 @kernel
-def measure_errors(agents: Agent, records: Records, points: np.ndarray) -> None:
+def measure_errors(agents: Agent, records: Records, points: np.ndarray, first_seed: int) -> None:
     for index in range(len(points)):
-        log_errors(records, points[index], agent_of(agents, index))
+        log_errors(records, points[index], agent_of(agents, first_seed + index))
 
 
 @kernel

@@ -16,7 +16,7 @@ from rlcore.envs.user.guard import action_mask
 from rlcore.tabular.bellman import shared_equally
 from rlcore.tabular.curves import ends_a_point
 from rlcore.tabular.learner import TableLearner
-from rlcore.tabular.loop.kernels import TRANSITION, prepare
+from rlcore.tabular.loop.kernels import TRANSITION, measure_errors, prepare
 from rlcore.tabular.loop.records import Records
 from rlcore.tabular.state import UNDECIDED
 
@@ -128,6 +128,10 @@ class SteppedLearner(TableLearner):
             return
         point = curves.array[index, (episodes - 1) // curves.stride]
         point["error"] = point["soft_error"] = point["greedy_return"] = point["arrived"] = np.nan
+        if not np.isnan(self._exact).all():  # the environment lists its table
+            measure_errors(
+                self.agents, self.records, curves.array[index : index + 1, (episodes - 1) // curves.stride], index
+            )
         if not self.predicts:
             self._is_measuring = True
             pause_point()
