@@ -6,11 +6,13 @@ from functools import partial
 from rlcore.analysis.numbers import counted
 from rlcore.core.experiment import Arm, Budget, Change, Experiment
 from rlcore.core.grid import Grid
+from rlcore.envs.user.scripts import Script
 from rlcore.live import edits
 from rlcore.live.commands import Paint, SetReward
 from rlcore.live.recent import PAINTED_NOTE, RecentWriter
 from rlcore.live.resources.quotas import Allocation
 from rlcore.live.views.rewind import Rewind
+from rlcore.plugins.reloading import training_scripts, with_present_code
 from rlcore.storage import run_state
 from rlcore.storage.documents import MAX_CHANGES
 from rlcore.training.live_run import LiveRun
@@ -25,6 +27,7 @@ class Session:
 
     run: LiveRun
     rewind: Rewind
+    scripts: list[Script]  # the user's files, as the run loaded them
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Session:
         self.requested = experiment  # as the form last described it, so without what was painted since
         # A run from a link or a file may have changes of its own.
         self._adopt(*self._build(experiment, opening or partial(LiveRun, experiment)))
+        self.scripts = training_scripts(experiment)
         self.previous_curves: list[Part] = []  # the curves of the run before
         self.returns: list[float] = []  # of the episodes that a person has played here
         self._previous_arms: tuple[Arm, ...] = ()
@@ -103,11 +107,14 @@ class Session:
         return moved is None
 
     def reset(self) -> None:
-        """Start again with the settings and the map as they are now. A replay that is under way starts again."""
+        """Start again with the settings and the map as they are now, and with any code that has been reloaded.
+
+        A replay that is under way starts again.
+        """
         run = self.run
-        self._start(
-            run.experiment if run.replaying else run.current.but(budget=self.requested.budget), same_environment=True
-        )
+        again = run.experiment if run.replaying else run.current.but(budget=self.requested.budget)
+        self._start(with_present_code(again), same_environment=True)
+        self.requested = with_present_code(self.requested)
 
     def edit_map(self, edit: Paint | SetReward | None) -> None:
         """Paint, set rewards, or with None restore the map."""
@@ -197,7 +204,7 @@ class Session:
 
         Those are None if they cannot change during a run.
         """
-        before, current = self.requested, self.run.current
+        before, current = with_present_code(self.requested), with_present_code(self.run.current)
         arms, grid, same_environment = wanted.arms, wanted.grid, wanted.env == before.env
         if same_environment and grid and before.grid and current.grid:
             same_environment = grid.rows == before.grid.rows
@@ -206,6 +213,7 @@ class Session:
         if same_environment:
             arms = edits.edited_arms(current.arms, before.arms, arms)
         goes_on = same_environment and (wanted.seeds, wanted.budget) == (before.seeds, before.budget)
+        goes_on &= current is self.run.current
         return (
             wanted.but(arms=arms, grid=grid),
             same_environment,
@@ -249,11 +257,15 @@ class Session:
             self.keep()
         self._recent_writer.begin_run()
         self._adopt(run, rewind)
-        curves = previous.curves()
+        scripts_before, self.scripts = self.scripts, training_scripts(experiment)
+        is_reloaded = {each.path for each in set(scripts_before) - set(self.scripts)} & {x.path for x in self.scripts}
+        curves = [arm | {"reloaded": bool(is_reloaded)} for arm in previous.curves()]
         if not same_environment:
             self.returns, self._unpainted = [], edits.unpainted_map(experiment)
         if not same_environment or previous.scene["unit"] != run.scene["unit"]:
             self.previous_curves, self._previous_arms = [], ()
+        elif is_reloaded and previous.failed and self.previous_curves:
+            pass  # the curves to compare with are those of the last code that worked
         elif any(len(arm["x"]) > 1 for arm in curves):
-            self.previous_curves, self._previous_arms = curves, previous.current.arms
+            self.previous_curves, self._previous_arms = curves, with_present_code(previous.current).arms
         previous.close()

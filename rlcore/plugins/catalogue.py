@@ -18,7 +18,7 @@ from rlcore.plugins.protocol import describe
 
 Origin = type | tuple[Script, str]  # a class, or a file and the name of the class if one was chosen
 
-_ORIGINS: dict[str, Origin] = {}
+ORIGINS: dict[str, Origin] = {}
 
 
 class OwnCode(NamedTuple):
@@ -83,7 +83,7 @@ def own_code(experiment: Experiment) -> list[OwnCode]:
 
 def registrations() -> Callable[[], None]:
     """A function for cloudpickle to carry to another process, where it adds all that was added here."""
-    origins = [_ORIGINS[name] for name in own_algorithms()]
+    origins = [ORIGINS[name] for name in own_algorithms()]
     return partial(_repeat, {name: ENVIRONMENTS[name] for name in own_environments()}, origins)
 
 
@@ -104,7 +104,7 @@ def _add(origin: Origin) -> str:
         name, algorithm = (script.path.name + suffix).lower(), describe(kind, f"{script.path}{suffix}")
         if name in ALGORITHMS and (before := ALGORITHMS[name].plugin):
             _require_same_file(name, before.reference, f"{script.path}{suffix}")
-    ALGORITHMS[name], _ORIGINS[name] = algorithm, origin
+    ALGORITHMS[name], ORIGINS[name] = algorithm, origin
     return name
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from rlcore.core.settings import Settings
 from rlcore.live.edits import differences
+from rlcore.plugins.reloading import carried_over
 from rlui.forms.stepping import STOPS, number_options, slider_stops
 
 
@@ -18,6 +19,16 @@ class SettingsForm:
         """`unused` settings have no effect in this environment, and are hidden."""
         self._preset, self._key, self._unused = preset, key, unused
         self._schema = type(preset).model_json_schema()["properties"]
+        self._follow_reload()
+
+    def _follow_reload(self) -> None:
+        """A user's algorithm that has been reloaded may have other settings, or other defaults."""
+        before, kind = st.session_state.get(key := f"{self._key}:preset", self._preset), type(self._preset)
+        st.session_state[key] = self._preset
+        if type(before) is not kind:
+            shown = {name: st.session_state.get(self._state_key(name), value) for name, value in before}
+            for name, value in carried_over(before.model_copy(update=shown), kind):
+                st.session_state[self._state_key(name)] = value
 
     def follow(self, shown: Settings, in_force: Settings) -> None:
         """Call before drawing. Shows the settings that the run has changed, unless the user has just changed them."""

@@ -11,8 +11,10 @@ from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, entry_of
 from rlcore.envs.environment import open_environment
 from rlcore.plugins.baselines import BASELINES, baseline_title
 from rlcore.plugins.catalogue import own_algorithms, own_environments
+from rlcore.plugins.reloading import carried_over
 from rlcore.storage.documents import consecutive
 from rlui.forms.environment_form import EnvironmentForm, environment_name
+from rlui.forms.reload_note import reload_note
 from rlui.forms.replay_note import replay_note
 from rlui.forms.settings_form import SettingsForm
 from rlui.home.algorithm_map import show_card
@@ -87,6 +89,7 @@ class _Sidebar:
     def __init__(self, page: str, environments: Sequence[str], opening_environment: str) -> None:
         self._page, self.key, self._opened = page, widget_prefix(page), opened(page)
         runner, self._followed = page_runner(page), state_to_follow(page)
+        reload_note(page, runner)
         replay_note(runner, self._followed.waiting)
         self._environment_form = EnvironmentForm(self.key, runner, self._opened, self._followed)
         self._uploaded = self._environment_form.was_uploaded()
@@ -116,11 +119,12 @@ class _Sidebar:
         )
         preset = preset_settings(algorithm, self.environment)
         settings = next((arm.settings for arm in given if arm.algorithm == algorithm), preset)
+        settings = carried_over(settings, type(preset))  # its file may have been reloaded since
         form = SettingsForm(settings, f"{self.key}.{self.environment}.{index}.{algorithm}", self._unused_settings())
         shown, in_force = self._followed.requested, self._followed.in_force
         if shown and in_force and environment_name(shown.env) == self.environment:
             for old, new in zip(shown.arms[index : index + 1], in_force.arms[index:], strict=False):
-                if old.algorithm == algorithm:
+                if old.algorithm == algorithm and type(old.settings) is type(new.settings):
                     form.follow(old.settings, new.settings)
         self._forms.append((algorithm, form))
         return self._forms[-1]

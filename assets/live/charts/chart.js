@@ -24,6 +24,7 @@ const isSparse = ({ x, points, old }) => !old && points.length > 0 && points.len
 
 function previousRunName({ previous_curves, curves }) {
   if (previous_curves[0].branched) return "original run";
+  if (previous_curves[0].reloaded) return "before the reload";
   return previous_curves.length > 1 || previous_curves[0].title === curves[0].title ? "previous run" : `previous run: ${previous_curves[0].title}`;
 }
 

@@ -1,8 +1,10 @@
 """A user's Python file. Only the command line and Python calls name one: never a link, an upload or a data file."""
 
+import ast
 import inspect
 import linecache
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import decode_source, find_spec
@@ -27,14 +29,31 @@ class Script:
 
     path: Path
     source: bytes = field(repr=False)
+    saved: tuple[tuple[Path, int], ...] = field(repr=False)  # it and the files beside it that it imports, and when
 
     @classmethod
     def read(cls, path: str) -> Self:
         try:
             file = Path(path).expanduser().resolve()
-            return cls(file, file.read_bytes())
+            source, files = file.read_bytes(), [file]
+            with suppress(SyntaxError, ValueError):  # which loading it reports
+                files = list(syntax_trees(file, source))
+            return cls(file, source, tuple((each, each.stat().st_mtime_ns) for each in files))
         except OSError as error:
             raise ValueError(f"The file {path} cannot be read: {error.strerror}.") from None
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path, _ in self.saved]
+
+    @property
+    def edited_files(self) -> dict[Path, int]:
+        """Those that have been saved since it was read, and when. One that is missing may be half way through that."""
+        edited = {}
+        for path, time in self.saved:
+            with suppress(OSError):
+                edited |= {} if (now := path.stat().st_mtime_ns) == time else {path: now}
+        return edited
 
     @property
     def registered_ids(self) -> list[str]:
@@ -75,6 +94,26 @@ def split_reference(reference: str) -> tuple[str, str] | None:
     if path.lower().endswith(".py"):
         return path, name
     return (reference, "") if reference.lower().endswith(".py") else None
+
+
+def syntax_trees(file: Path, source: bytes) -> dict[Path, ast.Module]:
+    """Of a file, and of those beside it that it imports, directly or not."""
+    trees = {file: ast.parse(source)}
+    waiting = [file]
+    while waiting:
+        for path in _imported(trees[waiting.pop()], file.parent):
+            with suppress(OSError, SyntaxError):
+                if path not in trees:
+                    trees[path] = ast.parse(path.read_bytes())
+                    waiting.append(path)
+    return trees
+
+
+def _imported(tree: ast.AST, folder: Path) -> list[Path]:
+    """Where each module that it imports would be, if that is in this folder."""
+    modules = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module]
+    return [folder / f"{module.replace('.', '/')}.py" for module in modules]
 
 
 def most_derived(classes: list[type]) -> list[str]:

@@ -5,7 +5,6 @@ import inspect
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
-from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
@@ -15,7 +14,7 @@ import numpy as np
 from rlcore.envs.builtin.known import layers
 from rlcore.envs.table import Outcome, Table
 from rlcore.envs.user.mistakes import is_users
-from rlcore.envs.user.scripts import Script
+from rlcore.envs.user.scripts import Script, syntax_trees
 
 _MOST_PADDED = 10_000_000  # outcomes
 
@@ -54,19 +53,4 @@ def _code_of_class(kind: type) -> str:
 @lru_cache(maxsize=32)
 def _code_of_script(script: Script) -> str:
     """With the files beside it that it imports."""
-    trees = {script.path: ast.parse(script.source)}
-    waiting = [script.path]
-    while waiting:
-        for path in _imported(trees[waiting.pop()], script.path.parent):
-            with suppress(OSError, SyntaxError):
-                if path not in trees:
-                    trees[path] = ast.parse(path.read_bytes())
-                    waiting.append(path)
-    return "\n".join(map(ast.unparse, trees.values()))
-
-
-def _imported(tree: ast.AST, folder: Path) -> list[Path]:
-    """Where each module that it imports would be, if that is in this folder."""
-    modules = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
-    modules += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module]
-    return [folder / f"{module.replace('.', '/')}.py" for module in modules]
+    return "\n".join(map(ast.unparse, syntax_trees(script.path, script.source).values()))

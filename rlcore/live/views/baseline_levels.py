@@ -6,18 +6,19 @@ from rlcore.analysis.returns import Figure
 from rlcore.core.model import explain
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import Job
-from rlcore.plugins.baselines import baseline_title
+from rlcore.plugins.baselines import BASELINES, baseline_title
 from rlcore.training.baseline import Baseline, has_level
 from rlcore.training.lockstep import Lockstep
 from rlcore.training.scene import Part
 
 
 class BaselineLevels:
-    """Each is measured once, and again after the map has been edited."""
+    """Each is measured once, and again after the map has been edited or its file reloaded."""
 
     def __init__(self) -> None:
         self.described: list[Part] = []  # it is replaced, never edited
         self._environment: Environment | None = None
+        self._code: dict[str, object] = {}  # by name, what was measured
         self._parts: dict[str, Part] = {}  # by name
         self._jobs: dict[str, Job[Figure]] = {}
 
@@ -27,11 +28,13 @@ class BaselineLevels:
 
     def follow(self, run: Lockstep) -> None:
         names = run.experiment.baselines
-        if run.environment is self._environment and names == tuple(self._parts):
+        code: dict[str, object] = {name: BASELINES.get(name) for name in names}
+        if run.environment is self._environment and code == self._code:
             return
-        measured = self._parts.keys() - self._jobs.keys() if run.environment is self._environment else set()
+        unchanged = {name for name in code if name in self._code and self._code[name] == code[name]}
+        measured = unchanged - self._jobs.keys() if run.environment is self._environment else set()
         self.close()
-        self._environment = run.environment
+        self._environment, self._code = run.environment, code
         self._parts = {name: self._parts[name] if name in measured else _describe(name, "…") for name in names}
         now, waiting = run.current, (name for name in names if name not in measured)
         self._jobs = {name: Baseline(name, now.env, now.grid, now.seeds).measuring() for name in waiting}
