@@ -1,6 +1,6 @@
 """A continuous state space as axes that people can read, and an agent's values over two of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from rlcore.envs.builtin.known import Quantity
 from rlcore.envs.spaces.bounds import WIDEST_BOUND
+
+MasksAt = Callable[[np.ndarray], list[Any]]  # the action mask at each of some points
 
 RESOLUTION = 32
 _WIDEST_RANGE = 20  # times the spread of the values that were seen; beyond that, they would fill under two cells
@@ -74,12 +76,21 @@ class StateAxes:
         distances = np.square(offsets / np.maximum(offsets.std(axis=0), 1e-12)).sum(axis=1)
         return points[distances.argmin()].astype(float)
 
-    def survey(self, agent: Any, across: int, upward: int, held: np.ndarray, ranges: np.ndarray) -> dict[str, Any]:
+    def survey(
+        self,
+        agent: Any,
+        across: int,
+        upward: int,
+        held: np.ndarray,
+        ranges: np.ndarray,
+        masks_at: MasksAt | None = None,
+    ) -> dict[str, Any]:
         """The agent's value and choice over two axes, top row first, with all others as in the point `held`."""
         centres = (np.arange(RESOLUTION) + 0.5) / RESOLUTION
         points = np.tile(held, (RESOLUTION, RESOLUTION, 1))
         for axis, along in ((across, centres), (upward, centres[::-1, None])):
             low, high = ranges[axis]
             points[..., axis] = low + along * (high - low)
-        outline = agent.outline(self.observe(points.reshape(-1, len(self.axes))))
+        points = points.reshape(-1, len(self.axes))
+        outline = agent.outline(self.observe(points), masks_at(points) if masks_at else None)
         return {"axes": [across, upward], "side": RESOLUTION, **outline}

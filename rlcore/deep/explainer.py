@@ -27,7 +27,7 @@ class Record(NamedTuple):
     def observation(self, name: str, at: int = 0) -> Any:
         """A state's index, or an encoded observation."""
         encoded = self.interface.as_encoded(self.terms[name][at : at + 1])[0]
-        return encoded if encoded.ndim else int(encoded)
+        return self.interface.unshifted(encoded) if encoded.ndim else int(encoded)
 
     def action(self, name: str, at: int = 0) -> Any:
         """An index, or continuous actions in the environment's units."""

@@ -1,6 +1,6 @@
 """An environment as a deep learner sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Arm
 from rlcore.core.state_io import SeedIO
+from rlcore.deep.shifting import ShiftedVectors, needs_shifting
 from rlcore.envs.builtin.twins import twin_of
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import Bounds
@@ -33,6 +34,20 @@ class Interface:
         has_values = ALGORITHMS[arm.algorithm].actions == "discrete"
         actions = number_actions(environment, settings.action_bins) if has_values else policy_actions(environment)
         return cls(environment, encoder_for(environment, getattr(settings, "pixels", False)), actions)
+
+    def for_training(self, settings: Any, origin: np.ndarray | None) -> Self:
+        """With observations shifted where that is needed: by this origin, or else by one that an episode shows."""
+        if not needs_shifting(self.environment, self.encoder, settings):
+            return self
+        return replace(self, encoder=ShiftedVectors(self.environment, origin))
+
+    @property
+    def origin(self) -> np.ndarray | None:
+        return self.encoder.origin if isinstance(self.encoder, ShiftedVectors) else None
+
+    def unshifted(self, encoded: np.ndarray) -> np.ndarray:
+        """Encoded observations in the environment's units."""
+        return encoded if self.origin is None else encoded + self.origin
 
     @property
     def encoded_size(self) -> int:

@@ -51,6 +51,11 @@ def normalise_observations(default: bool = False) -> Any:
     return setting(default, "Normalise observations", help)
 
 
+def shift_observations() -> Any:
+    help = "Subtract a first observation before rounding to float32, so that a large offset hides no small change."
+    return setting(False, "Shift observations", help, when={"normalise_observations": [True]})
+
+
 def scale_rewards(default: bool = False) -> Any:
     help = "Divide rewards by their typical size, so that their scale does not matter. Values are shown unscaled."
     return setting(default, "Scale rewards", help)
@@ -91,6 +96,7 @@ class Networked(Settings):
         "In a gridworld, give a convolutional network an image of the map instead of the cell's index.",
     )
     normalise_observations: bool = normalise_observations()
+    shift_observations: bool = shift_observations()
     normalise_images: bool = setting(
         False, "Normalise images", "Standardise image observations by the running mean and std of all their pixels."
     )
@@ -105,7 +111,9 @@ class Networked(Settings):
         le=256,
     )
 
-    in_unknown_units: ClassVar[Values] = {"normalise_observations": True, "normalise_images": True}
+    in_unknown_units: ClassVar[Values] = dict.fromkeys(
+        ("normalise_observations", "shift_observations", "normalise_images"), True
+    )
     added_later: ClassVar[Values] = dict.fromkeys(in_unknown_units, False)
 
     @field_validator("hidden", mode="before")

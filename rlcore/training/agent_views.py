@@ -70,7 +70,7 @@ class AgentViews:
                 self._clip_due[index] = due if playing else 0
                 self.clips = [clip if at == index else other for at, other in enumerate(self.clips)]
                 if self._surveys and self._policy_map and not clip.get("still"):
-                    self._policy_map.note(clip["points"], alone=whole_episode and not playing)
+                    self._policy_map.note(clip["points"], clip.get("mask"), alone=whole_episode and not playing)
         if self._surveys and self._policy_map and stopped and not whole_episode:
             self._visit(self._policy_map, run)
         if self._surveys and (stopped or not self._map_due or (playing and now >= self._map_due)):

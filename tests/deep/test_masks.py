@@ -9,9 +9,11 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import rlcore
+from rlcore.analysis.state_map import StateAxes
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.state_io import StateIO
 from rlcore.deep.buffers.replay_buffer import BatchArrays, fill_batch
+from rlcore.training.policy_map import PolicyMap
 from tests.deep.native.replaying import assert_same
 from tests.deep.native.test_learners import trained
 from tests.deep.tiny import DEEP, learner, lockstep
@@ -162,6 +164,13 @@ def test_an_agent_asks_for_the_mask_where_there_is_one_and_takes_one_anywhere():
         rlcore.train("ppo", Shelves, steps=10, **short("ppo")).agent(0).act(0)
     agent = rlcore.train("dqn", "Taxi-v4", steps=20, **short("dqn")).agent(0)
     assert [agent.act(7, mask) for mask in np.eye(6, dtype=np.int8)] == list(range(6))
+
+
+def test_the_map_gives_each_point_the_mask_of_the_nearest_visited_state():
+    agent = rlcore.train("dqn", Lottery, steps=20, **short("dqn")).agent(0)
+    policy_map = PolicyMap(agent.environment, StateAxes(agent.environment.quantities), 0)
+    policy_map.note(np.array([[0.0, 100.0], [255.0, 100.0]]), np.eye(5, dtype=bool)[[1, 3]])
+    assert policy_map.survey(agent)["action"].reshape(32, 32).tolist() == [[1] * 16 + [3] * 16] * 32
 
 
 @pytest.mark.parametrize("algorithm", ["a3c", "dppo"])

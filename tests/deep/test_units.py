@@ -6,7 +6,9 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 import pytest
+from onnx.reference import ReferenceEvaluator
 
+import rlcore
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.storage.documents import from_document, to_document
 from tests.deep.tiny import DEEP, lockstep
@@ -22,10 +24,12 @@ OTHER_UNITS = {"factor": [1024, 2**-10, 8], "offset": [4096, 0, -50], "bound": 1
 class Drift(gym.Env):
     """A point is pushed along a line. It shows its position, the time and a constant, or else an image of the line."""
 
-    def __init__(self, continuous, factor=1, offset=0, bound=np.inf, reward=1.0, silent=0, image=False):
+    def __init__(
+        self, continuous, factor=1, offset=0, bound=np.inf, reward=1.0, silent=0, image=False, dtype=np.float32
+    ):
         self.factor, self.offset, self.reward, self.silent, self.image = factor, offset, reward, silent, image
         self.observation_space = (
-            gym.spaces.Box(0, 255, (5, 5), np.uint8) if image else gym.spaces.Box(-bound, bound, (3,))
+            gym.spaces.Box(0, 255, (5, 5), np.uint8) if image else gym.spaces.Box(-bound, bound, (3,), dtype)
         )
         self.action_space = gym.spaces.Box(-1, 1, (1,)) if continuous else gym.spaces.Discrete(3, start=-1)
         self.steps = 0
@@ -82,6 +86,26 @@ def test_nor_does_the_scale_of_rewards_that_are_first_seen_after_many_updates(al
     assert_alike(outcome(algorithm, reward=1000, silent=60), outcome(algorithm, reward=0.001, silent=60))
 
 
+@pytest.mark.parametrize("algorithm", ["dqn", "sac", "ppo", "linear-sarsa"])
+def test_nor_does_an_offset_that_float32_could_not_hold(algorithm):
+    assert_alike(outcome(algorithm, dtype=np.float64), outcome(algorithm, dtype=np.float64, offset=1.7e9))
+
+
+def test_shifted_observations_are_shown_saved_and_exported_as_the_environment_gave_them(tmp_path):
+    run, env = trained("dqn", steps=60, dtype=np.float64, offset=1.7e9)
+    learner = run.learners[0]
+    for shown in (learner.look()["replay"]["held"][0], learner.last_update().experience.state):
+        assert shown[2] == 1.7e9 + 3
+    learner.interface.origin[:] += 1  # as if the first observation were not repeatable
+    assert np.array_equal(through_a_file(run, tmp_path / "run").learners[0].interface.origin, learner.interface.origin)
+    exported = rlcore.train("dqn", env, steps=200, learning_starts=20)
+    exported.export(tmp_path / "policy.onnx")
+    states = np.array([env().reset(seed=seed)[0] for seed in range(20)])
+    (actions,) = ReferenceEvaluator(str(tmp_path / "policy.onnx")).run(None, {"observation": states})
+    assert actions.tolist() == list(map(exported.agent(0).act, states))
+    assert len(set(actions)) > 1
+
+
 @pytest.mark.parametrize("algorithm", ["dqn", "ppo"])
 def test_nor_does_the_brightness_of_images(algorithm):
     assert_alike(outcome(algorithm, image=True), outcome(algorithm, image=True, factor=200, offset=50))
@@ -124,7 +148,7 @@ def test_only_a_built_in_environment_is_trusted_to_have_the_units_of_its_preset(
         return from_document({"world": "function", "arms": [{"algorithm": "dqn"}]}, env).arms[0].settings
 
     built_in, wrapped = settings("CartPole-v1"), settings(lambda: gym.Wrapper(gym.make("CartPole-v1")))
-    switches = ("normalise_observations", "normalise_images", "scale_rewards")
+    switches = ("normalise_observations", "shift_observations", "normalise_images", "scale_rewards")
     assert built_in == wrapped.but(**dict.fromkeys(switches, False))
     assert all(getattr(wrapped, name) for name in switches)
 
@@ -140,6 +164,7 @@ def test_only_a_built_in_environment_is_trusted_to_have_the_units_of_its_preset(
     ],
 )
 def test_a_file_from_before_these_settings_means_what_it_did(algorithm, lacking):
+    lacking = [*lacking, "shift_observations"]
     document = to_document(
         from_document({"world": "map", "grid": {"rows": ["SG"]}, "arms": [{"algorithm": algorithm}]})
     )

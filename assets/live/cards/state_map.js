@@ -56,6 +56,7 @@ export class StateMapCard {
       ...(ui.layers.has("arrows") && this.glyphs ? [["action changes", "#ffffff", "edge"]] : []),
       ...(ui.layers.has("arrows") ? this.glyphKey : []),
       ...(map.unmasked ? [["action masks are not applied here", "transparent", "none"]] : []),
+      ...(map.masked ? [["action mask of the nearest visited state", "transparent", "none"]] : []),
     ]);
     const context = this.surface.begin();
     if (!context) return;

@@ -5,7 +5,7 @@ from typing import ClassVar
 from rlcore.core.algorithm import Algorithm, Card
 from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import Presets, Values, setting
-from rlcore.deep.spec import SEED_SET, Approximation, normalise_observations
+from rlcore.deep.spec import SEED_SET, Approximation, normalise_observations, shift_observations
 from rlcore.envs.presets import ANY, CONTINUOUS, NUMBERED
 
 
@@ -46,9 +46,10 @@ class LinearSarsa(Approximation):
         search=(2, 3, 4, 6, 8, 12, 16),
     )
     normalise_observations: bool = normalise_observations()
+    shift_observations: bool = shift_observations()
 
-    in_unknown_units: ClassVar[Values] = {"normalise_observations": True}
-    added_later: ClassVar[Values] = {"normalise_observations": False}
+    in_unknown_units: ClassVar[Values] = {"normalise_observations": True, "shift_observations": True}
+    added_later: ClassVar[Values] = dict.fromkeys(in_unknown_units, False)
 
 
 PRESETS: Presets = {

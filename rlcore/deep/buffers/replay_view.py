@@ -35,8 +35,9 @@ class ReplayView(NamedTuple):
         if isinstance(buffer.interface.encoder, Vectors):
             # The same slots as last time, mostly, so that the picture does not flicker.
             shown = np.arange(0, size, 1 << (max(size - 1, 0) // _MOST_SHOWN).bit_length())
-            view["held"] = buffer.frames[steps["number"][shown] % (buffer.capacity + 1), : buffer.frame_size]
-            view["batch"] = self.batch[:_MOST_SHOWN, : buffer.frame_size].copy()
+            held = buffer.frames[steps["number"][shown] % (buffer.capacity + 1)]
+            for name, rows in {"held": held, "batch": self.batch[:_MOST_SHOWN]}.items():
+                view[name] = buffer.interface.unshifted(rows[:, : buffer.frame_size].copy())
             if priorities.kind:
                 view["held_priority"] = priorities.leaves[shown]
         return view

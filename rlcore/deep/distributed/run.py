@@ -61,7 +61,8 @@ class ParallelRun(SeedSet):
 
     def _config(self, rank: int, is_main: bool) -> WorkerConfig:
         arm = self.arm.but(settings=self._settings_of(rank))
-        return WorkerConfig(self.interface.environment, arm, self.seeds, self.budget, rank, is_main)
+        interface = self.interface
+        return WorkerConfig(interface.environment, arm, self.seeds, self.budget, rank, is_main, interface.origin)
 
     def _builders(self, worker: Callable[..., Any], *arguments: Any) -> list[Callable[[], Any]]:
         return [partial(worker, self._config(rank, rank == 0), *arguments) for rank in range(self.settings.workers)]

@@ -27,6 +27,7 @@ class WorkerConfig(NamedTuple):
     budget: Budget
     rank: int
     is_main: bool  # it measures updates closely, and reports the latest
+    origin: np.ndarray | None = None  # of observations, if they are shifted
 
 
 class Request(NamedTuple):
@@ -56,6 +57,7 @@ class Worker(SeedSet):
 
     def __init__(self, config: WorkerConfig) -> None:
         own_seeds = tuple(episode_seed(seed, config.rank, "worker") for seed in config.seeds)
+        self._given_origin = config.origin
         super().__init__(config.environment, config.arm, own_seeds, config.budget)
         self.rank, self.is_main, self._report = config.rank, config.is_main, Report()
 

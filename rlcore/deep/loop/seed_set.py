@@ -19,6 +19,8 @@ class SeedSet(WatchedSeeds):
         """All but the clock."""
         is_numbered = not io.restoring or io.has("format")
         io.format = io.number("format", FORMAT, below=FORMAT + 1, least=2) if is_numbered else 1
+        if self.interface.origin is not None:
+            io.keep("origin", self.interface.origin)
         io.keep("steps", self.clocks["steps"])
         io.keep("updates", self.clocks["updates"])
         self.history.declare_state(io / "history")

@@ -42,11 +42,13 @@ class SteppedSeeds(Learner):
     """
 
     unit = "step"
+    _given_origin: np.ndarray | None = None  # of observations. A worker must use its run's
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
         self.arm, self.seeds, self.budget, self.clock = arm, seeds, budget, 0
         self.settings: Any = arm.settings
-        self.interface, self.history = Interface.of(environment, arm), History(len(seeds), 64)
+        self.interface = Interface.of(environment, arm).for_training(self.settings, self._given_origin)
+        self.history = History(len(seeds), 64)
         self._first_budget = budget  # schedules still follow it after the budget is extended
         self._is_stopped, self._stopped = np.zeros(len(seeds), bool), dict[int, str]()
         self.clocks = np.zeros(len(seeds), CLOCK)

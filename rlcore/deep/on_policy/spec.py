@@ -81,7 +81,7 @@ class PolicyGradient(Actor, Neural):
     normalise_observations: bool = normalise_observations(True)
     scale_rewards: bool = scale_rewards(True)
 
-    added_later: ClassVar[Values] = {"normalise_images": False}
+    added_later: ClassVar[Values] = {"shift_observations": False, "normalise_images": False}
 
 
 class Rollouts(PolicyGradient):

@@ -103,17 +103,18 @@ def _encode(obs: list[Value], environment: Environment, encoder: Any) -> Value:
         images, shape = obs[0].astype(np.float32), environment.observation_space.shape or ()
         channels_last = len(shape) == 3 and shape != encoder.shape
         return images.apply("Transpose", perm=[0, 3, 1, 2]) if channels_last else images.reshape(-1, *encoder.shape)
-    columns = []
+    columns, origin = [], getattr(encoder, "origin", None)
+    dtype = np.float32 if origin is None else np.float64
     for value, space in _with_spaces(obs, environment):
         if isinstance(space, spaces.Box | spaces.MultiBinary):
-            columns.append(value.astype(np.float32).reshape(-1, prod(space.shape)))
+            columns.append(value.astype(dtype).reshape(-1, prod(space.shape)))
         else:
             digits, sizes = _digits(value, space)
             columns += [
-                digits.slice(at, at + 1, 1).apply("Equal", np.arange(size), dtype=bool).astype(np.float32)  # one-hot
+                digits.slice(at, at + 1, 1).apply("Equal", np.arange(size), dtype=bool).astype(dtype)  # one-hot
                 for at, size in enumerate(sizes)
             ]
-    return _concatenate(columns)
+    return _concatenate(columns) if origin is None else (_concatenate(columns) - origin).astype(np.float32)
 
 
 def _digits(value: Value, space: Any) -> tuple[Value, np.ndarray]:
