@@ -59,7 +59,8 @@ def test_linear_sarsa_takes_the_action_that_it_bootstrapped_from():
 
 def test_one_update_spreads_to_the_neighbours_that_share_tiles():
     """The first step, from 0.5, pays 1. Tiles are 4 / 4 wide here."""
-    agent = rlcore.train("linear-sarsa", lambda: Counter({1}), steps=1, alpha=0.5, tilings=4, tiles=4).agent()
+    tiles = {"tilings": 4, "tiles": 4, "normalise_observations": False}
+    agent = rlcore.train("linear-sarsa", lambda: Counter({1}), steps=1, alpha=0.5, **tiles).agent()
     assert [agent.value([x]) for x in (0.5, 0.75, 1.0, 1.5)] == [0.5, 0.375, 0.25, 0]
 
 
