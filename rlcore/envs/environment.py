@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from os import PathLike
@@ -28,6 +29,7 @@ from rlcore.envs.builtin.known import (
     time_limit,
 )
 from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, OWN_MDP
+from rlcore.envs.copies.copier import Copier, Snapshot
 from rlcore.envs.files.mdp_table import mdp_table
 from rlcore.envs.files.reading import read_environment
 from rlcore.envs.presets import VARIANT
@@ -35,7 +37,7 @@ from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Axis, Numbering, discretise, number_space
 from rlcore.envs.table import Table, TableEnv
-from rlcore.envs.user.guard import action_mask, build, guarded
+from rlcore.envs.user.guard import Guard, action_mask, build, guarded
 from rlcore.envs.user.listed_table import confirmed_table, lists_table
 from rlcore.envs.user.mistakes import NotFinite
 from rlcore.envs.user.scripts import Script, split_reference
@@ -66,6 +68,17 @@ class Environment:
     version: str  # of a user's code, where that can be told
     has_masks: bool = False  # whether its copies give an `action_mask`. With a table, see `table.legal` instead
     lists_table: bool = False  # in `P`, as Gymnasium's toy-text environments do
+    copier: Copier | None = None  # of a user's environment that has no table
+    learned: Snapshot | None = None  # what `make` gives each copy, in an agent's own `Environment`
+
+    def as_learned_in(self, env: gym.Env[Any, Any]) -> "Environment":
+        """The environment in which to score an agent that has been training in this copy."""
+        if self.copier is None:
+            return self
+        if isinstance(env, Guard) and env.lost:
+            return replace(self, make=partial(_refuse_to_score, env.lost))
+        learned = self.copier.learned_by(env)
+        return replace(self, make=partial(self.copier.make, learned), learned=learned)
 
     def numberings(self) -> tuple[Numbering, Numbering]:
         """How a table numbers this environment's observations and actions."""
@@ -101,7 +114,7 @@ class Environment:
         if not self.lists_table:
             return "An environment with discrete states can list it in P, as FrozenLake does."
         try:
-            return confirmed_table(self.make)
+            return confirmed_table(partial(guarded, self.copier.make_unaltered) if self.copier else self.make)
         except ValueError as error:
             return f"Its P cannot be used. {error}"
 
@@ -132,7 +145,9 @@ def identify(env: EnvLike) -> tuple[Source, Grid | None]:
 def open_environment(env: Source, grid: Grid | None = None) -> Environment:
     if isinstance(env, str):
         entry = ENVIRONMENTS.get(env)
-        return named_environment(env, grid, entry.make if entry and entry.is_users else None)
+        environment = named_environment(env, grid, entry.make if entry and entry.is_users else None)
+        copier = environment.copier  # each run gets its own, since a saved run brings another layout
+        return _made_by(copy(copier), environment) if copier and copier.drawn else environment
     if isinstance(env, Mdp):
         return _inspect(str(env), partial(_table_env, *mdp_table(env)), None, built_in=True)
     return replace(_own_environment("your environment", env), make_rendered=None)  # it may not be picklable
@@ -199,7 +214,19 @@ def _own_environment(name: str, make: Factory) -> Environment:
     if environment.table and environment.table.same_as(_inspect(name, make, None).table):
         environment = replace(environment, version=with_table(environment.version, environment.table))
         return replace(environment, make=partial(guarded, make)) if _repeats_itself(make) else environment
-    return replace(environment, table=None, make=partial(guarded, make), has_masks=_gives_masks(make))
+    return _made_by(Copier(make), replace(environment, table=None, has_masks=_gives_masks(make)))
+
+
+def _made_by(copier: Copier, environment: Environment) -> Environment:
+    rendered = environment.make_rendered and partial(RemoteEnv, partial(copier.make, draws=True))
+    return replace(environment, copier=copier, make=copier.make, make_rendered=rendered)
+
+
+def _refuse_to_score(lost: str) -> gym.Env[Any, Any]:
+    raise ValueError(
+        f"This agent cannot be scored in the environment that it learned in: its saved run lacks {lost}. A file keeps "
+        "only numbers, arrays and plain objects. Evaluate before saving, or draw the layout from a fixed seed."
+    )
 
 
 def _gives_masks(make: Factory) -> bool:
@@ -237,7 +264,7 @@ def _inspect(name: str, make: Callable[..., Any], grid: Grid | None, built_in: b
         if built_in and "rgb_array" in modes:
             make_rendered = partial(make, render_mode="rgb_array")
         elif "rgb_array" in modes or (not modes and type(env.unwrapped).render is not gym.Env.render):
-            make_rendered = partial(RemoteEnv, partial(guarded, partial(make_drawing, make)))
+            make_rendered = partial(RemoteEnv, partial(make_drawing, make))
         home = getattr(make, "home", None)
         return Environment(
             name,

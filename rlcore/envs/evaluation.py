@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -22,8 +23,12 @@ class Evaluable:
 
     @property
     def environment(self) -> Environment:
-        """What it is scored in."""
+        """What it is scored in. Its `make` gives a copy of the environment as it was when the agent last learned."""
         return self._environment
+
+    def scored_in(self, environment: Environment) -> Self:
+        self._environment = environment
+        return self
 
     @property
     def greedy_policy(self) -> np.ndarray | None:

@@ -1,9 +1,6 @@
 """One instance of a user's class: every call to it goes through here, so that its mistakes are reported as its own."""
 
-import random
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from copy import copy, deepcopy
 from numbers import Integral
 from typing import Any, Self
@@ -12,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rlcore.core.settings import Settings
+from rlcore.envs.copies.probing import fixed_global_generators
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import is_continuous
 from rlcore.envs.spaces.numbering import Numbering, number_space
@@ -67,7 +65,9 @@ class Adapter:
 
     def _own_mask(self, mask: np.ndarray | None) -> np.ndarray | None:
         """A copy, which allows every action where the environment has no masks. None for continuous actions."""
-        return self.actions and (np.ones(self.actions.size, bool) if mask is None else mask.copy())
+        if self.actions is None:
+            return None
+        return np.ones(self.actions.size, bool) if mask is None else mask.copy()
 
     def for_environment(self, action: Any) -> Any:
         return self.actions.decode(action) if self.actions and self.plugin.numbers_actions else deepcopy(action)
@@ -163,20 +163,6 @@ class Adapter:
     def _wrong(self, method: str, answer: Any, wanted: str) -> Mistake:
         place = place_of(getattr(type(self.instance), method), returning=True)
         return Mistake(f"{self._title}.{method} returned {answer!r:.60}{place}. It must return {wanted}.")
-
-
-@contextmanager
-def fixed_global_generators() -> Iterator[None]:
-    """A user's class may draw from those of Python, NumPy and torch. They are seeded, and afterwards put back."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        random.seed(0)
-        np.random.seed(0)  # noqa: NPY002
-        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
-            stack.callback(generator.set_state, generator.get_state())
-            generator.manual_seed(0)
-        yield
 
 
 def _seeded_copy(space: Any, seed: int) -> Any:

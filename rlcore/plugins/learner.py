@@ -18,11 +18,13 @@ from rlcore.core.pausing import pausable
 from rlcore.core.state_io import StateIO
 from rlcore.core.update import Experience, Update
 from rlcore.deep.probabilities import action_probabilities
+from rlcore.envs.copies.probing import fixed_global_generators
+from rlcore.envs.copies.saving import declare_envs
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.masks import among_legal
 from rlcore.envs.table import TableEnv
 from rlcore.envs.visit_counts import VisitCounts
-from rlcore.plugins.adapter import Adapter, fixed_global_generators
+from rlcore.plugins.adapter import Adapter
 from rlcore.plugins.agent import PluginAgent
 from rlcore.plugins.explain import explain
 from rlcore.plugins.rollout import Rollout, Transition
@@ -245,9 +247,11 @@ class PluginLearner(Learner):
         return view | {"v": np.full(len(policy), np.nan), "policy": policy, "actor": True}
 
     def agent(self, position: int) -> TableAgent | PluginAgent:
+        rollout = self._rollouts[position]
+        environment = self.environment.as_learned_in(rollout.env)
         if self.has_table:
-            return self._table_agent(position)
-        return PluginAgent(self._rollouts[position].adapter.frozen(), self.environment, self.seeds[position])
+            return self._table_agent(position).scored_in(environment)
+        return PluginAgent(rollout.adapter.frozen(), environment, self.seeds[position])
 
     def _table_agent(self, position: int) -> TableAgent:
         saved = self._saved_tables
@@ -328,6 +332,7 @@ class PluginLearner(Learner):
     def declare_state(self, io: StateIO) -> None:
         super().declare_state(io)
         self.history.declare_state(io / "history")
+        declare_envs(io, self.environment, [rollout.env for rollout in self._rollouts])
         episodes = self.history.episodes
         if not io.restoring or io.has("steps"):
             steps = io.value("steps", [rollout.steps for rollout in self._rollouts])

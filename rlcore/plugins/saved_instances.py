@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from rlcore.core.state_io import StateIO
-from rlcore.plugins.attributes import Packed, pack, unpack
+from rlcore.envs.copies.attributes import Packed, pack, unpack
 from rlcore.plugins.rollout import Rollout
 
 

@@ -66,7 +66,7 @@ class ClipRecorder:
         if self.over:
             self._returns.appendleft(self._episode.total)
             self.restart()
-        take = self._begin()
+        take = self._begin(agent)
         while True:
             played = len(take.totals) / self.fps
             due = len(take.frames) <= played * _MOST_FRAMES_A_SECOND
@@ -81,7 +81,7 @@ class ClipRecorder:
         return self._pack(agent, take) | {"earlier": list(self._returns)}  # latest first
 
     def still(self, agent: Any) -> dict[str, Any]:
-        self._note(take := self._begin(), draw=True)
+        self._note(take := self._begin(agent), draw=True)
         return self._pack(agent, take) | {"still": True}
 
     def follow(self, look: dict[str, Any]) -> dict[str, Any]:
@@ -113,7 +113,9 @@ class ClipRecorder:
     def close(self) -> None:
         self._episode.close()
 
-    def _begin(self) -> _Take:
+    def _begin(self, agent: Any) -> _Take:
+        if agent:
+            self._episode.begin_as(agent.environment)
         return _Take(list(self._episode.readings)[:-1])
 
     def _note(self, take: _Take, draw: bool) -> None:

@@ -271,3 +271,41 @@ def test_a_environment_that_ignores_its_seed_is_told_so():
 def test_an_action_with_one_bound_starts_at_it_and_can_move_away():
     bounds = Bounds(spaces.Box(np.float32([5, -np.inf, -2]), np.float32([np.inf, -3, np.inf])))
     assert bounds.scale(np.array([0.5, -0.5, 0.5])).tolist() == [5.5, -3.5, 0.5]
+
+
+def test_a_package_that_registers_its_ids_through_an_entry_point(write, tmp_path):
+    register = 'def register_ids():\n    gym.register("Boats/River-v0", River, max_episode_steps=5)\nclass River'
+    Path(write("my_env.py", ("class River", register))).rename(tmp_path / "boats.py")
+    (info := tmp_path / "boats-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: boats\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[gymnasium.envs]\nBoats = boats:register_ids\n")
+    sys.path.append(str(tmp_path))
+    with pytest.raises(ValueError, match="no environment called"):
+        open_environment("Boats/River-v0")  # as a link would name it
+    assert open_environment(add_environment("boats:Boats/River-v0")).time_limit == 5
+
+
+def test_a_reward_may_be_an_array_of_one_number():
+    def make():
+        return gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), lambda reward: np.array([reward]))
+
+    assert rlcore.train("sarsa", make, episodes=2).episodes["return"].max() <= -13
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Box(0, 255, (8, 8, 3), np.uint8),
+        spaces.Box(0, 1, (40,), np.int64),
+        spaces.Dict(stock=spaces.Box(0, 1000, (4,), np.int32)),
+    ],
+)
+def test_fractions_are_not_cast_to_zeros(space):
+    def fractions(_):
+        return {"stock": np.full(4, 0.5)} if isinstance(space, spaces.Dict) else np.full(space.shape, 0.5)
+
+    def make():
+        return gym.wrappers.TransformObservation(gym.make("CartPole-v1"), fractions, space)
+
+    with pytest.raises(ValueError, match=r"0\.5 would become 0 as"):
+        rlcore.train("dqn", make, steps=10)

@@ -34,6 +34,11 @@ class ParallelRun(SeedSet):
     """Its own networks only mirror the workers', and its own environments are never stepped."""
 
     def __init__(self, environment: Environment, arm: Arm, seeds: tuple[int, ...], budget: Budget) -> None:
+        if environment.copier and environment.copier.learns:
+            raise ValueError(
+                f"{environment.name} keeps state from one episode to the next, such as running statistics. Each worker "
+                "would learn its own, and the agent could be scored in none of them. Use a2c or ppo."
+            )
         super().__init__(environment, arm, seeds, budget)
         self.worker_pool: Workers | None = None
         self._saved_workers: SavedWorkers | None = None

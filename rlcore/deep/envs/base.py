@@ -9,6 +9,8 @@ from rlcore.core.jit import compiled
 from rlcore.core.state_io import SeedIO, StateIO
 from rlcore.deep.binding import Function
 from rlcore.deep.interface import Interface
+from rlcore.envs.copies.saving import has_resumed
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.resuming import matches_saved, replay_actions
 
@@ -79,6 +81,13 @@ class Envs(ABC):
         """Continue, in mid-episode, on an edited map."""
         self.interface = interface
 
+    def as_learned(self) -> Environment:
+        """The environment in which to score the agent that trains in these."""
+        return self.interface.environment
+
+    def take_learned(self, training: "Envs") -> None:  # noqa: B027
+        """Before the curves' greedy episodes, take what the training environments have learned."""
+
     def close(self) -> None:  # noqa: B027
         """Release what it holds."""
 
@@ -104,4 +113,4 @@ class Envs(ABC):
         actions = map(self.interface.actions.decode, self.played[index])
         observation, total = replay_actions(env, episode_seed(self.seed, number), actions)
         same_state = matches_saved(self.interface.encoder.encode(observation).ravel(), self.encoded[index].ravel())
-        return same_state and matches_saved(total, saved_total)
+        return has_resumed(self.interface.environment, env, total, same_state and matches_saved(total, saved_total))

@@ -7,9 +7,13 @@ import numpy as np
 
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable, pause_point
+from rlcore.core.state_io import SeedIO
 from rlcore.deep.binding import from_python
 from rlcore.deep.envs.base import REWARD, TERMINATED, TRUNCATED, EnvCalls, Envs, is_out_of_time
 from rlcore.deep.interface import Interface
+from rlcore.envs.copies.copier import give_learned, share_statistics
+from rlcore.envs.copies.saving import declare_envs
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed
 from rlcore.envs.user.guard import action_mask
 from rlcore.envs.user.mistakes import NotFinite
@@ -23,6 +27,7 @@ class PythonEnvs(Envs):
     def __init__(self, interface: Interface, seed: int, count: int, time_limit: int, is_training: bool) -> None:
         super().__init__(interface, seed, count, time_limit, is_training)
         self.envs = [interface.environment.make() for _ in pausable(range(count))]
+        share_statistics(self.envs)
         self._encode, self._decode = interface.encoder.encode, interface.actions.decode
         self._is_discrete, self._has_floats = bool(interface.n_actions), interface.encoder.dtype is np.float32
         self._obs, self._has_masks = self.encoded, interface.environment.has_masks
@@ -30,6 +35,7 @@ class PythonEnvs(Envs):
         self._lengths, self._outcome = self.arrays.episodes["length"], self.arrays.outcome
 
     def calls(self) -> EnvCalls:
+        share_statistics(self.envs)  # again, since restoring a run gives each its own
         return EnvCalls(from_python(self.step), from_python(self.reset))
 
     def step(self, index: int) -> None:
@@ -55,6 +61,18 @@ class PythonEnvs(Envs):
         if is_there and self._has_masks:  # an older file lacks it
             self._masks[index] = action_mask(self.envs[index])
         return is_there
+
+    def as_learned(self) -> Environment:
+        return self.interface.environment.as_learned_in(self.envs[0])
+
+    def take_learned(self, training: Envs) -> None:
+        environment = training.as_learned()
+        for env in self.envs:
+            give_learned(env, environment.copier, environment.learned)
+
+    def declare_state(self, io: SeedIO) -> None:
+        super().declare_state(io)
+        declare_envs(io, self.interface.environment, self.envs)
 
     def close(self) -> None:
         for env in self.envs:

@@ -95,7 +95,8 @@ class Curves(CurvePoints):
         states["steps"], states["is_finished"], states["cap"] = 0, 0, step_cap(interface.environment, longest)
         states["gamma"], states["clips_rewards"] = settings.gamma, getattr(settings, "clip_rewards", False)
         states["first_episode"] = self._played_for * _COMPILED_EPISODES
-        for each in self._evaluations:
+        for each, loop in zip(self._evaluations, loops, strict=True):
+            each.envs.take_learned(loop.envs)
             each.start()
 
     def continue_evaluation(self, training_steps: int, programs: Programs, to_the_end: bool = False) -> None:

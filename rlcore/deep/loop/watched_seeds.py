@@ -62,9 +62,10 @@ class WatchedSeeds(SteppedSeeds):
 
     def agent(self, position: int) -> Agent:
         policy: Any = self.loops[position].learner.policy.frozen()
+        seed, environment = self.seeds[position], self.loops[position].envs.as_learned()
         if self._has_values:
-            return ValueAgent(policy, self.seeds[position], self.epsilons().item(position))
-        return PolicyAgent(policy, self.seeds[position])
+            return ValueAgent(policy, seed, self.epsilons().item(position)).scored_in(environment)
+        return PolicyAgent(policy, seed).scored_in(environment)
 
     def look(self) -> dict[str, Any]:
         loop, (steps, episodes, updates) = self.loops[0], self.clocks[0].item()[:3]

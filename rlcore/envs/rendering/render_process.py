@@ -78,6 +78,8 @@ def frame_of(env: gym.Env[Any, Any]) -> np.ndarray:
         frame: Any = env.render()
     except Exception as error:
         raise raised("render()", error) from error
+    if isinstance(frame, np.ndarray) and frame.dtype.kind == "f" and ((frame >= 0) & (frame <= 1)).all():
+        frame = np.rint(255 * frame).astype(np.uint8)  # as Matplotlib's colours are, and MinAtar's frames
     if getattr(frame, "dtype", None) != np.uint8 or frame.ndim != 3 or frame.shape[2] not in (3, 4) or not frame.size:
         given = f"{frame.dtype} shaped {frame.shape}" if isinstance(frame, np.ndarray) else f"{frame!r:.30}"
         raise Mistake(
@@ -120,7 +122,7 @@ class _RenderProcess:
         opening, self._pickled_make = self._pickled_make, b""
         timeout = FIRST_TIMEOUT if opening else TIMEOUT
         with suppress(OSError):  # it has died, and the listener will say so
-            self._process.stdin.write((opening and pickle.dumps(opening)) + pickle.dumps(request))
+            self._process.stdin.write((opening and pickle.dumps(opening)) + cloudpickle.dumps(request))
             self._process.stdin.flush()
         try:
             if answer := self._answers.get(timeout=timeout):

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from rlcore.envs.copies.copier import give_learned
 from rlcore.envs.environment import Environment
 from rlcore.envs.rendering.render_process import RemoteEnv, RendererFailed, frame_of
 from rlcore.envs.spaces.encoding import channels_first, shows_pictures
@@ -27,7 +29,7 @@ class RenderedEpisode:
     total, done = 0.0, False
 
     def __init__(self, environment: Environment) -> None:
-        self._environment, self.seed = environment, 0
+        self._environment, self._scored_in, self.seed = environment, environment, 0
         self._actions: list[Any] = []
         self.readings: deque[np.ndarray] = deque(maxlen=_PLOTTED_STEPS)  # the episode's latest, for a plot
         self.note = "" if environment.scenery or environment.make_rendered else 'It has no render mode "rgb_array".'
@@ -53,6 +55,14 @@ class RenderedEpisode:
         self.seed, self._actions, self.total = seed, [], 0.0
         self.readings.clear()
         self._play(seed, [])
+
+    def begin_as(self, environment: Environment) -> None:
+        """Unless it is under way, start the episode again with what an agent's own environment has learned."""
+        if environment.learned and not self._actions:
+            self._scored_in = environment
+            with suppress(RendererFailed):  # which the reset then meets too
+                give_learned(self._env, environment.copier, environment.learned)
+            self.reset(self.seed)
 
     def step(self, *actions: Any) -> float:
         """Take these actions, or as many as the episode lasts for. Returns the sum of their rewards."""
@@ -106,7 +116,7 @@ class RenderedEpisode:
 
     def _stop_rendering(self, failure: RendererFailed) -> None:
         self._failed = getattr(self, "_env", None)  # keeps the failed process known, so that it is not started again
-        self._env, self._renders, self.note = self._environment.make(), False, str(failure)
+        self._env, self._renders, self.note = self._scored_in.make(), False, str(failure)
 
     def _replay(self, further: Sequence[Any]) -> None:
         actions = [*self._actions, *further]

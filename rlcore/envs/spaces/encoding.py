@@ -14,6 +14,7 @@ from gymnasium import spaces
 from rlcore.core.grid import CLIFF, GOAL, OPEN, START, TRAP, WALL
 from rlcore.envs.environment import Environment
 from rlcore.envs.spaces.bounds import WIDEST_BOUND, Bounds, is_continuous
+from rlcore.envs.spaces.casting import cast_exactly
 from rlcore.envs.spaces.numbering import Numbering, number_space
 from rlcore.envs.spaces.observations import flattened
 
@@ -86,11 +87,12 @@ class Vectors(Encoder):
         self.widths = np.where(flags, 1.0, 4.0)  # of the inputs' ranges
 
     def encode(self, observation: Any) -> np.ndarray:
-        return _shaped(np.array(self._flatten(observation), self.dtype).ravel(), self.shape)
+        convert = np.array if self.dtype is np.float32 else cast_exactly
+        return _shaped(convert(self._flatten(observation), self.dtype).ravel(), self.shape)
 
     def encode_many(self, observations: Iterable[Any]) -> np.ndarray:
         if isinstance(observations, np.ndarray) and isinstance(self._space, spaces.Box):
-            rows: np.ndarray = observations.astype(self.dtype).reshape(len(observations), -1)
+            rows: np.ndarray = cast_exactly(observations, self.dtype).reshape(len(observations), -1)
             return _shaped(rows, (len(rows), *self.shape))
         return super().encode_many(observations)
 
@@ -106,7 +108,7 @@ class Pictures(Encoder):
         self.stack = stack if stack == space.shape[0] == self.shape[0] else 1
 
     def encode(self, observation: Any) -> np.ndarray:
-        return channels_first(_shaped(np.array(observation, self.dtype), self._given_shape))
+        return channels_first(_shaped(cast_exactly(observation, self.dtype), self._given_shape))
 
 
 def shows_pictures(space: spaces.Space[Any]) -> bool:

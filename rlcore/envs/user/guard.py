@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rlcore.envs.builtin.known import layers
+from rlcore.envs.spaces.casting import cast_exactly
 from rlcore.envs.spaces.numbering import number_space
 from rlcore.envs.user.masking import MaskSource
 from rlcore.envs.user.mistakes import Mistake, NotFinite, place_of, place_of_error, raised
@@ -79,6 +80,8 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
 
     _reset_id: int | None = None
     mask: np.ndarray | None = None
+    restored: dict[str, Any] | None = None  # what a saved run has given it
+    lost = ""  # and what that run should have given it, but lacks
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
@@ -123,6 +126,8 @@ class Guard(gym.Wrapper[Any, Any, Any, Any]):
             raise self._mistake("step", f"returned {result!r:.60}", f"{_STEP}.")
         observation, reward, terminated, truncated, info = result
         self._check_observation("step", observation)
+        if getattr(reward, "ndim", 0) and math.prod(reward.shape) == 1:
+            reward = reward.item()
         if getattr(reward, "ndim", 0) or not hasattr(reward, "__float__"):
             raise self._mistake("step", f"returned a reward of {reward!r:.60}", "Return a single number.")
         if not math.isfinite(reward):
@@ -196,7 +201,7 @@ def _checker(space: gym.Space[Any]) -> Check:
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         return lambda observation: None
     # Floats outside their bounds are common and harmless. A discrete value outside its space has no row in a table.
-    numbering, shape = number_space(space), space.shape
+    numbering, shape, dtype = number_space(space), space.shape, space.dtype
 
     def check(observation: Any) -> None:
         values = np.asarray(observation)
@@ -208,6 +213,8 @@ def _checker(space: gym.Space[Any]) -> Check:
             raise FloatingPointError
         if numbering:
             numbering.encode(observation)
+        elif values.dtype != dtype:
+            cast_exactly(values, dtype)
 
     return check
 

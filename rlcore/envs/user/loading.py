@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 import gymnasium as gym
@@ -39,7 +40,10 @@ class Maker:
         if isinstance(self.home, Script):
             return None if self.name in self.home.registered_ids else self.home.find(self.name)
         try:
-            return getattr(import_module(self.home), self.name, None) if self.home else None
+            found = getattr(import_module(self.home), self.name, None) if self.home else None
+            if found is None and self.home and self.name not in gym.registry:
+                _register_ids_of(self.home)
+            return found
         except Exception as error:
             missing = isinstance(error, ModuleNotFoundError)
             raise raised(f"Importing {self.home}", error, "Install it into this Python." * missing) from error
@@ -70,6 +74,15 @@ def find_environment(reference: str) -> tuple[str, Entry]:
         reference=reference,
         states=states.size if states and kind == "numbered" else 0,
     )
+
+
+def _register_ids_of(module: str) -> None:
+    """A package such as MinAtar leaves this to an entry point, which Gymnasium no longer calls."""
+    for entry_point in entry_points(group="gymnasium.envs"):
+        if entry_point.module.partition(".")[0] == module.partition(".")[0]:
+            register = entry_point.load()
+            if callable(register):
+                register()
 
 
 def _environment_in(script: Script) -> str:

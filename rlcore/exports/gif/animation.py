@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from rlcore.analysis.numbers import number
+from rlcore.envs.copies.copier import give_learned
 from rlcore.envs.environment import Environment
 from rlcore.envs.playing import choose, episode_seed
 from rlcore.envs.rendering.render_process import RemoteEnv, RendererFailed
@@ -60,7 +61,7 @@ def _frames(member: NamedRun, agent: Any, moments: list[Moment], shown: list[int
         drawer = kind(member, agent)
         return lambda index: drawer.draw(moments, shown[index]), drawer.fps
     try:
-        frames, fps = _render(member.environment, moments, set(shown))
+        frames, fps = _render(agent.environment, moments, set(shown))
     except RendererFailed as failure:
         raise ValueError(f"{member.environment.name} could not be rendered. {failure}") from None
     return frames.__getitem__, fps
@@ -72,6 +73,7 @@ def _render(environment: Environment, moments: list[Moment], shown: set[int]) ->
     # Gymnasium renders with pygame, which is safe only on the main thread. A user's environment is remote already.
     needs_process = environment.gym_id and not environment.is_users and current_thread() is not main_thread()
     with RemoteEnv(make) if needs_process else make() as env:
+        give_learned(env, environment.copier, environment.learned)
         for at, moment in enumerate(moments):
             if moment.reset_seed is None:
                 env.step(moment.action)
@@ -93,7 +95,7 @@ def _resized(frame: Image.Image) -> Image.Image:
 
 def _play(member: NamedRun, agent: Any, seed: int) -> Iterator[Moment]:
     """The first episodes that it plays, not its best."""
-    environment, played = member.environment, 0
+    environment, played = agent.environment, 0
     cap = MAX_STEPS
     if environment.table and not environment.time_limit:
         cap = min(max(len(environment.table.start), _MAX_LOOP_STEPS), cap)

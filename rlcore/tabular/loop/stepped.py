@@ -9,10 +9,14 @@ import numpy as np
 from rlcore.core.model import TrainingError
 from rlcore.core.pausing import pausable, pause_point
 from rlcore.core.state_io import StateIO
+from rlcore.envs.copies.env_state import put
+from rlcore.envs.copies.saving import declare_envs, has_resumed
+from rlcore.envs.environment import Environment
 from rlcore.envs.playing import episode_seed, play, step_cap
 from rlcore.envs.resuming import matches_saved, replay_actions
 from rlcore.envs.spaces.masks import among_legal
 from rlcore.envs.user.guard import action_mask
+from rlcore.tabular.agent import TableAgent
 from rlcore.tabular.bellman import shared_equally
 from rlcore.tabular.curves import ends_a_point
 from rlcore.tabular.learner import TableLearner
@@ -24,6 +28,7 @@ from rlcore.tabular.state import UNDECIDED
 class SteppedLearner(TableLearner):
     points_per_budget = 100  # each costs a real greedy episode
     _envs: tuple[Any, ...] = ()
+    _when_copied: Environment | None = None  # of a copy, if its environment learns
     _is_measuring = False  # the latest point may still lack some seeds' greedy episodes
 
     def _enter(self) -> None:
@@ -42,13 +47,22 @@ class SteppedLearner(TableLearner):
     def first_seed(self) -> Self:
         alone = super().first_seed()
         alone._envs, alone._latest_obs, alone._played = (), [deepcopy(self._latest_obs[0])], [self._played[0].copy()]
+        if self._envs and self.now["step"][0] and self.environment.copier and self.environment.copier.learns:
+            alone._when_copied = self.environment.as_learned_in(self._envs[0])
         return alone
+
+    def agent(self, position: int) -> TableAgent:
+        if self._envs:
+            return self._agent(position, self.environment.as_learned_in(self._envs[position]))
+        return self._agent(position, self._when_copied or self.environment)
 
     def _make_own_env(self) -> None:
         """Not every environment can be copied, so a copy makes its own and plays the episode so far again."""
         self._envs = (self.environment.make(),)
         if math.isnan(self._replay(0)[1]):  # it ignores its seed
             self._envs[0].reset()
+        if (earlier := self._when_copied) and earlier.learned and earlier.copier:
+            put(self._envs[0], earlier.learned.within(earlier.copier.reach))
         self._obey_mask(0)
 
     def _replay(self, index: int) -> tuple[int, float]:
@@ -136,10 +150,11 @@ class SteppedLearner(TableLearner):
             self._is_measuring = True
             pause_point()
             self._is_measuring = False
-            with self.environment.make() as env:
+            agent = self.agent(index)
+            with agent.environment.make() as env:
                 seed = episode_seed(self.seeds[index], episodes, "evaluation")
                 cap = step_cap(self.environment, self.history.longest(index))
-                point["greedy_return"], _, point["arrived"] = play(env, self.agent(index).act, seed, cap)
+                point["greedy_return"], _, point["arrived"] = play(env, agent.act, seed, cap)
 
     def points(self) -> np.ndarray:
         return super().points()[:, :-1] if self._is_measuring else super().points()
@@ -156,6 +171,7 @@ class SteppedLearner(TableLearner):
         super().declare_state(io)
         played = io.lists("episode/actions", self._played, np.int64, below=self.legal.shape[1])
         self._played = [actions.tolist() for actions in played]
+        declare_envs(io, self.environment, self._envs)
         if self.has_masks and (io.has("legal") or not io.restoring):
             legal = io.value("legal", self.agents.uniform > 0)
             io.require(legal.any(axis=-1).all(), "legal leaves a state without an action")
@@ -167,7 +183,8 @@ class SteppedLearner(TableLearner):
         restarted = 0
         for index in np.flatnonzero(self._healthy).tolist():
             (state, total), now = self._replay(index), self.now[index]
-            if state != now["state"] or not matches_saved(total, now["reward"]):
+            matches = state == now["state"] and matches_saved(total, now["reward"])
+            if not has_resumed(self.environment, self._envs[index], total, matches):
                 self._restart_episode(index)
                 restarted += 1
             self._obey_mask(index)
