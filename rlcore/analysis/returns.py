@@ -15,7 +15,7 @@ from rlcore.analysis.numbers import counted, number, percent
 from rlcore.core.experiment import Experiment
 from rlcore.core.history import LAST_TENTH, History, late_returns, late_rows
 from rlcore.envs.environment import Environment
-from rlcore.envs.playing import Job
+from rlcore.envs.playing import LOOP_CAP, Job
 from rlcore.tabular.expected_episode import MOST_WORK, expected_episode
 
 MOST_EPISODES = 20  # greedy episodes for a seed,
@@ -205,7 +205,9 @@ def greedy_figure(
     """From each seed's mean return, length and share of arrivals."""
     table = environment.table
     # A pole that is still up at the time limit has not failed. An agent that never reaches the exit has.
-    should_end = len(table.endings) > 0 if table else not environment.time_limit
+    # Episodes too short to have run into our own cap were truncated by the environment, which is a time limit too.
+    may_loop = not environment.time_limit and np.mean(lengths) >= (1 - arrivals.mean()) * LOOP_CAP
+    should_end = len(table.endings) > 0 if table else may_loop
     arrived = float(arrivals.mean()) if should_end else np.nan
     length = float(np.mean(lengths)) if table and table.certain and should_end else np.nan
     return Figure("Greedy return", meaning, returns, episodes, arrives_or_loops(environment), arrived, length)

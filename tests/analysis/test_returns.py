@@ -185,3 +185,25 @@ def test_a_change_that_repeats_the_map_keeps_the_training_return():
     moved = run.experiment.but(changes=[Change(step=3000, arms=run.experiment.arms, grid=run.experiment.grid)])
     before, after = (complete(training_return(run.learners[0].history, each, 3000)) for each in (run.experiment, moved))
     assert (after.value, after.definition) == (before.value, before.definition)
+
+
+class Endless(gym.Env):
+    observation_space = action_space = gym.spaces.Discrete(2)
+
+    def __init__(self, truncates_at):
+        self.truncates_at = truncates_at
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, 1.0, False, self.steps == self.truncates_at, {}
+
+
+@pytest.mark.parametrize(("truncates_at", "is_noted"), [(30, False), (None, True)])
+def test_an_environments_own_truncation_is_a_time_limit_and_no_failure(truncates_at, is_noted):
+    run = rlcore.train("q-learning", lambda: Endless(truncates_at), steps=60)
+    assert ("100 % do not arrive" in run.greedy_return().notes) == is_noted
