@@ -1,7 +1,7 @@
 """The files that runs can be exported as."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from os import PathLike
@@ -11,10 +11,11 @@ from typing import Any, Literal
 from rlcore.analysis.figures import interactive, still
 from rlcore.core.model import unknown
 from rlcore.envs.builtin.extras import needs_extra
+from rlcore.envs.spaces.numbering import number_space
 from rlcore.exports import report, tables, tensorboard
 from rlcore.exports.comparison import require_comparable
 from rlcore.exports.files import safe_name, write_file, write_folder
-from rlcore.exports.run_set import Runs, RunSet
+from rlcore.exports.run_set import NamedRun, Runs, RunSet
 from rlcore.training.results import TRAJECTORY_EPISODES
 
 
@@ -37,6 +38,7 @@ class Format:
     _check: Callable[[RunSet, Options], None]
     seeds: Literal["all", "all or one", "one"] = "all"  # "one" is a single agent, so also one run
     extra: str | None = None
+    applies: Callable[[NamedRun], bool] = lambda _: True  # in a run's environment. A menu offers only those that do
 
     def check(self, run_set: RunSet, options: Options) -> None:
         """Raise a ValueError if the file cannot be made. This is a quick check: `make` can still fail."""
@@ -68,6 +70,16 @@ def _of_episodes(run_set: RunSet, options: Options) -> None:
         raise ValueError("No episode has finished yet, and a planner plays none. Its values can be exported.")
 
 
+def _has_listed_states(member: NamedRun) -> bool:
+    return bool(member.environment.axes or number_space(member.environment.observation_space))
+
+
+def _can_be_drawn(member: NamedRun) -> bool:
+    from rlcore.exports.gif.frame_drawing import drawer_for  # which loads Pillow
+
+    return bool(member.environment.make_rendered or drawer_for(member))
+
+
 def _figure(suffix: str, kind: str, title: str) -> Format:
     def make(run_set: RunSet, options: Options) -> bytes:
         chart = run_set.chart(kind, options.title)
@@ -84,6 +96,7 @@ def _values(kind: str, title: str, by_action: bool) -> Format:
         lambda run_set, options: tables.values_csv(run_set, options.seed, by_action),
         lambda run_set, options: tables.require_values(run_set, options.seed, by_action),
         "all or one",
+        applies=_has_listed_states,
     )
 
 
@@ -141,7 +154,7 @@ FORMATS = [  # the first format with each suffix is that suffix's default
         lambda run_set, options: tables.statistics_csv(run_set, options.target),
         lambda run_set, _: require_comparable(run_set),
     ),
-    _agent(".gif", "film", "The agent at play", "gif.animation"),
+    replace(_agent(".gif", "film", "The agent at play", "gif.animation"), applies=_can_be_drawn),
     _agent(".onnx", "policy", "Policy", "onnx.policy", "onnx"),
     _LOGS,
     *(_figure(suffix, "lengths", "Episode lengths") for suffix in (".png", ".svg", ".html")),

@@ -17,6 +17,7 @@ from rlcore.live.commands import Press
 from rlcore.live.edits import RULES, differences
 from rlcore.live.form_state import FormState
 from rlcore.live.runner import Runner
+from rlui.forms.applicable import offers_upload
 from rlui.forms.settings_form import whole_numbers
 from rlui.forms.stepping import step_for
 from rlui.live.mdp_layout import require_drawable
@@ -56,9 +57,11 @@ class EnvironmentForm:
     def env_and_grid(self, name: str) -> tuple[Source, Grid | None]:
         """A grid has the rules that the form gives it. Painting happens in the live view."""
         grid = self.first_grid(name)
-        with st.expander("Map: slip, wind, rewards, files" if grid else "Upload a map or an MDP"):
-            rules = self._rules(grid, name) if grid else {}
-            self._files(grid)
+        rules = {}
+        if offers_upload(name):
+            with st.expander("Map: slip, wind, rewards, files" if grid else "Upload a map or an MDP"):
+                rules = self._rules(grid, name) if grid else {}
+                self._files(grid)
         env = self._own if isinstance(self._own, Mdp) and name == OWN_MDP else name
         return env, grid and grid.but(**rules | {"wind": _parse_wind(rules["wind"])})
 

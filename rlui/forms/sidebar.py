@@ -7,12 +7,12 @@ import streamlit as st
 from rlcore.algorithms.presets import default_algorithm, preset_budget, preset_settings
 from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import MAX_ARMS, MAX_BASELINES, MAX_SEED, RANDOM, Arm, Budget, Experiment
-from rlcore.envs.catalogue import ENVIRONMENTS, OWN_MAP, entry_of
-from rlcore.envs.environment import open_environment
+from rlcore.envs.catalogue import ENVIRONMENTS, entry_of
 from rlcore.plugins.baselines import BASELINES, baseline_title
 from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlcore.plugins.reloading import carried_over
 from rlcore.storage.documents import consecutive
+from rlui.forms.applicable import unused_settings
 from rlui.forms.environment_form import EnvironmentForm, environment_name
 from rlui.forms.reload_note import reload_note
 from rlui.forms.replay_note import replay_note
@@ -120,7 +120,9 @@ class _Sidebar:
         preset = preset_settings(algorithm, self.environment)
         settings = next((arm.settings for arm in given if arm.algorithm == algorithm), preset)
         settings = carried_over(settings, type(preset))  # its file may have been reloaded since
-        form = SettingsForm(settings, f"{self.key}.{self.environment}.{index}.{algorithm}", self._unused_settings())
+        form = SettingsForm(
+            settings, f"{self.key}.{self.environment}.{index}.{algorithm}", unused_settings(self.environment)
+        )
         shown, in_force = self._followed.requested, self._followed.in_force
         if shown and in_force and environment_name(shown.env) == self.environment:
             for old, new in zip(shown.arms[index : index + 1], in_force.arms[index:], strict=False):
@@ -211,15 +213,6 @@ class _Sidebar:
         """Whether the arms are of the families that the page was opened with, so that its budget still suits them."""
         opening = {ALGORITHMS[arm.algorithm].family for arm in self._start.arms} if self._start else set()
         return {ALGORITHMS[name].family for name in self._algorithms} <= opening
-
-    def _unused_settings(self) -> list[str]:
-        environment, entry = self.environment, entry_of(self.environment)
-        on_grid = (
-            environment == OWN_MAP
-            or (entry.gym_id and entry.kind == "table" and open_environment(environment).rows)
-            or entry.grid
-        )
-        return [name for name, matters in {"pixels": on_grid, "action_bins": entry.continuous}.items() if not matters]
 
 
 def _number(key: str, label: str, low: int, high: int, default: int, help: str, step: int = 1) -> int:

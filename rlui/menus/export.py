@@ -29,16 +29,17 @@ def export_menu(runs: Callable[[], Runs], name: str, *, key: str = "export", tit
 
 @st.dialog("Export", on_dismiss="rerun")  # the rerun stops the polling in `_show_status`
 def _dialog(runs: Callable[[], Runs], name: str, key: str, title: str, note: str) -> None:
-    chosen = _BY_LABEL[st.selectbox("What to export", _BY_LABEL, key=f"{key}.format", persist_state="session")]
     try:
         with PREVIEWS.turn(visitor()):
-            _offer(chosen, runs, name, key, Options(title=title, note=note))
+            _offer(runs, name, key, Options(title=title, note=note))
     except ValueError as error:
         st.info(plain(str(error)))
 
 
-def _offer(chosen: Format, runs: Callable[[], Runs], name: str, key: str, heading: Options) -> None:
+def _offer(runs: Callable[[], Runs], name: str, key: str, heading: Options) -> None:
     run_set = RunSet.of(runs())
+    labels = [label for label, each in _BY_LABEL.items() if any(map(each.applies, run_set.members))]
+    chosen = _BY_LABEL[st.selectbox("What to export", labels, key=f"{key}.format", persist_state="session")]
     arm, seed = _choose_agent(run_set, chosen, key)
     options, title, note = Options(seed, chosen_target(run_set)), heading.title, heading.note
     if chosen.kind == "report":

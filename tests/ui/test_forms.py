@@ -45,6 +45,23 @@ def test_no_preset_sits_at_the_end_of_a_slider_that_could_go_further():
     assert seen == STOPS.keys()
 
 
+@pytest.mark.parametrize(
+    ("env", "shown"),
+    [
+        ("cliff", {"initial_chance", "pixels", "upload"}),
+        ("Blackjack-v1", {"initial_chance", "normalise_observations", "upload"}),
+        ("CartPole-v1", {"initial_chance", "normalise_observations"}),
+        ("Pendulum-v1", {"initial_std", "normalise_observations"}),
+        ("ALE/Pong-v5", {"initial_chance", "normalise_images"}),
+    ],
+)
+def test_only_the_controls_that_apply_to_the_environment_are_shown(env, shown):
+    app = sidebar("POLICY_GRADIENT").selectbox[0].set_value(env).run()
+    found = {each.key.rpartition(".")[2] for each in (*app.toggle, *app.number_input)}
+    found &= {"initial_chance", "initial_std", "pixels", "normalise_observations", "normalise_images"}
+    assert found | {"upload" for _ in app.get("file_uploader")} == shown
+
+
 def test_the_learning_rate_reaches_from_useless_to_ruinous():
     options = labelled(sidebar("DQN").select_slider, "Learning rate").options
     assert (float(options[0]), float(options[-1])) == (1e-7, 10)

@@ -2,6 +2,7 @@
 
 import { button, element, icon, setAttribute, setText } from "../../common/dom.js";
 import { count, number } from "../../common/format.js";
+import { hasKeys } from "../explain/keys.js";
 import { Timeline } from "./timeline.js";
 import { UntilMenu } from "./until.js";
 
@@ -71,6 +72,7 @@ export class Transport {
     this.until.update(!this.episode.disabled);
     this.timeline.update();
     this.game.disabled = !usable;
+    this.game.hidden = Boolean(scene) && !hasKeys(scene.layout);
     this.node.classList.toggle("rl-crowded", !planning && scene?.operations.length > 0);
     setAttribute(this.game, "aria-pressed", Boolean(this.app.run.game));
     setAttribute(this.present, "aria-pressed", this.app.presenter.on);

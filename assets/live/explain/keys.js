@@ -19,6 +19,11 @@ const NAMES = {
 const ORDER = Object.keys(NAMES);
 const DIGITS = "1234567890";
 
+/** Whether a person can take every action: the keys reach two continuous parts, and listed actions have buttons too. */
+export function hasKeys({ controls, actions }) {
+  return controls ? controls.length <= 2 : actions?.length !== 0;
+}
+
 /** Each is { key, cap, name, action }, with no key once the digits have run out. The one on the space bar is also what happens while no key is held. */
 export function bindings(layout, { legal, dimensions }, position) {
   const listed = legal ? discrete(actionNames(layout, position), legal) : continuous(layout.controls, dimensions);
