@@ -10,7 +10,7 @@ from rlcore.live.runner import Runner
 from rlcore.plugins.baselines import BASELINES
 from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlcore.plugins.reloading import baseline_scripts, reload, training_scripts
-from rlui.live.layouts import binned_actions, layout
+from rlui.live.layouts import forget_layouts
 from rlui.server.visitors import in_classroom
 from rlui.text import plain, show_problem
 
@@ -54,8 +54,7 @@ def _reload(page: str, runner: Runner, scripts: list[Script], restarts: bool) ->
         reload(scripts)
     except (Exception, SystemExit) as error:  # in the user's code
         return explain(error)
-    layout.cache_clear()
-    binned_actions.cache_clear()
+    forget_layouts()
     if restarts and (session := runner.session):
         st.session_state[f"{page}.reloaded"] = session.scripts  # which it keeps until its new run is built
         st.session_state[f"{page}.autoplay"] = True

@@ -29,6 +29,12 @@ def layout(env: Source, grid: Grid | None) -> Layout:
     return mdp_layout(env) if isinstance(env, Mdp) else _layout(env, grid)
 
 
+def forget_layouts() -> None:
+    """They are cached by name, and a file that has been reloaded keeps its name."""
+    _layout.cache_clear()
+    binned_actions.cache_clear()
+
+
 @lru_cache(maxsize=32)
 def _layout(env: Source, grid: Grid | None) -> Layout:
     if grid:

@@ -31,6 +31,11 @@ def test_the_agent_plays_while_it_trains_and_the_numbers_are_pythons(visit):
     tab.view.get_by_label("Horizontal axis", exact=True).select_option(label="cart speed")
     wait_until(lambda: tab.view.locator(".rl-map canvas").evaluate(picture) != old_map)
 
+    held = tab.view.get_by_role("group", name="Other inputs")
+    expect(held).to_contain_text("held at a typical visited state")
+    held.get_by_label("Hold pole angle at").press("End")
+    expect(held.locator(".rl-by-hand")).to_contain_text("0.21")
+
 
 def test_the_source_tab_shows_the_whole_update_and_enlarges_to_fit_it(visit):
     tab = visit("/dqn").until("paused")

@@ -20,7 +20,7 @@ export class HeldInputs {
     this.rows = axes.map(({ name }, axis) => {
       const oninput = ({ target }) => this.app.send({ kind: "hold", axis, value: target.valueAsNumber });
       const slider = element("input", "", { type: "range", "aria-label": `Hold ${name} at`, oninput });
-      const value = element("output");
+      const value = element("span", "rl-held-value");
       return { slider, value, node: element("label", "", { title: name }, element("span", "", {}, name), slider, value) };
     });
     this.list.replaceChildren(...this.rows.map((row) => row.node));
