@@ -52,8 +52,8 @@ def normalise_observations(default: bool = False) -> Any:
 
 
 def shift_observations() -> Any:
-    help = "Subtract a first observation before rounding to float32, so that a large offset hides no small change."
-    return setting(False, "Shift observations", help, when={"normalise_observations": [True]})
+    help = "Before normalising, subtract a first observation, so that float32 keeps small changes to large numbers."
+    return setting(False, "Shift observations", help)
 
 
 def scale_rewards(default: bool = False) -> Any:

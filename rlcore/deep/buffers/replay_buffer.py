@@ -196,7 +196,7 @@ class ReplayBuffer:
         fields = {field: io.first_rows(name, self.arrays.steps[field], size) for field, name in _SAVED_NAMES.items()}
         actions = self.arrays.actions[:size].astype(np.int64 if interface.n_actions else np.float32)
         actions = io.first_rows("action", actions, size, interface.n_actions)
-        frames = self.frames[:rows, : self.frame_size].astype(dtype, copy=False)
+        frames: np.ndarray = self.frames[:rows, : self.frame_size].astype(dtype, copy=False)
         frames = io.first_rows("frames", frames, rows, interface.n_states)
         if io.restoring:
             in_order = np.roll(fields["number"], -written)

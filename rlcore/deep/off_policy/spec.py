@@ -19,7 +19,7 @@ from rlcore.deep.spec import (
 )
 
 
-def actor_rate_setting(default: float, search=(0.1, 0.3, 1.0)) -> Any:
+def actor_rate_setting(default: float, search: tuple[float, ...] = (0.1, 0.3, 1.0)) -> Any:
     help = "The actor's learning rate, as a multiple of the critic's. Too high exploits its errors; too low lags."
     return setting(default, "Actor's learning rate factor", help, live=True, gt=0, le=100)
 
