@@ -11,6 +11,7 @@ from rlcore.envs.entry import Entry
 CONTINUOUS = "with continuous actions"
 ATARI = "an Atari game"
 NUMBERED = "with numbered states"
+NOT_BUILT_IN = "neither built in nor made from one that is"
 ANY = "any environment"
 
 VARIANT = "a variant of "  # before a Gymnasium id, for what a user's function has made from it
@@ -36,6 +37,7 @@ def preset_values(layers: Sequence[PresetLayer], environment: object) -> Values:
     """Each table gives its most specific row, and later layers override earlier ones."""
     name, entry = preset_source(environment)
     kinds = {CONTINUOUS: entry.continuous, ATARI: is_atari(name), NUMBERED: entry.kind in ("table", "numbered")}
+    kinds[NOT_BUILT_IN] = (entry is _UNKNOWN or entry.is_users) and not (kinds[ATARI] or kinds[NUMBERED])
     keys = [name, *(key for key, applies in kinds.items() if applies), ANY]
     values: Values = {}
     for layer in layers:

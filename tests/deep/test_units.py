@@ -98,7 +98,7 @@ def test_shifted_observations_are_shown_saved_and_exported_as_the_environment_ga
         assert shown[2] == 1.7e9 + 3
     learner.interface.origin[:] += 1  # as if the first observation were not repeatable
     assert np.array_equal(through_a_file(run, tmp_path / "run").learners[0].interface.origin, learner.interface.origin)
-    exported = rlcore.train("dqn", env, steps=200, learning_starts=20)
+    exported = rlcore.train("dqn", env, steps=2000, learning_starts=20)
     exported.export(tmp_path / "policy.onnx")
     states = np.array([env().reset(seed=seed)[0] for seed in range(20)])
     (actions,) = ReferenceEvaluator(str(tmp_path / "policy.onnx")).run(None, {"observation": states})

@@ -20,7 +20,7 @@ from rlcore.deep.spec import (
     soft_update,
     train_every,
 )
-from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
+from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NOT_BUILT_IN, NUMBERED
 
 _EXTENSIONS = ("double", "dueling", "prioritized", "noisy", "categorical")
 _REPLAYS: dict[str, list[Any]] = {"replay": [True]}
@@ -252,6 +252,14 @@ PRESETS: Presets = {
         "fit_range": False, "device": "auto", "threads": None,
     },
 }  # fmt: skip
+# Tuned on `benchmarks/suite`. Two layers or longer repeats fail more often to balance a pole, and a higher learning
+# rate overestimates values where the only reward is for a goal.
+GENERAL_DEFAULTS: Presets = {
+    NOT_BUILT_IN: {
+        "steps": 100_000, "hidden": (256,), "train_every": 8, "batch_size": 128, "buffer_size": 30_000,
+        "decay_share": 0.2, "random_hold": 3,
+    },
+}  # fmt: skip
 
 dqn_variant = partial(
     Algorithm,
@@ -261,7 +269,7 @@ dqn_variant = partial(
     explainer="rlcore.algorithms.dqn.explain:DQNExplainer",
     trained_by=SEED_SET,
     memory=estimator("rlcore.algorithms.dqn.memory:needs"),
-    presets=(PRESETS,),
+    presets=(PRESETS, GENERAL_DEFAULTS),
     learns_from="off-policy",
     actions="discrete",
 )

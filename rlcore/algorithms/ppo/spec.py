@@ -4,7 +4,7 @@ from rlcore.core.algorithm import Card
 from rlcore.core.settings import Presets, setting
 from rlcore.deep.on_policy.presets import CLIFFS, DEFAULT, EPOCH_PRESETS, GRADIENT_PRESETS, LANDERS
 from rlcore.deep.on_policy.spec import Epochs, critic_factor, policy_method
-from rlcore.envs.presets import ATARI, NUMBERED
+from rlcore.envs.presets import ATARI, NOT_BUILT_IN, NUMBERED
 
 
 class PPO(Epochs):
@@ -52,6 +52,13 @@ PRESETS: Presets = {
     },
     "LunarLander-v3": {"entropy_bonus": 0.01, "critic_rate_factor": 1},
 }
+# Tuned on `benchmarks/suite`.
+GENERAL_DEFAULTS: Presets = {
+    NOT_BUILT_IN: {
+        "steps": 150_000, "rollout_steps": 128, "lam": 0.9, "learning_rate": 3e-3, "entropy_bonus": 0.01,
+        "max_gradient_norm": 0.5,
+    },
+}  # fmt: skip
 CLIP_PRESETS: Presets = {
     LANDERS: {"steps": 450_000},  # at 300,000 it is still improving
     # On small batches it converges before it has learned every column.
@@ -71,7 +78,7 @@ PPO_SPEC = policy_method(
     settings=PPO,
     learner="rlcore.algorithms.ppo.ppo:PPOLearner",
     explainer="rlcore.algorithms.ppo.explain:PPOExplainer",
-    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, CLIP_PRESETS),
+    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, GENERAL_DEFAULTS, CLIP_PRESETS),
     tuned_by_default=True,
     card=Card(
         update=r"L = -\min\big(\rho\,\hat A,\; \text{clip}(\rho, 1-\epsilon, 1+\epsilon)\,\hat A\big) \qquad \rho = "
@@ -88,7 +95,7 @@ PPO_KL_SPEC = policy_method(
     settings=PenalisedPPO,
     learner="rlcore.algorithms.ppo.ppo_kl:PenalisedPPOLearner",
     explainer="rlcore.algorithms.ppo.explain:PenalisedPPOExplainer",
-    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, PENALTY_PRESETS),
+    presets=(GRADIENT_PRESETS, EPOCH_PRESETS, PRESETS, GENERAL_DEFAULTS, PENALTY_PRESETS),
     card=Card(
         update=r"L = -\rho\,\hat A + \beta\,\mathrm{KL}(\pi_\text{old} \,\|\, \pi_\theta)",
         fails="β adapts only after an update, so one that goes too far is not undone.",
