@@ -309,3 +309,5 @@ def test_fractions_are_not_cast_to_zeros(space):
 
     with pytest.raises(ValueError, match=r"0\.5 would become 0 as"):
         rlcore.train("dqn", make, steps=10)
+    with pytest.raises(ValueError, match=r"0\.5 would become 0 as"):  # as when it is given to a trained agent
+        encoder_for(open_environment(lambda: Strict(space))).encode(fractions(None))

@@ -25,16 +25,17 @@ export function hasKeys({ controls, actions }) {
 }
 
 /** Each is { key, cap, name, action }, with no key once the digits have run out. The one on the space bar is also what happens while no key is held. */
-export function bindings(layout, { legal, dimensions }, position) {
-  const listed = legal ? discrete(actionNames(layout, position), legal) : continuous(layout.controls, dimensions);
+export function bindings(layout, { legal, masked, dimensions }, position) {
+  const listed = legal ? discrete(actionNames(layout, position), legal, masked) : continuous(layout.controls, dimensions);
   return listed.map((each) => ({ ...each, cap: CAPS[each.key] ?? each.key?.toUpperCase() }));
 }
 
-function discrete(names, legal) {
+/** Under action masks, an action keeps its digit from step to step if there are enough digits. */
+function discrete(names, legal, masked) {
   const free = new Set(ORDER);
   const keyed = legal.map((action, index) => {
     const name = names[action];
-    const key = [...free].find((each) => NAMES[each].includes(name)) ?? DIGITS[index];
+    const key = [...free].find((each) => NAMES[each].includes(name)) ?? DIGITS[masked && names.length <= DIGITS.length ? action : index];
     free.delete(key);
     return { action, name, key };
   });

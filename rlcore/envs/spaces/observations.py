@@ -9,6 +9,8 @@ from zlib import crc32
 import numpy as np
 from gymnasium import Space, spaces
 
+from rlcore.envs.spaces.casting import cast_exactly
+
 TEXT_FEATURES = 128
 
 Keys = tuple[Any, ...]  # the path to one part of a nested observation
@@ -41,8 +43,13 @@ def flattened(space: Space[Any]) -> tuple[spaces.Box, Callable[[Any], Any]] | No
     flat: Any = spaces.flatten_space(
         spaces.Tuple(spaces.MultiBinary(TEXT_FEATURES) if is_text(part) else part for _, part in parts)
     )
-    readers = [(keys, _text_features if is_text(part) else partial(spaces.flatten, part)) for keys, part in parts]
+    readers = [(keys, _text_features if is_text(part) else partial(_flat_part, part)) for keys, part in parts]
     return flat, lambda observation: np.concatenate([read(part_of(observation, keys)) for keys, read in readers])
+
+
+def _flat_part(space: Space[Any], part: Any) -> Any:
+    is_array = isinstance(space, spaces.Box | spaces.MultiBinary)
+    return cast_exactly(part, space.dtype).ravel() if is_array else spaces.flatten(space, part)
 
 
 def entry_names(space: Space[Any]) -> list[str]:

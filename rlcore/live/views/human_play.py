@@ -49,6 +49,7 @@ class HumanPlay(ABC):
             "teaches": self.teaches,
             "real_time": self.environment.table is None and not self.environment.has_masks,
             "legal": None if continuous else self._legal(),
+            "masked": self.environment.has_masks,
             "dimensions": self._actions.size if continuous else None,
             "moves": self._moves,
             "total": self._total,
