@@ -76,7 +76,7 @@ function paintBoth(gfx, [values, policy], size, centre, { layout, view, scale, u
 
   const wrong = ui.layers.has("mistakes") && view.wrong?.[ui.reference];
   const most = ui.layers.has("visits") && view.visits && Math.log1p(view.visits.reduce((a, b) => Math.max(a, b), 1));
-  const inEachCell = size[1] >= 9 && actions.every((name) => gfx.measure(name, { size: 9 }) <= size[0]);
+  const inEachCell = size[1] >= 13 && actions.every((name) => gfx.measure(name, { size: 11 }) <= size[0]);
   cells.forEach((state, cell) => {
     if (state < 0 || !view.known[state]) return;
     const [value, action] = [centre(values, cell), centre(policy, cell)];

@@ -9,8 +9,8 @@ export function paintPlots(gfx, width, height, scene) {
   const { layout, view, motion, colour, hover, now } = scene;
   const { order } = layout;
   const left = layout.actionNumbers || width < 300 ? 54 : 78;
-  const room = height - 8 - 20 - 32;
-  const values = { x: left, y: 8, width: width - left - 8, height: room * 0.45 };
+  const room = height - 16 - 20 - 32;
+  const values = { x: left, y: 16, width: width - left - 8, height: room * 0.45 };
   const policy = { ...values, y: values.y + values.height + 20, height: room * 0.55 };
   const xOf = (index) => left + ((index + 0.5) / order.length) * values.width;
   if (room < 20 || values.width < 20) return { under: () => null, place: () => null, spots: () => [] };
@@ -86,7 +86,7 @@ function paintValues(gfx, box, { layout, view, exact, colour, ui }) {
   curve(right, theme.muted, 1, [3, 3]);
   curve(own, colour, shared ? 1.2 : 2);
   const key = [exact && "dashed: exact", shared && "mean and range"].filter(Boolean).join(" · ");
-  if (box.height > 50) gfx.text(key, box.x + 6, box.y + 5, { size: 11, align: "left", halo: theme.paper });
+  if (box.height > 50) gfx.text(key, box.x + 6, box.y - 9, { size: 11, align: "left", halo: theme.paper });
 }
 
 /** Actions go upwards. Where several states or actions share a pixel, it shows one's value, and is marked by the share that is chosen. */
