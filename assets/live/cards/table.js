@@ -9,7 +9,8 @@ const ROWS_IN_SIGHT = 48;
 const MOST_COLUMNS = 30; // of actions. With more, one column names the best
 
 function bestNames({ actions }, view, state) {
-  const weights = (view.best ?? view.policy).subarray(state * actions.length, (state + 1) * actions.length);
+  const [best, policy] = [view.best, view.policy].map((each) => each?.subarray(state * actions.length, (state + 1) * actions.length));
+  const weights = best?.includes(1) || !view.known[state] ? (best ?? policy) : policy; // none is best where all tie, or there is only one
   const most = Math.max(...weights);
   return actions.filter((_, action) => most && weights[action] === most).join(", ") || "–";
 }

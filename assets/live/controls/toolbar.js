@@ -24,7 +24,7 @@ const LAYERS = {
   replay: ["Replay buffer", "On the map: dots for stored transitions, larger for a higher priority, and rings for the latest batch", (run) => run.map && anyArm("replay")(run)],
   probabilities: ["Probabilities", "An arrow for every action, sized by its probability under the behaviour policy", (run) => onGrid(run) && anyArm("q")(run)],
   path: ["Path", "The path of the greedy policy, once it reaches a terminal state", (run) => onGrid(run) && anyArm("path")(run)],
-  numbers: ["Numbers", "The values, where cells are large enough", anyArm("v")],
+  numbers: ["Numbers", "The values, where cells are large enough", (run) => anyArm("v")(run) && run.scene.layout.kind !== "plots"],
   visits: ["Visits", "A larger disc for a more visited state", (run) => inCells(run) && anyArm("visits")(run)],
   traces: ["Traces", "Eligibility traces: the states and actions that the next TD error will update", (run) => inCells(run) && anyArm("traces")(run)],
   mistakes: ["Mistakes", "A red corner where the greedy action is not optimal", (run) => inCells(run) && run.views.arms.some((view) => view.wrong?.exact)],

@@ -44,7 +44,7 @@ export function paintHeatmaps(gfx, width, height, scene) {
   const boxes = arrange(width, height, columns, rows);
   const size = [boxes[0].width / columns, boxes[0].height / rows];
   const centre = (box, cell) => ({ x: box.x + ((cell % columns) + 0.5) * size[0], y: box.y + (Math.floor(cell / columns) + 0.5) * size[1], size: Math.min(...size) });
-  paintOnce(gfx, width, height, view, choicesOf(scene), (still) => paintBoth(still, boxes, size, centre, scene));
+  paintOnce(gfx, width, height, view, choicesOf(scene, true), (still) => paintBoth(still, boxes, size, centre, scene));
 
   motion?.at(now);
   for (const [state, ink] of [[motion?.position, colour], [hover?.state, gfx.theme.text]]) {

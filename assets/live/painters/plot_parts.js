@@ -44,5 +44,5 @@ export function paintOnce(gfx, width, height, view, key, paint) {
   context.drawImage(kept.canvas, 0, 0, width, height);
 }
 
-/** What decides a picture besides its view. */
-export const choicesOf = ({ ui, scale, colour }) => `${ui.colouring} ${[...ui.layers]} ${ui.reference} ${scale.stops} ${colour}`;
+/** What decides a picture besides its view. The scale moves with every frame, so it counts only where it is `scaled`. */
+export const choicesOf = ({ ui, scale, colour }, scaled) => `${ui.colouring} ${[...ui.layers]} ${ui.reference} ${scaled && scale.stops} ${colour}`;

@@ -15,7 +15,7 @@ export function paintPlots(gfx, width, height, scene) {
   const xOf = (index) => left + ((index + 0.5) / order.length) * values.width;
   if (room < 20 || values.width < 20) return { under: () => null, place: () => null, spots: () => [] };
 
-  paintOnce(gfx, width, height, view, choicesOf(scene), (still) => {
+  paintOnce(gfx, width, height, view, choicesOf(scene, scene.ui.colouring === "q"), (still) => {
     paintValues(still, values, scene);
     paintPolicy(still, policy, scene);
     const room = policy.width / (layout.stateNumbers ? 56 : 16 + still.measure(layout.labels[order.at(-1)], { size: 11 }) * 1.3);
@@ -27,14 +27,14 @@ export function paintPlots(gfx, width, height, scene) {
   const bottom = policy.y + policy.height;
   const [hovered, agent] = [hover?.state, motion?.position].map((state) => order.indexOf(state));
   if (hovered >= 0) gfx.faded(0.55, () => gfx.line([[xOf(hovered), values.y], [xOf(hovered), bottom]], gfx.theme.text));
-  if (agent >= 0) gfx.disc(xOf(agent), policy.y - 6, 5, colour, "#ffffff", 1.5);
+  if (agent >= 0) gfx.disc(xOf(agent), bottom, 5, colour, "#ffffff", 1.5);
 
-  const place = (state) => (order.includes(state) ? { x: xOf(order.indexOf(state)), y: policy.y - 6, size: 9 } : null);
+  const place = (state) => (order.includes(state) ? { x: xOf(order.indexOf(state)), y: bottom, size: 9 } : null);
   const under = (x) => {
     const state = order[Math.floor(((x - left) / values.width) * order.length)];
     return state === undefined ? null : { state };
   };
-  return { under, place, spots: () => order.map((_, index) => ({ x: xOf(index), y: policy.y - 6 })) };
+  return { under, place, spots: () => order.map((_, index) => ({ x: xOf(index), y: bottom })) };
 }
 
 /** For each of so many columns, the lowest, mean and highest value of its states. Null where none is known. */
@@ -43,8 +43,12 @@ function columnsOf({ v, known }, order, count) {
   order.forEach((state, index) => {
     const [at, value] = [Math.floor((index * count) / order.length), v[state]];
     if (!known[state] || !Number.isFinite(value)) return;
-    const { low, high, sum, size } = columns[at] ?? { low: value, high: value, sum: 0, size: 0 };
-    columns[at] = { low: Math.min(low, value), high: Math.max(high, value), sum: sum + value, size: size + 1 };
+    columns[at] ??= { low: value, high: value, sum: 0, size: 0 };
+    const column = columns[at];
+    column.low = Math.min(column.low, value);
+    column.high = Math.max(column.high, value);
+    column.sum += value;
+    column.size++;
   });
   return columns;
 }
@@ -82,7 +86,12 @@ function paintValues(gfx, box, { layout, view, exact, colour, ui }) {
     });
   };
   const shared = count < layout.order.length;
-  if (shared) gfx.faded(0.25, () => own.forEach((each, index) => void (each && gfx.line([point(index, each.low), point(index, each.high)], colour))));
+  if (shared) {
+    gfx.context.fillStyle = colour;
+    gfx.faded(0.25, () => own.forEach((each, index) => {
+      if (each) gfx.context.fillRect(box.x + index, point(index, each.high)[1], 1, ((each.high - each.low) / (high - low)) * box.height);
+    }));
+  }
   curve(right, theme.muted, 1, [3, 3]);
   curve(own, colour, shared ? 1.2 : 2);
   const key = [exact && "dashed: exact", shared && "mean and range"].filter(Boolean).join(" · ");
@@ -128,13 +137,12 @@ function paintPolicy(gfx, box, { layout, view, scale, ui, colour }) {
     const sums = weigh(weights);
     const most = sums.reduce((a, b) => Math.max(a, b), 0);
     const crowded = columns < order.length || sums.filter(Boolean).length > 6 * columns;
+    if (crowded) return paintShares(gfx, box, columns, rows, sums.map((sum) => opacity * Math.sqrt(sum / most)), ring || ink);
     sums.forEach((sum, cell) => {
       if (sum < 0.02 * most || !sum) return;
       const [x, y] = corner(cell);
-      const tall = Math.min(Math.max(cellHeight * 0.4, 2), 8);
       gfx.context.globalAlpha = opacity * Math.sqrt(sum / most);
-      if (crowded) Object.assign(gfx.context, { fillStyle: ink }).fillRect(x, y + (cellHeight - tall) / 2, cellWidth, tall);
-      else gfx.disc(x + cellWidth / 2, y + cellHeight / 2, radius, ink, ring, 0.8);
+      gfx.disc(x + cellWidth / 2, y + cellHeight / 2, radius, ink, ring, 0.8);
     });
     gfx.context.globalAlpha = 1;
   };
@@ -144,11 +152,25 @@ function paintPolicy(gfx, box, { layout, view, scale, ui, colour }) {
     if (hasBars) paintLowest(gfx, box, order, n, view, colour);
     if (view.tied) mark(view.tied, coloured ? "#ffffff" : colour, coloured ? 0.75 : 0.4);
     mark(chosen, coloured || colour !== theme.muted ? colour : theme.text, 1, coloured && "#ffffff");
-    const key = view.best ? ["dots: greedy", view.tied && "pale: as good", hasBars && view.tied && "bars: the lowest"] : ["dots: probability"];
+    const key = view.best ? ["dots: greedy", view.tied && "pale: as good", hasBars && "bars: the lowest"] : ["dots: probability"];
     if (box.height > 70) gfx.text(key.filter(Boolean).join(" · "), box.x + 6, box.y - 9, { size: 11, align: "left", halo: theme.paper, fit: box.width - 8 });
   }
   const wrong = ui.layers.has("mistakes") && view.wrong?.[ui.reference];
-  if (wrong) order.forEach((state, index) => void (wrong[state] && gfx.box(box.x + (index / order.length) * box.width, box.y + box.height - 1, box.width / order.length, 4, theme.danger)));
+  if (!wrong) return;
+  const shares = columnsOf({ v: wrong, known: view.known }, order, columns).map((each) => (each?.sum ? 0.3 + (0.7 * each.sum) / each.size : 0));
+  paintShares(gfx, { ...box, y: box.y + box.height - 3, height: 9 }, columns, 1, shares, theme.danger);
+}
+
+/** A stripe through the middle of each cell, as opaque as its share. It is one image, which is far quicker than a shape for each. */
+function paintShares(gfx, { x, y, width, height }, columns, rows, shares, ink) {
+  const thirds = height / rows >= 4 ? 3 : 1;
+  const image = new ImageData(columns, rows * thirds);
+  const [words, colour] = [new DataView(image.data.buffer), parseInt(ink.slice(1), 16) * 256];
+  shares.forEach((share, cell) => {
+    const row = Math.floor(cell / columns) * thirds + (thirds >> 1);
+    if (share) words.setUint32(4 * (row * columns + (cell % columns)), colour + Math.round(255 * share));
+  });
+  gfx.image(image, x, y, width, height);
 }
 
 /** A bar up to the lowest of each state's best actions. */
