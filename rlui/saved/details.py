@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from rlcore.analysis.figures import ARM_COLOURS
+from rlcore.analysis.figures import ARM_COLOURS, Chart, interactive
 from rlcore.analysis.returns import Figure
 from rlcore.core.experiment import Experiment
-from rlcore.exports import plot
 from rlcore.exports.files import safe_name
+from rlcore.exports.run_set import RunSet
 from rlcore.live.reopening import preview, reopener
 from rlcore.storage import saved_run, store
 from rlcore.storage.about import About, Label
@@ -168,8 +168,8 @@ def _file_actions(entry: Entry) -> None:
 def _results(columns: Columns) -> None:
     try:
         with PREVIEWS.turn(visitor()):
-            figure = plot(_runs(columns))
-        figure.update_layout(_IN_EITHER_THEME, showlegend=len(columns) > 1)
+            chart = _chart(tuple(_runs(columns).items()))
+        figure = interactive(chart).update_layout(_IN_EITHER_THEME, showlegend=len(columns) + len(chart.levels) > 1)
         st.plotly_chart(figure, config={"displayModeBar": False}, key="runs.figure", alt=curves_in_words(columns))
     except ValueError as error:
         st.info(plain(str(error)))
@@ -227,6 +227,12 @@ def _columns(entries: list[Entry]) -> Columns:
 
 def _runs(columns: Columns) -> dict[str, RunResults]:
     return {name: run for name, (run, _) in columns.items()}
+
+
+@lru_cache(maxsize=4)
+def _chart(runs: tuple[tuple[str, RunResults], ...]) -> Chart:
+    """Its baselines would otherwise play their episodes again at every click."""
+    return RunSet.of(dict(runs)).chart("returns")
 
 
 @lru_cache(maxsize=8)
