@@ -259,7 +259,7 @@ class Session:
         self._adopt(run, rewind)
         scripts_before, self.scripts = self.scripts, training_scripts(experiment)
         is_reloaded = {each.path for each in set(scripts_before) - set(self.scripts)} & {x.path for x in self.scripts}
-        curves = [arm | {"reloaded": bool(is_reloaded)} for arm in previous.curves()]
+        curves: list[Part] = [arm | {"reloaded": bool(is_reloaded)} for arm in previous.curves()]
         if not same_environment:
             self.returns, self._unpainted = [], edits.unpainted_map(experiment)
         if not same_environment or previous.scene["unit"] != run.scene["unit"]:

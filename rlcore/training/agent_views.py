@@ -32,7 +32,9 @@ class AgentViews:
         self.plays_alone = not any("v" in look for look in looks)  # no arm shows its own training
         quantities = run.environment.quantities
         self.state_axes = StateAxes(quantities) if any(self._clip_recorders) and quantities else None
-        self._policy_map = self.state_axes and PolicyMap(run.environment, self.state_axes, run.current.seeds[0])
+        self._policy_map = (
+            PolicyMap(run.environment, self.state_axes, run.current.seeds[0]) if self.state_axes else None
+        )
         self._visited_at = -inf
         self.clips: list[dict[str, Any] | None] = [None] * len(run.learners)
         self.map: dict[str, Any] | None = None

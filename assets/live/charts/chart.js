@@ -128,7 +128,7 @@ export class Chart {
         gfx.faded(old ? 0.45 : 1, () => gfx.line(row(1), colour, old ? 1.3 : 1.9, dash));
       }
     });
-    this.drawLevels(gfx, py, [left, top, right, floor]);
+    this.drawLevels(gfx, py, [left, right, floor]);
     looping.forEach(({ x, loops, colour }, row) => {
       context.fillStyle = colour;
       loops.forEach((missing, index) => {
@@ -164,7 +164,7 @@ export class Chart {
   }
 
   /** Each baseline's line, with its label beside it. One that has no line on the chart is only named, at the bottom. */
-  drawLevels(gfx, py, [left, top, right, floor]) {
+  drawLevels(gfx, py, [left, right, floor]) {
     const { theme } = gfx;
     const placed = this.content.levels.map(({ label, level }) => {
       const y = level === null ? Infinity : py(level);

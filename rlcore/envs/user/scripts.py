@@ -49,10 +49,11 @@ class Script:
     @property
     def edited_files(self) -> dict[Path, int]:
         """Those that have been saved since it was read, and when. One that is missing may be half way through that."""
-        edited = {}
+        edited: dict[Path, int] = {}
         for path, time in self.saved:
             with suppress(OSError):
-                edited |= {} if (now := path.stat().st_mtime_ns) == time else {path: now}
+                if (now := path.stat().st_mtime_ns) != time:
+                    edited[path] = now
         return edited
 
     @property
