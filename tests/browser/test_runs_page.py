@@ -55,4 +55,5 @@ def test_upload_continue_save_overlay_download_and_delete(visit, empty_store, tm
         assert len(store.entries()) == 3
         press("Yes, delete")
         wait_until(lambda: {entry.title for entry in store.entries()} == {NAME, "broken.rlrun"})
+        tab.close()  # before its server stops, or it would log the lost connection
         assert "Traceback" not in server.log.read_text()
