@@ -15,7 +15,7 @@ def main() -> None:
         st.Page("pages/policy_gradient.py", title="Policy gradient", url_path="policy-gradient"),
         st.Page("pages/continuous.py", title="Continuous control", url_path="continuous"),
         st.Page("pages/compare.py", title="Compare", url_path="compare"),
-        st.Page("pages/sweeps.py", title="Sweeps", url_path="sweeps"),
+        st.Page("pages/sweeps.py", title="Tuning", url_path="sweeps"),
         st.Page("pages/lessons.py", title="Lessons", url_path="lessons"),
         st.Page("pages/runs.py", title="Runs", url_path="runs"),
     ]

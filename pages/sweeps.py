@@ -1,19 +1,21 @@
-"""Hyperparameter sweeps: one experiment at many values of one or two hyperparameters."""
+"""Tuning: a sweep over one or two hyperparameters, or an automatic search for the best algorithm and settings."""
 
 import streamlit as st
 
-from rlui.forms.sidebar import compare_sidebar
-from rlui.sweeps.form import PAGE, sweep_form
-from rlui.sweeps.view import configure, return_to_latest_sweep, sweep_view
-from rlui.text import show_problem
+from rlui.sweeps.tuning import tuning_page
+from rlui.sweeps.view import sweep_page
 
-return_to_latest_sweep()
-base, applied = compare_sidebar(PAGE), False
-with st.container(key="sweep-head"):
-    try:
-        if base:
-            configure(sweep_form(base))
-            applied = True
-    except ValueError as error:
-        show_problem(f"Not applied. {error}")
-sweep_view(current=applied)
+MODES = {"Sweep": sweep_page, "Automatic": tuning_page}
+
+mode = st.sidebar.segmented_control(
+    "Kind of tuning",
+    list(MODES),
+    default="Sweep",
+    required=True,
+    key="mode",
+    label_visibility="collapsed",
+    width="stretch",
+    bind="query-params",
+    persist_state="session",
+)
+MODES[mode]()

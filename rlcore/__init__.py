@@ -19,6 +19,7 @@ from rlcore.envs.table import TableEnv
 if TYPE_CHECKING:
     from rlcore.analysis.exact import Solution, solve
     from rlcore.api.train import Run, baseline, load, resume, run, save, train
+    from rlcore.api.tune import TunedRun, tune
     from rlcore.exports import compare, export, plot
     from rlcore.plugins.baselines import add_baseline
     from rlcore.plugins.catalogue import add_algorithm, add_environment
@@ -30,6 +31,7 @@ _LATE = {
     "rlcore.plugins.baselines": ("add_baseline",),
     "rlcore.plugins.catalogue": ("add_algorithm", "add_environment"),
     "rlcore.exports": ("compare", "export", "plot"),
+    "rlcore.api.tune": ("TunedRun", "tune"),
     "rlcore.sweeps.running": ("sweep",),
     "rlcore.api.train": ("Run", "baseline", "load", "resume", "run", "save", "train"),
 }
@@ -40,6 +42,7 @@ __all__ = [
     "Run",
     "Solution",
     "TrainingError",
+    "TunedRun",
     "add_algorithm",
     "add_baseline",
     "add_environment",
@@ -58,6 +61,7 @@ __all__ = [
     "solve",
     "sweep",
     "train",
+    "tune",
 ]
 
 

@@ -3,8 +3,6 @@
 import { Surface } from "../common/dom.js";
 import { Graphics } from "../common/graphics.js";
 import { ARROWS, least, nearestTowards } from "../common/nearest.js";
-import { drawCurves } from "./curves.js";
-import { drawHeatmaps } from "./heatmaps.js";
 
 const REACH = 28; // pixels between the pointer and a point that it can choose
 
@@ -75,6 +73,6 @@ export class Plot {
     const context = outline && this.surface.begin();
     if (!context) return;
     const gfx = new Graphics(context, this.app.theme);
-    this.marks = (outline.kind === "curves" ? drawCurves : drawHeatmaps)(gfx, this, outline, scores);
+    this.marks = this.app.drawPlot(gfx, this, outline, scores);
   }
 }

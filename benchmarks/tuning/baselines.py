@@ -52,18 +52,19 @@ def search(task: Task, seed: int, seconds: float) -> Found:
     torch.set_num_threads(1)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     (sample := task.make()).reset(seed=0)
-    masked, is_dict = mask_of(sample.unwrapped) is not None, isinstance(sample.observation_space, gym.spaces.Dict)
+    masked = mask_of(sample.unwrapped) is not None
     began, models = time.process_time(), {}
 
     def make() -> gym.Env:
-        return ActionMasker(task.make(), lambda env: mask_of(env.unwrapped)) if masked else task.make()
+        env = gym.wrappers.FlattenObservation(task.make())
+        return ActionMasker(env, lambda env: mask_of(env.unwrapped)) if masked else env
 
     def objective(trial: optuna.Trial) -> float:
         settings = _suggested(trial)
         env = VecNormalize(make_vec_env(make, N_ENVS), gamma=settings["gamma"])
         judge = VecNormalize(make_vec_env(make, N_ENVS), training=False, norm_reward=False)
-        learner, policy = MaskablePPO if masked else PPO, "MultiInputPolicy" if is_dict else "MlpPolicy"
-        model = learner(policy, env, seed=1000 * (seed + 1) + 10 * trial.number, device="cpu", **settings)
+        learner = MaskablePPO if masked else PPO
+        model = learner("MlpPolicy", env, seed=1000 * (seed + 1) + 10 * trial.number, device="cpu", **settings)
         models[trial.number] = model, env
         for evaluation in range(EVALUATIONS):
             model.learn(STEPS // EVALUATIONS, reset_num_timesteps=False)
@@ -83,12 +84,11 @@ def search(task: Task, seed: int, seconds: float) -> Found:
     )
     study.enqueue_trial(DEFAULTS)
     while time.process_time() - began < seconds:
-        study.optimize(objective, n_trials=1, catch=ValueError)
+        study.optimize(objective, n_trials=1)
     model, env = models[study.best_trial.number]
 
     def policy(envs: list[Any], observations: list[Any]) -> Any:
-        keys = observations[0] if is_dict else ()
-        batch = {key: np.array([obs[key] for obs in observations]) for key in keys} or np.array(observations)
+        batch = np.array([gym.spaces.flatten(sample.observation_space, obs) for obs in observations])
         masks = {"action_masks": np.array([mask_of(each) for each in envs])} if masked else {}
         return model.predict(env.normalize_obs(batch), deterministic=True, **masks)[0]
 

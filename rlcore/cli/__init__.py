@@ -20,6 +20,7 @@ _COMMANDS = {
     "train": ("train:add_train", "train an algorithm in an environment"),
     "run": ("train:add_run", "train every algorithm in an experiment file"),
     "sweep": ("sweep:add_sweep", "score algorithms at many values of one or two hyperparameters"),
+    "tune": ("tune:add_tune", "find a good algorithm and hyperparameters within a time limit"),
     "runs": ("saved:add_runs", "list the saved runs and checkpoints"),
     "continue": ("train:add_continue", "continue training a saved run, and save the result"),
     "delete": ("saved:add_delete", "delete saved runs"),

@@ -66,6 +66,10 @@ def with_implied(arguments: list[str], loaded: Loaded) -> list[str]:
     if any(word.lower().endswith(".toml") for word in rest):  # which names both itself
         return arguments
     known = {*ALGORITHMS, *loaded.algorithms}
+    if name == "tune":  # its algorithms are an option, which a later one overrides
+        is_named = {*ENVIRONMENTS, *gym.registry, *loaded.envs} & set(rest)
+        env = list(loaded.envs.values()) if len(loaded.envs) == 1 and not is_named else []
+        return [name, *env, f"--algorithms={','.join(loaded.algorithms.values())}", *rest]
     if name in _TAKE_ALGORITHM and len(loaded.algorithms) == 1 and not known & set(",".join(rest).split(",")):
         rest = [*loaded.algorithms.values(), *rest]
     if name in _TAKE_ENV and len(loaded.envs) == 1 and not {*ENVIRONMENTS, *gym.registry, *loaded.envs} & set(rest):

@@ -2,15 +2,14 @@
 
 import logging
 import socket
-from collections import deque
-from collections.abc import Generator, Sequence
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 from rlcore.envs.builtin.extras import needs_extra
 from rlcore.plugins.catalogue import registrations
-from rlcore.sweeps.jobs import Outcome, Plan, failure, run_job_elsewhere
+from rlcore.sweeps.jobs import Outcome, Task, failure, run_job_elsewhere
+from rlcore.sweeps.pool import WAIT_SECONDS, Pool
 
 _IN_FLIGHT = 2000  # enough to fill a large cluster, without describing every job of a huge sweep at once
 
@@ -32,30 +31,35 @@ def require_cluster(address: str) -> None:
         raise ValueError(f"Nothing answers at {address}: {error.strerror or error}. Is the cluster running?") from None
 
 
-def run_on_ray(
-    plan: Plan, numbers: Sequence[int], cores: int | None, address: str
-) -> Generator[tuple[int, Outcome], None, None]:
-    """As `run_here`. Every node needs this package installed."""
-    import ray
+class RayPool(Pool):
+    """Every node needs this package installed. With `queues`, it takes many more tasks than there are cores."""
 
-    connected = ray.is_initialized()  # a caller's own connection is used, and left open
-    if not connected:
-        ray.init(address, logging_level=logging.ERROR)
-    remote, waiting = ray.remote(num_cpus=1)(run_job_elsewhere), deque(numbers)
-    running: dict[Any, int] = {}
-    try:
-        while waiting or running:
-            while waiting and len(running) < (cores or _IN_FLIGHT):
-                number = waiting.popleft()
-                running[remote.remote(registrations(), plan.experiment(plan.jobs[number]), plan.sweep.score)] = number
-            (task,), _ = ray.wait(list(running))
-            try:
-                outcome = ray.get(task)
-            except ray.exceptions.RayError as error:
-                outcome = failure(error)
-            yield running.pop(task), outcome
-    finally:
-        for task in running:
-            ray.cancel(task, force=True)
-        if not connected:
-            ray.shutdown()
+    def __init__(self, address: str, cores: int | None, queues: bool) -> None:
+        import ray
+
+        self._ray, self._was_connected = ray, ray.is_initialized()  # a caller's own connection is used, and left open
+        if not self._was_connected:
+            ray.init(address, logging_level=logging.ERROR)
+        self.cores = cores or max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        self.capacity = _IN_FLIGHT if queues and not cores else self.cores
+        self._remote = ray.remote(num_cpus=1)(run_job_elsewhere)
+        self._running: dict[Any, Any] = {}
+
+    def submit(self, key: Any, task: Task) -> None:
+        self._running[self._remote.remote(registrations(), task)] = key
+
+    def finished(self) -> list[tuple[Any, Outcome]]:
+        done, _ = self._ray.wait(list(self._running), timeout=WAIT_SECONDS)
+        return [(self._running.pop(each), self._outcome(each)) for each in done]
+
+    def close(self) -> None:
+        for each in self._running:
+            self._ray.cancel(each, force=True)
+        if not self._was_connected:
+            self._ray.shutdown()
+
+    def _outcome(self, reference: Any) -> Outcome:
+        try:
+            return self._ray.get(reference)
+        except self._ray.exceptions.RayError as error:
+            return failure(error)

@@ -2,9 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +50,19 @@ class Stopped(BaseException):
     """Raised from a job's `turn` to abandon it."""
 
 
+@dataclass(frozen=True)
+class Host:
+    """How a job works where it runs. A page's jobs share the server with other runs."""
+
+    turn: Callable[[float], AbstractContextManager[object]] = nullcontext  # around each chunk; given the fraction done
+    chunk_seconds: float = _CHUNK_SECONDS
+    build: Callable[[Experiment], Lockstep] = Lockstep
+    clock: Callable[[], float] = perf_counter  # for a time limit
+
+
+Task = Callable[[Host], Outcome]  # a job's work, which cloudpickle can carry to another process
+
+
 class Plan:
     def __init__(self, sweep: Sweep, seeds_per_job: list[int] | None = None) -> None:
         """A journal gives each arm's `seeds_per_job`, so that its jobs keep their numbers."""
@@ -75,6 +90,11 @@ class Plan:
         base = self.sweep.base
         return base.but(arms=[self.arms[job.point][job.arm]], seeds=base.seeds[job.seeds])
 
+    def tasks(self, numbers: Iterable[int]) -> Callable[[], tuple[int, Task] | None]:
+        """A function that gives the next of these jobs, for `run_tasks`."""
+        tasks = ((number, partial(run_job, self.experiment(self.jobs[number]), self.sweep.score)) for number in numbers)
+        return partial(next, tasks, None)
+
 
 def own_sources(experiment: Experiment) -> list[str]:
     """The content of the user's files in an experiment, by which a journal tells that they have changed."""
@@ -86,19 +106,13 @@ def own_sources(experiment: Experiment) -> list[str]:
     return [Script.read(file[0]).source.hex() for file in map(split_reference, references) if file]
 
 
-def run_job(
-    experiment: Experiment,
-    score: str,
-    turn: Callable[[float], AbstractContextManager[object]] = nullcontext,
-    chunk_seconds: float = _CHUNK_SECONDS,
-    build: Callable[[Experiment], Lockstep] = Lockstep,
-) -> Outcome:
-    """Train and score. Each chunk of training happens inside a `turn`, which is given the fraction done."""
+def run_job(experiment: Experiment, score: str, host: Host) -> Outcome:
+    """Train and score."""
     try:
-        with closing(build(experiment)) as lockstep:
+        with closing(host.build(experiment)) as lockstep:
             while not lockstep.finished:
-                with turn(lockstep.progress):
-                    lockstep.advance_for(chunk_seconds)
+                with host.turn(lockstep.progress):
+                    lockstep.advance_for(host.chunk_seconds)
         return _scored(lockstep.learners[0], lockstep.environment, experiment, score)
     except Mistake as error:  # in a user's code, and worth another try
         return failure(error)
@@ -108,11 +122,11 @@ def run_job(
         return failure(error)
 
 
-def run_job_elsewhere(add_own_code: Callable[[], None], experiment: Experiment, score: str) -> Outcome:
+def run_job_elsewhere(add_own_code: Callable[[], None], task: Task) -> Outcome:
     """In another process, which knows a user's environments and algorithms only through `registrations()`."""
     os.environ["RLCORE_CORES"] = "1"  # the other cores have jobs of their own
     add_own_code()
-    return run_job(experiment, score)
+    return task(Host())
 
 
 def failure(error: BaseException) -> Outcome:

@@ -23,10 +23,10 @@ from rlcore.core.model import Model
 from rlcore.storage.documents import Document, to_document
 from rlcore.sweeps.earlier_journals import could_be_stated, earlier_digest, earlier_presets, earlier_splits
 from rlcore.sweeps.jobs import Outcome, Plan, own_sources
+from rlcore.sweeps.journal_file import MAX_BYTES, JournalFile
 from rlcore.sweeps.request import Request, restated, stated
 from rlcore.sweeps.sweep import Sweep
 
-MAX_BYTES = 200_000_000
 FORMAT = 3  # the lines of format 1 need no checksum
 _ENTRY: TypeAdapter[Any] = TypeAdapter(tuple[int, Outcome] | tuple[int, Outcome, str], config={"allow_inf_nan": False})
 _log = logging.getLogger(__name__)
@@ -76,26 +76,12 @@ def resumed_plan(path: Path, request: Request, sweep_of: Callable[[Experiment], 
 class Journal:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.earlier: dict[int, Outcome] = {}
-        new = _new_heading(plan)
-        try:
-            self._file = path.open("a+b")
-        except OSError as error:
-            raise ValueError(f"The journal {path} cannot be written: {error.strerror}. Name another file.") from None
-        size = self._file.tell()
-        self._file.seek(0)
-        first = self._file.readline(MAX_BYTES)
-        if new.startswith(first):  # it is empty, or its first line was cut short
-            self._write(new[len(first) :])
-            first = new
-        version = _format_if_it_describes(first, plan)
-        if not version or size > MAX_BYTES:
-            self.close()
-            whose = "belongs to another sweep" if first.startswith(b'{"rlcore sweep"') else "is not a journal"
-            reason = f"is over {MAX_BYTES // 10**6} MB" if size > MAX_BYTES else whose
-            raise ValueError(f"{path} {reason}, and was left as it is. Name another file for this sweep's journal.")
+        self._file = JournalFile(path, "sweep", _new_heading(plan), lambda line: _describes(line, plan))
+        first = self._file.heading
+        version = json.loads(first)["format"]
         self._identity = sha256(first.rstrip()).hexdigest() if version == FORMAT else earlier_digest(plan, 1)
         altered = set()
-        for line in self._file:
+        for line in self._file.lines():
             try:
                 number, outcome, *checksum = _ENTRY.validate_json(line)
             except ValidationError:
@@ -111,7 +97,7 @@ class Journal:
         """A job that failed is left out, so that it is tried again."""
         if outcome.scores:
             entry = number, outcome, self._checksum(number, outcome)
-            self._write(b"\n" + _ENTRY.dump_json(entry))  # on a new line, even after an incomplete one
+            self._file.append(_ENTRY.dump_json(entry))
 
     def close(self) -> None:
         self._file.close()
@@ -124,10 +110,6 @@ class Journal:
     def _recall(self, plan: Plan, number: int, outcome: Outcome) -> None:
         if 0 <= number < len(plan.jobs) and len(outcome.scores) == len(plan.sweep.base.seeds[plan.jobs[number].seeds]):
             self.earlier[number] = outcome
-
-    def _write(self, data: bytes) -> None:
-        self._file.write(data)
-        self._file.flush()
 
 
 def _digest(plan: Plan) -> str:
@@ -147,11 +129,8 @@ def _new_heading(plan: Plan) -> bytes:
     return json.dumps({"rlcore sweep": _digest(plan), "format": FORMAT, **described}).encode()
 
 
-def _format_if_it_describes(line: bytes, plan: Plan) -> int | None:
-    with suppress(ValueError):
-        if (heading := _Heading.model_validate_json(line)).describes(plan):
-            return heading.format
-    return None
+def _describes(line: bytes, plan: Plan) -> bool:
+    return _Heading.model_validate_json(line).describes(plan)
 
 
 def _report_earlier_presets(path: Path, base: Experiment, request: Request) -> None:

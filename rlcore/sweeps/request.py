@@ -12,7 +12,7 @@ from rlcore.envs.environment import EnvLike, identify
 from rlcore.envs.files.reading import read_past
 from rlcore.plugins.catalogue import name_of
 from rlcore.storage.documents import Document, from_document, to_document
-from rlcore.storage.sharing import MAX_BYTES, from_toml, parse_toml
+from rlcore.storage.sharing import MAX_BYTES, parse_toml, read_toml
 from rlcore.storage.typed_values import typed_keys
 
 DEFAULT_SEEDS = 8
@@ -46,8 +46,8 @@ class Request:
             self.unrevised = from_document(self._document, source)  # on today's presets, and with no overrides
             self._named = {*varied, *self._settings}  # as in `train`: a rate that is given alone stays constant
         elif env is None and isinstance(subject, str | PathLike) and Path(subject).suffix.lower() == ".toml":
-            data = read_past(Path(subject), MAX_BYTES)
-            self.unrevised, self._document = from_toml(data), typed_keys(parse_toml(data))
+            self.unrevised = read_toml(Path(subject))
+            self._document = typed_keys(parse_toml(read_past(Path(subject), MAX_BYTES)))
             self._named = set()
         else:
             raise ValueError("A sweep takes algorithms and an environment, such as sarsa and cliff, or one .toml file.")

@@ -8,18 +8,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import loky  # type: ignore[import-untyped]
 import pandas as pd
 
 from rlcore.core.experiment import Experiment
 from rlcore.envs.environment import EnvLike
-from rlcore.sweeps.cluster import require_cluster, run_on_ray
+from rlcore.sweeps.cluster import RayPool, require_cluster
 from rlcore.sweeps.jobs import Plan
 from rlcore.sweeps.journal import Journal, resumed_plan
+from rlcore.sweeps.pool import Pool, run_tasks
 from rlcore.sweeps.request import Request, Subject
 from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import Sweep
 from rlcore.sweeps.varying import varied_from
-from rlcore.sweeps.workers import run_here
+from rlcore.sweeps.workers import LocalPool
 
 MAX_CORES = 4096
 
@@ -80,20 +82,28 @@ def run_sweep(
     progress: Callable[[float], object] | None = None,
 ) -> Results:
     """Do every job that the journal does not hold already."""
-    if cores is not None and not (isinstance(cores, Integral) and 1 <= cores <= MAX_CORES):
-        raise ValueError(f"cores = {cores!r} is not allowed: give 1 to {MAX_CORES:,}, or leave it out to use them all.")
-    if ray is not None:
-        require_cluster(ray)
+    require_workers(cores, ray)
     results, report = Results(plan), progress or (lambda share: None)
     with ExitStack() as stack:
         kept = stack.enter_context(closing(Journal(journal, plan))) if journal else None
         for number, outcome in kept.earlier.items() if kept else ():
             results.add(number, outcome)
         report(results.progress)
-        work = run_on_ray(plan, results.pending, cores, ray) if ray else run_here(plan, results.pending, cores)
-        for number, outcome in stack.enter_context(closing(work)):
+        pending = results.pending
+        if ray:
+            pool: Pool = RayPool(ray, cores, queues=True)
+        else:
+            pool = LocalPool(min(cores or loky.cpu_count(), len(pending)), plan.releases_gil)
+        for number, outcome in run_tasks(stack.enter_context(closing(pool)), plan.tasks(pending)):
             if kept:
                 kept.add(number, outcome)
             results.add(number, outcome)
             report(results.progress)
     return results
+
+
+def require_workers(cores: int | None, ray: str | None) -> None:
+    if cores is not None and not (isinstance(cores, Integral) and 1 <= cores <= MAX_CORES):
+        raise ValueError(f"cores = {cores!r} is not allowed: give 1 to {MAX_CORES:,}, or leave it out to use them all.")
+    if ray is not None:
+        require_cluster(ray)

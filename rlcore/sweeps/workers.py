@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
@@ -12,42 +12,42 @@ from typing import Any
 
 import loky  # type: ignore[import-untyped]
 
-from rlcore.core.experiment import Experiment
 from rlcore.deep.distributed.process import die_with
 from rlcore.plugins.catalogue import registrations
-from rlcore.sweeps.jobs import Outcome, Plan, Stopped, failure, run_job, run_job_elsewhere
+from rlcore.sweeps.jobs import Host, Outcome, Stopped, Task, failure, run_job_elsewhere
+from rlcore.sweeps.pool import WAIT_SECONDS, Pool
 
 _IDLE_SECONDS = 20  # after which a worker ends, should its parent have died before giving it a job
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _DIED = "Its worker process died. It may have run out of memory, or the environment may have crashed."
 
 
-def run_here(plan: Plan, numbers: Sequence[int], cores: int | None) -> Generator[tuple[int, Outcome], None, None]:
-    """Each job's number and outcome, as it finishes. Closing the generator ends all work at once."""
-    kind = _Thread if plan.releases_gil else _Process
-    worker_pool = [kind() for _ in range(min(cores or loky.cpu_count(), len(numbers)))]
-    waiting, earlier_threads = deque(numbers), set(threading.enumerate())
-    running: dict[Future[Outcome], tuple[int, _Thread | _Process]] = {}
+class LocalPool(Pool):
+    def __init__(self, cores: int, releases_gil: bool) -> None:
+        kind = _Thread if releases_gil else _Process
+        self._workers = [kind() for _ in range(cores)]
+        self._free = deque(self._workers * kind.queued_jobs)
+        self.cores, self.capacity = cores, len(self._free)
+        self._running: dict[Future[Outcome], tuple[Any, _Thread | _Process]] = {}
+        self._earlier_threads = set(threading.enumerate())
 
-    def submit_next(worker: _Thread | _Process) -> None:
-        if waiting:
-            number = waiting.popleft()
-            running[worker.submit(plan.experiment(plan.jobs[number]), plan.sweep.score)] = number, worker
+    def submit(self, key: Any, task: Task) -> None:
+        worker = self._free.popleft()
+        self._running[worker.submit(task)] = key, worker
 
-    try:
-        for worker in worker_pool * kind.queued_jobs:
-            submit_next(worker)
-        while running:
-            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:  # lets Ctrl-C in on Windows
-                number, worker = running.pop(future)
-                outcome = worker.collect(future)
-                submit_next(worker)
-                yield number, outcome
-    finally:
-        for worker in worker_pool:
+    def finished(self) -> list[tuple[Any, Outcome]]:
+        outcomes = []
+        for future in wait(self._running, WAIT_SECONDS, FIRST_COMPLETED).done:
+            key, worker = self._running.pop(future)
+            outcomes.append((key, worker.collect(future)))
+            self._free.append(worker)
+        return outcomes
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.close()
         # loky does not wait for these. If Python exits while one frees its semaphores, it warns of a leak.
-        for thread in set(threading.enumerate()) - earlier_threads:
+        for thread in set(threading.enumerate()) - self._earlier_threads:
             if thread.name == "QueueFeederThread":
                 thread.join(timeout=1)
 
@@ -58,8 +58,8 @@ class _Thread:
     def __init__(self) -> None:
         self._executor, self._closed = ThreadPoolExecutor(1, "rlcore-sweep"), threading.Event()
 
-    def submit(self, experiment: Experiment, score: str) -> Future[Outcome]:
-        return self._executor.submit(run_job, experiment, score, self._turn)
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._executor.submit(task, Host(self._turn))
 
     def collect(self, future: Future[Outcome]) -> Outcome:
         return future.result()
@@ -86,7 +86,7 @@ class _Process:
     def __init__(self) -> None:
         self._executor: Any = None
 
-    def submit(self, experiment: Experiment, score: str) -> Future[Outcome]:
+    def submit(self, task: Task) -> Future[Outcome]:
         no_sigint = {
             "initializer": signal.signal,
             "initargs": (signal.SIGINT, signal.SIG_IGN),
@@ -94,7 +94,9 @@ class _Process:
         self._executor = self._executor or loky.ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, **no_sigint
         )
-        return self._executor.submit(_work, os.getpid(), registrations(), experiment, score)
+        # On another thread, since Ctrl-C in the middle of it would leave an executor that cannot be shut down.
+        with ThreadPoolExecutor(1) as starter:
+            return starter.submit(self._executor.submit, _work, os.getpid(), registrations(), task).result()
 
     def collect(self, future: Future[Outcome]) -> Outcome:
         if (error := future.exception()) is None:
@@ -108,9 +110,9 @@ class _Process:
         self._executor = None
 
 
-def _work(parent: int, add_own_code: Callable[[], None], experiment: Experiment, score: str) -> Outcome:
+def _work(parent: int, add_own_code: Callable[[], None], task: Task) -> Outcome:
     _end_with(parent)
-    return run_job_elsewhere(add_own_code, experiment, score)
+    return run_job_elsewhere(add_own_code, task)
 
 
 @cache

@@ -75,7 +75,7 @@ def open_in_playground(
 
 def set_up_playground(experiment: Experiment, opening: Opening | None, play: bool, preferred: str) -> str:
     """Returns the name of the page."""
-    _require_showable(experiment)
+    require_showable(experiment)
     page, algorithm = "compare", experiment.arms[0].algorithm
     if len(experiment.arms) == len(experiment.seeds) == 1 and preferred != page:
         environment = environment_name(experiment.env)
@@ -99,7 +99,7 @@ def widget_prefix(page: str) -> str:
     return f"{page}.{st.session_state.get(f'{page}.edition', '')}"
 
 
-def _require_showable(experiment: Experiment) -> None:
+def require_showable(experiment: Experiment) -> None:
     """Refuse an experiment that the sidebar cannot express, since the sidebar would replace it with another."""
     environment, elsewhere = environment_name(experiment.env), "Run it with `rlcore run`, or from Python."
     if environment not in (*ENVIRONMENTS, OWN_MAP, OWN_MDP):

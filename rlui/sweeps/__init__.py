@@ -1,1 +1,1 @@
-"""The parts of the Sweeps page: its form, its plot, and the socket between them."""
+"""The parts of the Tuning page: the forms of a sweep and of a tuning, their plots, and the socket between them."""

@@ -69,6 +69,18 @@ def sweep_form(base: Experiment) -> Sweep:
     return sweep
 
 
+def fill_form(sweep: Sweep) -> None:
+    """Set the widgets to this sweep, before they are drawn."""
+    if refused := set(sweep.names) & set(_NOT_VARIED):
+        raise ValueError(f"This page does not vary {min(refused)}.")
+    if (sweep.random or 0) > MAX_POINTS:
+        raise ValueError(f"It has {sweep.random:,} points, and this page takes {MAX_POINTS}.")
+    across, upward = [*sweep.names, _NOTHING][:2]
+    values = {"Vary": across, "And vary": upward, "Score": sweep.score, "random": sweep.random}
+    values |= {f"values.{varied.name}": str(varied).partition("=")[2] for varied in sweep.varied}
+    st.session_state.update({_kept(name)["key"]: value for name, value in values.items()})
+
+
 def form_values() -> dict[str, Any]:
     """By their keys in the session state."""
     return {str(key): value for key, value in st.session_state.items() if str(key).startswith(f"{PAGE}.form.")}

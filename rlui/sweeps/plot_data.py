@@ -1,6 +1,6 @@
 """The data of a sweep's plot: where each point goes, and what it has scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from rlcore.analysis.numbers import counted
 from rlcore.analysis.titles import describe_setting
 from rlcore.analysis.value_tables import colour_stops
 from rlcore.envs.catalogue import entry_of
+from rlcore.live.run_thread import Snapshot
+from rlcore.live.sweep_runner import SweepRunner
 from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import SCORES, Sweep
 from rlcore.sweeps.varying import Span, Varied, spell
@@ -16,6 +18,22 @@ from rlcore.sweeps.varying import Span, Varied, spell
 Part = dict[str, Any]
 _WIDE_RATIO = 25  # listed values that span this much are spread by their logarithm
 _TICKS = 6
+
+
+def sweep_snapshots(runner: SweepRunner) -> Iterator[Snapshot]:
+    """The sweep as it is at each call. Parts that have not changed are the same objects as before."""
+    latest, shown, done = Snapshot(), None, 0
+    while True:
+        with runner.lock:
+            results = runner.results
+            idle = "finished" if results.progress == 1 else "stopped" if results.outcomes else "ready"
+            status = {"state": "running" if runner.running else idle, "progress": runner.progress}
+            status["waiting"] = runner.waiting
+            changed = results is not shown or len(results.outcomes) != done
+            parts = latest.parts if results is shown else outline(results)
+            latest = Snapshot(status, views=scores(results) if changed else latest.views, parts=parts)
+            shown, done = results, len(results.outcomes)
+        yield latest
 
 
 def outline(results: Results) -> Part:

@@ -1,6 +1,7 @@
-"""The Sweeps page's socket: start and stop come in, scores go out. The sweep runs only while it is open."""
+"""The Tuning page's socket: start and stop come in, scores go out."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
@@ -8,12 +9,14 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from rlcore.live.run_thread import Snapshot
 from rlcore.live.sweep_runner import SweepRunner
+from rlcore.live.tuning_runner import TuningRunner
 from rlui.server.frames import encode_frame
 from rlui.server.live_socket import UNKNOWN_RUN, texts
-from rlui.sweeps.plot_data import outline, scores
+from rlui.sweeps.plot_data import sweep_snapshots
+from rlui.sweeps.tuning_data import tuning_snapshots
 
 SWEEP_SOCKET_URL = "/rl/sweep"
-RUNNERS = WeakValueDictionary[str, SweepRunner]()  # by secret token; each tab's session owns its own
+RUNNERS = WeakValueDictionary[str, SweepRunner | TuningRunner]()  # by secret token; sessions own them
 
 _FRAME_SECONDS = 1 / 12
 
@@ -26,31 +29,22 @@ async def sweep_socket(socket: WebSocket) -> None:
     ready = asyncio.Event()
     ready.set()
     controls = {"ready": ready.set, '"start"': runner.start, '"stop"': runner.stop}
-    try:
+    snapshots = sweep_snapshots(runner) if isinstance(runner, SweepRunner) else tuning_snapshots(runner)
+    with runner.viewed():
         async with asyncio.TaskGroup() as tasks:
-            sending = tasks.create_task(_send_frames(socket, runner, ready))
+            sending = tasks.create_task(_send_frames(socket, snapshots, ready))
             async for message in texts(socket):
                 if message in controls:
                     controls[message]()
             sending.cancel()
-    finally:
-        runner.stop()
 
 
-async def _send_frames(socket: WebSocket, runner: SweepRunner, ready: asyncio.Event) -> None:
-    sent, shown, done = Snapshot(), None, 0
+async def _send_frames(socket: WebSocket, snapshots: Iterator[Snapshot], ready: asyncio.Event) -> None:
+    sent = Snapshot()
     with suppress(WebSocketDisconnect):
         while await ready.wait():
-            with runner.lock:
-                results = runner.results
-                idle = "finished" if results.progress == 1 else "stopped" if results.outcomes else "ready"
-                status = {"state": "running" if runner.running else idle, "progress": runner.progress}
-                status["waiting"] = runner.waiting
-                changed = results is not shown or len(results.outcomes) != done
-                parts = sent.parts if results is shown else outline(results)
-                snapshot = Snapshot(status, views=scores(results) if changed else sent.views, parts=parts)
-                shown, done = results, len(results.outcomes)
-            if changed or status != sent.status:
+            snapshot = next(snapshots)
+            if snapshot.views is not sent.views or snapshot.status != sent.status:
                 ready.clear()
                 await socket.send_bytes(encode_frame(snapshot, sent))
                 sent = snapshot

@@ -1,8 +1,6 @@
-"""The live plot of this tab's sweep, and its downloads."""
+"""A sweep on the Tuning page: its form, its live plot and its downloads."""
 
-import secrets
 from functools import partial
-from threading import Lock
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -14,25 +12,15 @@ from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlcore.storage.sharing import to_toml
 from rlcore.sweeps.composing import BASE_FILE, command_line
 from rlcore.sweeps.sweep import Sweep
+from rlui.forms.sidebar import compare_sidebar
 from rlui.live.opening import open_in_playground
-from rlui.locations import ASSETS_URL
 from rlui.server.visitors import visitor
-from rlui.sweeps.form import MAX_POINTS, MAX_RUNS, OPENING, PAGE, form_values
-from rlui.sweeps.socket import RUNNERS, SWEEP_SOCKET_URL
+from rlui.sweeps.component import ByVisitor, live_view
+from rlui.sweeps.form import MAX_POINTS, MAX_RUNS, OPENING, PAGE, form_values, sweep_form
+from rlui.sweeps.links import follow_link, link_to
+from rlui.text import show_problem
 
-_LOADER = f"""
-export default ({{ parentElement, data, setTriggerValue }}) => {{
-  const load = (name) => import(`${{location.origin}}{ASSETS_URL}/${{name}}.js`);
-  const view = Promise.all([load("sweeps/main"), load("common/reruns")]).then(([main, reruns]) => {{
-    const mounted = main.mount(parentElement, data, (run) => setTriggerValue("open", {{ ...run, drawn: data.drawn }}));
-    reruns.formWasApplied();
-    return mounted;
-  }});
-  return () => view.then((mounted) => mounted.close());
-}};
-"""
-_RUNNER, _PLANS = f"{PAGE}.sweep_runner", f"{PAGE}.plans"
-_DRAWINGS_KEPT, _VISITORS_REMEMBERED = 3, 100
+_RUNNER = f"{PAGE}.sweep_runner"
 
 
 class _Latest(NamedTuple):
@@ -40,45 +28,48 @@ class _Latest(NamedTuple):
     form: dict[str, Any]
 
 
-_latest: dict[str, _Latest] = {}  # by visitor, since session state does not survive a reload
-_latest_lock = Lock()
+_latest = ByVisitor[_Latest]()
 
 
-def return_to_latest_sweep() -> None:
+def sweep_page() -> None:
+    follow_link()
+    _return_to_latest_sweep()
+    base, applied = compare_sidebar(PAGE), False
+    with st.container(key="sweep-head"):
+        try:
+            if base:
+                _configure(sweep_form(base))
+                applied = True
+        except ValueError as error:
+            show_problem(f"Not applied. {error}")
+    _sweep_view(current=applied)
+
+
+def _return_to_latest_sweep() -> None:
     """In a new session, set the widgets as they were for the visitor's latest sweep."""
     if _RUNNER not in st.session_state and f"{PAGE}.opened" not in st.session_state:
-        if latest := _latest.get(visitor()):
+        if latest := _latest.get():
             st.session_state[f"{PAGE}.opened"] = latest.runner.results.plan.sweep.base
             st.session_state.update(latest.form)
         elif not own_environments() and not own_algorithms():  # a user's own code comes first
             st.session_state[f"{PAGE}.opened"] = OPENING
 
 
-def configure(sweep: Sweep) -> None:
-    with _latest_lock:
-        latest = _latest.pop(visitor(), None)
-        if _RUNNER not in st.session_state:
-            allocation = partial(REGISTRY.allocation, visitor())
-            st.session_state[_RUNNER] = SweepRunner(sweep, allocation, latest.runner if latest else None)
-        _latest[visitor()] = _Latest(st.session_state[_RUNNER], form_values())
-        if len(_latest) > _VISITORS_REMEMBERED:
-            del _latest[next(iter(_latest))]
+def _configure(sweep: Sweep) -> None:
+    if _RUNNER not in st.session_state:
+        earlier = latest.runner if (latest := _latest.get()) else None
+        was_reloaded = earlier and earlier.running and not earlier.viewers
+        allocation = partial(REGISTRY.allocation, visitor())
+        st.session_state[_RUNNER] = earlier if was_reloaded else SweepRunner(sweep, allocation, earlier)
+    _latest.put(_Latest(st.session_state[_RUNNER], form_values()))
     st.session_state[_RUNNER].configure(sweep)
 
 
-def sweep_view(*, current: bool) -> None:
+def _sweep_view(*, current: bool) -> None:
     """While the form has an error, the last sweep stays, and is not `current`."""
     if (runner := st.session_state.get(_RUNNER)) is None:
         return
-    token = st.session_state.setdefault(f"{PAGE}.sweep_token", secrets.token_urlsafe(18))
-    RUNNERS[token] = runner
-    component = st.components.v2.component("sweep_view", js=_LOADER, isolate_styles=False)
-    data = {"socket": f"{SWEEP_SOCKET_URL}/{token}", "current": current, "drawn": secrets.token_hex(4)}
-    # The click on a point may also be what applies typed values. It opens a point of the sweep that was drawn.
-    plans = dict([*st.session_state.get(_PLANS, {}).items()][-_DRAWINGS_KEPT:]) | {data["drawn"]: runner.results.plan}
-    st.session_state[_PLANS] = plans
-    chosen = component(key="sweep-view", data=data, on_open_change=lambda: None).open
-    plan = chosen and plans.get(chosen["drawn"])
+    plan, chosen = live_view(PAGE, runner, runner.results.plan, current)
     if plan and chosen["point"] < len(plan.points) and chosen["arm"] < len(plan.arms[0]):
         open_in_playground(plan.sweep.base.but(arms=[plan.arms[chosen["point"]][chosen["arm"]]]))
     _downloads(runner)
@@ -100,4 +91,10 @@ def _downloads(runner: SweepRunner) -> None:
             st.code(command := command_line(sweep), language=None, wrap_lines=True)
             if BASE_FILE in command.split():
                 st.download_button(f"Download {BASE_FILE}", to_toml(sweep.base), BASE_FILE, on_click="ignore")
+        with st.popover("Link", icon=":material/link:"):
+            if link := link_to(sweep):
+                st.caption("It opens this sweep, ready to run.")
+                st.code(f"{st.context.url}?{link}", language=None, wrap_lines=True)
+            else:
+                st.caption("This sweep is too large for a link. Share its command and its file.")
         st.caption(f"Here: up to {MAX_POINTS} points and {MAX_RUNS:,} runs, on one core, while this page stays open.")

@@ -133,7 +133,7 @@ def test_a_click_straight_after_typing_acts_on_what_was_typed(visit):
     tab.press("Play")
     expect(tab.until("finished").view).to_contain_text("episode 7 ")
 
-    go_to(tab, "Sweeps")
+    go_to(tab, "Tuning")
     tab.until("ready").page.get_by_role("textbox", name="Values").fill("0.05, 0.15")
     tab.press("Run sweep")
     expect(tab.until("finished").view).to_contain_text("Q-learninghighest at α = 0.15")

@@ -35,7 +35,7 @@ def test_one_click_gives_the_step_size_study_and_a_point_opens_its_run(visit, se
     tab.unfold("Hyperparameters")
     expect(tab.sidebar.get_by_role("slider", name="Step size α")).to_have_attribute("aria-valuetext", "0.2")
 
-    page.get_by_role("link", name="Sweeps").click()
+    page.get_by_role("link", name="Tuning").click()
     expect(page.locator(".rl-sweep")).to_have_attribute("data-state", "finished")  # its results were kept
     page.reload()
     expect(page.locator(".rl-sweep")).to_have_attribute("data-state", "finished")
@@ -49,5 +49,43 @@ def test_one_click_gives_the_step_size_study_and_a_point_opens_its_run(visit, se
     page.reload()
     expect(values).to_have_value("0.0001 to 0.001, 300 values")
     tab.until("stopped").press("Continue")
+    tab.until("running").page.reload()
     tab.until("running").close()
     wait_until(lambda: psutil.Process(server.pid).cpu_percent(0.5) < 3)
+
+
+def test_a_link_opens_the_sweep_and_a_cut_one_says_so(visit):
+    tab = visit("/sweeps")
+    page = tab.page
+    for label, text in (("Values", "0.2, 0.7"), ("Random points", "2")):
+        with tab.rerunning():
+            page.get_by_label(label, exact=True).fill(text)
+            page.get_by_label(label, exact=True).press("Enter")
+    page.get_by_role("button", name="Link", exact=True).click()
+    link = page.locator("pre code").filter(has_text="?vary=").inner_text()
+    for label, text in (("Values", "0.1 to 1, 10 values"), ("Random points", "")):
+        with tab.rerunning():
+            page.get_by_label(label, exact=True).fill(text)
+            page.get_by_label(label, exact=True).press("Enter")
+
+    page.goto(link[:-20])
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Nothing was opened")
+    page.goto(link)
+    expect(page.get_by_label("Values", exact=True)).to_have_value("0.2,0.7")
+    expect(page.get_by_label("Random points", exact=True)).to_have_value("2")
+    expect(tab.view).to_contain_text("200 seeds of 100 episodes")
+
+
+def test_a_tuning_survives_a_reload_and_its_winner_opens(visit):
+    tab = visit("/sweeps?mode=Automatic").until("ready")
+    tab.choose("Environment", "Cliff")
+    tab.type("Time limit in seconds", 8)
+    tab.press("Tune")
+    expect(tab.view).to_contain_text("Leader: ")
+    tab.page.reload()
+    tab.until("finished")
+    expect(tab.sidebar.get_by_label("Time limit in seconds", exact=True)).to_have_value("8")
+    expect(tab.view.locator(".rl-tuning-score")).to_contain_text("−13")
+    assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
+    tab.press("Watch it learn")
+    expect(tab.view.locator(".rl-arm")).to_have_count(1)

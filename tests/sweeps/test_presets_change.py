@@ -36,9 +36,9 @@ def retune(monkeypatch, **values):
     monkeypatch.setitem(ALGORITHMS, "sarsa", replace(ALGORITHMS["sarsa"], settings=Later, presets=presets))
 
 
-@pytest.mark.parametrize("release", ["3faf63a", "e74bd9c"])
-def test_an_earlier_releases_journal_is_found_in_the_folder_and_read_whole(release):
-    heading, *lines = map(json.loads, (text := (JOURNALS / f"format-2-{release}.jsonl").read_text()).splitlines())
+@pytest.mark.parametrize("name", ["format-2-3faf63a", "format-2-e74bd9c", "format-3"])
+def test_an_earlier_releases_journal_is_found_in_the_folder_and_read_whole(name):
+    heading, *lines = map(json.loads, (text := (JOURNALS / f"{name}.jsonl").read_text()).splitlines())
     Path(f"rlcore-sweep-{heading['rlcore sweep'][:12]}.jsonl").write_text(text)
     assert main(f"{NETWORKS} --csv out.csv".split()) == 0
     scores = {number: outcome["scores"][0] for number, outcome, _ in lines}

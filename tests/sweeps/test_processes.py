@@ -63,7 +63,7 @@ def test_ctrl_c_stops_quietly_and_the_same_command_carries_on(tmp_path, monkeypa
     with subprocess.Popen(
         command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed
     ) as parent:
-        wait_until(lambda: parent.poll() is not None or any("]" in path.read_text() for path in Path().iterdir()))
+        wait_until(lambda: parent.poll() is not None or any("scores" in path.read_text() for path in Path().iterdir()))
         family = psutil.Process(parent.pid).children(recursive=True)
         os.killpg(parent.pid, signal.SIGINT)  # as a terminal does
         said = parent.communicate()[1]

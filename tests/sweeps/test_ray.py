@@ -36,6 +36,7 @@ def test_ray_gives_the_same_table_and_keeps_to_loopback(tmp_path, monkeypatch):
     subprocess.run([*RLCORE, *OWN_CODE, "here.csv", "--cores", "1"], env=environment, check=True)
     assert pd.read_csv("here.csv")["score"].count() == 20
     assert Path("ray.csv").read_text() == Path("here.csv").read_text()
+    assert pd.read_csv("trials.csv")["score"].max() == pytest.approx(-13)
     seen = json.loads(Path("seen.json").read_text())
     assert seen["workers"] > 0
     assert set(seen["addresses"]) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
@@ -57,6 +58,8 @@ def sweep_on_a_new_cluster():
         try:
             command = [*OWN_CODE, "ray.csv", "--ray", cluster.address_info["gcs_address"]]
             subprocess.run([*RLCORE, *command], check=True)
+            tuning = ["tune", "cliff", "--algorithms", "value-iteration", "--seconds", "500", "--csv", "trials.csv"]
+            subprocess.run([*RLCORE, *tuning, *command[-2:]], check=True)
             ends = [end for each in psutil.net_connections() for end in (each.laddr, each.raddr) if end]
             logs = Path(folder).glob("session_latest/logs/worker-*.out")
             workers = sum("run_job" in log.read_text() for log in logs)
