@@ -120,7 +120,7 @@ class _Outputs:
         lockstep.compare_with(list(dict.fromkeys([*experiment.baselines, *given])))
         final = experiment.settled()
         for name in lockstep.experiment.baselines:
-            baseline = Baseline(name, final.env, final.grid, final.seeds)
+            baseline = Baseline(name, final.env, final.grid, final.seeds).beside(lockstep.environment)
             try:
                 lines.append(f"{baseline.title} earns {baseline.greedy_return()}")
             except ValueError as error:

@@ -54,10 +54,10 @@ class Agent(Evaluable, ABC):
         return np.eye(self._interface.actions.size)[actions.astype(int)]
 
     def playing(self, episodes: int, longest: int = 0) -> Job[np.ndarray]:
-        """Episodes run in parallel, so that one forward pass serves many."""
-        results, made = [], []
+        """Episodes run in parallel, so that one forward pass serves many, unless each depends on the one before."""
+        results, made, copier = [], [], self._environment.copier
         with ExitStack() as stack:
-            for _ in range(min(episodes, _PARALLEL_EPISODES)):
+            for _ in range(1 if copier and copier.has_order else min(episodes, _PARALLEL_EPISODES)):
                 made.append(stack.enter_context(self._environment.make()))
                 yield
             envs = list({id(env.unwrapped): env for env in made}.values())  # an env function may return one twice

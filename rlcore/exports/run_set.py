@@ -142,8 +142,9 @@ class RunSet:
         """In the runs' environment, on the seeds of the run that has most."""
         if len({each.environment_title for each in self.members}) > 1:
             raise ValueError(f"A baseline plays in one environment, but these runs are in {self.environment_title}.")
-        final = self.members[0].final_experiment
-        return Baseline(policy, final.env, final.grid, max((each.run.seeds for each in self.members), key=len))
+        first, seeds = self.members[0], max((each.run.seeds for each in self.members), key=len)
+        final = first.final_experiment
+        return Baseline(policy, final.env, final.grid, seeds).beside(first.run.environment)
 
     @cached_property
     def baseline_returns(self) -> BaselineReturns:

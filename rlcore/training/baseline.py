@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rlcore.analysis import returns
 from rlcore.analysis.returns import Figure
 from rlcore.core.grid import Grid
 from rlcore.core.history import History
-from rlcore.envs.environment import Source
+from rlcore.envs.environment import Environment, Source
 from rlcore.envs.evaluation import Evaluable
 from rlcore.envs.playing import Job
 from rlcore.plugins.baselines import Policy, baseline_agent, baseline_title
@@ -22,6 +23,12 @@ class Baseline(AgentResults):
     def __init__(self, policy: Policy, env: Source, grid: Grid | None, seeds: Sequence[int]) -> None:
         super().__init__(tuple(seeds), History(len(seeds), 1), self._new_agent)
         self.policy, self.title, self._env, self._grid = policy, baseline_title(policy), env, grid
+
+    def beside(self, environment: Environment) -> Self:
+        """In that of a run, if it has a layout that its constructor drew: opened again, it would have another."""
+        if environment.copier and environment.copier.drawn:
+            self.environment = environment
+        return self
 
     def __repr__(self) -> str:
         return f"<Baseline {self.title} on {self.environment.name}, {len(self.seeds)} seed(s)>"

@@ -147,6 +147,7 @@ class RunResults(AgentResults):
             learner.agent,
             [*learner.notices, *learner.interruptions],
         )
+        results.environment = lockstep.environment
         results._has_policy = getattr(learner, "has_policy", True)  # a saved run of a user's algorithm may lack one
         return results
 

@@ -136,6 +136,31 @@ def test_a_networks_parallel_environments_share_one_normaliser_that_scoring_leav
         assert each.evaluate(10) * np.sqrt(env.get_wrapper_attr("return_rms").var) == pytest.approx(3)
 
 
+def test_a_baseline_plays_in_the_layout_of_the_run_beside_it(tmp_path):
+    for _ in range(3):
+        run = rlcore.train("q-learning", Doors, episodes=120, **TABLE)
+        door = run.agent().act(0)
+        for each in run, reloaded(run, Doors, tmp_path):
+            table = rlcore.compare([each, lambda obs, door=door: door]).table
+            assert table[table["measure"] == "baselines"]["value"].tolist() == [1, 1]
+
+
+def test_a_network_is_scored_on_every_day_of_a_data_set():
+    class Days(gym.Env):
+        observation_space, action_space, day = spaces.Discrete(1), spaces.Discrete(2), 0
+
+        def reset(self, *, seed=None, options=None):
+            self.day = (self.day + 1) % 7
+            return 0, {}
+
+        def step(self, action):
+            return 0, self.day, True, False, {}
+
+    run = rlcore.train("reinforce", Days, steps=100)
+    assert sorted(run.evaluate(7)[0]) == list(range(7))
+    assert run.trajectories(7)["reward"].tolist() == run.evaluate(7)[0].tolist()
+
+
 def test_workers_refuse_an_environment_that_learns():
     with pytest.raises(ValueError, match="keeps state from one episode to the next"):
         rlcore.train("a3c", normalised, steps=100)

@@ -57,7 +57,7 @@ class Copier:
 
     # Found when first needed. Python 3.11's cached_property has one lock, which an environment that hangs would keep.
     _reach: Reach | None = None
-    _learns: bool | None = None
+    _has_order: bool | None = None
 
     def __init__(self, make: Callable[[], Env]) -> None:
         self._make, self._shared = make, dict[str, int]()
@@ -111,10 +111,14 @@ class Copier:
     @property
     def learns(self) -> bool:
         """Whether its episodes depend on earlier ones, in a way that can be copied."""
-        if self._learns is None:
-            has_normaliser = any(key.rpartition(".")[2] in _NORMALISERS.values() for key in self._digests)
-            self._learns = has_normaliser or self.depends_on(lambda key: key not in self.drawn)
-        return self._learns
+        return any(map(_is_normalisers, self._digests)) or self.has_order
+
+    @property
+    def has_order(self) -> bool:
+        """Whether they do so even while an agent is scored, as where each episode takes the next day of a data set."""
+        if self._has_order is None:
+            self._has_order = self.depends_on(lambda key: key not in self.drawn and not _is_normalisers(key))
+        return self._has_order
 
     def depends_on(self, is_withheld: Callable[[str], bool]) -> bool:
         """Whether a copy that lacks these attributes behaves differently."""
@@ -215,6 +219,10 @@ def _snapshot(env: Env, pickles: dict[str, Pickled | None]) -> Snapshot:
 
 def _differs(value: Pickled | None, digest: bytes | None) -> bool:
     return value is not None and value.digest != digest
+
+
+def _is_normalisers(key: str) -> bool:
+    return key.rpartition(".")[2] in _NORMALISERS.values()
 
 
 def _is_long(value: Any) -> bool:

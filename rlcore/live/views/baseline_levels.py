@@ -37,7 +37,9 @@ class BaselineLevels:
         self._environment, self._code = run.environment, code
         self._parts = {name: self._parts[name] if name in measured else _describe(name, "…") for name in names}
         now, waiting = run.current, (name for name in names if name not in measured)
-        self._jobs = {name: Baseline(name, now.env, now.grid, now.seeds).measuring() for name in waiting}
+        self._jobs = {
+            name: Baseline(name, now.env, now.grid, now.seeds).beside(run.environment).measuring() for name in waiting
+        }
         self.described = list(self._parts.values())
 
     def work(self, seconds: float) -> bool:
