@@ -64,7 +64,8 @@ class SceneBuilder:
             if table and "visits" not in view:  # a planner or an exact answer, which breaks ties towards ending
                 choices = best_choices(table, view["q"], arm.settings.gamma)
             view["best"] = preferred = preferred_actions(view["q"], choices) & known[:, None]
-            if choices is not None and table and not self.environment.rows and arm.settings.gamma == 1:
+            is_listed = table is not None and table.fully_observed and not self.environment.rows
+            if choices is not None and table and is_listed and arm.settings.gamma == 1:
                 view["tied"] = preferred_actions(view["q"]) & ~table.idle
             view["wrong"] = {name: wrong_states(preferred, actions) for name, actions in right.items()}
             view["path"] = self._path(view, view["q"] if choices is None else choices, preferred)

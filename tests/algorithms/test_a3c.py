@@ -125,10 +125,10 @@ def test_it_learns_the_best_policy_and_looks_past_a_time_limit():
 
 
 def test_a_seed_whose_environment_returns_nan_stops_with_a_notice():
-    subject = learner("a3c", lambda: Spoiled(12), (7,), steps=99, **SMALL)
-    subject.advance(99)
+    subject = learner("a3c", lambda: Spoiled(60), (7,), steps=299, **SMALL)
+    subject.advance(299)
     (notice,) = subject.notices
-    assert notice.startswith("Seed 7 stopped at step 44: its environment returned a reward of nan")
+    assert notice.startswith("Seed 7 stopped at step 236: its environment returned a reward of nan")
     assert np.isfinite(learned(subject)).all()
 
 

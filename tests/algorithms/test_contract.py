@@ -19,7 +19,7 @@ from rlcore.core.algorithm import ALGORITHMS
 from rlcore.core.experiment import Budget, Change
 from rlcore.core.state_io import StateIO
 from rlcore.envs.catalogue import ENVIRONMENTS, FROM_FILES
-from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NUMBERED
+from rlcore.envs.presets import ANY, ATARI, CONTINUOUS, NOT_BUILT_IN, NUMBERED
 from tests.deep import tiny, tiny_off_policy, tiny_on_policy
 from tests.helpers import CONTROL, LOPSIDED
 
@@ -96,7 +96,7 @@ def test_its_declaration_is_complete_and_its_presets_are_valid(algorithm):
     assert resolve_name(spec.learner)
     rows = [key for table in spec.presets if isinstance(table, dict) for key in table]
     named = {name for key in rows for name in ([key] if isinstance(key, str) else key)}
-    assert named | set(spec.default_in) <= names | {ANY, ATARI, CONTINUOUS, NUMBERED}
+    assert named | set(spec.default_in) <= names | {ANY, ATARI, CONTINUOUS, NOT_BUILT_IN, NUMBERED}
     for env in [*names, None]:
         assert type(preset_settings(algorithm, env)) is spec.settings
         assert bool(preset_budget(algorithm, env).episodes) == spec.tabular

@@ -62,9 +62,9 @@ def test_an_update_is_that_of_one_process_on_the_joined_rollout(inline, workers)
 
 
 def test_a_seed_that_stops_in_one_worker_leaves_no_other_waiting(inline):
-    with closing(learner("dppo", lambda: Spoiled(12), (7,), steps=99, **SETTINGS)) as subject:
-        subject.advance(99)
-    assert subject.notices[0].startswith("Seed 7 stopped at step 44: its environment returned a reward of nan")
+    with closing(learner("dppo", lambda: Spoiled(60), (7,), steps=299, **SETTINGS)) as subject:
+        subject.advance(299)
+    assert subject.notices[0].startswith("Seed 7 stopped at step 236: its environment returned a reward of nan")
     wild = {"optimiser": "sgd", "learning_rate": 10.0, "max_gradient_norm": None, "scale_rewards": False}
     with closing(learner("dppo", "Pendulum-v1", (0, 1), steps=4000, **SMALL | wild)) as subject:
         subject.advance(4000)

@@ -108,7 +108,7 @@ def test_curves_and_views_on_a_grid():
     subject.advance(3000)
     points, view = subject.points(), subject.look()
     last = points[0, -1]
-    assert points["x"][0].tolist() == list(range(20, 3001, 20))
+    assert points["x"][0].tolist() == list(range(60, 3001, 60))
     assert last["error"] < 0.1 < points["error"][0, 0]
     assert (last["greedy_return"], last["arrived"], last["epsilon"]) == (1, 1, 0.5)
     assert last["obtained_value"] == pytest.approx(np.mean(0.9 ** np.arange(4)))

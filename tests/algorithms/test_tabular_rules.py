@@ -129,8 +129,8 @@ def test_dyna_q_plus_finds_a_shortcut_that_opens_and_dyna_q_does_not():
 
 
 def pulls(episodes, means=(1.0, 2.0, 3.0), **settings):
-    log = []
-    run = rlcore.train("q-learning", lambda: Recorder(TableEnv(bandit(means, 0)), log), episodes=episodes, **settings)
+    log, table = [], bandit(means, 0)
+    run = rlcore.train("q-learning", lambda: Recorder(TableEnv(table), log), episodes=episodes, **settings)
     return run.agent(0), [action for _, action, *_ in log]
 
 

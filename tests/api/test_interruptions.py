@@ -109,11 +109,11 @@ def test_the_terminal_saves_where_it_was_asked_to_and_says_how_to_go_on(river, c
     assert main(["train", "sarsa", env, "--steps", "1500", "--save", "river.rlrun", "--name", "Mine"]) == 2
     printed = capsys.readouterr().err
     assert "RuntimeError: capsized (my_env.py, line" in printed
-    assert "at step 1,000 (66 %), in river.rlrun" in printed
+    assert "at step 900 (60 %), in river.rlrun" in printed  # a greedy episode goes on from the training's count
     assert not store.entries()
     river("pass")
     assert main(printed.split("To continue: rlcore ")[1].split()) == 0
-    assert "has changed since step 1,000" in capsys.readouterr().err
+    assert "has changed since step 900" in capsys.readouterr().err
     (entry,) = store.entries()
     assert entry.title == "Mine"
     assert rlcore.load(entry.path).episodes.equals(rlcore.train("sarsa", "my_env.py", steps=1500).episodes)

@@ -41,7 +41,7 @@ class InlineWorkerPool:
 
 
 class Spoiled(gym.Wrapper):
-    """CartPole, whose reward is NaN on its nth step."""
+    """CartPole, whose reward is NaN on its nth step. One that is checked for state lives for fewer than 45."""
 
     def __init__(self, n):
         super().__init__(gym.make("CartPole-v1"))

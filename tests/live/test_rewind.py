@@ -100,7 +100,8 @@ def test_a_network_goes_back_to_its_nearest_checkpoint_within_the_memory_cap(mon
 
 
 def test_a_network_shows_its_earlier_agent_and_cannot_branch():
-    runner = started(experiment("dqn", env="CartPole-v1", learning_starts=20).but(budget=Budget(steps=300)))
+    # With two inputs, the map holds none at a typical state, which would move as the agent learns.
+    runner = started(experiment("dqn", env="MountainCar-v0", learning_starts=20).but(budget=Budget(steps=300)))
     first = runner.snapshot.map["value"]
     assert not np.array_equal(tell(runner, "play").snapshot.map["value"], first)
     assert np.array_equal(tell(runner, Seek(clock=0)).snapshot.map["value"], first)

@@ -11,6 +11,7 @@ from rlcore.deep.explainer import Explainer, Record
 from rlcore.deep.learner import Rollout, Terms
 from rlcore.deep.on_policy.equations import critic_loss, discounted_sums, sum_backwards, td_errors
 
+_ROUNDING = 1e-10  # a variance this small, beside the mean square, is rounding error
 GAE_EQUATIONS = td_errors, discounted_sums, sum_backwards
 
 
@@ -39,7 +40,8 @@ class OnPolicyExplainer(Explainer):
         """The critic's error is that on steps which it had not trained on yet."""
         value, target = terms["value"].detach(), terms["target"]
         variance = _variance(target)
-        explained = torch.where(variance > 0, 1 - _variance(target - value) / variance, torch.nan)
+        varies = variance > _ROUNDING * target.square().mean()
+        explained = torch.where(varies, 1 - _variance(target - value) / variance, torch.nan)
         value_loss = critic_loss(value, target) * rollout.reward_scale.square()
         measured = Terms(value_loss=value_loss, explained_variance=explained)
         if "gradient_variance" in self.measures:

@@ -19,6 +19,7 @@ from uuid import UUID
 import gymnasium as gym
 from gymnasium.wrappers import NormalizeObservation, NormalizeReward
 
+from rlcore.core.pausing import pausable
 from rlcore.envs.copies.env_state import Env, EnvState, Pickled, attributes, own_layers, pickled, put, take, title_of
 from rlcore.envs.copies.probing import behave_alike, repeats, transcripts
 from rlcore.envs.rendering.render_process import RemoteEnv, make_drawing
@@ -168,7 +169,7 @@ class Copier:
     def _compare_copies(self, first: Env) -> set[str]:
         """The attributes that differ among new copies. It also notes those that are one object in two of them."""
         varying, firsts, deadline = set(), attributes(first), perf_counter() + _COMPARING_SECONDS
-        for _ in range(_COMPARED_COPIES - 1):
+        for _ in pausable(range(_COMPARED_COPIES - 1)):
             with closing(build(self._make)) as other:
                 self._is_one_instance = other.unwrapped is first.unwrapped
                 for key, each in attributes(other).items():

@@ -83,7 +83,7 @@ class TableCheck:
 
     def _walk(self, wanted: np.ndarray, steps: int) -> None:
         table, choose = self._table, self._random
-        distance = steps_from(table.chain(self._legal).T.tocsr(), wanted.any(axis=1))
+        distance = steps_from(table.chain(self._legal).T.tocsr(), wanted.sum(axis=1) > 0)
         after = np.where(table.outcomes["terminated"], np.inf, distance[table.outcomes["next_state"]])
         nearness = table.expected(1 / (1 + after))
         has_arrived = False
