@@ -29,14 +29,16 @@ class Solution:
     policy: np.ndarray  # (states, actions) probabilities; tied actions share theirs
     states: Sequence[str] | None = None  # their names, in an MDP of the user's
     actions: Sequence[str] | None = None
+    acting: np.ndarray | None = None  # there, whether each state is not terminal
 
     def to_frame(self) -> "pd.DataFrame":
-        """Each state's `value` and first best `action`, by name where they have names."""
+        """Each state's `value` and first best `action`, by name where they have names. A terminal state has none."""
         import pandas as pd
 
         best = self.policy.argmax(axis=1)
         states = pd.Index(self.states or range(len(self.v)), name="state")
-        return pd.DataFrame({"value": self.v, "action": np.take(self.actions, best) if self.actions else best}, states)
+        frame = pd.DataFrame({"value": self.v, "action": np.take(self.actions, best) if self.actions else best}, states)
+        return frame if self.acting is None else frame.assign(action=frame["action"].where(self.acting))
 
 
 def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Solution:
@@ -47,7 +49,9 @@ def solve(env: EnvLike, gamma: float | None = None, epsilon: float = 0.0) -> Sol
     name, grid = identify(env)
     checked = Control.checked(gamma=preset_gamma(preset_name(name)) if gamma is None else gamma, epsilon=epsilon)
     found = _optimal(open_environment(name, grid).require_table("An exact solution"), checked.gamma, checked.epsilon)
-    return replace(found, states=list(name.states), actions=list(name.actions)) if isinstance(name, Mdp) else found
+    if not isinstance(name, Mdp):
+        return found
+    return replace(found, states=list(name.states), actions=list(name.actions), acting=name.acting)
 
 
 def _optimal(table: Table, gamma: float, epsilon: float) -> Solution:

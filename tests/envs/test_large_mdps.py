@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import sparse
 
 import rlcore
@@ -57,6 +58,7 @@ def test_the_gambler_has_the_textbooks_values_under_his_own_numbers(least):
     assert solution.v[[25, 50, 75]] == pytest.approx([0.16, 0.4, 0.64])
     assert solution.v == pytest.approx(truth)
     assert solution.to_frame().loc["50"].tolist() == [pytest.approx(0.4), "50"]
+    assert solution.to_frame()["action"].isna().tolist() == [True, *[False] * 99, True]
     assert np.isfinite(solution.q[3]).sum() == 4 - least
     for planner in ("value-iteration", "policy-iteration"):
         run = rlcore.train(planner, mdp, gamma=1, tolerance=1e-12)
@@ -110,6 +112,18 @@ def test_arrays_in_each_of_pymdptoolboxs_forms():
             assert rlcore.solve(Mdp.from_arrays(transitions, rewards), 0.9).v == pytest.approx(FOREST_VALUES)
     waiting = np.linalg.solve(np.eye(3) - 0.9 * FOREST[0], [0, 0, 4])
     assert rlcore.solve(Mdp.from_arrays(FOREST.astype("f4"), [0, 0, 4]), 0.9).v == pytest.approx(waiting)
+
+
+def test_a_gif_marks_the_action_taken_among_many(tmp_path):
+    def colours(image):
+        return {colour for _, colour in image.convert("RGB").crop((0, 80, image.width, 280)).getcolors(10**6)}
+
+    mdp = parse_environment((HEADER + "".join(f"start,{n},end,1,{int(n == 70)}\n" for n in range(80))).encode())
+    rlcore.train("value-iteration", mdp).export(tmp_path / "choice.gif")
+    with Image.open(tmp_path / "choice.gif") as film:
+        before = colours(film)
+        film.seek(1)
+        assert max(max(colour) - min(colour) for colour in colours(film) - before) > 100  # the others are grey
 
 
 def test_a_row_of_zeros_or_a_reward_of_minus_infinity_is_an_action_that_the_state_lacks():

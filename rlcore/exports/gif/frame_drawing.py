@@ -35,7 +35,7 @@ _TERRAIN = {
 _ARROWS = dict(zip(DIRECTIONS, "↑→↓←", strict=True))
 _SMALLEST_MARKED_CELL = 13
 _MAX_MARKED_STARTS = 4
-_MAX_CHOICES = 30
+_MAX_CHOICES = 30  # in one frame
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class PuckDrawer(Drawer):
 
 
 class ChoiceDrawer(Drawer):
-    """The state, and its actions with the one taken marked."""
+    """The state, and its actions with the one taken marked. Of many, only those beside it are shown."""
 
     fps = 1.2
 
@@ -134,12 +134,14 @@ class ChoiceDrawer(Drawer):
         assert environment.table
         states = env.states if isinstance(env, Mdp) else [f"state {n}" for n in range(len(environment.table.start))]
         actions = actions_of(self.member)
-        image, pen = _canvas(_WIDTH, 100 + 38 * -(-len(actions) // 5))
+        image, pen = _canvas(_WIDTH, 100 + 38 * -(-min(len(actions), _MAX_CHOICES) // 5))
         before = moments[at - 1] if moment.step else moment
         reached = "the end" if moment.ending == THE_END and not isinstance(env, Mdp) else states[moment.state]
         line = states[before.state] + (f"  →  {reached}" if moment.step else "")
         _write(pen, (_WIDTH / 2, 40), _fitting(line, _WIDTH - 20, 22), TEXT, 22, centred=True)
         offered = np.flatnonzero(environment.table.legal[before.observation])
+        first = np.searchsorted(offered, moment.action or 0) // _MAX_CHOICES * _MAX_CHOICES
+        offered = offered[first : first + _MAX_CHOICES]
         for place, action in enumerate(offered):
             row, column = divmod(place, 5)
             x, y = _WIDTH / 2 + 92 * (column - (min(len(offered), 5) - 1) / 2), 100 + 38 * row
@@ -157,8 +159,8 @@ def drawer_for(member: NamedRun) -> type[Drawer] | None:
         return GridDrawer
     if environment.name == "puck":
         return PuckDrawer
-    small = environment.table is not None and environment.table.legal.shape[1] <= _MAX_CHOICES
-    return ChoiceDrawer if small and environment.gym_id is None and environment.observation_space.shape == () else None
+    is_own_table = environment.table is not None and environment.gym_id is None
+    return ChoiceDrawer if is_own_table and environment.observation_space.shape == () else None
 
 
 def captioned(image: Image.Image, name: str, colour: str, caption: str) -> Image.Image:
