@@ -63,7 +63,7 @@ PRESETS: Presets = {
     "FrozenLake-v1": {
         "steps": 400_000, "epsilon": 1.0, "epsilon_end": 0.0, "decay_share": 0.7, "alpha": 0.1, "alpha_end": 0.003,
     },
-    "Taxi-v4": {"steps": 1_500_000, "epsilon": 0.2, "decay_share": 0.7},
+    "Taxi-v4": {"steps": 2_500_000, "epsilon": 0.2, "decay_share": 0.7},
     "CartPole-v1": {"steps": 400_000, "epsilon": 0.6, "epsilon_end": 0.15, "alpha": 0.1, "alpha_end": 0.01},
     "MountainCar-v0": {"steps": 1_000_000, "alpha": 0.3, "alpha_end": 0.01},
     "Pendulum-v1": {"steps": 300_000, "action_bins": 3},
