@@ -29,7 +29,17 @@ EPISODES = 100
 FIRST_SEED = 1000  # presets are tuned on lower ones
 SEEDS = 10
 # Retuned after a miss on the first ten seeds, so they take the next ten.
-RETUNED = {("cliff", "ppo-kl"), ("CartPole-v1", "trpo"), ("Pendulum-v1", "dqn"), ("Pendulum-v1", "ppo")}
+RETUNED = {
+    ("cliff", "rainbow"),
+    ("cliff", "ppo-kl"),
+    ("cliff", "genetic"),
+    ("Taxi-v4", "linear-sarsa"),
+    ("CartPole-v1", "noisy-dqn"),
+    ("CartPole-v1", "trpo"),
+    ("Pendulum-v1", "dqn"),
+    ("Pendulum-v1", "ppo"),
+    ("LunarLanderContinuous-v3", "sac"),
+}
 
 
 def processor_time() -> float:

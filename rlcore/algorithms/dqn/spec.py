@@ -241,10 +241,11 @@ PRESETS: Presets = {
         "learning_rate": 5e-3, "train_every": 8, "batch_size": 128, "target_every": 100, "v_min": -100.0, "v_max": 0.0,
     },
     "Pendulum-v1": {"steps": 50_000, "action_bins": 5, "gamma": 0.98, "learning_rate": 4e-3, "target_every": 100},
+    # While the replay buffer is full of early crashes, it hovers and does not try to land. A small one forgets them.
     "LunarLander-v3": {
-        "steps": 150_000, "hidden": (128, 128), "gamma": 0.995, "loss": "huber", "train_every": 8,
-        "batch_size": 128, "target_every": 250, "learning_starts": 2000, "random_hold": 4, "epsilon": 0.5,
-        "epsilon_end": 0.1, "decay_share": 0.5, "v_min": -200.0, "v_max": 200.0,
+        "steps": 250_000, "hidden": (128, 128), "gamma": 0.995, "learning_rate": 1e-3, "max_gradient_norm": 10.0,
+        "buffer_size": 30_000, "target_every": 250, "learning_starts": 2000, "epsilon": 0.5, "decay_share": 0.2,
+        "v_min": -200.0, "v_max": 200.0,
     },
     "catch": {"steps": 12_000, "hidden": (64,), "gamma": 0.9, "learning_rate": 4e-3, "target_every": 100},
     ATARI: {

@@ -5,6 +5,7 @@ from rlcore.core.memory_needs import estimator
 from rlcore.core.settings import Presets, Values, setting
 from rlcore.deep.on_policy.presets import (
     ATARI_NETWORK,
+    CLIFFS,
     DEFAULT,
     LANDERS,
     TINY,
@@ -65,6 +66,8 @@ PRESETS: Presets = {
     DEFAULT: _NETWORK,
     NUMBERED: _TABLE,
     TINY: _TABLE | {"steps": 20_000, "gamma": 0.9},
+    # Until an episode reaches the goal, all that avoid the cliff score the same. That takes many long episodes.
+    CLIFFS: _TABLE | {"steps": 3_000_000, "max_wait": 300, "mutation": 0.5, "population": 200, "survivors": 0.05},
     "short-corridor": _TABLE | {
         "steps": 50_000, "gamma": 0.9, "initial_chance": 0.05, "mutation": 0.3, "trials": 10, "population": 12,
     },

@@ -39,7 +39,7 @@ class PenalisedPPO(Epochs):
 
 PRESETS: Presets = {
     DEFAULT: {"epochs": 8, "critic_rate_factor": 2},
-    (NUMBERED, ATARI, "catch", "LunarLanderContinuous-v3"): {"critic_rate_factor": 1},
+    (NUMBERED, ATARI, "catch"): {"critic_rate_factor": 1},
     "CartPole-v1": {"steps": 20_000, "n_envs": 4, "epochs": 8, "learning_rate": 0.015, "critic_rate_factor": 3},
     "Acrobot-v1": {"steps": 80_000, "epochs": 6, "learning_rate": 4e-3, "critic_rate_factor": 1},
     "Pendulum-v1": {
@@ -51,6 +51,7 @@ PRESETS: Presets = {
         "max_gradient_norm": 0.5,
     },
     "LunarLander-v3": {"entropy_bonus": 0.01, "critic_rate_factor": 1},
+    "LunarLanderContinuous-v3": {"gamma": 0.999, "lam": 0.98, "initial_std": 1.0, "critic_rate_factor": 1},
 }
 # Tuned on `benchmarks/suite`.
 GENERAL_DEFAULTS: Presets = {

@@ -11,7 +11,7 @@ OFF_POLICY_PRESETS: Presets = {
         "steps": 20_000, "gamma": 0.995, "n_step": 10, "learning_starts": 5000, "random_hold": 30, "train_every": 8,
     },
     "LunarLanderContinuous-v3": {
-        "steps": 200_000, "gamma": 0.995, "n_step": 8, "learning_starts": 4000, "random_hold": 4, "train_every": 8,
+        "steps": 200_000, "hidden": (128, 64), "gamma": 0.995, "n_step": 5, "learning_starts": 4000, "train_every": 4,
     },
 }  # fmt: skip
 
@@ -21,7 +21,8 @@ REPLAY_PRESETS: Presets = {
     "Pendulum-v1": {"learning_starts": 1000, "train_every": 3, "batch_size": 128, "learning_rate": 1e-2, "tau": 0.2},
     "puck": {"tau": 0.1, "actor_rate": 0.3},
     "MountainCarContinuous-v0": {"learning_rate": 3e-3, "batch_size": 128, "tau": 0.05, "actor_rate": 0.1},
-    "LunarLanderContinuous-v3": {"learning_rate": 3e-3, "batch_size": 128, "tau": 0.05, "actor_rate": 0.3},
+    # A small replay buffer forgets the early crashes. With them it hovers, and does not try to land.
+    "LunarLanderContinuous-v3": {"learning_rate": 1.5e-3, "buffer_size": 30_000, "actor_rate": 0.5},
 }
 
 # For the methods that explore by adding noise to a deterministic policy.
