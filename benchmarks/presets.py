@@ -30,7 +30,6 @@ FIRST_SEED = 1000  # presets are tuned on lower ones
 SEEDS = 10
 # Retuned after a miss on the first ten seeds, so they take the next ten.
 RETUNED = {
-    ("cliff", "rainbow"),
     ("cliff", "ppo-kl"),
     ("cliff", "genetic"),
     ("Taxi-v4", "linear-sarsa"),

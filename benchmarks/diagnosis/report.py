@@ -24,7 +24,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def improved(run: Run, found: Finding | None) -> bool:
     if not (found and (remedy := found.remedy)):
         return False
-    advised = run.case.changed(remedy.settings, remedy.budget_factor, remedy.reward_factor)
+    advised = run.case.changed(remedy.settings, remedy.budget_factor)
     return run.scale.score(advised) - run.scale.score(run.case) >= IMPROVES
 
 

@@ -115,7 +115,7 @@ def test_following_the_advice_mends_a_planted_fault(world, algorithm, cause):
     before = ending(faulty.experiment)
     found = first(by_topic(before))
     remedy = found.remedy
-    after = ending(faulty.changed(remedy.settings, remedy.budget_factor, remedy.reward_factor).experiment)
+    after = ending(faulty.changed(remedy.settings, remedy.budget_factor).experiment)
     assert found.topic == cause
     assert after.figures[0][0].value > max(-70 if world == "cliff" else 0.3, before.figures[0][0].value)
 

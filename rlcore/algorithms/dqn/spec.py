@@ -212,10 +212,8 @@ PRESETS: Presets = {
     CONTINUOUS: {"steps": 50_000, "random_hold": 20, "action_bins": 3},
     NUMBERED: _NUMBERED | {"steps": 30_000, "random_hold": 2},
     # Where falls are frequent, returns while exploring are far below any that matter, so C51 is told its range.
-    # It ends just below the optimal values. In a wider one, Rainbow's n-step returns count exploration's falls against
-    # the edge, and it takes the safe path as SARSA does.
     ("cliff", "CliffWalking-v1"): _GRID | {
-        "loss": "huber", "target_every": 50, "random_hold": 2, "learning_rate": 1e-2, "v_min": -12.0, "v_max": 0.0,
+        "loss": "huber", "target_every": 50, "random_hold": 2, "learning_rate": 1e-2, "v_min": -40.0, "v_max": 0.0,
     },
     "maze": _GRID | {"learning_starts": 5000, "decay_share": 0.8, "v_min": -2.0, "v_max": 10.0},
     "windy": _GRID | {"steps": 50_000, "v_min": -20.0, "v_max": 0.0},

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rlcore.analysis.numbers import number
 from rlcore.analysis.titles import value_in_words
 from rlcore.core.experiment import Budget
 from rlcore.core.settings import Settings
@@ -19,7 +18,6 @@ class Remedy:
 
     settings: dict[str, Any] = field(default_factory=dict)
     budget_factor: int = 1
-    reward_factor: float = 1.0
 
     def in_words(self, settings: Settings, budget: Budget) -> str:
         fields = type(settings).model_fields
@@ -28,8 +26,6 @@ class Remedy:
             for name, value in self.settings.items()
         ]
         steps = [f"set {', '.join(values[:-1])}{' and ' * (len(values) > 1)}{values[-1]}"] if values else []
-        if self.reward_factor != 1:
-            steps.append(f"multiply every reward by {number(self.reward_factor)}")
         if self.budget_factor != 1:
             longer = " or ".join(f"{total * self.budget_factor:,} {unit}" for unit, total in budget if total)
             steps.append(f"set the budget to {longer}")
