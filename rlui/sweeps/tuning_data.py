@@ -21,7 +21,9 @@ _REDRAW_SECONDS = 0.4  # while it runs, since hundreds of trials take a while to
 
 def tuning_snapshots(runner: TuningRunner) -> Iterator[Snapshot]:
     """The tuning as it is at each call. Parts that have not changed are the same objects as before."""
-    latest, outlined, drawn, drawn_at = Snapshot(), (), (), 0.0
+    latest, drawn_at = Snapshot(), 0.0
+    outlined: object = None
+    drawn: object = None
     while True:
         current, running = runner.current, runner.running
         search = current.search
@@ -30,8 +32,8 @@ def tuning_snapshots(runner: TuningRunner) -> Iterator[Snapshot]:
         status = {"state": "running" if running else idle, "progress": progress, "waiting": runner.waiting}
         status["problem"] = current.problem
         parts, views = latest.parts, latest.views
-        if outlined != (id(search), search.tuning.seconds):
-            outlined, parts, drawn_at = (id(search), search.tuning.seconds), _outline(search), 0.0
+        if outlined != (search, search.tuning.seconds):
+            outlined, parts, drawn_at = (search, search.tuning.seconds), _outline(search), 0.0
         content = outlined, len(search.trials), bool(current.final), running and current.is_searching
         if content != drawn and (not running or monotonic() >= drawn_at + _REDRAW_SECONDS):
             drawn, drawn_at, views = content, monotonic(), _findings(current, running)
