@@ -3,6 +3,7 @@
 import threading
 import zipfile
 from dataclasses import dataclass
+from datetime import date
 
 import gymnasium as gym
 import numpy as np
@@ -134,6 +135,13 @@ def test_a_networks_parallel_environments_share_one_normaliser_that_scoring_leav
         statistics = env.get_wrapper_attr("obs_rms")
         assert statistics.count == pytest.approx(4 + 1200 + len(run.episodes), abs=0.01)  # each reset and each step
         assert each.evaluate(10) * np.sqrt(env.get_wrapper_attr("return_rms").var) == pytest.approx(3)
+
+
+def test_a_drawn_date_is_part_of_the_layout():
+    def make():
+        return Doors(lambda door: date(2020, 1, door + 1), lambda day: day.day - 1)
+
+    assert (rlcore.train("q-learning", make, episodes=120, seeds=3, **TABLE).evaluate(3) == 1).all()
 
 
 def test_a_baseline_plays_in_the_layout_of_the_run_beside_it(tmp_path):

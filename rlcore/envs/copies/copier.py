@@ -8,7 +8,7 @@ the one that it learned in.
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from datetime import date
+from datetime import datetime
 from enum import Enum, auto
 from functools import partial
 from os import PathLike
@@ -233,4 +233,4 @@ def _is_long(value: Any) -> bool:
 def _is_label(value: Any) -> bool:
     """A path, a time or an id, such as that of a copy's own log file."""
     is_path = isinstance(value, str) and any(slash in value for slash in "/\\") and "\n" not in value
-    return is_path or isinstance(value, PathLike | date | UUID)
+    return is_path or isinstance(value, PathLike | datetime | UUID)
