@@ -1,6 +1,6 @@
 """Reading and solving large MDPs, beside pymdptoolbox if that can be imported. All times are processor seconds.
 
-pip install --no-deps --target /tmp/toolbox pymdptoolbox && PYTHONPATH=/tmp/toolbox python -m benchmarks.mdps
+pip install --no-deps --target toolbox pymdptoolbox && PYTHONPATH=toolbox python -m benchmarks.mdps
 """
 
 import subprocess

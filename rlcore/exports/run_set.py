@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -111,6 +112,7 @@ class RunSet:
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
         members = list(map(NamedRun, names, ARM_COLOURS, (run for _, run in given)))
+        _warn_of_layouts([run.environment for _, run in given])
         return cls(members, _baselines([(key, each) for key, each in keyed if _is_baseline(each)], members))
 
     def only(self, position: int | None) -> RunSet:
@@ -242,3 +244,14 @@ def one_line(text: str) -> str:
     kept = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs", "Cn") else letter for letter in text)
     line = " ".join(kept.split())
     return line if len(line) <= _LONGEST_NAME else line[: _LONGEST_NAME - 1] + "…"
+
+
+def _warn_of_layouts(environments: list[Environment]) -> None:
+    drawing = [each for each in environments if each.copier and each.copier.drawn]
+    if len(drawing) > 1 and len({each.copier.layout_digest for each in drawing if each.copier}) > 1:
+        warnings.warn(
+            "These runs learned in different layouts, since the environment draws one in __init__. So their returns "
+            "are of different problems. Draw it from a fixed seed, or train the algorithms in one experiment.",
+            RuntimeWarning,
+            stacklevel=4,
+        )

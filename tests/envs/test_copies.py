@@ -137,6 +137,23 @@ def test_a_networks_parallel_environments_share_one_normaliser_that_scoring_leav
         assert each.evaluate(10) * np.sqrt(env.get_wrapper_attr("return_rms").var) == pytest.approx(3)
 
 
+def test_text_with_a_slash_in_it_can_be_a_layout():
+    run = rlcore.train("q-learning", lambda: Doors(lambda door: "." * door + "G/", lambda row: row.index("G")))
+    assert run.evaluate(5).mean() == 1
+
+
+def test_comparing_runs_of_different_layouts_warns(tmp_path, recwarn):
+    def make():
+        return Doors(lambda _: np.random.default_rng().random(), int)
+
+    first, second = (rlcore.train("q-learning", make, episodes=20, seeds=2) for _ in range(2))
+    first.save(tmp_path / "first.rlrun")
+    rlcore.compare([first, rlcore.load(tmp_path / "first.rlrun", env=make)])
+    assert not [each for each in recwarn if "different layouts" in str(each.message)]
+    with pytest.warns(RuntimeWarning, match="different layouts"):
+        rlcore.compare([first, second])
+
+
 def test_a_drawn_date_is_part_of_the_layout():
     def make():
         return Doors(lambda door: date(2020, 1, door + 1), lambda day: day.day - 1)

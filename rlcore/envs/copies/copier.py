@@ -5,13 +5,13 @@ statistics. So every copy is given the first one's layout, and an agent is score
 the one that it learned in.
 """
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from enum import Enum, auto
 from functools import partial
-from os import PathLike
 from time import perf_counter
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -74,6 +74,17 @@ class Copier:
     def drawn(self) -> frozenset[str]:
         """The attributes that make its layout: those that differ from one new copy to the next."""
         return self._layout.keys
+
+    @property
+    def layout_digest(self) -> bytes:
+        """Equal layouts have equal digests, also after saving and loading."""
+        if not self.drawn:
+            return b""
+        with closing(build(self._make)) as env:
+            put(env, self._layout)
+            found = attributes(env)
+            pickles = (pickled(found[key].value, env, keeps_identity=False) for key in sorted(self.drawn & set(found)))
+            return b"".join(each.digest for each in pickles if each)
 
     def make(self, learned: Snapshot | None = None, draws: bool = False) -> Env:
         """A copy to train in or, given what another has learned, one to score in. With `draws`, it renders frames."""
@@ -232,5 +243,5 @@ def _is_long(value: Any) -> bool:
 
 def _is_label(value: Any) -> bool:
     """A path, a time or an id, such as that of a copy's own log file."""
-    is_path = isinstance(value, str) and any(slash in value for slash in "/\\") and "\n" not in value
-    return is_path or isinstance(value, PathLike | datetime | UUID)
+    is_path = isinstance(value, str) and os.path.isdir(os.path.dirname(value))  # noqa: PTH112, PTH120
+    return is_path or isinstance(value, os.PathLike | datetime | UUID)
