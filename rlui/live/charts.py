@@ -16,6 +16,7 @@ class Chart:
     may_be_log: bool = False  # where one line would flatten another, the scale is logarithmic
     raw: bool = False  # never smoothed
     target_marks: bool = False  # ticks where the target network was copied
+    unmeasured: str = ""  # why it is empty, if it still is after greedy episodes have been played
 
 
 Slots = list[list[Chart]]  # a slot with several charts has a menu
@@ -62,10 +63,11 @@ CHANGE = Chart(
 PREDICTED = Chart(
     "Value",
     "The agent's value estimates for the states of a greedy episode, and the discounted return that followed. "
-    "Predicting more is overestimation.",
+    "Predicting more is overestimation. States just before a truncation are left out: a lower γ leaves out fewer.",
     {"predicted_value": "predicted", "obtained_value": "obtained"},
     1.7,
     target_marks=True,
+    unmeasured="Truncated too soon for this γ",
 )
 LOSS = Chart(
     "Loss",

@@ -58,8 +58,16 @@ def playing_layout(env: Env) -> dict[str, Any]:
     if scenery in _ACTIONS:
         return shown | {"actions": list(_ACTIONS[scenery]), "glyphs": list(_ACTIONS[scenery].values())}
     actions = _action_names(env, numbering) if numbering and numbering.size <= MAX_ACTIONS else []
-    glyphs = [_GLYPHS.get(name, f"a{number}") for number, name in enumerate(actions)]
-    return shown | {"actions": actions, "glyphs": glyphs, "moves": [DIRECTIONS.get(name) for name in actions]}
+    moves = [DIRECTIONS.get(name) for name in actions]
+    return shown | {"actions": actions, "glyphs": _glyphs(actions), "moves": moves}
+
+
+def _glyphs(actions: list[str]) -> list[str]:
+    """An arrow for a direction. Others get their initials if those tell them apart, and else their numbers."""
+    initials = [_GLYPHS.get(name, name[:1].upper()) for name in actions]
+    if len(actions) > 1 and len(set(initials)) == len(actions) and all(name[:1].isalpha() for name in actions):
+        return initials
+    return [_GLYPHS.get(name, f"a{number}") for number, name in enumerate(actions)]
 
 
 def _controls(env: Env, scenery: str) -> list[dict[str, Any]]:

@@ -3,10 +3,13 @@
 import json
 import struct
 
+import gymnasium as gym
 import numpy as np
+import pytest
 
 from rlcore.live.run_thread import Snapshot
 from rlui.live.layouts import binned_actions
+from rlui.live.playing_layout import playing_layout
 from rlui.server.frames import encode_frame
 
 
@@ -35,3 +38,20 @@ def test_discretised_actions_are_named_by_their_values():
         "actions": ["torque −2", "torque 0", "torque +2"],
         "glyphs": ["−", "·", "+"],
     }
+
+
+@pytest.mark.parametrize(
+    ("names", "glyphs"),
+    [
+        (["sell", "hold", "buy"], ["S", "H", "B"]),
+        (["left", "stay", "fire"], ["←", "·", "F"]),
+        (["order 0", "order 5", "up"], ["a0", "a1", "↑"]),
+        (["5 kW", "10 kW", "20 kW"], ["a0", "a1", "a2"]),
+        ([], ["a0", "a1", "a2"]),
+    ],
+)
+def test_named_actions_are_drawn_as_their_initials_if_those_differ(names, glyphs):
+    env = gym.Env()
+    env.observation_space, env.action_space = gym.spaces.Box(0, 1, (2,)), gym.spaces.Discrete(3)
+    env.metadata = {"action_names": names}
+    assert playing_layout(env)["glyphs"] == glyphs

@@ -92,10 +92,10 @@ export class StateMapCard {
     return (this.arm.envView.playback.queue[0].binned ?? this.app.run.scene.layout).glyphs;
   }
 
-  /** What the symbols stand for, where a few actions have names and their symbols are only numbers. */
+  /** What the symbols stand for, where a few actions have names and their symbols are only initials or numbers. */
   get glyphKey() {
     const { actions = [], glyphs } = this.app.run.scene.layout;
-    const named = actions.map((name, at) => [name, glyphs[at]]).filter(([name, glyph]) => /^a\d/.test(glyph) && !name.startsWith("action "));
+    const named = actions.map((name, at) => [name, glyphs[at]]).filter(([name, glyph]) => /^\p{L}/u.test(glyph) && !name.startsWith("action "));
     return named.length > MOST_NAMED ? [] : named.map(([name, glyph]) => [`${glyph}: ${name}`, "transparent", "none"]);
   }
 

@@ -73,7 +73,7 @@ export class Chart {
     this.content = { cursors: curves.flatMap(({ cursor }) => cursor ?? []), ...content, levels, lines, axis };
     const told = lines.filter(({ points, old }) => points.length && !old).map((line) => describeLine(line, content.unit));
     const looping = lines.filter(({ loops, old }) => !old && loops?.at(-1)).map(({ name }) => `${name}: does not arrive`);
-    this.surface.describe(...told, ...looping, !told.length && !looping.length && "Nothing measured yet", ...levels.map(({ label }) => label));
+    this.surface.describe(...told, ...looping, !told.length && !looping.length && (content.unmeasured || "Nothing measured yet"), ...levels.map(({ label }) => label));
     this.draw();
   }
 
@@ -113,7 +113,7 @@ export class Chart {
     gfx.line([[left, bottom], [right, bottom]], theme.wall);
     const along = ticks(0, end, (right - left) / 65, 1);
     for (const tick of along.length > 1 ? along : [0, end]) gfx.text(end >= 1e4 && tick ? compact(tick) : number(tick), Math.min(px(tick), right - 2), bottom + 10, { size: 11 });
-    if (!measured.length && !looping.length) drawPlaceholder(gfx, "No data yet", (left + right) / 2, (top + bottom) / 2, right - left);
+    if (!measured.length && !looping.length) drawPlaceholder(gfx, this.content.unmeasured || "No data yet", (left + right) / 2, (top + bottom) / 2, right - left);
     gfx.text(unit, (left + right) / 2, bottom + 23, { size: 11 });
     if (axis.logarithmic) gfx.text("log scale", 4, bottom + 23, { size: 11, align: "left" });
 

@@ -52,7 +52,8 @@ class ChartCard {
     const series = curves.flatMap((arm, index) => metrics.flatMap((metric, line) => seriesOf(arm, metric, { name: nameOf(arm, metric), ...styleOf(index, line) })));
     const copies = (choice.target_marks && single && views.arms[0].target_updates) || [];
     const levels = (choice.baselines && baselines) || [];
-    this.chart.show({ ...choice, series: [...oldSeries, ...series], levels, copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
+    const unmeasured = curves.some(({ bands }) => bands.greedy_return?.some(Number.isFinite)) && choice.unmeasured;
+    this.chart.show({ ...choice, unmeasured, series: [...oldSeries, ...series], levels, copies, marks: scene.marks, unit: scene.unit, budget: scene.budget });
 
     // An enlarged chart covers the arms' cards, which are the key to their colours.
     const arms = !single && enlarger.card === this.node ? curves.map(({ title }, index) => [title, theme.arms[index]]) : [];
