@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Event, Lock, Thread, Timer, current_thread
-from time import perf_counter
+from time import monotonic, perf_counter
 
 from rlcore.core.experiment import Experiment
 from rlcore.core.pausing import Cancelled, Stall, at_pause_points
 from rlcore.envs.user.mistakes import Mistake
+from rlcore.envs.user.scripts import Script
 from rlcore.live.resources.quotas import UNASKED_SECONDS, Allocation, Crowded
 from rlcore.live.resources.scheduler import CHUNK_SECONDS, SCHEDULER, Ticket
 from rlcore.live.resources.watchdog import WATCHDOG, given_up
+from rlcore.plugins.reloading import training_scripts
 from rlcore.storage.run_state import stop_workers
 from rlcore.sweeps.jobs import Host, Outcome, Stopped
 from rlcore.training.lockstep import Lockstep
@@ -27,6 +29,7 @@ class JobRunner(ABC):
         self._take_allocation = take_allocation
         self.lock = Lock()  # hold it to read the results
         self.viewers = 0
+        self.left_at = float("-inf")  # when a viewer last left, on the monotonic clock
         self._turns: Turns | None = None
         self._last_wait: Timer | None = None
 
@@ -39,11 +42,21 @@ class JobRunner(ABC):
         """Why it runs but does not train."""
         return self._turns.waiting if self._turns and self.running else None
 
+    @property
+    def was_just_left(self) -> bool:
+        """As it is while its page reloads."""
+        return not self.viewers and monotonic() - self.left_at < UNVIEWED_SECONDS
+
+    @property
+    @abstractmethod
+    def scripts(self) -> list[Script]:
+        """The user's files, as they were loaded when its present results were begun."""
+
     def start(self) -> None:
         """Carry on from the jobs that are done."""
         with self.lock:
             if not self.running:
-                self._turns = Turns(self._take_allocation())
+                self._turns = Turns(self._take_allocation(), self.scripts)
                 Thread(target=self._work(self._turns), name="rlcore-sweep", daemon=True).start()
 
     def stop(self) -> None:
@@ -59,7 +72,7 @@ class JobRunner(ABC):
         try:
             yield
         finally:
-            self.viewers -= 1
+            self.viewers, self.left_at = self.viewers - 1, monotonic()
             if self.running and not self.viewers:
                 self._last_wait = Timer(UNVIEWED_SECONDS, self.stop)
                 self._last_wait.daemon = True
@@ -73,8 +86,8 @@ class JobRunner(ABC):
 class Turns:
     """The training slot, the memory and the turns of a runner's thread, from one start until it stops."""
 
-    def __init__(self, allocation: Allocation) -> None:
-        self._allocation, self._ticket = allocation, Ticket()
+    def __init__(self, allocation: Allocation, scripts: list[Script]) -> None:
+        self._allocation, self._scripts, self._ticket = allocation, scripts, Ticket()
         self.visitor, self.stopped = allocation.visitor, Event()
         self.waiting: str | None = None
         self.share_of_job = 0.0
@@ -98,8 +111,9 @@ class Turns:
             self._leave()
 
     def build(self, experiment: Experiment) -> Lockstep:
+        """It stops once a file has been reloaded, or scores of the old code and the new would be mixed."""
         self._run = None
-        while not self.stopped.is_set():
+        while not self.stopped.is_set() and set(training_scripts(experiment)) <= set(self._scripts):
             try:
                 self._run = self._allocation.build(experiment, partial(Lockstep, experiment), watched=False)
                 return self._run

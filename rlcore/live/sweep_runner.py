@@ -5,8 +5,10 @@ from functools import partial
 from threading import Thread
 
 from rlcore.core.experiment import Budget
+from rlcore.envs.user.scripts import Script
 from rlcore.live.job_runner import REMEMBERED, JobRunner, Turns
 from rlcore.live.resources.quotas import Allocation
+from rlcore.plugins.reloading import training_scripts
 from rlcore.sweeps.jobs import Host, Outcome, Plan, run_job
 from rlcore.sweeps.results import Results
 from rlcore.sweeps.sweep import Sweep
@@ -18,15 +20,19 @@ class SweepRunner(JobRunner):
     ) -> None:
         """It starts with a copy of the results of an `earlier` one, which another tab may still be adding to."""
         super().__init__(take_allocation)
-        self._recent: list[Results] = []
+        self._recent: list[tuple[Results, list[Script]]] = []
         if earlier:
             with earlier.lock:
-                self._recent = [each.copy() for each in earlier._recent]
+                self._recent = [(results.copy(), scripts) for results, scripts in earlier._recent]
         self.configure(sweep)
 
     @property
     def results(self) -> Results:
-        return self._recent[-1]
+        return self._recent[-1][0]
+
+    @property
+    def scripts(self) -> list[Script]:
+        return self._recent[-1][1]
 
     @property
     def progress(self) -> float:
@@ -34,13 +40,15 @@ class SweepRunner(JobRunner):
         return self.results.progress + share_of_job / len(self.results.plan.jobs)
 
     def configure(self, sweep: Sweep) -> None:
-        """Another sweep stops this one. A recent one comes back with its results."""
-        known = [each for each in self._recent if each.plan.sweep == sweep]
+        """Another sweep stops this one. A recent one comes back with its results, unless a file was reloaded."""
+        scripts = training_scripts(sweep.base)
+        known = [each for each, loaded in self._recent if each.plan.sweep == sweep and loaded == scripts]
         if known and known[0] is self.results:
             return
         results = known[0] if known else Results(Plan(sweep))
         with self.lock:
-            self._recent = [*(each for each in self._recent if each is not results), results][-REMEMBERED:]
+            others = [each for each in self._recent if each[0] is not results]
+            self._recent = [*others, (results, scripts)][-REMEMBERED:]
             self.stop()
         if self.results.plan.releases_gil:
             Thread(target=_compile, args=(self.results.plan,), daemon=True).start()

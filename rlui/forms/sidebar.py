@@ -53,10 +53,10 @@ def single_sidebar(playground: Playground) -> Experiment | None:
         return experiment
 
 
-def compare_sidebar(page: str) -> Experiment | None:
-    """Up to four arms on the same seeds."""
+def compare_sidebar(page: str, *, is_live: bool = True) -> Experiment | None:
+    """Up to four arms on the same seeds. A page that has no live run has no baselines and no notes about the run."""
     with st.sidebar:
-        sidebar = _Sidebar(page, list(ENVIRONMENTS), next(iter(own_environments()), "cliff"))
+        sidebar = _Sidebar(page, list(ENVIRONMENTS), next(iter(own_environments()), "cliff"), is_live)
         entry, start = entry_of(sidebar.environment), opened(page)
         n_arms = st.segmented_control(
             "Algorithms",
@@ -75,7 +75,8 @@ def compare_sidebar(page: str) -> Experiment | None:
                 with st.expander("Hyperparameters", key=f"{sidebar.key}.{index}.open"):
                     form.show(main=True)
                     form.show(main=False)
-        sidebar.choose_baselines()
+        if is_live:
+            sidebar.choose_baselines()
         problems = st.container()
         with st.expander("Seeds and budget"):
             seeds = sidebar.seeds()
@@ -86,11 +87,12 @@ def compare_sidebar(page: str) -> Experiment | None:
 class _Sidebar:
     """The constructor draws the choice of environment. Each method draws a further part."""
 
-    def __init__(self, page: str, environments: Sequence[str], opening_environment: str) -> None:
+    def __init__(self, page: str, environments: Sequence[str], opening_environment: str, is_live: bool = True) -> None:
         self._page, self.key, self._opened = page, widget_prefix(page), opened(page)
         runner, self._followed = page_runner(page), state_to_follow(page)
-        reload_note(page, runner)
-        replay_note(runner, self._followed.waiting)
+        if is_live:
+            reload_note(page, runner)
+            replay_note(runner, self._followed.waiting)
         self._environment_form = EnvironmentForm(self.key, runner, self._opened, self._followed)
         self._uploaded = self._environment_form.was_uploaded()
         self.environment = self._environment_form.choose(environments, opening_environment)

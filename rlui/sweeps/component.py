@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
+from rlcore.live.job_runner import JobRunner
 from rlcore.live.sweep_runner import SweepRunner
 from rlcore.live.tuning_runner import TuningRunner
 from rlui.locations import ASSETS_URL
@@ -25,23 +26,26 @@ export default ({{ parentElement, data, setTriggerValue }}) => {{
   return () => view.then((mounted) => mounted.close());
 }};
 """
-_DRAWINGS_KEPT, _VISITORS_REMEMBERED = 3, 100
+_DRAWINGS_KEPT, _TABS_REMEMBERED, _VISITORS_REMEMBERED = 3, 3, 100
 
 
 class ByVisitor(Generic[Kept]):
-    """Something for each of the latest visitors, since session state does not survive a reload."""
+    """Something for the latest tabs of the latest visitors, since session state does not survive a reload."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, Kept] = {}
+        self._kept: dict[str, list[tuple[JobRunner, Kept]]] = {}
         self._lock = Lock()
 
     def get(self) -> Kept | None:
-        return self._kept.get(visitor())
+        """That of the tab that is being reloaded, or else the latest."""
+        tabs = self._kept.get(visitor(), [])
+        left = sorted((tab for tab in tabs if tab[0].was_just_left), key=lambda tab: tab[0].left_at)
+        return (left or tabs)[-1][1] if tabs else None
 
-    def put(self, kept: Kept) -> None:
+    def put(self, runner: JobRunner, kept: Kept) -> None:
         with self._lock:
-            self._kept.pop(visitor(), None)
-            self._kept[visitor()] = kept
+            others = [tab for tab in self._kept.pop(visitor(), []) if tab[0] is not runner]
+            self._kept[visitor()] = [*others, (runner, kept)][-_TABS_REMEMBERED:]
             if len(self._kept) > _VISITORS_REMEMBERED:
                 del self._kept[next(iter(self._kept))]
 

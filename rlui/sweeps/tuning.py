@@ -16,6 +16,7 @@ from rlcore.tuning.results import trials_sheet
 from rlcore.tuning.search import Search
 from rlcore.tuning.tuning import Tuning
 from rlui.forms.environment_form import EnvironmentForm, environment_name
+from rlui.forms.reload_note import job_reload_note, note_place
 from rlui.live.opening import offered, open_in_playground, opened, widget_prefix
 from rlui.live.view import page_runner, state_to_follow
 from rlui.server.visitors import visitor
@@ -32,7 +33,7 @@ _latest = ByVisitor[TuningRunner]()
 
 def tuning_page() -> None:
     _return_to_latest_tuning()
-    applied = False
+    note, applied = note_place(), False
     with st.sidebar:
         try:
             _configure(_sidebar())
@@ -40,6 +41,7 @@ def tuning_page() -> None:
         except ValueError as error:
             show_problem(f"Not applied. {error}")
     if runner := st.session_state.get(_RUNNER):
+        job_reload_note(PAGE, runner, note)
         drawn, chosen = live_view(PAGE, runner, runner.current, applied)
         if drawn:
             _open(drawn, chosen["point"])
@@ -94,8 +96,9 @@ def _algorithms_key(environment: str) -> str:
 def _configure(tuning: Tuning) -> None:
     if _RUNNER not in st.session_state:
         st.session_state[_RUNNER] = TuningRunner(tuning, partial(REGISTRY.allocation, visitor()))
-    _latest.put(st.session_state[_RUNNER])
-    st.session_state[_RUNNER].configure(tuning)
+    runner = st.session_state[_RUNNER]
+    _latest.put(runner, runner)
+    runner.configure(tuning)
 
 
 def _open(drawn: PageTuning, number: int | None) -> None:

@@ -12,6 +12,7 @@ from rlcore.plugins.catalogue import own_algorithms, own_environments
 from rlcore.storage.sharing import to_toml
 from rlcore.sweeps.composing import BASE_FILE, command_line
 from rlcore.sweeps.sweep import Sweep
+from rlui.forms.reload_note import job_reload_note, note_place
 from rlui.forms.sidebar import compare_sidebar
 from rlui.live.opening import open_in_playground
 from rlui.server.visitors import visitor
@@ -34,7 +35,8 @@ _latest = ByVisitor[_Latest]()
 def sweep_page() -> None:
     follow_link()
     _return_to_latest_sweep()
-    base, applied = compare_sidebar(PAGE), False
+    note = note_place()
+    base, applied = compare_sidebar(PAGE, is_live=False), False
     with st.container(key="sweep-head"):
         try:
             if base:
@@ -42,6 +44,7 @@ def sweep_page() -> None:
                 applied = True
         except ValueError as error:
             show_problem(f"Not applied. {error}")
+    job_reload_note(PAGE, st.session_state.get(_RUNNER), note)
     _sweep_view(current=applied)
 
 
@@ -61,8 +64,9 @@ def _configure(sweep: Sweep) -> None:
         was_reloaded = earlier and earlier.running and not earlier.viewers
         allocation = partial(REGISTRY.allocation, visitor())
         st.session_state[_RUNNER] = earlier if was_reloaded else SweepRunner(sweep, allocation, earlier)
-    _latest.put(_Latest(st.session_state[_RUNNER], form_values()))
-    st.session_state[_RUNNER].configure(sweep)
+    runner = st.session_state[_RUNNER]
+    _latest.put(runner, _Latest(runner, form_values()))
+    runner.configure(sweep)
 
 
 def _sweep_view(*, current: bool) -> None:

@@ -7,8 +7,13 @@ import pytest
 import rlcore
 from rlcore.live.resources.quotas import Allocation
 from rlcore.live.session import Session
+from rlcore.live.sweep_runner import SweepRunner
+from rlcore.live.tuning_runner import TuningRunner
 from rlcore.plugins.reloading import reload, training_scripts
 from rlcore.storage.documents import from_document
+from rlcore.sweeps.sweep import Sweep
+from rlcore.tuning.tuning import Tuning
+from tests.browser.driving import wait_until
 from tests.plugins.conftest import line_of
 
 PAYING = """
@@ -130,3 +135,31 @@ def test_a_reloaded_algorithm_keeps_the_users_settings_and_takes_new_defaults(sa
     }
     assert other_tab.configure(session.requested)
     assert other_tab.run.current.arms == session.run.current.arms
+
+
+def test_a_sweep_or_a_tuning_never_mixes_the_scores_of_two_versions(save):
+    name = rlcore.add_environment(save("paying.py", text=PAYING))
+    base = from_document({"world": name, "episodes": 5, "arms": [{"algorithm": "sarsa"}]})
+    sweep, tuning = (
+        Sweep(base=base, varied=[{"name": "gamma", "values": [0.9]}]),
+        Tuning(env=name, algorithms=["sarsa"]),
+    )
+    finished, waiting, tuner = SweepRunner(sweep, Allocation), SweepRunner(sweep, Allocation), TuningRunner(tuning)
+
+    def scores(runner):
+        runner.start()
+        wait_until(lambda: not runner.running)
+        return {score for outcome in runner.results.outcomes.values() for score in outcome.scores}
+
+    assert scores(finished) == {11}
+    save("prices_of_test.py", text="BONUS = 20")
+    reload(finished.scripts)
+    assert scores(waiting) == set()  # as in another tab, which has not been told
+    finished.configure(sweep)
+    assert scores(finished) == {21}
+
+    earlier = tuner.current
+    tuner.start()
+    wait_until(lambda: not tuner.running)
+    tuner.configure(tuning)
+    assert (earlier.search.trials, earlier.final, tuner.current is earlier) == ([], None, False)

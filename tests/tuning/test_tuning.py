@@ -180,6 +180,11 @@ def test_a_pages_tuning_waits_its_turn_off_the_clock_and_can_be_given_more_time(
     runner.configure(tuning.but(algorithms=["sarsa"]))
     runner.configure(tuning.but(seconds=2 * AMPLE))
     assert (runner.current.search.trials, runner.current.final) == (trials, None)
+    runner.current.search.elapsed = 20
+    runner.configure(tuning.but(seconds=10))  # too short for those trials
+    assert (runner.current.search.trials, runner.current.final) == ([], None)
+    runner.configure(tuning)
+    assert (runner.current.search.trials, runner.current.final.score) == (trials, "−13")
 
 
 def test_a_released_journal_opens_whole():
