@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from rlcore.core.algorithm import ALGORITHMS
@@ -63,6 +64,17 @@ def test_the_previous_run_does_not_flatten_the_present_one(visit):
     assert 0 < heights([[1, 5]], [[1, 9]], {"from_zero": True}, [9])[0] < 1
     assert 0 < heights([[9, 12]], [[9, 500]], {"score": True}, [500])[0] < 1
     assert 0 < heights([], [[1, 1e6]], {}, [1e6])[0] < 1
+
+
+def test_the_ticks_of_small_values_keep_their_digits(visit):
+    page = visit("/tabular").until("paused").page
+    script = f"""async (values) => {{
+      const {{ axisFor }} = await import("{ASSETS_URL}/live/charts/axis.js");
+      return axisFor([values], {{}}).labels(4);
+    }}"""
+    for values in ([0.00205, 0.00208], [-2.1e-4, -1e-4]):
+        ticks, labels = zip(*page.evaluate(script, values), strict=True)
+        assert [float(label.replace("−", "-")) for label in labels] == pytest.approx(ticks)
 
 
 def test_equations_fit_a_phone(visit):

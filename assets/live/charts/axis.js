@@ -33,6 +33,12 @@ function valuesInRange(lines, skipStart) {
   return skipStart && span(all) > 2 * span(later) ? later : all;
 }
 
+/** With all three digits, which `number` does not give to one so small: 0.00207 or 1.5e−4. */
+function smallTick(tick) {
+  const rounded = Number(tick.toPrecision(3));
+  return (Math.abs(rounded) < 1e-3 ? rounded.toExponential() : String(rounded)).replaceAll("-", "−");
+}
+
 function linearAxis(values, fromZero) {
   const [least, most] = values.length ? [Math.min(...values, fromZero ? 0 : Infinity), Math.max(...values)] : [0, 1];
   const pad = Math.max((most - least) * 0.08 || Math.abs(most) * 0.2 || 1, finest(least, most));
@@ -41,7 +47,7 @@ function linearAxis(values, fromZero) {
   const text = (tick) => (Math.max(-low, high) >= 1e4 && Math.abs(tick) < 1e4 ? compact(tick).replace("-", "−") : number(tick, Math.abs(tick) < 1000 ? 4 : 3));
   const labels = (count) => {
     const found = ticks(low, high, count, finest(low, high));
-    return (found.length > 1 ? found : ticks(low, high, 2 * count, finest(low, high))).map((tick) => [tick, text(tick)]);
+    return (found.length > 1 ? found : ticks(low, high, 2 * count, finest(low, high))).map((tick) => [tick, tick && Math.abs(tick) < 0.01 ? smallTick(tick) : text(tick)]);
   };
   return { share: (value) => (value - low) / (high - low), labels };
 }
