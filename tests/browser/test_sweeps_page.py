@@ -82,6 +82,7 @@ def test_a_tuning_survives_a_reload_and_its_winner_opens(visit):
     tab.type("Time limit in seconds", 8)
     tab.press("Tune")
     expect(tab.view).to_contain_text("Leader: ")
+    visit("/sweeps?mode=Automatic").view.wait_for()  # a second tab must not take the first one's place
     tab.page.reload()
     tab.until("finished")
     expect(tab.sidebar.get_by_label("Time limit in seconds", exact=True)).to_have_value("8")
