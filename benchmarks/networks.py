@@ -33,7 +33,7 @@ _EAGER_SHARE = 50
 class Case(NamedTuple):
     algorithm: str
     env: str
-    steps: int  # about a second's worth
+    steps: int  # a second's worth or less
     settings: dict[str, Any] = {}  # noqa: RUF012
 
 

@@ -29,7 +29,7 @@ _TIME_SHARE = 0.02  # the fraction of the time that snapshots may take
 _FIRST_COPY_SECONDS = 1.0
 _MAX_BYTES_COPIED = 100_000_000  # a larger run has only its checkpoint on the disk
 # A user's code tends to fail early, so its first steps get frequent snapshots, up to a total time.
-_EARLY_INTERVAL, _EARLY_STEPS, _EARLY_SECONDS = 100, 5000, 1.0
+_EARLY_INTERVAL, _EARLY_STEPS, _EARLY_SECONDS = 100, 5000, 0.25
 _SILENT_SECONDS = 1.0  # after Ctrl-C, before a message explains the wait
 
 _log = logging.getLogger(__name__)

@@ -27,6 +27,7 @@ _FULL_SPEED_CLIP_FRAME_SECONDS = 1 / 10
 CROWDED_FRAME_SECONDS, FRAME_SECONDS_PER_RUN = 1 / 15, 0.005  # frames come less often, the more runs there are
 VIEWING_SHARE = 0.25  # of the time goes to snapshots: of one run's, or of all runs' if they are short of time,
 _LONGEST_FRAME_SECONDS = 2.0  # but a crowd does not put them further apart than this
+_FLUENT_FRAME_SECONDS, _MOST_VIEWING_SHARE = 0.15, 0.8  # or than this, if they then take only this share
 READABLE_RATE = 8  # steps a second, up to which a playing run shows each update
 
 
@@ -90,7 +91,9 @@ class RunPublisher(RunThread):
         cost = (thread_time() - used) / VIEWING_SHARE
         crowd = self.allocation.quotas.training if self._rate == inf or self._pacer.is_behind else 1
         late = min(max(began - self._next_frame, 0), interval / 2)  # waiting for a turn must not lower their rate
-        self._next_frame = began + max(interval - late, cost, min(crowd * cost, _LONGEST_FRAME_SECONDS))
+        is_cheap = crowd * cost * VIEWING_SHARE <= _MOST_VIEWING_SHARE * _FLUENT_FRAME_SECONDS
+        longest = _FLUENT_FRAME_SECONDS if is_cheap else _LONGEST_FRAME_SECONDS
+        self._next_frame = began + max(interval - late, cost, min(crowd * cost, longest) - late)
         self._unpublished = False
 
     def _follow(self, session: Session) -> None:

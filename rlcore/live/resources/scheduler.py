@@ -17,6 +17,7 @@ _CHUNKS_IN_A_ROUND = 10  # their time is shared among all who are queueing, so t
 _LONGEST_TURN = 0.03  # after this the next begins anyway: a large update or a stuck environment cannot be interrupted
 _MOST_AT_ONCE = 8  # turns that have overrun, or the server would have no time to answer
 _FORFEIT_SECONDS = 1.0  # after which such a turn no longer counts among them, since it may never end
+_FAR_LONGER = 3  # times
 _MOST_DEBT = 0.1  # seconds, or one very long update would keep a run out for minutes
 
 
@@ -91,8 +92,9 @@ class Ticket:
 class Scheduler:
     """First come, first served. A plain lock would let a busy thread take it again at once."""
 
-    def __init__(self, chunk: float = CHUNK_SECONDS, at_once: int = 1) -> None:
-        self.chunk, self._at_once = chunk, at_once
+    def __init__(self, chunk: float = CHUNK_SECONDS, at_once: int = 1, beside: "Scheduler | None" = None) -> None:
+        """While the queue of the scheduler `beside` it is far longer than its own, it leaves that one a core."""
+        self.chunk, self._at_once, self._beside = chunk, at_once, beside
         self._lock = Lock()
         self._queue: deque[Ticket] = deque()
         self._turns: set[Ticket] = set()  # that are under way
@@ -138,7 +140,9 @@ class Scheduler:
     def _next_start(self) -> float:
         ends = sorted((ticket.ends for ticket in self._turns), reverse=True)
         crowding = ends[_MOST_AT_ONCE - 1] + _FORFEIT_SECONDS if len(ends) >= _MOST_AT_ONCE else 0
-        return max([crowding, *ends[self._at_once - 1 : self._at_once]])
+        gives_way = self._beside is not None and self._beside.queueing > _FAR_LONGER * (self.queueing + len(ends))
+        at_once = max(self._at_once - gives_way, 1)
+        return max([crowding, *ends[at_once - 1 : at_once]])
 
     def _begin(self, ticket: Ticket) -> None:
         ticket.chunk = self.chunk * min(_CHUNKS_IN_A_ROUND * self._at_once / len(self._queue), 1)
@@ -160,4 +164,4 @@ class Scheduler:
 
 SCHEDULER = Scheduler()
 # Compiled work needs the GIL now and then, so even with many cores only a few runs do it at once.
-COMPILED_SCHEDULER = Scheduler(_COMPILED_CHUNK_SECONDS, min(core_count(), _MOST_AT_ONCE))
+COMPILED_SCHEDULER = Scheduler(_COMPILED_CHUNK_SECONDS, min(core_count(), _MOST_AT_ONCE), beside=SCHEDULER)
