@@ -112,7 +112,8 @@ class RunSet:
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
         members = list(map(NamedRun, names, ARM_COLOURS, (run for _, run in given)))
-        _warn_of_layouts([run.environment for _, run in given])
+        # Saved results can be shown without the user's code, so no environment is opened for this.
+        _warn_of_layouts([opened for _, run in given if (opened := vars(run).get("environment"))])
         return cls(members, _baselines([(key, each) for key, each in keyed if _is_baseline(each)], members))
 
     def only(self, position: int | None) -> RunSet:
